@@ -1,0 +1,394 @@
+#!/usr/bin/python3
+"""A reader of mmbits files, written from the pages beside it. It shares no code with the library.
+
+Usage: reader.py verify FILE         print sealed, open, foreign, newer or damaged
+       reader.py has FILE KEY...     print yes, maybe, no or malformed, a tab and the key
+       reader.py count FILE          print the number of nonzero cells
+       reader.py list FILE           print the values in a bitmap or tally
+       reader.py size CAPACITY FPR   print a filter's probes, positions and set_limit
+
+It takes no locks, so it is for files that nobody is changing.
+"""
+
+import ipaddress
+import math
+import mmap
+import os
+import re
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash  # type: ignore[import-not-found, unused-ignore]
+
+MAGIC = b"\x89MMB\r\n\x1a\n"
+HEADER = struct.Struct("<8sIIIBBBBQqQdQQ128s")
+CHECKSUM, STATE, COUNT, BUSY, BOOT, TABLE = 504, 512, 576, 584, 592, 1024
+CHUNK_SIZE = 65536
+BLOOM, BITMAP, COUNTING, TALLY = 1, 2, 3, 4
+CELL_BITS = {BLOOM: 1, BITMAP: 1, COUNTING: 4, TALLY: 2}
+TEXT, BYTES, INT, IP, HEX = 1, 2, 3, 4, 5
+IGNORE_CASE = 1
+SEALED, OPEN = 1, 2
+EMPTY, CLEAN, DIRTY = 1, 2, 3
+GOLDEN_RATIO = 0x9E3779B97F4A7C15
+U64 = 2**64
+
+
+class Refused(Exception):
+    """The file cannot be read. The subclass is the verdict."""
+
+
+class Foreign(Refused):
+    pass
+
+
+class Newer(Refused):
+    pass
+
+
+class Damaged(Refused):
+    pass
+
+
+def require(condition: bool, part: str) -> None:
+    if not condition:
+        raise Damaged(part)
+
+
+def xxh3(data: bytes, seed: int = 0) -> int:
+    return int(xxhash.xxh3_64_intdigest(data, seed))
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+# keys.md
+
+
+def canonical(key: bytes, rule: int, ignore_case: bool = False) -> bytes:
+    """Raises ValueError for a malformed key."""
+    if len(key) > 2**24:
+        raise ValueError("too long")
+    if rule == BYTES:
+        return key
+    key = key.strip(b"\t\n\v\f\r ")
+    if rule == TEXT:
+        return key.lower() if ignore_case else key
+    if rule == HEX and re.fullmatch(rb"([0-9a-fA-F]{2})+", key):
+        return key.lower()
+    if rule == INT and (number := re.fullmatch(rb"([+-]?)0*([0-9]{1,19})", key)):
+        value = int(number[1] + number[2])
+        if -(2**63) <= value < 2**63:
+            return struct.pack("<q", value)
+    if rule == IP and re.fullmatch(rb"[0-9]{1,3}(\.[0-9]{1,3}){3}", key):
+        return bytes(int(part) for part in key.split(b"."))
+    if rule == IP and b"%" not in key:
+        address = ipaddress.IPv6Address(key.decode("ascii"))
+        return (address.ipv4_mapped or address).packed
+    raise ValueError("malformed")
+
+
+class Probe(NamedTuple):
+    word: int
+    line: int
+    pattern: int
+    positions: list[int]
+
+
+def probe(key_hash: int, seed: int, lines: int) -> Probe:
+    word = (key_hash ^ seed) * GOLDEN_RATIO % U64
+    line = word * lines >> 64
+    pattern = word * 0xD6E8FEB86659FD93 % U64
+    cells = [512 * line + 64 * lane + (pattern >> (16 + 6 * lane) & 63) for lane in range(8)]
+    return Probe(word, line, pattern, cells)
+
+
+# file.md
+
+
+class Header(NamedTuple):
+    magic: bytes
+    version: int
+    required_flags: int
+    optional_flags: int
+    kind: int
+    rule: int
+    hash_id: int
+    hash_count: int
+    positions: int
+    base: int
+    capacity: int
+    fpr: float
+    set_limit: int
+    key_seed: int
+    seed_bytes: bytes
+
+    @property
+    def is_filter(self) -> bool:
+        return self.kind in (BLOOM, COUNTING)
+
+    @property
+    def probe_seeds(self) -> tuple[int, ...]:
+        return struct.unpack_from(f"<{self.hash_count // 8}Q", self.seed_bytes)
+
+
+def read_header(data: bytes) -> Header:
+    if not data.startswith(MAGIC[:4]):
+        raise Foreign("not an mmbits file")
+    require(len(data) >= 512 and data.startswith(MAGIC), "magic")
+    require(data[CHECKSUM:512] == struct.pack("<Q", xxh3(data[:CHECKSUM])), "header checksum")
+    h = Header(*HEADER.unpack_from(data))
+    if h.version != 1 or h.required_flags & ~IGNORE_CASE:
+        raise Newer("format version or required flag")
+    if h.kind not in CELL_BITS or not TEXT <= h.rule <= HEX or h.hash_id > 1:
+        raise Newer("kind, key rule or hash id")
+
+    require(h.rule == TEXT or not h.required_flags & IGNORE_CASE, "ignore-case flag")
+    if h.is_filter:
+        require(h.positions % 512 == 0 and 2**15 <= h.positions <= 2**43, "positions")
+        require(h.hash_id == 1 and h.hash_count in range(8, 129, 8), "hash id or count")
+        require(h.capacity >= 1 and 0 < h.fpr < 1, "capacity or fpr")
+        require(h.set_limit <= h.positions and h.base == 0, "set_limit or base")
+    else:
+        require(h.rule in (INT, IP), "key rule")
+        require(not any(data[22:24] + data[40:200]), "filter fields in an exact kind")
+        low, high = (0, 2**32) if h.rule == IP else (-(2**63), 2**63)
+        require(1 <= h.positions <= 2**40 and low <= h.base <= high - h.positions, "span")
+    return h
+
+
+def checked_word(seed: int, offset: int, n: int, fields: int, chunk_sum: int = 0) -> int:
+    return xxh3(struct.pack("<3Q", offset, fields, chunk_sum), seed) >> n << n | fields
+
+
+def running_boot() -> int:
+    return xxh3(Path("/proc/sys/kernel/random/boot_id").read_bytes()[:36]) | 1
+
+
+class Set:
+    """An open file. Each chunk is checked when it is first used."""
+
+    def __init__(self, path: str | Path) -> None:
+        with open(path, "rb") as file:
+            self.header = read_header(file.read(512))
+            self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.cell_bits = CELL_BITS[self.header.kind]
+        self.lines = ceil_div(self.header.positions, 512)
+        self.payload_size = self.lines * 64 * self.cell_bits
+        self.chunks = ceil_div(self.payload_size, CHUNK_SIZE)
+        self.payload_offset = ceil_div(TABLE + 8 * self.chunks, 4096) * 4096
+        self.chunk_cells = CHUNK_SIZE * 8 // self.cell_bits
+        self.checked: dict[int, bytes] = {}
+
+        require(len(self.data) >= self.payload_offset, "length")
+        self.in_use, state = divmod(self.fields(STATE, 32), 4)
+        require(state in (SEALED, OPEN), "state")
+        self.sealed = state == SEALED
+        fewest = self.chunks if self.header.is_filter else 0
+        require(fewest <= self.in_use <= self.chunks, "chunks_in_use")
+        length = self.payload_offset + min(self.in_use * CHUNK_SIZE, self.payload_size)
+        require(len(self.data) == length if self.sealed else len(self.data) >= length, "length")
+        self.outlived_boot = not self.sealed and self.word(BOOT) not in (0, running_boot())
+
+    def word(self, offset: int) -> int:
+        return int.from_bytes(self.data[offset : offset + 8], "little")
+
+    def fields(self, offset: int, n: int, chunk_sum: int = 0) -> int:
+        word = self.word(offset)
+        fields = word % (1 << n)
+        expected = checked_word(self.word(CHECKSUM), offset, n, fields, chunk_sum)
+        require(word == expected, f"the word at {offset}")
+        return fields
+
+    def stored_chunk(self, index: int) -> bytes:
+        start = self.payload_offset + index * CHUNK_SIZE
+        return self.data[start : start + min(CHUNK_SIZE, self.payload_size - index * CHUNK_SIZE)]
+
+    def entry(self, index: int) -> tuple[int, int]:
+        """A chunk's count and tag, unchecked."""
+        return divmod(self.word(TABLE + 8 * index) % 2**22, 4)
+
+    def chunk(self, index: int) -> bytes:
+        """A chunk's bytes, or none if its cells are all zero."""
+        if index < self.in_use and index not in self.checked:
+            self.checked[index] = self.check_chunk(index)
+        return self.checked.get(index, b"")
+
+    def check_chunk(self, index: int) -> bytes:
+        _, tag = self.entry(index)
+        if tag == CLEAN:
+            if not self.outlived_boot:
+                self.fields(TABLE + 8 * index, 22, xxh3(self.stored_chunk(index)))
+        else:
+            require(tag == EMPTY or (tag == DIRTY and not self.sealed), f"entry {index}")
+            require(self.fields(TABLE + 8 * index, 22) == tag, f"entry {index}")
+        return b"" if tag == EMPTY else self.stored_chunk(index)
+
+    def cell(self, position: int) -> int:
+        index, within = divmod(position, self.chunk_cells)
+        byte, shift = divmod(within * self.cell_bits, 8)
+        chunk = self.chunk(index)
+        return (chunk[byte] >> shift) % (1 << self.cell_bits) if chunk else 0
+
+    def nonzero_in(self, index: int) -> Iterator[int]:
+        """The positions of a chunk's nonzero cells."""
+        per_byte = 8 // self.cell_bits
+        for byte in re.finditer(rb"[^\0]", self.chunk(index)):
+            first = index * self.chunk_cells + byte.start() * per_byte
+            yield from filter(self.cell, range(first, first + per_byte))
+
+    def nonzero(self) -> Iterator[int]:
+        for index in range(self.in_use):
+            yield from self.nonzero_in(index)
+
+    def members(self) -> Iterator[int]:
+        if self.header.is_filter:
+            raise ValueError("a filter cannot list its keys")
+        return (self.header.base + position for position in self.nonzero())
+
+    def count(self) -> int:
+        """The number of nonzero cells."""
+        if self.outlived_boot or (not self.sealed and self.word(BUSY)):
+            return sum(1 for _ in self.nonzero())
+        count = self.fields(COUNT, 44)
+        require(count <= self.header.positions, "count")
+        return count
+
+    def has(self, key: bytes) -> bool:
+        h = self.header
+        key = canonical(key, h.rule, bool(h.required_flags & IGNORE_CASE))
+        if h.is_filter:
+            key_hash = xxh3(key, h.key_seed)
+            probes = (probe(key_hash, seed, self.lines) for seed in h.probe_seeds)
+            return all(self.cell(position) for p in probes for position in p.positions)
+        if len(key) == 16:
+            return False
+        (value,) = struct.unpack("<q" if h.rule == INT else ">I", key)
+        return 0 <= value - h.base < h.positions and self.cell(value - h.base) != 0
+
+    def verify(self) -> None:
+        require(not any(self.data[STATE + 8 : COUNT] + self.data[BOOT + 8 : TABLE]), "state sector")
+        require(not self.sealed or self.word(BUSY) == self.word(BOOT) == 0, "busy or boot")
+        entries = self.in_use if self.sealed else self.chunks
+        require(not any(self.data[TABLE + 8 * entries : self.payload_offset]), "table padding")
+        require(self.fields(COUNT, 44) <= self.header.positions, "count")
+        total = sum(self.verify_chunk(index) for index in range(self.in_use))
+        require(not self.sealed or self.count() == total, "count")
+
+    def verify_chunk(self, index: int) -> int:
+        cells = list(self.nonzero_in(index))
+        count, tag = self.entry(index)
+        require(not cells or cells[-1] < self.header.positions, "cells past the last position")
+        if not self.outlived_boot:
+            require(tag != CLEAN or count == len(cells), f"the count of chunk {index}")
+            require(tag != EMPTY or not self.stored_chunk(index).strip(b"\0"), f"chunk {index}")
+        return len(cells)
+
+
+def verdict(path: str | Path) -> str:
+    try:
+        opened = Set(path)
+        opened.verify()
+    except Refused as refusal:
+        return type(refusal).__name__.lower()
+    return "sealed" if opened.sealed else "open"
+
+
+# sizing.md
+
+
+def odds(load: float) -> tuple[float, float]:
+    weight, clear, weights, fill, passing = 1.0, 1.0, 0.0, 0.0, 0.0
+    for i in range(2 * int(load) + 64):
+        f = 1 - clear
+        f2 = f * f
+        f4 = f2 * f2
+        weights += weight
+        fill += weight * f
+        passing += weight * (f4 * f4)
+        weight = weight * load / (i + 1)
+        clear *= 0.984375
+    return fill / weights, passing / weights
+
+
+def highest_load(rate: float, probes: int) -> float:
+    low, high = 0.0, 512.0
+    for _ in range(48):
+        middle = (low + high) / 2
+        if math.prod([odds(middle)[1]] * probes) <= rate:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+def size(capacity: int, fpr: float) -> tuple[int, int, int]:
+    """A filter's probes, positions and set_limit."""
+    if capacity < 1 or not 0 < fpr < 1 or capacity / U64 > fpr / 10:
+        raise ValueError("no filter has this capacity and error rate")
+    probes, keys_per_line = 1, highest_load(fpr, 1)
+    while probes < 16:
+        with_one_more = highest_load(fpr, probes + 1) / (probes + 1)
+        if with_one_more <= keys_per_line * 1.02:
+            break
+        probes, keys_per_line = probes + 1, with_one_more
+    positions = 512 * max(int((capacity + 3 * math.isqrt(capacity)) / keys_per_line) + 1, 64)
+    if positions > 2**43:
+        raise ValueError("the filter would be too large")
+    fill = 1.0 if 2 * fpr >= 1 else odds(highest_load(2 * fpr, probes))[0]
+    return probes, positions, int(fill * positions)
+
+
+def split_mix(state: int) -> int:
+    z = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 % U64
+    z = (z ^ z >> 27) * 0x94D049BB133111EB % U64
+    return z ^ z >> 31
+
+
+def filter_header(kind: int, rule: int, flags: int, capacity: int, fpr: float, seed: int) -> bytes:
+    """The 512 bytes that every writer makes from these parameters."""
+    probes, positions, set_limit = size(capacity, fpr)
+    seeds = [split_mix((seed + (j + 1) * GOLDEN_RATIO) % U64) for j in range(probes)]
+    identity = (MAGIC, 1, flags, 0, kind, rule, 1, 8 * probes)
+    sizes = (positions, 0, capacity, fpr, set_limit)
+    fields = HEADER.pack(*identity, *sizes, seed, struct.pack(f"<{probes}Q", *seeds))
+    body = fields.ljust(CHECKSUM, b"\0")
+    return body + struct.pack("<Q", xxh3(body))
+
+
+def answer(opened: Set, key: bytes) -> str:
+    try:
+        present = opened.has(key)
+    except ValueError:
+        return "malformed"
+    return ("maybe" if opened.header.is_filter else "yes") if present else "no"
+
+
+def main(arguments: list[str]) -> None:
+    match arguments:
+        case ["verify", path]:
+            print(verdict(path))
+        case ["has", path, *keys]:
+            opened = Set(path)
+            for key in map(os.fsencode, keys):
+                sys.stdout.buffer.write(b"%s\t%s\n" % (answer(opened, key).encode(), key))
+        case ["count", path]:
+            print(Set(path).count())
+        case ["list", path]:
+            for value in Set(path).members():
+                print(value)
+        case ["size", capacity, fpr]:
+            print(*size(int(capacity), float(fpr)))
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except (Refused, OSError, ValueError) as error:
+        sys.exit(f"reader.py: {type(error).__name__}: {error}")
