@@ -1,0 +1,61 @@
+/* Building a set offline. The file appears whole or not at all, and until then any old file of
+ * that name stays as it was. */
+#ifndef MMBITS_BUILD_H
+#define MMBITS_BUILD_H
+
+#include <mmbits/params.h>
+
+typedef struct mmb_builder mmb_builder;
+
+typedef struct mmb_build_options {
+    uint32_t struct_size;
+    uint32_t flags; /* MMB_BUILD_* */
+    /* The most memory to use, in bytes; at least MMB_MIN_MEMORY. Zero: 1 GiB. */
+    uint64_t memory;
+    /* Where keys go that do not fit in memory. NULL: the folder of the file being built. */
+    const char *temp_dir;
+    /* The most threads to use. Zero: one for each CPU that the process may run on. */
+    uint64_t threads;
+    /* For the old file's writers to leave, or another build of it to end. Default: 10 seconds. */
+    mmb_wait wait;
+} mmb_build_options;
+#define MMB_BUILD_OPTIONS_INIT MMB_SIZED(mmb_build_options)
+#define MMB_MIN_MEMORY ((uint64_t)16 << 20)
+
+/* Without this, it is MMB_ERR_EXISTS to replace a file of another format, kind or key rule, or a
+ * non-empty set with an empty one: a failed download must not wipe a blocklist. */
+#define MMB_BUILD_FORCE 0x1u
+
+/* Starts a build of `path`, and locks any file there against writers and other builds.
+ * On failure, *builder is NULL. */
+MMB_API mmb_status mmb_build_start(const char *path, const mmb_params *params,
+                                   const mmb_build_options *options, mmb_builder **builder,
+                                   mmb_error *err);
+
+/* Add keys, in any order. Several threads may call these at once, and the build is then faster.
+ * A bitmap also takes keys that name many values: "10.0.0.0/8", "1.2.3.4-1.2.3.9", "-5--1".
+ *
+ * A call stops at the first key that is malformed (MMB_ERR_KEY) or cannot be held (MMB_ERR_RANGE).
+ * The err->index keys before it went in, and the build may go on. Any other failure ends the
+ * build: mmb_build_finish will fail too. */
+MMB_API mmb_status mmb_build_add(mmb_builder *builder, mmb_key key, mmb_error *err);
+MMB_API mmb_status mmb_build_add_many(mmb_builder *builder, const mmb_key *keys, size_t count,
+                                      mmb_error *err);
+MMB_API mmb_status mmb_build_add_ints(mmb_builder *builder, const int64_t *values, size_t count,
+                                      mmb_error *err);
+/* Bitmaps only. */
+MMB_API mmb_status mmb_build_add_range(mmb_builder *builder, mmb_range range, mmb_error *err);
+
+/* Writes the file, makes it durable and gives it its name. Frees the builder, even on failure.
+ * MMB_ERR_FULL means too many keys for the capacity; the message names one that would do. */
+MMB_API mmb_status mmb_build_finish(mmb_builder *builder, mmb_error *err);
+
+/* Frees the builder and leaves nothing behind. Accepts NULL. */
+MMB_API void mmb_build_cancel(mmb_builder *builder);
+
+/* Writes the plain Bloom filter that a counting filter's keys would build, at a quarter of the
+ * size. The counting filter's writers wait meanwhile. */
+MMB_API mmb_status mmb_flatten(const char *path, const char *counting_path,
+                               const mmb_build_options *options, mmb_error *err);
+
+#endif

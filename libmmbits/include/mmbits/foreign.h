@@ -1,0 +1,96 @@
+/* Other tools' files: Roaring bitmaps, which are converted, and DCSO and Guava Bloom filters, which
+ * cannot be without their keys, and so are read as they are.
+ *
+ * None of these formats has a checksum. Their structure is checked strictly, but a changed bit
+ * within a filter cannot be seen. */
+#ifndef MMBITS_FOREIGN_H
+#define MMBITS_FOREIGN_H
+
+#include <mmbits/build.h>
+#include <mmbits/set.h>
+
+typedef enum mmb_foreign_format {
+    MMB_UNKNOWN_FORMAT = 0,
+    MMB_ROARING = 1, /* The portable serialisation of 32-bit values. */
+    MMB_DCSO = 2,    /* Of the `bloom` command, and of flor. */
+    MMB_GUAVA = 3,   /* Of BloomFilter.writeTo. */
+} mmb_foreign_format;
+
+/* "roaring", "dcso" or "guava"; NULL for anything else. */
+MMB_API const char *mmb_foreign_format_name(mmb_foreign_format format);
+
+/* What a file that starts with these bytes claims to be. No format here has a sure magic, so this
+ * goes by whether a header makes sense. It needs MMB_FOREIGN_MAGIC_SIZE bytes, or the whole file.
+ */
+MMB_API mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size);
+#define MMB_FOREIGN_MAGIC_SIZE 48
+
+/* Bytes that are read once, in order. */
+typedef struct mmb_stream {
+    const char *name; /* For messages. */
+    /* Stores up to `size` bytes and returns how many: 0 at the end, or -1 with errno set. */
+    int64_t (*read)(void *context, void *bytes, size_t size);
+    void *context;
+} mmb_stream;
+
+/* Publishes a bitmap of the default span, as a build does, in a few MiB of memory. `keys` is
+ * MMB_KEYS_INT, which is the default, or MMB_KEYS_IP. Whatever departs from the format is
+ * MMB_ERR_DAMAGED, and another format is MMB_ERR_FOREIGN. */
+MMB_API mmb_status mmb_import_roaring(const char *path, const mmb_stream *roaring,
+                                      mmb_key_rule keys, const mmb_build_options *options,
+                                      mmb_error *err);
+
+/* Publishes a bitmap's members as a Roaring file, with each container in its smallest form. The
+ * bitmap's writers wait meanwhile. A member outside 0 to 2^32-1 is MMB_ERR_RANGE. Only
+ * MMB_BUILD_FORCE replaces a file that is not valid Roaring, or one with members by one without. */
+MMB_API mmb_status mmb_export_roaring(const char *path, const char *bitmap_path,
+                                      const mmb_build_options *options, mmb_error *err);
+
+/* A DCSO or Guava filter, mapped and read-only. Threads may share it. */
+typedef struct mmb_foreign mmb_foreign;
+
+typedef struct mmb_foreign_options {
+    uint32_t struct_size;
+    /* Neither format records how a key becomes bytes. MMB_KEYS_BYTES, the default, is right for
+     * DCSO and for Guava's UTF-8 string funnel. MMB_KEYS_INT is Guava's long funnel. */
+    mmb_key_rule keys;
+    const char *name; /* For messages. NULL: the path. */
+} mmb_foreign_options;
+#define MMB_FOREIGN_OPTIONS_INIT MMB_SIZED(mmb_foreign_options)
+
+/* The file must not be compressed, nor change while it is open. On failure, *filter is NULL. */
+MMB_API mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *options,
+                                    mmb_foreign **filter, mmb_error *err);
+/* Accepts NULL. */
+MMB_API void mmb_foreign_close(mmb_foreign *filter);
+
+MMB_API mmb_foreign_format mmb_foreign_get_format(const mmb_foreign *filter);
+
+/* As mmb_has_many and mmb_has_ints. The answers are those of the filter's own program. */
+MMB_API mmb_status mmb_foreign_has_many(const mmb_foreign *filter, const mmb_key *keys,
+                                        size_t count, mmb_answer *answers, mmb_error *err);
+MMB_API mmb_status mmb_foreign_has_ints(const mmb_foreign *filter, const int64_t *values,
+                                        size_t count, mmb_answer *answers, mmb_error *err);
+
+typedef struct mmb_foreign_info {
+    uint32_t struct_size;
+    mmb_foreign_format format;
+    mmb_key_rule keys;
+    uint32_t hash_count;
+    uint64_t bits;
+    uint64_t bits_set;
+    uint64_t count; /* An estimate. */
+    double current_fpr;
+    uint64_t file_size;
+
+    /* What only DCSO records; otherwise zero. */
+    uint64_t capacity;
+    double target_fpr;
+    uint64_t data_size; /* Of the bytes attached after the filter. */
+} mmb_foreign_info;
+#define MMB_FOREIGN_INFO_INIT MMB_SIZED(mmb_foreign_info)
+
+/* Reads the whole file. Set info->struct_size first. */
+MMB_API void mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info);
+
+#endif

@@ -1,0 +1,65 @@
+/* What a file is, and whether it is healthy. */
+#ifndef MMBITS_INSPECT_H
+#define MMBITS_INSPECT_H
+
+#include <mmbits/set.h>
+
+typedef enum mmb_state {
+    MMB_SEALED = 1,    /* No writer; checksums cover every byte. */
+    MMB_LIVE = 2,      /* A writer has it open. */
+    MMB_ABANDONED = 3, /* Its last writer died before sealing it. */
+} mmb_state;
+
+/* "sealed", "live" or "abandoned"; NULL for anything else. */
+MMB_API const char *mmb_state_name(mmb_state state);
+
+#define MMB_MAX_SEEDS 17
+
+/* Facts that follow from the parameters (mmb_get_params) and the keys. */
+typedef struct mmb_info {
+    uint32_t struct_size;
+    uint32_t format_version;
+    mmb_state state;
+    uint32_t hash_count; /* Bits that a key sets in a filter; 0 for a bitmap. */
+    uint64_t bits;       /* Positions: a filter's size, or a bitmap's span. */
+    uint64_t bits_set;   /* Positions whose bit or counter is not zero. */
+    uint64_t count;      /* As from mmb_count. */
+    uint64_t file_size;  /* In bytes. */
+    uint64_t disk_size;  /* Less than file_size where the file has holes. */
+
+    /* Filters. */
+    uint64_t bits_set_limit; /* Past this, the filter is full. */
+    uint64_t count_limit;    /* About how many distinct keys set that many bits. */
+    double current_fpr;
+    uint64_t seed_count;
+    uint64_t seeds[MMB_MAX_SEEDS]; /* The key hash's seed, then one for each line of a key. */
+} mmb_info;
+#define MMB_INFO_INIT MMB_SIZED(mmb_info)
+
+MMB_API mmb_status mmb_get_info(mmb_set *set, mmb_info *info, mmb_error *err);
+
+/* Describes the empty set that these parameters give, without making it. A filter needs a
+ * capacity. file_size is the most that the file can grow to. */
+MMB_API mmb_status mmb_plan(const mmb_params *params, mmb_info *info, mmb_error *err);
+
+/* Whether a file that starts with these bytes is a set, of any version. It needs MMB_MAGIC_SIZE
+ * bytes to say yes. */
+MMB_API bool mmb_has_magic(const void *bytes, size_t size);
+#define MMB_MAGIC_SIZE 8
+
+/* How many of the `length` positions from `first` have a bit or counter that is not zero, in a set
+ * of any kind. Positions past the last count as zero. */
+MMB_API mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length,
+                                      uint64_t *count, mmb_error *err);
+
+/* Counts the cells of a counting filter or tally that have stuck at their largest value. It reads
+ * the whole file. For other kinds the count is 0. */
+MMB_API mmb_status mmb_count_saturated(mmb_set *set, uint64_t *count, mmb_error *err);
+
+/* Checks every byte of an open set, padding included, and reports each finding to `report`, which
+ * may be NULL, on the calling thread. MMB_ERR_DAMAGED if any finding is damage. Only a sealed file
+ * is sure to have no unchecked bytes, so *state says what it was. */
+MMB_API mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context,
+                              mmb_state *state, mmb_error *err);
+
+#endif

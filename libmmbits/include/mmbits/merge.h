@@ -1,0 +1,29 @@
+/* Combining sets, in one streaming pass and little memory.
+ *
+ *     bitmaps                     every operation
+ *     Bloom filters               union and intersection
+ *     counting filters, tallies   union, which sums the counts
+ *
+ * The inputs must have equal parameters; otherwise MMB_ERR_MISMATCH names the one that differs.
+ * They may be live: their writers wait meanwhile, so the merge of one input is a safe snapshot.
+ * Each is checked as it is read, and takes one file descriptor. */
+#ifndef MMBITS_MERGE_H
+#define MMBITS_MERGE_H
+
+#include <mmbits/build.h>
+
+/* Publishes the result as a build does. `path` may be one of the inputs.
+ *
+ * A union is the very file that all the keys would build. An intersection of Bloom filters finds
+ * every common key, but passes more strangers than a filter of just those would. */
+MMB_API mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_count,
+                             mmb_set_operation operation, const mmb_build_options *options,
+                             mmb_error *err);
+
+/* Writes nothing, but gives the count of each input and then of the result, as mmb_count would:
+ * input_count + 1 numbers. They are also there after MMB_ERR_FULL. */
+MMB_API mmb_status mmb_merge_counts(const char *const *inputs, size_t input_count,
+                                    mmb_set_operation operation, const mmb_build_options *options,
+                                    uint64_t *counts, mmb_error *err);
+
+#endif

@@ -1,0 +1,39 @@
+/* What a set is. The same parameters and keys always give the same file, byte for byte. */
+#ifndef MMBITS_PARAMS_H
+#define MMBITS_PARAMS_H
+
+#include <mmbits/keys.h>
+
+typedef enum mmb_kind {
+    MMB_KIND_DEFAULT = 0, /* A Bloom filter. */
+    MMB_BLOOM = 1,        /* Any keys; may say "maybe" to a key that it never saw. */
+    MMB_BITMAP = 2,       /* Integers or IPv4 addresses, exactly. */
+    MMB_COUNTING = 3,     /* A Bloom filter of 4-bit counters, from which keys can be removed. */
+    MMB_TALLY = 4,        /* A bitmap that counts each value: never, once, twice or more. */
+} mmb_kind;
+
+#define MMB_DEFAULT_FPR 0.001
+#define MMB_MAX_SPAN ((uint64_t)1 << 40)
+
+/* A field that does not apply to the kind must be zero. */
+typedef struct mmb_params {
+    uint32_t struct_size;
+    mmb_kind kind;
+    mmb_key_rule keys;
+    uint32_t ignore_case; /* Nonzero: ASCII case is ignored. Only with MMB_KEYS_TEXT. */
+
+    /* Filters: MMB_BLOOM and MMB_COUNTING. */
+    uint64_t capacity; /* Distinct keys to make room for. Zero: a build sizes itself. */
+    double fpr;        /* The false-positive rate at capacity, above 0 and below 1. */
+    uint64_t seed;     /* Of the key hash. Only filters with equal seeds merge. */
+
+    /* Bitmaps and tallies hold the `span` values from `base` upwards. */
+    int64_t base;
+    uint64_t span; /* At most MMB_MAX_SPAN. Zero: 2^32. */
+} mmb_params;
+#define MMB_PARAMS_INIT MMB_SIZED(mmb_params)
+
+/* "bloom", "bitmap", "counting" or "tally"; NULL for anything else. */
+MMB_API const char *mmb_kind_name(mmb_kind kind);
+
+#endif

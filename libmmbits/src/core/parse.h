@@ -1,0 +1,45 @@
+/* Integers, addresses and ranges, from text that has no terminator. */
+#ifndef MMB_CORE_PARSE_H
+#define MMB_CORE_PARSE_H
+
+#include <mmbits/keys.h>
+
+/* Why a key was not taken. It is cheap to return; mmb_key_error puts it into words. */
+typedef enum mmb_key_fault {
+    MMB_KEY_VALID = 0,
+    MMB_KEY_MALFORMED,
+    MMB_KEY_OVERFLOW,
+    MMB_KEY_TOO_LONG,
+    MMB_KEY_REVERSED,
+    MMB_KEY_IPV6, /* Well formed, but not a value that a bitmap holds. */
+} mmb_key_fault;
+
+#define MMB_IPV6_SIZE 16
+
+static inline bool mmb_is_blank(uint8_t byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static inline mmb_key mmb_trim(mmb_key key)
+{
+    const uint8_t *bytes = key.data;
+    size_t size = key.size;
+    if (__builtin_expect(size > 0 && bytes[0] > ' ' && bytes[size - 1] > ' ', 1))
+        return key;
+    while (size > 0 && mmb_is_blank(bytes[size - 1]))
+        size--;
+    for (; size > 0 && mmb_is_blank(*bytes); size--)
+        bytes++;
+    return (mmb_key){bytes, size};
+}
+
+/* One value under MMB_KEYS_INT or MMB_KEYS_IP, with any blanks around it. On MMB_KEY_IPV6 the
+ * address is in `ipv6`, in network order. */
+mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
+                            uint8_t ipv6[MMB_IPV6_SIZE]);
+
+/* One value, LO-HI, or under MMB_KEYS_IP a CIDR block. */
+mmb_key_fault mmb_parse_range(mmb_key_rule rule, mmb_key key, mmb_range *range);
+
+#endif

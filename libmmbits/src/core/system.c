@@ -1,0 +1,114 @@
+#include "core/system.h"
+
+#include "core/bytes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+int mmb_open_at(int folder, const char *path, int flags, mode_t mode, int *fd)
+{
+    *fd = (int)TEMP_FAILURE_RETRY(openat(folder, path, flags | O_CLOEXEC | O_NOCTTY, mode));
+    return *fd < 0 ? errno : 0;
+}
+
+void mmb_close_fd(int *fd)
+{
+    /* Whatever must last has been synced by now, so close has nothing to report. */
+    if (*fd >= 0)
+        (void)close(*fd);
+    *fd = -1;
+}
+
+mmb_fd_path mmb_path_of_fd(int fd)
+{
+    mmb_fd_path path;
+    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+int mmb_create_temporary(int folder, mode_t mode, int *fd, mmb_temp_name *name)
+{
+    name->text[0] = '\0';
+    int error = mmb_open_at(folder, ".", O_TMPFILE | O_RDWR, mode, fd);
+    if (error != EOPNOTSUPP)
+        return error;
+
+    uint64_t random;
+    if (getentropy(&random, sizeof random) != 0)
+        return errno;
+    (void)snprintf(name->text, sizeof name->text, ".mmbits-%016" PRIx64 ".tmp", random);
+    error = mmb_open_at(folder, name->text, O_CREAT | O_EXCL | O_RDWR, mode, fd);
+    if (error)
+        name->text[0] = '\0';
+    return error;
+}
+
+int mmb_read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(
+            pread(fd, (uint8_t *)bytes + done, size - done, (off_t)(offset + done)));
+        if (got <= 0)
+            return got < 0 ? errno : ENODATA;
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+int mmb_write_vectors_at(int fd, struct iovec *vectors, size_t count, uint64_t offset)
+{
+    while (count > 0) {
+        const ssize_t written = TEMP_FAILURE_RETRY(pwritev(fd, vectors, (int)count, (off_t)offset));
+        if (written < 0)
+            return errno;
+
+        size_t left = (size_t)written;
+        offset += left;
+        for (; count > 0 && left >= vectors->iov_len; vectors++, count--)
+            left -= vectors->iov_len;
+        if (count > 0) {
+            vectors->iov_base = (uint8_t *)vectors->iov_base + left;
+            vectors->iov_len -= left;
+        }
+    }
+    return 0;
+}
+
+int mmb_write_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    struct iovec vector = {(void *)bytes, size};
+    return mmb_write_vectors_at(fd, &vector, size > 0, offset);
+}
+
+int mmb_set_length(int fd, uint64_t length)
+{
+    return TEMP_FAILURE_RETRY(ftruncate(fd, (off_t)length)) != 0 ? errno : 0;
+}
+
+int mmb_sync_fd(int fd)
+{
+    return TEMP_FAILURE_RETRY(fsync(fd)) != 0 ? errno : 0;
+}
+
+void *mmb_pages_new(size_t size, mmb_page_size page_size)
+{
+    /* The kernel aligns a mapping for huge pages if its size is a multiple of one. */
+    void *pages = mmap(NULL, mmb_round_up(size, MMB_HUGE_PAGE), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* Advice covers only `size`, so that a huge page never takes memory past it. */
+    (void)madvise(pages, size, page_size == MMB_HUGE_PAGES ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void mmb_pages_free(void *pages, size_t size)
+{
+    if (pages)
+        (void)munmap(pages, mmb_round_up(size, MMB_HUGE_PAGE));
+}

@@ -1,0 +1,52 @@
+/* System calls, carried through interruptions and short transfers. Unless noted, each returns 0
+ * or an errno, since only the caller can say what was being attempted. */
+#ifndef MMB_CORE_SYSTEM_H
+#define MMB_CORE_SYSTEM_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <sys/uio.h>
+
+/* The size of a huge page, and so the largest unit in which the kernel caches a file. */
+#define MMB_HUGE_PAGE ((size_t)2 << 20)
+
+/* The descriptor is close-on-exec, and -1 on failure. */
+int mmb_open_at(int folder, const char *path, int flags, mode_t mode, int *fd);
+
+/* Accepts -1, and leaves it behind. */
+void mmb_close_fd(int *fd);
+
+/* A name for an open file that holds whatever happens to its path. */
+typedef struct mmb_fd_path {
+    char text[32];
+} mmb_fd_path;
+mmb_fd_path mmb_path_of_fd(int fd);
+
+/* Makes a file with no name, which vanishes with the process. Where the file system has no such
+ * thing, the file gets a random name, stored in `name`; otherwise that is left empty. */
+typedef struct mmb_temp_name {
+    char text[48];
+} mmb_temp_name;
+int mmb_create_temporary(int folder, mode_t mode, int *fd, mmb_temp_name *name);
+
+/* Reaching the end of the file first is ENODATA. */
+int mmb_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+int mmb_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
+/* Changes the vectors as it goes. */
+int mmb_write_vectors_at(int fd, struct iovec *vectors, size_t count, uint64_t offset);
+
+int mmb_set_length(int fd, uint64_t length);
+int mmb_sync_fd(int fd);
+
+/* Zeroed memory that costs nothing until touched, and goes back to the system when freed. NULL on
+ * failure. Huge pages suit memory that is filled densely. */
+typedef enum mmb_page_size {
+    MMB_SMALL_PAGES,
+    MMB_HUGE_PAGES
+} mmb_page_size;
+void *mmb_pages_new(size_t size, mmb_page_size page_size);
+/* Accepts NULL. */
+void mmb_pages_free(void *pages, size_t size);
+
+#endif

@@ -1,0 +1,34 @@
+/* The handle behind mmb_counter. */
+#ifndef MMB_COUNTER_COUNTER_H
+#define MMB_COUNTER_COUNTER_H
+
+#include "core/keys.h"
+#include "core/lanes.h"
+#include "counter/hashed.h"
+#include "counter/narrow.h"
+
+struct mmb_counter {
+    /* For each lane. Its hashed partitions come first, and then any narrow ones. */
+    struct {
+        _Alignas(64) mmb_table table; /* For combining repeats before a spill. */
+        size_t longest_key;
+        bool has_hashed_keys;
+    } each[MMB_MAX_THREADS];
+    mmb_partitions partitions[MMB_MAX_THREADS];
+    mmb_lanes lanes;
+    size_t hashed_count;
+    size_t table_memory;
+    mmb_narrow *narrow; /* NULL unless two bits can answer the question. */
+
+    mmb_counter_options options; /* With their defaults filled in. */
+    mmb_hasher hasher;
+    char *temp_dir;
+    size_t memory; /* Less what the caller keeps. */
+    size_t key_limit;
+    uint64_t spilled_later; /* While finishing. */
+    bool finished;
+};
+
+mmb_status mmb_check_unfinished(const mmb_counter *counter, mmb_error *err);
+
+#endif

@@ -1,0 +1,180 @@
+/* From the partitions to the answer, in the order that was promised.
+ *
+ * Hashed keys come out of their tables in no order. Where one is promised they pass through a sort:
+ * for the top, as the inverted count and then the key; for numbers, as the key and then its weight.
+ * Narrow values are in order already, and go between the negative numbers and the rest. */
+#include "counter/counter.h"
+#include "spill/sorter.h"
+
+#include <stdlib.h>
+
+enum {
+    /* As mmb_hashed_job and mmb_sorter need, in units of mmb_buffer_for. */
+    BUFFERS_PER_WORKER = 4,
+    BUFFERS_PER_SORTER = 4,
+};
+
+struct finish {
+    mmb_counter *counter;
+    bool for_top;
+    bool sorts;
+    size_t worker_memory; /* For all of them. */
+    bool narrow_is_due;
+
+    pthread_mutex_t mutex; /* Guards these two while the tables deliver. */
+    mmb_sorter sorter;
+    mmb_outlet outlet;
+};
+
+static size_t memory_left(const mmb_counter *counter)
+{
+    size_t used = counter->narrow ? mmb_narrow_memory_used(counter->narrow) : 0;
+    for (unsigned i = 0; i < counter->lanes.count; i++)
+        used += mmb_partitions_memory_used(&counter->partitions[i]);
+    return counter->memory - used;
+}
+
+/* Records stay in memory unless their room is needed to work on them. */
+static mmb_status make_room(mmb_counter *counter, size_t needed, mmb_error *err)
+{
+    for (unsigned i = 0; i < counter->lanes.count; i++)
+        mmb_table_free(&counter->each[i].table);
+    for (unsigned i = 0; i < counter->lanes.count && memory_left(counter) < needed; i++)
+        MMB_TRY(mmb_partitions_release(&counter->partitions[i], err));
+    return MMB_OK;
+}
+
+static unsigned workers_for(const struct finish *finish, size_t each)
+{
+    return (unsigned)mmb_max(
+        mmb_min(finish->counter->options.threads, finish->worker_memory / each), 1);
+}
+
+static mmb_status take_record(struct finish *finish, mmb_record record, mmb_error *err)
+{
+    if (!finish->sorts)
+        return mmb_give_key(&finish->outlet, record.key, record.weight, err);
+    if (!finish->for_top)
+        return mmb_sorter_add(&finish->sorter, record.key,
+                              (mmb_key){&record.weight, sizeof record.weight}, err);
+    const uint64_t rank = __builtin_bswap64(~record.weight);
+    return mmb_sorter_add(&finish->sorter, (mmb_key){&rank, sizeof rank}, record.key, err);
+}
+
+static mmb_status take_table(void *context, const uint8_t *records, size_t size, mmb_error *err)
+{
+    struct finish *finish = context;
+    mmb_status status = MMB_OK;
+    pthread_mutex_lock(&finish->mutex);
+    for (const uint8_t *end = records + size; records < end && status == MMB_OK;) {
+        mmb_record record;
+        records = mmb_read_record(records, &record);
+        if (mmb_is_wanted(&finish->counter->options, record.weight))
+            status = take_record(finish, record, err);
+    }
+    if (status == MMB_OK)
+        status = mmb_outlet_flush(&finish->outlet, err);
+    pthread_mutex_unlock(&finish->mutex);
+    return status;
+}
+
+static mmb_status count_hashed(struct finish *finish, size_t buffer, mmb_error *err)
+{
+    mmb_counter *counter = finish->counter;
+    const unsigned workers = workers_for(finish, BUFFERS_PER_WORKER * buffer);
+    mmb_hashed_job job = {.lanes = counter->partitions,
+                          .lane_count = counter->lanes.count,
+                          .partition_count = counter->hashed_count,
+                          .of_sides = counter->options.question == MMB_ASK_SETS,
+                          .workers = workers,
+                          .worker_memory = finish->worker_memory / workers,
+                          .temp_dir = counter->temp_dir,
+                          .deliver = take_table,
+                          .context = finish};
+    const mmb_status status = mmb_count_hashed(&job, err);
+    counter->spilled_later += job.spilled;
+    return status;
+}
+
+static mmb_status give_narrow_if_due(struct finish *finish, mmb_error *err)
+{
+    mmb_counter *counter = finish->counter;
+    if (!finish->narrow_is_due)
+        return MMB_OK;
+    finish->narrow_is_due = false;
+    return mmb_narrow_finish(counter->narrow, counter->partitions, counter->lanes.count,
+                             workers_for(finish, MMB_NARROW_WORKER_MEMORY), &finish->outlet, err);
+}
+
+static mmb_status give_sorted(void *context, mmb_key string, mmb_error *err)
+{
+    struct finish *finish = context;
+    const uint8_t *bytes = string.data;
+    const size_t key_size = string.size - sizeof(uint64_t);
+    if (finish->for_top) {
+        const mmb_key key = {bytes + sizeof(uint64_t), key_size};
+        MMB_TRY(mmb_give_key(&finish->outlet, key, ~__builtin_bswap64(mmb_load64(bytes)), err));
+        /* The string is only borrowed. */
+        return finish->outlet.of_values ? MMB_OK : mmb_outlet_flush(&finish->outlet, err);
+    }
+
+    if (key_size == MMB_IPV6_KEY_SIZE || mmb_value_of_key(bytes) >= 0)
+        MMB_TRY(give_narrow_if_due(finish, err));
+    return mmb_give_key(&finish->outlet, (mmb_key){bytes, key_size}, mmb_load64(bytes + key_size),
+                        err);
+}
+
+static mmb_status answer(struct finish *finish, mmb_error *err)
+{
+    mmb_counter *counter = finish->counter;
+    size_t longest = 0;
+    bool has_hashed_keys = false;
+    for (unsigned i = 0; i < counter->lanes.count; i++) {
+        longest = mmb_max(longest, counter->each[i].longest_key);
+        has_hashed_keys |= counter->each[i].has_hashed_keys;
+    }
+    finish->sorts =
+        has_hashed_keys && (finish->for_top || mmb_rule_has_values(counter->hasher.rule));
+
+    const size_t buffer = mmb_buffer_for(longest);
+    MMB_TRY(make_room(counter, (BUFFERS_PER_WORKER + BUFFERS_PER_SORTER) * buffer + MMB_MIB, err));
+    finish->worker_memory = memory_left(counter) / (finish->sorts ? 2 : 1);
+    if (finish->sorts)
+        MMB_TRY(mmb_sorter_init(&finish->sorter, finish->worker_memory,
+                                finish->for_top ? counter->options.top : UINT64_MAX,
+                                counter->temp_dir, err));
+
+    if (has_hashed_keys)
+        MMB_TRY(count_hashed(finish, buffer, err));
+    if (finish->sorts)
+        MMB_TRY(mmb_sorter_finish(&finish->sorter, give_sorted, finish, err));
+    MMB_TRY(give_narrow_if_due(finish, err));
+    return mmb_outlet_flush(&finish->outlet, err);
+}
+
+mmb_status mmb_counter_finish(mmb_counter *counter, mmb_counted_callback *receive, void *context,
+                              mmb_error *err)
+{
+    MMB_TRY(mmb_check_unfinished(counter, err));
+    MMB_TRY(mmb_lanes_check(&counter->lanes, err));
+    counter->finished = true;
+
+    struct finish *finish = calloc(1, sizeof *finish);
+    if (!finish)
+        return MMB_FAIL_MEMORY(err);
+    finish->counter = counter;
+    finish->for_top = counter->options.question == MMB_ASK_TOP;
+    finish->narrow_is_due = counter->narrow != NULL;
+    finish->outlet.options = &counter->options;
+    finish->outlet.receive = receive;
+    finish->outlet.context = context;
+    pthread_mutex_init(&finish->mutex, NULL);
+
+    mmb_error why;
+    const bool failed = answer(finish, &why) != MMB_OK && !finish->outlet.declined;
+    counter->spilled_later += finish->sorter.runs.file.size;
+    mmb_sorter_free(&finish->sorter);
+    pthread_mutex_destroy(&finish->mutex);
+    free(finish);
+    return failed ? mmb_pass_error(err, &why) : MMB_OK;
+}

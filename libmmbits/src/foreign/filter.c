@@ -1,0 +1,240 @@
+/* Recognising and opening DCSO and Guava filters.
+ *
+ * DCSO has six little-endian words: flags, capacity, error rate, hash count, bits and keys added.
+ * The bits follow, and then any attached data.
+ *
+ * Guava has a byte of strategy, a byte of hash count and a big-endian 32-bit count of words. The
+ * bits follow. */
+#include "foreign/filter.h"
+
+#include "core/error.h"
+#include "core/structs.h"
+#include "core/system.h"
+#include "foreign/roaring.h"
+#include "simd/cells.h"
+#include "store/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    DCSO_CAPACITY = 8,
+    DCSO_FPR = 16,
+    DCSO_HASH_COUNT = 24,
+    DCSO_BITS = 32,
+    DCSO_HEADER_SIZE = 48,
+    /* The smallest error rate that a double holds needs 1,075. */
+    DCSO_MOST_HASHES = 1100,
+
+    GUAVA_HEADER_SIZE = 6,
+    GUAVA_LEGACY_STRATEGY = 0,
+    GUAVA_STRATEGY = 1,
+};
+
+const char *mmb_foreign_format_name(mmb_foreign_format format)
+{
+    static const char *const names[] = {
+        [MMB_ROARING] = "roaring", [MMB_DCSO] = "dcso", [MMB_GUAVA] = "guava"};
+    return (size_t)format < MMB_LENGTH(names) ? names[format] : NULL;
+}
+
+static double dcso_fpr(const uint8_t *bytes)
+{
+    double fpr;
+    memcpy(&fpr, bytes + DCSO_FPR, sizeof fpr);
+    return fpr;
+}
+
+/* Its program writes 1 as the flags, but looks only at their low byte. The rest of a header has to
+ * make sense before other flags are believed, since a Guava filter starts with a 1 too. */
+static bool looks_like_dcso(const uint8_t *bytes, size_t size)
+{
+    if (size >= sizeof(uint64_t) && mmb_load64(bytes) == 1)
+        return true;
+    return size >= DCSO_HEADER_SIZE && bytes[0] == 1 && dcso_fpr(bytes) > 1e-300 &&
+           dcso_fpr(bytes) < 1 && mmb_load64(bytes + DCSO_HASH_COUNT) - 1 < DCSO_MOST_HASHES &&
+           mmb_load32(bytes + 2) == 0;
+}
+
+static uint64_t guava_words(const uint8_t *bytes)
+{
+    return __builtin_bswap32(mmb_load32(bytes + 2));
+}
+
+static bool looks_like_guava(const uint8_t *bytes, size_t size, uint8_t strategy)
+{
+    return size >= GUAVA_HEADER_SIZE && bytes[0] == strategy && bytes[1] > 0 &&
+           guava_words(bytes) - 1 < INT32_MAX;
+}
+
+/* One cookie spells ";0". Text does not go on to the bytes that small numbers and full flags have.
+ */
+static bool looks_like_roaring(const uint8_t *bytes, size_t size)
+{
+    bool binary = false;
+    for (size_t i = 0; i < mmb_min(size, MMB_FOREIGN_MAGIC_SIZE); i++)
+        binary |= bytes[i] < '\t' || bytes[i] == UINT8_MAX;
+    return binary && mmb_has_roaring_cookie(bytes, size);
+}
+
+mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size)
+{
+    if (looks_like_roaring(bytes, size))
+        return MMB_ROARING;
+    if (looks_like_dcso(bytes, size))
+        return MMB_DCSO;
+    return looks_like_guava(bytes, size, GUAVA_STRATEGY) ? MMB_GUAVA : MMB_UNKNOWN_FORMAT;
+}
+
+static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *err)
+{
+    mmb_foreign_info *facts = &filter->facts;
+    if (facts->keys != MMB_KEYS_BYTES)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: is a DCSO filter, whose keys are bytes and not %s", name,
+                        mmb_key_rule_name(facts->keys));
+    if (facts->file_size < DCSO_HEADER_SIZE)
+        return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                        "%s: truncated DCSO filter: it ends within the header", name);
+
+    const uint64_t hash_count = mmb_load64(filter->map + DCSO_HASH_COUNT);
+    facts->bits = mmb_load64(filter->map + DCSO_BITS);
+    facts->capacity = mmb_load64(filter->map + DCSO_CAPACITY);
+    facts->target_fpr = dcso_fpr(filter->map);
+    facts->hash_count = (uint32_t)hash_count;
+    if (hash_count - 1 >= DCSO_MOST_HASHES || facts->bits == 0 || facts->capacity > INT64_MAX ||
+        !(facts->target_fpr > 0 && facts->target_fpr < 1))
+        return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                        "%s: damaged DCSO filter: its header holds an impossible value", name);
+
+    const uint64_t needed = DCSO_HEADER_SIZE + mmb_divide_up(facts->bits, 64) * sizeof(uint64_t);
+    if (facts->file_size < needed)
+        return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                        "%s: truncated DCSO filter: it has %" PRIu64
+                        " bytes, and should have %" PRIu64,
+                        name, facts->file_size, needed);
+    facts->data_size = facts->file_size - needed;
+    filter->words = filter->map + DCSO_HEADER_SIZE;
+    return MMB_OK;
+}
+
+static uint64_t guava_size(const uint8_t *bytes)
+{
+    return GUAVA_HEADER_SIZE + guava_words(bytes) * sizeof(uint64_t);
+}
+
+static mmb_status read_guava(mmb_foreign *filter, const char *name, mmb_error *err)
+{
+    mmb_foreign_info *facts = &filter->facts;
+    if (facts->keys != MMB_KEYS_BYTES && facts->keys != MMB_KEYS_INT)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: is a Guava filter, whose keys are bytes or int and not %s", name,
+                        mmb_key_rule_name(facts->keys));
+    if (facts->file_size != guava_size(filter->map))
+        return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                        "%s: %s Guava filter: it has %" PRIu64 " bytes, and should have %" PRIu64,
+                        name, facts->file_size < guava_size(filter->map) ? "truncated" : "overlong",
+                        facts->file_size, guava_size(filter->map));
+    facts->hash_count = filter->map[1];
+    facts->bits = guava_words(filter->map) * 64;
+    filter->words = filter->map + GUAVA_HEADER_SIZE;
+    return MMB_OK;
+}
+
+static mmb_status read_header(mmb_foreign *filter, const char *name, mmb_error *err)
+{
+    const uint64_t size = filter->facts.file_size;
+    filter->facts.format = mmb_foreign_format_of(filter->map, size);
+    if (filter->facts.format == MMB_DCSO)
+        return read_dcso(filter, name, err);
+    if (filter->facts.format == MMB_GUAVA)
+        return read_guava(filter, name, err);
+    if (filter->facts.format == MMB_ROARING)
+        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: is a Roaring bitmap, which must be imported",
+                        name);
+    if (looks_like_guava(filter->map, size, GUAVA_LEGACY_STRATEGY) &&
+        size == guava_size(filter->map))
+        return MMB_FAIL(
+            err, MMB_ERR_VERSION,
+            "%s: is a Guava filter of the legacy 32-bit strategy, which is not supported", name);
+    return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: not a DCSO or Guava filter", name);
+}
+
+static mmb_status map_file(mmb_foreign *filter, int fd, const char *name, mmb_error *err)
+{
+    struct stat status;
+    MMB_TRY(mmb_file_status(fd, name, &status, err));
+    if (status.st_size == 0)
+        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", name);
+    void *map = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+    if (map == MAP_FAILED)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", name);
+    filter->map = map;
+    filter->facts.file_size = (uint64_t)status.st_size;
+    return read_header(filter, name, err);
+}
+
+mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *given, mmb_foreign **out,
+                            mmb_error *err)
+{
+    *out = NULL;
+    mmb_foreign_options options;
+    MMB_TRY(mmb_import_struct(&options, sizeof options, given, "mmb_foreign_options", err));
+    const char *name = options.name ? options.name : path;
+    if (options.keys != MMB_KEYS_DEFAULT && !mmb_key_rule_name(options.keys))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "mmb_foreign_options: unknown key rule");
+    mmb_foreign *filter = calloc(1, sizeof *filter);
+    if (!filter)
+        return MMB_FAIL_MEMORY(err);
+    filter->facts.keys = options.keys ? options.keys : MMB_KEYS_BYTES;
+
+    int fd;
+    const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &fd);
+    const mmb_status status =
+        error ? MMB_FAIL_SYSTEM(err, error, "%s", name) : map_file(filter, fd, name, err);
+    mmb_close_fd(&fd);
+    if (status == MMB_OK)
+        *out = filter;
+    else
+        mmb_foreign_close(filter);
+    return status;
+}
+
+void mmb_foreign_close(mmb_foreign *filter)
+{
+    if (filter && filter->map)
+        (void)munmap(filter->map, filter->facts.file_size);
+    free(filter);
+}
+
+mmb_foreign_format mmb_foreign_get_format(const mmb_foreign *filter)
+{
+    return filter->facts.format;
+}
+
+static uint64_t count_bits(const mmb_foreign *filter)
+{
+    const uint64_t bits = filter->facts.bits;
+    const uint64_t in_lines = bits / 512 * 512;
+    uint64_t count = mmb_best_kernels()->count_cells(filter->words, in_lines / 8, 1);
+    for (uint64_t bit = in_lines; bit < bits; bit++)
+        count += mmb_cell(filter->words, bit, 1);
+    return count;
+}
+
+void mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info)
+{
+    mmb_foreign_info facts = filter->facts;
+    facts.bits_set = count_bits(filter);
+    const double bits = (double)facts.bits;
+    facts.current_fpr = pow((double)facts.bits_set / bits, facts.hash_count);
+
+    /* A full filter would give infinity. */
+    const double fill = (double)mmb_min(facts.bits_set, facts.bits - 1) / bits;
+    facts.count = (uint64_t)round(-log1p(-fill) * bits / facts.hash_count);
+    mmb_export_struct(info, &facts, sizeof facts);
+}

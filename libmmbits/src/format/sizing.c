@@ -1,0 +1,239 @@
+/* A filter's size is in its header, so every CPU must reach the same one. Sizing therefore uses
+ * only the four basic operations, which IEEE 754 fixes, and is compiled without fused multiply-add.
+ * format-spec repeats these steps, and changing them changes the format. */
+#include "format/sizing.h"
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/structs.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* A load is the mean number of probes that land on a line. At this one, all but 0.03% of the bits
+ * are set, and e^load is still far from overflow. */
+#define MAX_LOAD 512.0
+#define TWO_TO_THE_64 18446744073709551616.0
+
+enum {
+    BISECTIONS = 48
+};
+
+struct line_odds {
+    double fill; /* That a given bit is set. */
+    double pass; /* That a stranger's probe finds its 8 bits set. */
+};
+
+/* Averages over the Poisson distribution of probes on a line. The classic formula takes every line
+ * to hold the mean, and would promise far too low an error rate. Dividing by the sum of the weights
+ * stands in for the factor e^-load. */
+static struct line_odds odds_at(double load)
+{
+    double weight = 1;
+    double clear = 1;
+    double weights = 0;
+    struct line_odds sums = {0, 0};
+    const unsigned terms = 2 * (unsigned)load + 64;
+    for (unsigned probes = 0; probes < terms; probes++) {
+        const double fill = 1 - clear;
+        const double two_lanes = fill * fill;
+        const double four_lanes = two_lanes * two_lanes;
+        weights += weight;
+        sums.fill += weight * fill;
+        sums.pass += weight * (four_lanes * four_lanes);
+        weight = weight * load / (probes + 1);
+        clear = clear * (63.0 / 64);
+    }
+    return (struct line_odds){sums.fill / weights, sums.pass / weights};
+}
+
+static double error_rate(double load, unsigned probes)
+{
+    const double pass = odds_at(load).pass;
+    double rate = 1;
+    for (unsigned i = 0; i < probes; i++)
+        rate *= pass;
+    return rate;
+}
+
+static double highest_load(double fpr, unsigned probes)
+{
+    double low = 0;
+    double high = MAX_LOAD;
+    for (int i = 0; i < BISECTIONS; i++) {
+        const double middle = (low + high) / 2;
+        if (error_rate(middle, probes) <= fpr)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Each probe costs a cache miss, so one is added only while that saves a fiftieth of the size. */
+static unsigned best_probes(double fpr, double *keys_per_line)
+{
+    unsigned probes = 1;
+    *keys_per_line = highest_load(fpr, 1);
+    for (; probes < MMB_MAX_PROBES; probes++) {
+        const double with_one_more = highest_load(fpr, probes + 1) / (probes + 1);
+        if (with_one_more <= *keys_per_line * 1.02)
+            break;
+        *keys_per_line = with_one_more;
+    }
+    return probes;
+}
+
+static uint64_t integer_root(uint64_t value)
+{
+    uint64_t root = 0;
+    for (uint64_t bit = (uint64_t)1 << 31; bit > 0; bit >>= 1)
+        if ((root | bit) * (root | bit) <= value)
+            root |= bit;
+    return root;
+}
+
+/* In a small filter, the luck of which lines the keys pick moves the real rate around the expected
+ * one. The margin covers that, and fades as the filter grows. */
+static double lines_for(uint64_t capacity, double keys_per_line)
+{
+    return ((double)capacity + 3 * (double)integer_root(capacity)) / keys_per_line;
+}
+
+uint64_t mmb_filter_capacity(double fpr, uint64_t lines)
+{
+    double keys_per_line;
+    (void)best_probes(fpr, &keys_per_line);
+    uint64_t capacity = 0;
+    for (uint64_t bit = (uint64_t)1 << 63; bit > 0; bit >>= 1)
+        if (lines_for(capacity | bit, keys_per_line) < (double)lines)
+            capacity |= bit;
+    return capacity;
+}
+
+static mmb_status size_filter(mmb_header *header, mmb_error *err)
+{
+    double keys_per_line;
+    header->probes = best_probes(header->fpr, &keys_per_line);
+
+    const double lines = lines_for(header->capacity, keys_per_line);
+    if (lines >= (double)MMB_MAX_FILTER_LINES)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "a capacity of %" PRIu64 " at an error rate of %g needs more than the "
+                        "limit of 2^43 bits; spread the keys over several filters",
+                        header->capacity, header->fpr);
+    header->positions = mmb_max((uint64_t)lines + 1, MMB_MIN_FILTER_LINES) * MMB_LINE_POSITIONS;
+
+    const double worst_fpr = 2 * header->fpr;
+    const double worst_fill =
+        worst_fpr < 1 ? odds_at(highest_load(worst_fpr, header->probes)).fill : 1;
+    header->set_limit = (uint64_t)(worst_fill * (double)header->positions);
+
+    uint64_t random = header->hasher.seed;
+    for (unsigned i = 0; i < header->probes; i++)
+        header->probe_seeds[i] = mmb_next_random(&random);
+    return MMB_OK;
+}
+
+/* A stranger whose 64-bit hash equals a member's passes whatever the size. */
+static mmb_status check_hash_width(uint64_t capacity, double fpr, mmb_error *err)
+{
+    const double collisions = (double)capacity / TWO_TO_THE_64;
+    if (collisions > fpr / 10)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "a 64-bit hash cannot give an error rate of %g at a capacity of %" PRIu64
+                        "; the rate must be above %.2g",
+                        fpr, capacity, collisions * 10);
+    return MMB_OK;
+}
+
+static mmb_status resolve_filter(mmb_params *params, mmb_error *err)
+{
+    if (params->base != 0 || params->span != 0)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no span", mmb_kind_noun(params->kind));
+    if (params->fpr == 0)
+        params->fpr = MMB_DEFAULT_FPR;
+    if (!(params->fpr > 0 && params->fpr < 1))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "the error rate must be above 0 and below 1");
+    return check_hash_width(mmb_max(params->capacity, 1), params->fpr, err);
+}
+
+static mmb_status resolve_exact(mmb_params *params, mmb_error *err)
+{
+    const char *noun = mmb_kind_noun(params->kind);
+    if (!mmb_rule_has_values(params->keys))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s holds int or ip keys, not %s", noun,
+                        mmb_key_rule_name(params->keys));
+    if (params->capacity != 0 || params->fpr != 0 || params->seed != 0)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "a %s is exact, and has no capacity, error rate or seed", noun);
+    if (params->span == 0)
+        params->span = (uint64_t)1 << 32;
+    const char *fault = mmb_span_fault(params->keys, params->base, params->span);
+    return fault ? MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s", fault) : MMB_OK;
+}
+
+mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err)
+{
+    MMB_TRY(mmb_import_struct(params, sizeof *params, given, "mmb_params", err));
+    if (params->kind == MMB_KIND_DEFAULT)
+        params->kind = MMB_BLOOM;
+    if (params->keys == MMB_KEYS_DEFAULT)
+        params->keys = mmb_is_filter(params->kind) ? MMB_KEYS_TEXT : MMB_KEYS_INT;
+
+    if (!mmb_kind_name(params->kind) || !mmb_key_rule_name(params->keys))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "mmb_params: unknown kind or key rule");
+    if (params->ignore_case && params->keys != MMB_KEYS_TEXT)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "only text keys can ignore case");
+    return mmb_is_filter(params->kind) ? resolve_filter(params, err) : resolve_exact(params, err);
+}
+
+mmb_status mmb_header_of_params(const mmb_params *params, mmb_header *header, mmb_error *err)
+{
+    *header = (mmb_header){.kind = params->kind,
+                           .hasher = mmb_hasher_of(params),
+                           .positions = params->span,
+                           .base = params->base,
+                           .capacity = params->capacity,
+                           .fpr = params->fpr};
+    if (mmb_is_filter(header->kind)) {
+        if (header->capacity == 0)
+            return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s needs a capacity",
+                            mmb_kind_noun(header->kind));
+        MMB_TRY(check_hash_width(header->capacity, header->fpr, err));
+        MMB_TRY(size_filter(header, err));
+    }
+    mmb_header_derive(header);
+    return MMB_OK;
+}
+
+mmb_params mmb_params_of_header(const mmb_header *header)
+{
+    return (mmb_params){.struct_size = sizeof(mmb_params),
+                        .kind = header->kind,
+                        .keys = header->hasher.rule,
+                        .ignore_case = header->hasher.ignore_case,
+                        .capacity = header->capacity,
+                        .fpr = header->fpr,
+                        .seed = header->hasher.seed,
+                        .base = header->base,
+                        .span = mmb_is_filter(header->kind) ? 0 : header->positions};
+}
+
+/* Inverts fill = 1 - e^(-load / 64). A filter with every bit set counts as one short of that. */
+static double estimate_load(const mmb_header *header, uint64_t cells_set)
+{
+    const uint64_t set = mmb_min(cells_set, header->positions - 1);
+    return -64 * log1p(-(double)set / (double)header->positions);
+}
+
+uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set)
+{
+    const double probes = estimate_load(header, cells_set) * (double)header->lines;
+    return (uint64_t)round(probes / header->probes);
+}
+
+double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set)
+{
+    return error_rate(fmin(estimate_load(header, cells_set), MAX_LOAD), header->probes);
+}

@@ -1,0 +1,34 @@
+/* From parameters to a header, and from a filter's fill back to its keys and error rate. */
+#ifndef MMB_FORMAT_SIZING_H
+#define MMB_FORMAT_SIZING_H
+
+#include "format/header.h"
+
+/* Checks a caller's parameters and fills in every default but the capacity. */
+mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err);
+
+/* The header for resolved parameters. A filter's must have a capacity by now. */
+mmb_status mmb_header_of_params(const mmb_params *params, mmb_header *header, mmb_error *err);
+
+mmb_params mmb_params_of_header(const mmb_header *header);
+
+/* The largest capacity that needs no more than this many lines. */
+uint64_t mmb_filter_capacity(double fpr, uint64_t lines);
+
+/* Estimates, for a filter with this many nonzero cells. They never reach a file. */
+uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set);
+double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set);
+
+/* Exact, or for a filter the estimate. */
+static inline uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set)
+{
+    return mmb_is_filter(header->kind) ? mmb_estimate_keys(header, cells_set) : cells_set;
+}
+
+/* For parameters that have been resolved. */
+static inline mmb_hasher mmb_hasher_of(const mmb_params *params)
+{
+    return (mmb_hasher){params->keys, params->ignore_case != 0, params->seed};
+}
+
+#endif

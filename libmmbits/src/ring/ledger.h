@@ -1,0 +1,51 @@
+/* A ring's LMDB file: its head, and a record for each version.
+ *
+ * LMDB's own locking is off, and the file's turn stands in for it: shared while records are read,
+ * and exclusive for a change. So there is no lock file to need a writable folder, no table for
+ * killed readers to fill, and no lock that a second open in the process would drop. */
+#ifndef MMB_RING_LEDGER_H
+#define MMB_RING_LEDGER_H
+
+#include "ring/pages.h"
+#include "ring/records.h"
+#include "store/lock.h"
+
+#include <sys/stat.h>
+
+/* It must not move while open. */
+typedef struct mmb_ledger {
+    char *path;
+    int folder; /* What a relative path starts from, whatever chdir does later; otherwise -1. */
+    int fd;
+    struct stat identity;
+    mmb_locks locks;
+    struct MDB_env *env;
+    struct MDB_txn *txn;
+    unsigned table;
+    mmb_commit_watch watch;
+    mmb_ring_head head;
+} mmb_ledger;
+
+/* Takes the turn and reads the head. Call mmb_ledger_close afterwards, even on failure. */
+mmb_status mmb_ledger_open(mmb_ledger *ledger, const char *path, bool writable, mmb_wait wait,
+                           mmb_error *err);
+
+/* A version's record, valid while the turn is held. */
+mmb_status mmb_ledger_get(const mmb_ledger *ledger, uint64_t version, mmb_key *record,
+                          mmb_error *err);
+
+/* Stores the version after the latest, durably. */
+mmb_status mmb_ledger_append(mmb_ledger *ledger, mmb_key record, mmb_error *err);
+
+/* Gives up the turn and the mapping. Only mmb_ledger_has_changed and mmb_ledger_close may follow.
+ */
+void mmb_ledger_release(mmb_ledger *ledger);
+mmb_status mmb_ledger_has_changed(const mmb_ledger *ledger, bool *changed, mmb_error *err);
+
+void mmb_ledger_close(mmb_ledger *ledger);
+
+/* Publishes a new file with this record as its version 1. */
+mmb_status mmb_ledger_create(const char *path, const mmb_ring_params *params, mmb_key record,
+                             mmb_error *err);
+
+#endif

@@ -1,0 +1,186 @@
+#include "ring/replay.h"
+
+#include "core/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+mmb_status mmb_replay_new(mmb_ring_scheme scheme, const char *path, mmb_replay **replay,
+                          mmb_error *err)
+{
+    *replay = calloc(1, sizeof **replay);
+    if (!*replay)
+        return MMB_FAIL_MEMORY(err);
+    (*replay)->path = path;
+    (*replay)->balanced = scheme == MMB_BALANCED;
+    return MMB_OK;
+}
+
+void mmb_replay_free(mmb_replay *replay)
+{
+    if (!replay)
+        return;
+    for (size_t i = 0; i < replay->record_count; i++)
+        free((void *)replay->records[i].data);
+    free(replay->records);
+    mmb_roster_free(&replay->roster);
+    free(replay);
+}
+
+mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64_t first,
+                            uint64_t last, mmb_error *err)
+{
+    replay->first = first;
+    replay->records = calloc(last - first + 1, sizeof *replay->records);
+    if (!replay->records)
+        return MMB_FAIL_MEMORY(err);
+    for (uint64_t version = first; version <= last; version++) {
+        mmb_key stored;
+        MMB_TRY(mmb_ledger_get(ledger, version, &stored, err));
+        void *copy = malloc(stored.size + 1);
+        if (!copy)
+            return MMB_FAIL_MEMORY(err);
+        replay->records[replay->record_count++] =
+            (mmb_key){memcpy(copy, stored.data, stored.size), stored.size};
+    }
+    return MMB_OK;
+}
+
+mmb_status mmb_replay_fetch_for(mmb_replay *replay, const mmb_ledger *ledger, uint64_t version,
+                                mmb_error *err)
+{
+    mmb_key stored;
+    mmb_ring_record record;
+    MMB_TRY(mmb_ledger_get(ledger, version, &stored, err));
+    const mmb_status status = mmb_ring_record_decode(stored, version, &record, replay->path, err);
+    mmb_ring_record_free(&record);
+    MMB_TRY(status);
+    return mmb_replay_fetch(replay, ledger, record.base, version, err);
+}
+
+static bool same_members(const mmb_roster *a, const mmb_roster *b)
+{
+    bool same = a->count == b->count;
+    for (uint32_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->members[i].name, b->members[i].name) == 0 &&
+               a->members[i].weight == b->members[i].weight &&
+               a->members[i].rank == b->members[i].rank;
+    return same;
+}
+
+static mmb_status play_nodes(mmb_replay *replay, mmb_ring_record *record, mmb_error *err)
+{
+    /* A full copy needs nothing before it, but must agree with whatever was played. */
+    const bool full = mmb_is_full_copy(record);
+    mmb_roster next = {0};
+    mmb_status status = MMB_OK;
+    if (full && replay->version + 1 != record->version) {
+        next = record->nodes;
+        record->nodes = (mmb_roster){0};
+    } else {
+        status = mmb_roster_apply(&replay->roster, record->action, &record->changes, &next,
+                                  replay->renumbered, replay->path, err);
+        const bool follows =
+            full ? same_members(&next, &record->nodes) : record->base == replay->base;
+        if (status == MMB_ERR_ARGUMENT || (status == MMB_OK && !follows))
+            status = mmb_version_damaged(record->version, "does not follow from the one before",
+                                         replay->path, err);
+    }
+    mmb_roster_free(&replay->roster);
+    replay->roster = next;
+    return status;
+}
+
+static bool play_arcs(mmb_replay *replay, const mmb_ring_record *record)
+{
+    const uint8_t *bytes = record->arcs.data;
+    const size_t size = record->arcs.size;
+    if (!replay->balanced)
+        return size == 0;
+
+    if (mmb_is_full_copy(record)) {
+        if (size != sizeof replay->owners)
+            return false;
+        memcpy(replay->owners, bytes, size);
+    } else {
+        mmb_arc_move move;
+        if (size % sizeof move != 0)
+            return false;
+        mmb_arcs_renumber(replay->owners, replay->renumbered);
+        for (size_t at = 0; at < size; at += sizeof move) {
+            memcpy(&move, bytes + at, sizeof move);
+            replay->owners[move.arc] = move.owner;
+        }
+    }
+
+    uint16_t highest = 0;
+    for (size_t arc = 0; arc < MMB_ARCS; arc++)
+        highest = replay->owners[arc] > highest ? replay->owners[arc] : highest;
+    return highest < replay->roster.count;
+}
+
+static mmb_status play(mmb_replay *replay, mmb_key bytes, uint64_t version, mmb_ring_record *record,
+                       mmb_error *err)
+{
+    MMB_TRY(mmb_ring_record_decode(bytes, version, record, replay->path, err));
+    MMB_TRY(play_nodes(replay, record, err));
+    if (!play_arcs(replay, record))
+        return mmb_version_damaged(version, "has malformed arcs", replay->path, err);
+    replay->version = version;
+    replay->base = record->base;
+    return MMB_OK;
+}
+
+static mmb_status tell(const mmb_replay *replay, const mmb_ring_record *record, mmb_key bytes,
+                       mmb_ring_event_callback *visit, void *context, mmb_error *err)
+{
+    const mmb_roster *changes = &record->changes;
+    mmb_node *changed = calloc(changes->count, sizeof *changed);
+    if (!changed)
+        return MMB_FAIL_MEMORY(err);
+    for (uint32_t i = 0; i < changes->count; i++)
+        changed[i] = (mmb_node){changes->members[i].name, changes->members[i].weight};
+    visit(context, &(mmb_ring_event){.version = record->version,
+                                     .action = record->action,
+                                     .time = record->time,
+                                     .moved = mmb_circle_share(record->moved),
+                                     .changed = changed,
+                                     .changed_count = changes->count,
+                                     .node_count = replay->roster.count,
+                                     .full_copy = mmb_is_full_copy(record),
+                                     .record = bytes});
+    free(changed);
+    return MMB_OK;
+}
+
+mmb_status mmb_replay_play(mmb_replay *replay, mmb_ring_event_callback *visit, void *context,
+                           mmb_error *err)
+{
+    mmb_status status = MMB_OK;
+    for (size_t i = 0; status == MMB_OK && i < replay->record_count; i++) {
+        mmb_ring_record record;
+        status = play(replay, replay->records[i], replay->first + i, &record, err);
+        if (status == MMB_OK && visit)
+            status = tell(replay, &record, replay->records[i], visit, context, err);
+        mmb_ring_record_free(&record);
+    }
+    return status;
+}
+
+mmb_status mmb_ring_history(const char *path, mmb_ring_event_callback *visit, void *context,
+                            mmb_error *err)
+{
+    mmb_ledger ledger;
+    mmb_replay *replay = NULL;
+    mmb_status status = mmb_ledger_open(&ledger, path, false, (mmb_wait){0}, err);
+    if (status == MMB_OK)
+        status = mmb_replay_new(ledger.head.params.scheme, path, &replay, err);
+    if (status == MMB_OK)
+        status = mmb_replay_fetch(replay, &ledger, 1, ledger.head.latest, err);
+    mmb_ledger_close(&ledger);
+
+    /* The versions before one that could not be fetched are still worth telling. */
+    const mmb_status played = replay ? mmb_replay_play(replay, visit, context, err) : MMB_OK;
+    mmb_replay_free(replay);
+    return played != MMB_OK ? played : status;
+}

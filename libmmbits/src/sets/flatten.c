@@ -1,0 +1,61 @@
+/* From a counting filter to the Bloom filter of the same keys. */
+#include "core/error.h"
+#include "format/sizing.h"
+#include "sets/output.h"
+#include "simd/cells.h"
+#include "store/still.h"
+
+static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
+{
+    const mmb_still_file *input = context;
+    const uint64_t first = window->first_chunk * MMB_COUNTER_BITS;
+    const uint64_t count = mmb_min(window->chunks * MMB_COUNTER_BITS, input->chunks - first);
+    for (uint64_t i = 0; i < count; i++) {
+        const uint8_t *counters;
+        MMB_TRY(mmb_still_chunk(input, first + i, &counters, err));
+        if (!counters)
+            continue;
+        mmb_flatten_counters(window->bytes + i * (MMB_CHUNK_SIZE / MMB_COUNTER_BITS), counters,
+                             mmb_chunk_size(&input->file.header, first + i));
+        window->touched[i / MMB_COUNTER_BITS] = true;
+    }
+    return MMB_OK;
+}
+
+static mmb_status flatten(mmb_output *output, mmb_still_file *input,
+                          const mmb_build_options *options, mmb_error *err)
+{
+    mmb_header header = input->file.header;
+    if (header.kind != MMB_COUNTING)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: is a %s; only a counting filter flattens to a Bloom filter",
+                        input->file.path, mmb_kind_noun(header.kind));
+    header.kind = MMB_BLOOM;
+    mmb_header_derive(&header);
+
+    const mmb_params params = mmb_params_of_header(&header);
+    const mmb_payload_source source = {fill_window, input, header.chunks, MMB_STREAM_WINDOW_CHUNKS,
+                                       (unsigned)options->threads};
+    MMB_TRY(mmb_output_check_target(output, &params, options, err));
+    MMB_TRY(mmb_output_write(output, &header, &source, err));
+    return mmb_output_publish(output, err);
+}
+
+mmb_status mmb_flatten(const char *path, const char *counting_path, const mmb_build_options *given,
+                       mmb_error *err)
+{
+    mmb_build_options options;
+    MMB_TRY(mmb_resolve_build_options(given, &options, err));
+
+    mmb_output output;
+    mmb_status status = mmb_output_begin(&output, path, &options, err);
+    if (status == MMB_OK) {
+        mmb_still_file input;
+        status = mmb_still_open(&input, counting_path, options.wait, err);
+        if (status == MMB_OK)
+            status = flatten(&output, &input, &options, err);
+        mmb_still_close(&input);
+    }
+    mmb_output_end(&output);
+    return status;
+}

@@ -1,0 +1,108 @@
+/* What a set is, how full, and how healthy. */
+#include "core/structs.h"
+#include "format/sizing.h"
+#include "sets/set.h"
+#include "simd/cells.h"
+#include "store/census.h"
+#include "store/verify.h"
+
+const char *mmb_state_name(mmb_state state)
+{
+    static const char *const names[] = {
+        [MMB_SEALED] = "sealed", [MMB_LIVE] = "live", [MMB_ABANDONED] = "abandoned"};
+    return (size_t)state < MMB_LENGTH(names) ? names[state] : NULL;
+}
+
+void mmb_get_params(const mmb_set *set, mmb_params *params)
+{
+    const mmb_params ours = mmb_params_of_header(&set->file.header);
+    mmb_export_struct(params, &ours, sizeof ours);
+}
+
+mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
+{
+    uint64_t cells_set;
+    MMB_TRY(mmb_cells_set(&set->file, &cells_set, err));
+    *count = mmb_count_members(&set->file.header, cells_set);
+    return MMB_OK;
+}
+
+static mmb_info describe(const mmb_header *header, uint64_t cells_set)
+{
+    mmb_info info = {.format_version = MMB_FORMAT_VERSION,
+                     .state = MMB_SEALED,
+                     .bits = header->positions,
+                     .bits_set = cells_set,
+                     .count = mmb_count_members(header, cells_set)};
+    if (mmb_is_filter(header->kind)) {
+        info.hash_count = header->probes * MMB_LANES;
+        info.bits_set_limit = header->set_limit;
+        info.count_limit = mmb_estimate_keys(header, header->set_limit);
+        info.current_fpr = mmb_estimate_fpr(header, cells_set);
+        info.seed_count = 1 + header->probes;
+        info.seeds[0] = header->hasher.seed;
+        memcpy(info.seeds + 1, header->probe_seeds, header->probes * sizeof *info.seeds);
+    }
+    return info;
+}
+
+mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
+{
+    const mmb_file *file = &set->file;
+    uint64_t cells_set;
+    MMB_TRY(mmb_cells_set(file, &cells_set, err));
+    mmb_info info = describe(&file->header, cells_set);
+    MMB_TRY(mmb_file_liveness(file, &info.state, err));
+
+    struct stat status;
+    MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+    info.file_size = (uint64_t)status.st_size;
+    info.disk_size = (uint64_t)status.st_blocks * S_BLKSIZE;
+    mmb_export_struct(out, &info, sizeof info);
+    return MMB_OK;
+}
+
+mmb_status mmb_count_saturated(mmb_set *set, uint64_t *count, mmb_error *err)
+{
+    mmb_file *file = &set->file;
+    const unsigned bits = file->header.cell_bits;
+    *count = 0;
+    if (bits == 1)
+        return MMB_OK;
+
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    mmb_file_expect_bulk(file);
+    for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
+        bool has_bytes;
+        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+        const size_t size = has_bytes ? mmb_chunk_size(&file->header, chunk) : 0;
+        for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+            const uint64_t word = mmb_load64(mmb_chunk_bytes(file, chunk) + at);
+            for (uint64_t full = mmb_cells_equal_to(word, mmb_cell_most(bits), bits); full;
+                 full &= full - 1)
+                ++*count;
+        }
+    }
+    return MMB_OK;
+}
+
+mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
+{
+    mmb_params params;
+    mmb_header header;
+    MMB_TRY(mmb_resolve_params(given, &params, err));
+    MMB_TRY(mmb_header_of_params(&params, &header, err));
+
+    mmb_info info = describe(&header, 0);
+    info.file_size = mmb_file_length(&header, header.chunks);
+    mmb_export_struct(out, &info, sizeof info);
+    return MMB_OK;
+}
+
+mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context, mmb_state *state,
+                      mmb_error *err)
+{
+    MMB_TRY(mmb_file_liveness(&set->file, state, err));
+    return mmb_verify_file(&set->file, report, context, err);
+}

@@ -1,0 +1,242 @@
+/* Counting and listing the nonzero cells of a set, which in a bitmap or tally are its members. */
+#include "sets/positions.h"
+#include "sets/set.h"
+#include "simd/cells.h"
+
+#include <limits.h>
+
+enum {
+    WORD_BITS = 64
+};
+
+/* Walks the 64-bit words of a run that have members, and never touches an empty chunk. Places are
+ * counted in bits of the payload, and a member is marked by the lowest bit of its cell. */
+struct walk {
+    mmb_file *file;
+    unsigned cell_bits;
+    unsigned least; /* The cell values that count as members. */
+    unsigned most;
+    uint64_t next; /* The first bit not yet seen. */
+    uint64_t end;
+
+    /* The word in hand, which starts at bit `origin`. It has no members only at the end. */
+    uint64_t members;
+    uint64_t origin;
+};
+
+static uint64_t chunk_of(uint64_t bit)
+{
+    return bit / 8 / MMB_CHUNK_SIZE;
+}
+
+static uint64_t end_of_chunk(const struct walk *walk)
+{
+    return mmb_min((chunk_of(walk->next) + 1) * MMB_CHUNK_SIZE * 8, walk->end);
+}
+
+static uint64_t members_of_word(const struct walk *walk, uint64_t word)
+{
+    if (walk->least == 1 && walk->most == mmb_cell_most(walk->cell_bits))
+        return mmb_nonzero_cells(word, walk->cell_bits);
+    uint64_t members = 0;
+    for (unsigned value = walk->least; value <= walk->most; value++)
+        members |= mmb_cells_equal_to(word, value, walk->cell_bits);
+    return members;
+}
+
+/* Takes the word that holds walk->next, less what lies outside the run. */
+MMB_INLINE void take_word(struct walk *walk)
+{
+    walk->origin = walk->next - walk->next % WORD_BITS;
+    const uint64_t word = mmb_load64(walk->file->payload + walk->origin / 8);
+    if (word != 0) {
+        walk->members = members_of_word(walk, word) & UINT64_MAX << walk->next % WORD_BITS;
+        if (walk->end - walk->origin < WORD_BITS)
+            walk->members &= ~(UINT64_MAX << (walk->end - walk->origin));
+    }
+    walk->next = walk->origin + WORD_BITS;
+}
+
+static mmb_status advance(struct walk *walk, mmb_error *err)
+{
+    walk->members = 0;
+    while (walk->members == 0 && walk->next < walk->end) {
+        bool has_bytes;
+        const uint64_t stop = end_of_chunk(walk);
+        MMB_TRY(mmb_touch(walk->file, chunk_of(walk->next), &has_bytes, err));
+        if (!has_bytes)
+            walk->next = stop;
+        while (walk->members == 0 && walk->next < stop)
+            take_word(walk);
+    }
+    return MMB_OK;
+}
+
+/* Over the positions from `first` up to `end`. */
+static mmb_status walk_positions(mmb_file *file, uint64_t first, uint64_t end, unsigned least,
+                                 unsigned most, struct walk *walk, mmb_error *err)
+{
+    const mmb_header *header = &file->header;
+    const unsigned bits = header->cell_bits;
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    *walk = (struct walk){.file = file,
+                          .cell_bits = bits,
+                          .least = (unsigned)mmb_max(least, 1),
+                          .most = (unsigned)mmb_min(most, mmb_cell_most(bits)),
+                          .next = first * bits,
+                          .end = mmb_min(end, state.chunks << header->chunk_shift) * bits};
+    return advance(walk, err);
+}
+
+static mmb_status start_walk(mmb_set *set, mmb_range range, unsigned least, unsigned most,
+                             struct walk *walk, mmb_error *err)
+{
+    MMB_TRY(mmb_require_exact(&set->file, "list them or count a range", err));
+    mmb_run run;
+    const bool any = mmb_clip_range(&set->file.header, range, &run);
+    return walk_positions(&set->file, any ? run.first : 0, any ? run.last + 1 : 0, least, most,
+                          walk, err);
+}
+
+static int64_t value_at_bit(const struct walk *walk, uint64_t bit)
+{
+    return mmb_value_at(&walk->file->header, bit >> mmb_log2(walk->cell_bits));
+}
+
+static uint64_t lowest_member(const struct walk *walk)
+{
+    return walk->origin + (uint64_t)__builtin_ctzll(walk->members);
+}
+
+/* Counts, and moves past, the whole lines that follow the word in hand within its chunk. */
+static uint64_t count_lines(struct walk *walk)
+{
+    const uint64_t line_bits = MMB_LINE_POSITIONS * walk->cell_bits;
+    if (walk->next >= walk->end || walk->next % line_bits != 0 ||
+        chunk_of(walk->next) != chunk_of(walk->origin))
+        return 0;
+
+    const uint64_t bits = (end_of_chunk(walk) - walk->next) / line_bits * line_bits;
+    const uint8_t *bytes = walk->file->payload + walk->next / 8;
+    walk->next += bits;
+    return mmb_count_cells(&walk->file->header, bytes, bits / 8);
+}
+
+static mmb_status count_rest(struct walk *walk, uint64_t *count, mmb_error *err)
+{
+    for (*count = 0; walk->members;) {
+        *count += (uint64_t)__builtin_popcountll(walk->members) + count_lines(walk);
+        MMB_TRY(advance(walk, err));
+    }
+    return MMB_OK;
+}
+
+mmb_status mmb_count_range(mmb_set *set, mmb_range range, uint64_t *count, mmb_error *err)
+{
+    struct walk walk;
+    MMB_TRY(start_walk(set, range, 1, MMB_TALLY_MORE, &walk, err));
+    return count_rest(&walk, count, err);
+}
+
+mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length, uint64_t *count,
+                              mmb_error *err)
+{
+    const uint64_t positions = set->file.header.positions;
+    first = mmb_min(first, positions);
+    struct walk walk;
+    MMB_TRY(walk_positions(&set->file, first, first + mmb_min(length, positions - first), 1,
+                           UINT_MAX, &walk, err));
+    return count_rest(&walk, count, err);
+}
+
+mmb_status mmb_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
+{
+    struct walk walk;
+    *bounds = (mmb_range){1, 0};
+    MMB_TRY(start_walk(set, (mmb_range)MMB_ALL_VALUES, 1, MMB_TALLY_MORE, &walk, err));
+    if (!walk.members)
+        return MMB_OK;
+    bounds->low = bounds->high = value_at_bit(&walk, lowest_member(&walk));
+
+    /* The largest is in the last chunk that has any. */
+    const unsigned shift = set->file.header.chunk_shift;
+    const uint64_t end = walk.end / walk.cell_bits;
+    const uint64_t first_chunk = chunk_of(walk.origin);
+    walk.members = 0;
+    for (uint64_t chunk = ((end - 1) >> shift) + 1; !walk.members && chunk-- > first_chunk;)
+        MMB_TRY(walk_positions(&set->file, chunk << shift, mmb_min((chunk + 1) << shift, end), 1,
+                               MMB_TALLY_MORE, &walk, err));
+    while (walk.members) {
+        bounds->high = value_at_bit(&walk, walk.origin + mmb_log2(walk.members));
+        MMB_TRY(advance(&walk, err));
+    }
+    return MMB_OK;
+}
+
+/* Leaves in *remaining the members that the walk has not used. */
+static void suspend(const struct walk *walk, mmb_range *remaining)
+{
+    if (walk->members == 0)
+        *remaining = (mmb_range){1, 0};
+    else
+        remaining->low = value_at_bit(walk, lowest_member(walk));
+}
+
+mmb_status mmb_list_by_tally(mmb_set *set, unsigned least, unsigned most, mmb_range *remaining,
+                             int64_t *values, size_t capacity, size_t *count, mmb_error *err)
+{
+    struct walk walk;
+    *count = 0;
+    MMB_TRY(start_walk(set, *remaining, least, most, &walk, err));
+
+    size_t stored = 0;
+    while (walk.members && stored < capacity) {
+        values[stored++] = value_at_bit(&walk, lowest_member(&walk));
+        walk.members &= walk.members - 1;
+        if (walk.members == 0)
+            MMB_TRY(advance(&walk, err));
+    }
+    suspend(&walk, remaining);
+    *count = stored;
+    return MMB_OK;
+}
+
+mmb_status mmb_list(mmb_set *set, mmb_range *remaining, int64_t *values, size_t capacity,
+                    size_t *count, mmb_error *err)
+{
+    return mmb_list_by_tally(set, 1, MMB_TALLY_MORE, remaining, values, capacity, count, err);
+}
+
+/* Removes the lowest run of members from the walk, following it from word to word. */
+static mmb_status take_run(struct walk *walk, mmb_range *range, mmb_error *err)
+{
+    range->low = value_at_bit(walk, lowest_member(walk));
+    uint64_t end;
+    do {
+        /* With every bit of the members' cells set, adding the lowest carries through the run. */
+        const uint64_t solid = walk->members * mmb_cell_most(walk->cell_bits);
+        const uint64_t carried = solid + (solid & (0 - solid));
+        end = walk->origin + (uint64_t)(carried ? __builtin_ctzll(carried) : WORD_BITS);
+        walk->members &= carried;
+        if (walk->members == 0)
+            MMB_TRY(advance(walk, err));
+    } while (walk->members && lowest_member(walk) == end);
+    range->high = value_at_bit(walk, end - 1);
+    return MMB_OK;
+}
+
+mmb_status mmb_list_ranges(mmb_set *set, mmb_range *remaining, mmb_range *ranges, size_t capacity,
+                           size_t *count, mmb_error *err)
+{
+    struct walk walk;
+    *count = 0;
+    MMB_TRY(start_walk(set, *remaining, 1, MMB_TALLY_MORE, &walk, err));
+
+    size_t stored = 0;
+    while (walk.members && stored < capacity)
+        MMB_TRY(take_run(&walk, &ranges[stored++], err));
+    suspend(&walk, remaining);
+    *count = stored;
+    return MMB_OK;
+}

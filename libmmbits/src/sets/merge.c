@@ -1,0 +1,188 @@
+/* Merging sets, a chunk of every input at a time. */
+#include "core/error.h"
+#include "core/threads.h"
+#include "format/sizing.h"
+#include "sets/mismatch.h"
+#include "sets/output.h"
+#include "store/chunks.h"
+
+#include <mmbits/merge.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct merge {
+    mmb_set_operation operation;
+    mmb_build_options options;
+    mmb_still_file *inputs;
+    size_t count; /* Of the inputs that need closing. */
+
+    mmb_header header; /* Of the result. */
+    uint64_t chunks;   /* The most that any input has in use. */
+};
+
+static mmb_status check_request(struct merge *merge, size_t count, mmb_set_operation operation,
+                                const mmb_build_options *options, mmb_error *err)
+{
+    *merge = (struct merge){.operation = operation};
+    if (count == 0)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a merge needs at least one input");
+    if (operation < MMB_UNION || operation > MMB_XOR)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "unknown set operation %d", (int)operation);
+    return mmb_resolve_build_options(options, &merge->options, err);
+}
+
+static mmb_status open_inputs(struct merge *merge, const char *const *paths, size_t count,
+                              mmb_error *err)
+{
+    merge->inputs = calloc(count, sizeof *merge->inputs);
+    if (!merge->inputs)
+        return MMB_FAIL_MEMORY(err);
+    for (size_t i = 0; i < count; i++) {
+        merge->count++;
+        MMB_TRY(mmb_still_open(&merge->inputs[i], paths[i], merge->options.wait, err));
+        merge->chunks = mmb_max(merge->chunks, merge->inputs[i].chunks);
+    }
+    MMB_TRY(mmb_check_mergeable(merge->inputs, count, merge->operation, err));
+
+    /* The result leaves out any optional field that this release does not know. */
+    merge->header = merge->inputs[0].file.header;
+    mmb_header_derive(&merge->header);
+    return MMB_OK;
+}
+
+static void close_inputs(struct merge *merge)
+{
+    for (size_t i = 0; i < merge->count; i++)
+        mmb_still_close(&merge->inputs[i]);
+    free(merge->inputs);
+}
+
+/* Unless *has_bytes, the chunk is empty, whatever is in `out`. An input is not read where it cannot
+ * matter. */
+static mmb_status merge_chunk(const struct merge *merge, uint64_t chunk, uint8_t *out,
+                              bool *has_bytes, mmb_error *err)
+{
+    const mmb_set_operation operation = merge->operation;
+    const size_t size = mmb_chunk_size(&merge->header, chunk);
+    *has_bytes = false;
+    for (size_t i = 0; i < merge->count; i++) {
+        const uint8_t *bytes;
+        MMB_TRY(mmb_still_chunk(&merge->inputs[i], chunk, &bytes, err));
+        if (!bytes && (operation == MMB_INTERSECTION || (operation == MMB_DIFFERENCE && i == 0))) {
+            if (*has_bytes)
+                memset(out, 0, size);
+            *has_bytes = false;
+            break;
+        }
+        if (bytes && *has_bytes)
+            mmb_best_kernels()->combine(out, bytes, size, operation, merge->header.cell_bits);
+        else if (bytes)
+            memcpy(out, bytes, size);
+        *has_bytes |= bytes != NULL;
+    }
+    return MMB_OK;
+}
+
+static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
+{
+    for (size_t i = 0; i < window->chunks; i++)
+        MMB_TRY(merge_chunk(context, window->first_chunk + i, window->bytes + i * MMB_CHUNK_SIZE,
+                            &window->touched[i], err));
+    return MMB_OK;
+}
+
+static mmb_status check_room(const struct merge *merge, const char *name, uint64_t cells_set,
+                             mmb_error *err)
+{
+    const mmb_header *header = &merge->header;
+    if (!mmb_is_filter(header->kind) || cells_set <= header->set_limit)
+        return MMB_OK;
+    uint64_t capacity;
+    MMB_TRY(mmb_capacity_for_all(merge->inputs, merge->count, &capacity, err));
+    return MMB_FAIL(err, MMB_ERR_FULL,
+                    "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
+                    "; one capacity of %" PRIu64 " covers all the parts",
+                    name, mmb_estimate_keys(header, cells_set), header->capacity, capacity);
+}
+
+static mmb_status write_result(struct merge *merge, mmb_output *output, mmb_error *err)
+{
+    const mmb_params params = mmb_params_of_header(&merge->header);
+    const mmb_payload_source source = {fill_window, merge, merge->chunks, MMB_STREAM_WINDOW_CHUNKS,
+                                       (unsigned)merge->options.threads};
+    MMB_TRY(mmb_output_check_target(output, &params, &merge->options, err));
+    MMB_TRY(mmb_output_write(output, &merge->header, &source, err));
+    MMB_TRY(check_room(merge, output->draft.path, output->cells_set, err));
+    return mmb_output_publish(output, err);
+}
+
+mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_count,
+                     mmb_set_operation operation, const mmb_build_options *options, mmb_error *err)
+{
+    struct merge merge;
+    MMB_TRY(check_request(&merge, input_count, operation, options, err));
+
+    /* The target comes first: if it is an input too, nobody may replace it once it has been read.
+     */
+    mmb_output output;
+    mmb_status status = mmb_output_begin(&output, path, &merge.options, err);
+    if (status == MMB_OK)
+        status = open_inputs(&merge, inputs, input_count, err);
+    if (status == MMB_OK)
+        status = write_result(&merge, &output, err);
+    close_inputs(&merge);
+    mmb_output_end(&output);
+    return status;
+}
+
+struct dry_run {
+    const struct merge *merge;
+    uint8_t *scratch; /* A chunk for each worker. */
+    atomic_uint_fast64_t cells_set;
+};
+
+static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_error *err)
+{
+    struct dry_run *run = context;
+    const mmb_header *header = &run->merge->header;
+    uint8_t *bytes = run->scratch + worker * MMB_CHUNK_SIZE;
+    bool has_bytes;
+    MMB_TRY(merge_chunk(run->merge, chunk, bytes, &has_bytes, err));
+    if (has_bytes)
+        run->cells_set += mmb_count_cells(header, bytes, mmb_chunk_size(header, chunk));
+    return MMB_OK;
+}
+
+static mmb_status count_result(const struct merge *merge, uint64_t *counts, mmb_error *err)
+{
+    for (size_t i = 0; i < merge->count; i++) {
+        uint64_t cells_set;
+        MMB_TRY(mmb_still_count(&merge->inputs[i], &cells_set, err));
+        counts[i] = mmb_count_members(&merge->header, cells_set);
+    }
+
+    const unsigned threads = (unsigned)merge->options.threads;
+    struct dry_run run = {merge, malloc(threads * MMB_CHUNK_SIZE), 0};
+    if (!run.scratch)
+        return MMB_FAIL_MEMORY(err);
+    const mmb_status status = mmb_run_tasks(merge->chunks, threads, count_chunk, NULL, &run, err);
+    free(run.scratch);
+    MMB_TRY(status);
+
+    counts[merge->count] = mmb_count_members(&merge->header, run.cells_set);
+    return check_room(merge, "the result", run.cells_set, err);
+}
+
+mmb_status mmb_merge_counts(const char *const *inputs, size_t input_count,
+                            mmb_set_operation operation, const mmb_build_options *options,
+                            uint64_t *counts, mmb_error *err)
+{
+    struct merge merge;
+    MMB_TRY(check_request(&merge, input_count, operation, options, err));
+    mmb_status status = open_inputs(&merge, inputs, input_count, err);
+    if (status == MMB_OK)
+        status = count_result(&merge, counts, err);
+    close_inputs(&merge);
+    return status;
+}

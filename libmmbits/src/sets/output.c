@@ -1,0 +1,178 @@
+#include "sets/output.h"
+
+#include "core/structs.h"
+#include "core/threads.h"
+#include "spill/scratch.h"
+#include "store/census.h"
+#include "store/chunks.h"
+#include "store/sink.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define DEFAULT_MEMORY ((uint64_t)1 << 30)
+
+mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_options *options,
+                                     mmb_error *err)
+{
+    MMB_TRY(mmb_import_struct(options, sizeof *options, given, "mmb_build_options", err));
+    MMB_TRY(mmb_check_flags(options->flags, MMB_BUILD_FORCE, "mmb_build_options", err));
+    if (options->memory == 0)
+        options->memory = DEFAULT_MEMORY;
+    if (options->memory < MMB_MIN_MEMORY)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a build needs at least 16 MiB of memory");
+    options->threads = mmb_thread_count(options->threads);
+
+    return options->temp_dir ? mmb_check_scratch_folder(options->temp_dir, err) : MMB_OK;
+}
+
+mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_build_options *options,
+                            mmb_error *err)
+{
+    *output = (mmb_output){0};
+    return mmb_draft_begin(&output->draft, path, &options->wait, err);
+}
+
+/* An old file that cannot be counted is given the benefit of the doubt. */
+static bool may_have_members(const mmb_draft *draft)
+{
+    mmb_file old;
+    uint64_t count;
+    const bool empty =
+        mmb_file_open(&old, AT_FDCWD, mmb_path_of_fd(draft->old_fd).text, false, NULL) == MMB_OK &&
+        mmb_cells_set(&old, &count, NULL) == MMB_OK && count == 0;
+    mmb_file_close(&old);
+    return !empty;
+}
+
+static const char *case_note(bool ignore_case)
+{
+    return ignore_case ? " (ignoring case)" : "";
+}
+
+mmb_status mmb_output_check_target(mmb_output *output, const mmb_params *params,
+                                   const mmb_build_options *options, mmb_error *err)
+{
+    /* A file of no bytes, such as mktemp makes, has nothing to lose. */
+    const mmb_draft *draft = &output->draft;
+    if (draft->old_fd < 0 || draft->old_status.st_size == 0 || options->flags & MMB_BUILD_FORCE)
+        return MMB_OK;
+
+    mmb_header old;
+    mmb_error why;
+    if (mmb_read_header(draft->old_fd, draft->path, &old, &why) != MMB_OK)
+        return why.status == MMB_ERR_SYSTEM
+                   ? mmb_pass_error(err, &why)
+                   : MMB_FAIL(err, MMB_ERR_EXISTS, "%s; it was not replaced", why.message);
+    if (old.kind != params->kind || old.hasher.rule != params->keys ||
+        old.hasher.ignore_case != (bool)params->ignore_case)
+        return MMB_FAIL(err, MMB_ERR_EXISTS,
+                        "%s: is a %s of %s keys%s; it was not replaced by a %s of %s keys%s",
+                        draft->path, mmb_kind_noun(old.kind), mmb_key_rule_name(old.hasher.rule),
+                        case_note(old.hasher.ignore_case), mmb_kind_noun(params->kind),
+                        mmb_key_rule_name(params->keys), case_note(params->ignore_case));
+
+    output->guards_members = may_have_members(draft);
+    return MMB_OK;
+}
+
+/* One worker's window, between being filled and being written. */
+struct desk {
+    mmb_window window;
+    uint8_t *scratch;
+    uint64_t *entries;
+};
+
+struct writing {
+    const mmb_payload_source *source;
+    mmb_sink sink;
+    struct desk desks[MMB_MAX_THREADS];
+};
+
+static mmb_status ready_desk(struct desk *desk, size_t window_chunks, mmb_error *err)
+{
+    mmb_window *window = &desk->window;
+    if (!desk->scratch) {
+        desk->scratch = mmb_pages_new(window_chunks * MMB_CHUNK_SIZE, MMB_SMALL_PAGES);
+        desk->entries = calloc(window_chunks, sizeof *desk->entries);
+        window->touched = calloc(window_chunks, sizeof *window->touched);
+        if (!desk->scratch || !desk->entries || !window->touched)
+            return MMB_FAIL_MEMORY(err);
+    }
+
+    /* Clear only what the last window used, so that a sparse file costs little. */
+    for (size_t i = 0; i < window->chunks; i++) {
+        if (window->touched[i] && window->bytes == desk->scratch)
+            memset(desk->scratch + i * MMB_CHUNK_SIZE, 0, MMB_CHUNK_SIZE);
+        window->touched[i] = false;
+    }
+    window->bytes = desk->scratch;
+    return MMB_OK;
+}
+
+static mmb_status fill_window(void *context, size_t index, unsigned worker, mmb_error *err)
+{
+    struct writing *writing = context;
+    const mmb_payload_source *source = writing->source;
+    struct desk *desk = &writing->desks[worker];
+    MMB_TRY(ready_desk(desk, source->window_chunks, err));
+
+    mmb_window *window = &desk->window;
+    window->first_chunk = index * source->window_chunks;
+    window->chunks = mmb_min(source->window_chunks, source->chunks - window->first_chunk);
+    MMB_TRY(source->fill(source->context, window, err));
+    for (size_t i = 0; i < window->chunks; i++)
+        if (window->touched[i])
+            desk->entries[i] = mmb_entry_of_bytes(writing->sink.header, window->first_chunk + i,
+                                                  window->bytes + i * MMB_CHUNK_SIZE);
+    return MMB_OK;
+}
+
+static mmb_status write_window(void *context, size_t index, unsigned worker, mmb_error *err)
+{
+    (void)index;
+    struct writing *writing = context;
+    const struct desk *desk = &writing->desks[worker];
+    const mmb_window *window = &desk->window;
+    for (size_t i = 0; i < window->chunks; i++)
+        if (window->touched[i] && mmb_entry_tag(desk->entries[i]) == MMB_TAG_CLEAN)
+            MMB_TRY(mmb_sink_add(&writing->sink, window->first_chunk + i,
+                                 window->bytes + i * MMB_CHUNK_SIZE, desk->entries[i], err));
+    return MMB_OK;
+}
+
+mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
+                            const mmb_payload_source *source, mmb_error *err)
+{
+    struct writing writing = {.source = source};
+    mmb_status status =
+        mmb_sink_init(&writing.sink, header, output->draft.fd, output->draft.path, err);
+    if (status == MMB_OK)
+        status = mmb_run_tasks(mmb_divide_up(source->chunks, source->window_chunks),
+                               source->threads, fill_window, write_window, &writing, err);
+    if (status == MMB_OK)
+        status = mmb_sink_finish(&writing.sink, err);
+    output->cells_set = writing.sink.cells_set;
+
+    for (size_t i = 0; i < MMB_MAX_THREADS; i++) {
+        mmb_pages_free(writing.desks[i].scratch, source->window_chunks * MMB_CHUNK_SIZE);
+        free(writing.desks[i].entries);
+        free(writing.desks[i].window.touched);
+    }
+    mmb_sink_free(&writing.sink);
+    return status;
+}
+
+mmb_status mmb_output_publish(mmb_output *output, mmb_error *err)
+{
+    if (output->guards_members && output->cells_set == 0)
+        return MMB_FAIL(err, MMB_ERR_EXISTS,
+                        "%s: has keys and the new set is empty; it was not replaced",
+                        output->draft.path);
+    return mmb_draft_publish(&output->draft, err);
+}
+
+void mmb_output_end(mmb_output *output)
+{
+    mmb_draft_end(&output->draft);
+}

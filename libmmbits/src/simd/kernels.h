@@ -1,0 +1,100 @@
+/* The inner loops, compiled once for each CPU level. Every level gives the same results. */
+#ifndef MMB_SIMD_KERNELS_H
+#define MMB_SIMD_KERNELS_H
+
+#include "core/bytes.h"
+#include "core/keys.h"
+
+/* A filter's line is 8 lanes of 64 positions. A probe names one position in each lane: the one for
+ * lane i is in the 6 bits of `pattern` from MMB_LANE_SHIFT(i) up. */
+#define MMB_LANES 8
+#define MMB_LANE_SHIFT(lane) (16 + 6 * (lane))
+
+typedef struct mmb_probe {
+    uint8_t *line; /* Aligned to 64 bytes. */
+    uint64_t pattern;
+} mmb_probe;
+
+static inline unsigned mmb_lane_position(uint64_t pattern, unsigned lane)
+{
+    return (unsigned)(pattern >> MMB_LANE_SHIFT(lane)) & 63;
+}
+
+#define MMB_WORD_FACTOR 0x9E3779B97F4A7C15U
+#define MMB_PATTERN_FACTOR 0xD6E8FEB86659FD93U
+
+/* One word decides a probe's line and its pattern, so a build can sort probes by line and keep
+ * only this. Both multipliers are odd, so no two hashes share a word. */
+static inline uint64_t mmb_probe_word(uint64_t hash, uint64_t probe_seed)
+{
+    return (hash ^ probe_seed) * MMB_WORD_FACTOR;
+}
+
+static inline uint64_t mmb_probe_line(uint64_t word, uint64_t lines)
+{
+    return mmb_reduce(word, lines);
+}
+
+/* Words on one line share their high bits. The product's high bits depend on all the others. */
+static inline uint64_t mmb_probe_pattern(uint64_t word)
+{
+    return word * MMB_PATTERN_FACTOR;
+}
+
+/* One of the probes of a Bloom filter of fewer than 2^32 lines, every one of which may be read. */
+typedef struct mmb_bloom {
+    uint8_t *payload;
+    uint64_t lines;
+    uint64_t probe_seed;
+    mmb_hasher hasher;
+} mmb_bloom;
+
+static inline mmb_probe mmb_probe_of(const mmb_bloom *bloom, uint64_t hash)
+{
+    const uint64_t word = mmb_probe_word(hash, bloom->probe_seed);
+    return (mmb_probe){bloom->payload + mmb_probe_line(word, bloom->lines) * 64,
+                       mmb_probe_pattern(word)};
+}
+
+#define MMB_KERNEL_BATCH 1024
+
+/* Sizes are in bytes, and multiples of 64. */
+typedef struct mmb_kernels {
+    const char *name;
+    /* XXH3-64 with no seed. */
+    uint64_t (*checksum)(const uint8_t *bytes, size_t size);
+    /* The nonzero cells, of 1, 2 or 4 bits. */
+    uint64_t (*count_cells)(const uint8_t *bytes, size_t size, unsigned cell_bits);
+    /* hits[i] becomes 1 if all the bits of probes[i] are set, and 0 if not. */
+    void (*test_probes)(const mmb_probe *probes, size_t count, uint8_t *hits);
+    /* Hashes up to MMB_KERNEL_BATCH keys for which mmb_hashes_directly holds, and tests their
+     * probes. It stops at an invalid key, and returns how many came before. */
+    size_t (*probe_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes, uint8_t *hits);
+    /* The same, but it sets the probes' bits. */
+    size_t (*set_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes);
+    void (*set_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count);
+    /* The probe of one key for which mmb_is_usual holds, under the default seed. The index is
+     * (key.size - 1) / 16. They return MMB_OK, so that a caller can jump to them. */
+    mmb_status (*probe_key[8])(const mmb_bloom *bloom, mmb_key key, bool *found);
+    void (*set_probes)(const mmb_probe *probes, size_t count);
+    /* The same in order, with fresh[i] the bits that probes[i] changed. It writes no other line. */
+    void (*add_probes)(const mmb_probe *probes, size_t count, uint8_t *fresh);
+    /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many. */
+    size_t (*parse_values)(mmb_key_rule rule, const mmb_key *keys, size_t count, int64_t *values);
+    /* Combines `other` into `bytes`. For cells wider than a bit it is always a saturating sum. */
+    void (*combine)(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_operation operation,
+                    unsigned cell_bits);
+} mmb_kernels;
+
+/* The best level that the CPU has and MMBITS_SIMD allows. */
+const mmb_kernels *mmb_best_kernels(void);
+
+/* The levels that this CPU can run, from scalar upwards; NULL past the last. */
+const mmb_kernels *mmb_supported_kernels(size_t index);
+
+extern const mmb_kernels mmb_scalar_kernels;
+extern const mmb_kernels mmb_avx2_kernels;
+extern const mmb_kernels mmb_avx512_kernels;
+extern const mmb_kernels mmb_neon_kernels;
+
+#endif

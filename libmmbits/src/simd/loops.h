@@ -1,0 +1,164 @@
+/* The loops of every CPU level. A level's file defines its operations on one line, includes this,
+ * and names its table with MMB_DEFINE_KERNELS:
+ *
+ *     line                         64 bytes, in registers
+ *     line_load, line_store        from and to memory
+ *     line_of_pattern(pattern)     the 8 bits of a probe
+ *     line_covers(bits, wanted)    whether the wanted bit of every lane is set
+ *     line_lacks(bits, wanted)     the number of lanes that have none of their wanted bits
+ *     line_or(a, b)
+ *     line_add(a, b)               adds lane to lane
+ *     line_count(bits)             lanes that sum to the number of set bits
+ *
+ * A level that multiplies in vectors also defines LOCATES_AT_ONCE, and locate_several to do what
+ * mmb_probe_of does for that many hashes.
+ */
+#ifndef MMB_SIMD_LOOPS_H
+#define MMB_SIMD_LOOPS_H
+
+#include "core/hash.h"
+#include "simd/cells.h"
+
+enum {
+    LINE_SIZE = 64,
+    PREFETCH_AHEAD = 8,
+};
+
+#include "simd/pipeline.h"
+
+static uint64_t checksum(const uint8_t *bytes, size_t size)
+{
+    return XXH3_64bits(bytes, size);
+}
+
+static uint64_t count_bits(const uint8_t *bytes, size_t size)
+{
+    _Alignas(LINE_SIZE) uint64_t lanes[MMB_LANES] = {0};
+    line sums = line_load((const uint8_t *)lanes);
+    for (size_t at = 0; at < size; at += LINE_SIZE)
+        sums = line_add(sums, line_count(line_load(bytes + at)));
+    line_store((uint8_t *)lanes, sums);
+
+    uint64_t total = 0;
+    for (unsigned lane = 0; lane < MMB_LANES; lane++)
+        total += lanes[lane];
+    return total;
+}
+
+static uint64_t count_cells(const uint8_t *bytes, size_t size, unsigned cell_bits)
+{
+    if (cell_bits == 1)
+        return count_bits(bytes, size);
+
+    uint64_t total = 0;
+    uint64_t marks[256];
+    for (size_t at = 0; at < size; at += sizeof marks) {
+        const size_t part = mmb_min(sizeof marks, size - at);
+        for (size_t i = 0; i < part / sizeof *marks; i++)
+            marks[i] = mmb_nonzero_cells(mmb_load64(bytes + at + i * sizeof *marks), cell_bits);
+        total += count_bits((const uint8_t *)marks, part);
+    }
+    return total;
+}
+
+static void test_probes(const mmb_probe *probes, size_t count, uint8_t *hits)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* The caller's prefetch goes only as far as the second-level cache. */
+        __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].line);
+        hits[i] = passes(probes[i].line, probes[i].pattern);
+    }
+}
+
+static void set_probes(const mmb_probe *probes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *at = probes[i].line;
+        line_store(at, line_or(line_load(at), line_of_pattern(probes[i].pattern)));
+    }
+}
+
+static void add_probes(const mmb_probe *probes, size_t count, uint8_t *fresh)
+{
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].line, 1);
+        uint8_t *at = probes[i].line;
+        const line bits = line_load(at);
+        const line wanted = line_of_pattern(probes[i].pattern);
+        const unsigned lacking = line_lacks(bits, wanted);
+        if (lacking > 0)
+            line_store(at, line_or(bits, wanted));
+        fresh[i] = (uint8_t)lacking;
+    }
+}
+
+static size_t parse_values(mmb_key_rule rule, const mmb_key *keys, size_t count, int64_t *values)
+{
+    for (size_t i = 0; i < count; i++) {
+#ifdef PARSES_PLAIN_VALUES
+        if (rule == MMB_KEYS_IP ? parse_plain_address(keys[i], &values[i])
+                                : parse_plain_integer(keys[i], &values[i]))
+            continue;
+#endif
+        uint8_t ipv6[MMB_IPV6_SIZE];
+        if (mmb_parse_key(rule, keys[i], &values[i], ipv6) != MMB_KEY_VALID)
+            return i;
+    }
+    return count;
+}
+
+/* With a constant operation and width, the compiler vectorises this for the level. */
+MMB_INLINE void combine_words(uint8_t *restrict bytes, const uint8_t *restrict other, size_t size,
+                              mmb_set_operation operation, unsigned cell_bits)
+{
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        const uint64_t a = mmb_load64(bytes + at);
+        const uint64_t b = mmb_load64(other + at);
+        uint64_t result = a | b;
+        if (cell_bits > 1)
+            result = mmb_sum_cells(a, b, cell_bits);
+        else if (operation == MMB_INTERSECTION)
+            result = a & b;
+        else if (operation == MMB_DIFFERENCE)
+            result = a & ~b;
+        else if (operation == MMB_XOR)
+            result = a ^ b;
+        mmb_store64(bytes + at, result);
+    }
+}
+
+static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_operation operation,
+                    unsigned cell_bits)
+{
+    if (cell_bits == 4)
+        combine_words(bytes, other, size, MMB_UNION, 4);
+    else if (cell_bits == 2)
+        combine_words(bytes, other, size, MMB_UNION, 2);
+    else if (operation == MMB_INTERSECTION)
+        combine_words(bytes, other, size, MMB_INTERSECTION, 1);
+    else if (operation == MMB_DIFFERENCE)
+        combine_words(bytes, other, size, MMB_DIFFERENCE, 1);
+    else if (operation == MMB_XOR)
+        combine_words(bytes, other, size, MMB_XOR, 1);
+    else
+        combine_words(bytes, other, size, MMB_UNION, 1);
+}
+
+#define MMB_DEFINE_KERNELS(level)                                                                  \
+    const mmb_kernels mmb_##level##_kernels = {                                                    \
+        .name = #level,                                                                            \
+        .checksum = checksum,                                                                      \
+        .count_cells = count_cells,                                                                \
+        .test_probes = test_probes,                                                                \
+        .probe_keys = probe_keys,                                                                  \
+        .probe_key = {probe_key_16, probe_key_32, probe_key_64, probe_key_64, probe_key_96,        \
+                      probe_key_96, probe_key_128, probe_key_128},                                 \
+        .set_keys = set_keys,                                                                      \
+        .set_hashes = set_hashes,                                                                  \
+        .set_probes = set_probes,                                                                  \
+        .add_probes = add_probes,                                                                  \
+        .parse_values = parse_values,                                                              \
+        .combine = combine,                                                                        \
+    }
+
+#endif

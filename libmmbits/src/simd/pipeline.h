@@ -1,0 +1,128 @@
+/* The loops that take a key all the way to its line of a Bloom filter. Part of loops.h. */
+#ifndef MMB_SIMD_PIPELINE_H
+#define MMB_SIMD_PIPELINE_H
+
+#include "core/key_hash.h"
+
+/* How many keys each step of the pipeline is behind the hashing. */
+enum {
+    GROUP = 32,
+    FAR_FETCH_LAG = GROUP,
+    NEAR_FETCH_LAG = 88,
+    LANDING_LAG = 3 * GROUP,
+};
+
+struct flight {
+    uint8_t *lines[MMB_KERNEL_BATCH];
+    uint64_t patterns[MMB_KERNEL_BATCH];
+};
+
+MMB_INLINE bool passes(const uint8_t *at, uint64_t pattern)
+{
+    return line_covers(line_load(at), line_of_pattern(pattern));
+}
+
+MMB_INLINE void locate(const mmb_bloom *bloom, const uint64_t *hashes, struct flight *flight,
+                       size_t first, size_t end)
+{
+    size_t i = first;
+#ifdef LOCATES_AT_ONCE
+    for (; i + LOCATES_AT_ONCE <= end; i += LOCATES_AT_ONCE)
+        locate_several(bloom, hashes + i, flight->lines + i, flight->patterns + i);
+#endif
+    for (; i < end; i++) {
+        const mmb_probe probe = mmb_probe_of(bloom, hashes[i]);
+        flight->lines[i] = probe.line;
+        flight->patterns[i] = probe.pattern;
+    }
+}
+
+/* In place of a key rule: the hashes are known already. */
+#define HASHED MMB_KEYS_DEFAULT
+
+/* The last step: a test, or if there is nowhere to put its result, an add. */
+MMB_INLINE void land(const struct flight *flight, size_t i, uint8_t *hits)
+{
+    uint8_t *at = flight->lines[i];
+    if (hits)
+        hits[i] = passes(at, flight->patterns[i]);
+    else
+        line_store(at, line_or(line_load(at), line_of_pattern(flight->patterns[i])));
+}
+
+/* Hashes from `i` to the end of its group, and takes earlier keys through their next steps, so
+ * that arithmetic and waiting for memory overlap. It stops short at an invalid key. */
+MMB_INLINE size_t advance(mmb_key_rule rule, uint64_t seed, mmb_batch batch, size_t i, bool filled,
+                          const struct flight *flight, uint64_t *restrict hashes,
+                          uint8_t *restrict hits)
+{
+    for (const size_t end = mmb_min(i + GROUP, batch.count); i < end; i++) {
+        if (filled || i >= FAR_FETCH_LAG)
+            mmb_fetch_far(flight->lines[i - FAR_FETCH_LAG]);
+        if (rule != HASHED && !mmb_hash_directly(rule, seed, batch, i, &hashes[i]))
+            break;
+        if (filled) {
+            __builtin_prefetch(flight->lines[i - NEAR_FETCH_LAG]);
+            land(flight, i - LANDING_LAG, hits);
+        }
+    }
+    return i;
+}
+
+MMB_INLINE size_t pipeline(mmb_key_rule rule, uint64_t seed, mmb_bloom bloom, mmb_batch batch,
+                           uint64_t *restrict hashes, uint8_t *restrict hits)
+{
+    struct flight flight;
+    size_t done = 0;
+    for (size_t first = 0; done == first; first += GROUP) {
+        done = first < LANDING_LAG ? advance(rule, seed, batch, first, false, &flight, hashes, hits)
+                                   : advance(rule, seed, batch, first, true, &flight, hashes, hits);
+        locate(&bloom, hashes, &flight, first, done);
+    }
+    for (size_t i = done - mmb_min(done, FAR_FETCH_LAG); i < done; i++)
+        mmb_fetch_far(flight.lines[i]);
+    for (size_t i = done - mmb_min(done, LANDING_LAG); i < done; i++)
+        land(&flight, i, hits);
+    return done;
+}
+
+__attribute__((flatten, nonnull)) static size_t probe_keys(const mmb_bloom *bloom, mmb_batch batch,
+                                                           uint64_t *hashes, uint8_t *hits)
+{
+    MMB_RETURN_SPECIALISED(&bloom->hasher, pipeline, *bloom, batch, hashes, hits);
+}
+
+__attribute__((flatten)) static size_t set_keys(const mmb_bloom *bloom, mmb_batch batch,
+                                                uint64_t *hashes)
+{
+    MMB_RETURN_SPECIALISED(&bloom->hasher, pipeline, *bloom, batch, hashes, NULL);
+}
+
+static void set_hashes(const mmb_bloom *bloom, const uint64_t *hashes, size_t count)
+{
+    for (size_t at = 0; at < count; at += MMB_KERNEL_BATCH) {
+        const mmb_batch batch = {.count = mmb_min(count - at, MMB_KERNEL_BATCH)};
+        (void)pipeline(HASHED, 0, *bloom, batch, (uint64_t *)hashes + at, NULL);
+    }
+}
+
+/* Calls for one key overlap their misses only as far as the CPU sees ahead, so every instruction
+ * counts. Each of these is left with the one path that XXH3 takes for its sizes. */
+#define DEFINE_PROBE_KEY(least, most)                                                              \
+    __attribute__((flatten)) static mmb_status probe_key_##most(const mmb_bloom *bloom,            \
+                                                                mmb_key key, bool *found)          \
+    {                                                                                              \
+        if (key.size < (least) || key.size > (most))                                               \
+            __builtin_unreachable();                                                               \
+        const mmb_probe probe = mmb_probe_of(bloom, XXH3_64bits(key.data, key.size));              \
+        *found = passes(probe.line, probe.pattern);                                                \
+        return MMB_OK;                                                                             \
+    }
+
+DEFINE_PROBE_KEY(1, 16)
+DEFINE_PROBE_KEY(17, 32)
+DEFINE_PROBE_KEY(33, 64)
+DEFINE_PROBE_KEY(65, 96)
+DEFINE_PROBE_KEY(97, 128)
+
+#endif

@@ -1,0 +1,52 @@
+/* Checking a file's chunks against its table, without a lock and beside writers. */
+#ifndef MMB_STORE_CHUNKS_H
+#define MMB_STORE_CHUNKS_H
+
+#include "core/error.h"
+#include "store/file.h"
+
+/* Compares a chunk with its entry. Of an empty chunk it checks only the entry. */
+mmb_look mmb_look_at_chunk;
+
+/* Looks, and if that finds damage, makes sure that no writer was the cause. */
+mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb_verdict *verdict,
+                       mmb_error *err);
+
+/* Puts a verdict of damage into words. */
+mmb_status mmb_chunk_error(const mmb_file *file, uint64_t chunk, mmb_verdict verdict,
+                           mmb_error *err);
+
+/* Maps a chunk's pages, so that a failure is an error now and not SIGBUS later. */
+mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err);
+
+/* The number of nonzero cells in some of a payload's lines. */
+uint64_t mmb_count_cells(const mmb_header *header, const uint8_t *bytes, size_t size);
+
+/* The entry that a chunk with these bytes has in a sealed file. */
+uint64_t mmb_entry_of_bytes(const mmb_header *header, uint64_t chunk, const uint8_t *bytes);
+
+static inline uint8_t *mmb_chunk_bytes(const mmb_file *file, uint64_t chunk)
+{
+    return file->payload + chunk * MMB_CHUNK_SIZE;
+}
+
+static inline bool mmb_is_readable(const mmb_file *file, uint64_t chunk)
+{
+    return atomic_load_explicit(&file->readable[chunk], memory_order_relaxed);
+}
+
+static inline bool mmb_all_readable(const mmb_file *file)
+{
+    return atomic_load_explicit(&file->readable_count, memory_order_relaxed) == file->header.chunks;
+}
+
+mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err);
+
+/* Every read of the payload comes after this. Unless *has_bytes, take the chunk as all zero. */
+static inline mmb_status mmb_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err)
+{
+    *has_bytes = mmb_is_readable(file, chunk);
+    return *has_bytes ? MMB_OK : mmb_first_touch(file, chunk, has_bytes, err);
+}
+
+#endif

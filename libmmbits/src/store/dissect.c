@@ -1,0 +1,293 @@
+/* Walking a file from part to part, and cutting each into pieces. */
+#include "store/specimen.h"
+
+#include <inttypes.h>
+#include <mmbits/dissect.h>
+#include <stdio.h>
+
+struct walk {
+    mmb_specimen *file;
+    const mmb_header *header;
+    uint64_t from;
+    uint64_t to; /* Zero once the caller has had enough. */
+    mmb_piece_callback *visit;
+    void *context;
+    mmb_error first_fault;
+};
+
+/* Where the stretch that was asked for, or the file, cuts off a part that ends at `end`. */
+static uint64_t clip(const struct walk *walk, uint64_t end)
+{
+    return mmb_min(end, mmb_min(walk->to, walk->file->size));
+}
+
+static bool wanted(const struct walk *walk, uint64_t offset, uint64_t end)
+{
+    return mmb_max(offset, walk->from) < clip(walk, end);
+}
+
+static void give(struct walk *walk, mmb_piece piece)
+{
+    const mmb_header *header = walk->header;
+    if (piece.part == MMB_PART_PAYLOAD) {
+        piece.cell_bits = header->cell_bits;
+        piece.position = (piece.offset - header->payload_offset) * (8 / header->cell_bits);
+        piece.keys = mmb_is_filter(header->kind) ? MMB_KEYS_DEFAULT : header->hasher.rule;
+        piece.base = header->base;
+    }
+    if (piece.fault && walk->first_fault.status == MMB_OK)
+        mmb_set_error(&walk->first_fault, MMB_ERR_DAMAGED, 0,
+                      "%s: damaged at byte %" PRIu64 ": %s: %s", walk->file->path, piece.offset,
+                      piece.name, piece.fault);
+    if (!walk->visit(walk->context, &piece))
+        walk->to = 0;
+}
+
+static mmb_piece piece_of(mmb_part part, const mmb_field *field)
+{
+    return (mmb_piece){field->offset, field->size,  .part = part,
+                       field->name,   field->value, field->fault};
+}
+
+/* Gives a field of any length as rows and runs of zeros. */
+static mmb_status give_rows(struct walk *walk, mmb_part part, const mmb_field *field,
+                            mmb_error *err)
+{
+    mmb_piece piece = piece_of(part, field);
+    piece.offset = mmb_max(piece.offset, walk->from);
+
+    for (uint64_t end; piece.offset < (end = clip(walk, field->offset + field->size));) {
+        const uint64_t row_end = mmb_min(mmb_round_up(piece.offset + 1, MMB_ROW_SIZE), end);
+        uint64_t next;
+        MMB_TRY(mmb_specimen_skip_zeros(walk->file, piece.offset, end, &next, err));
+        if (next < row_end) {
+            piece.size = row_end - piece.offset;
+            MMB_TRY(mmb_specimen_read(walk->file, piece.offset, piece.size, &piece.bytes, err));
+        } else {
+            piece.size = (next == end ? end : next - next % MMB_ROW_SIZE) - piece.offset;
+        }
+        give(walk, piece);
+        piece = (mmb_piece){.offset = piece.offset + piece.size, .part = part, .value = ""};
+    }
+    return MMB_OK;
+}
+
+static void give_word(struct walk *walk, mmb_part part, const mmb_field *field, const void *bytes)
+{
+    mmb_piece piece = piece_of(part, field);
+    piece.size = mmb_min(piece.size, walk->file->size - piece.offset);
+    piece.bytes = bytes;
+    give(walk, piece);
+}
+
+static mmb_status check_count(struct walk *walk, mmb_field *field, mmb_error *err)
+{
+    mmb_specimen *file = walk->file;
+    if (field->fault || !file->front.state.sealed || file->size < walk->header->payload_offset)
+        return MMB_OK;
+
+    uint64_t total;
+    bool sealed;
+    MMB_TRY(mmb_specimen_total(file, &total, err));
+    MMB_TRY(mmb_specimen_is_sealed(file, &sealed, err));
+    if (sealed &&
+        mmb_load64(file->front.bytes + field->offset) != mmb_count_encode(walk->header, total))
+        field->fault = "differs from the table's total";
+    return MMB_OK;
+}
+
+static mmb_status walk_front(struct walk *walk, uint64_t end, mmb_error *err)
+{
+    const mmb_front *front = &walk->file->front;
+    for (uint64_t at = 0; at < clip(walk, end);) {
+        const mmb_part part = at < MMB_HEADER_SIZE ? MMB_PART_HEADER : MMB_PART_STATE;
+        mmb_field field = mmb_field_at(front, at);
+        at += field.size;
+        if (!wanted(walk, field.offset, at))
+            continue;
+
+        if (field.offset == MMB_STATE_FIELD(count))
+            MMB_TRY(check_count(walk, &field, err));
+        if (field.size > sizeof(uint64_t))
+            MMB_TRY(give_rows(walk, part, &field, err));
+        else
+            give_word(walk, part, &field, front->bytes + field.offset);
+    }
+    return MMB_OK;
+}
+
+/* Names the chunks from `first` up to `end`, which are all as `diagnosis` says. */
+static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *diagnosis,
+                            mmb_field *field)
+{
+    if (end - first > 1)
+        MMB_PRINT(field->name, "chunks %" PRIu64 "-%" PRIu64, first, end - 1);
+    else
+        MMB_PRINT(field->name, "chunk %" PRIu64, first);
+
+    field->fault = diagnosis->entry_fault ? diagnosis->entry_fault : diagnosis->bytes_fault;
+    if (diagnosis->unchecked)
+        MMB_PRINT(field->value, "dirty, so unchecked");
+    else if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN)
+        MMB_PRINT(field->value, "%" PRIu64 " set", mmb_entry_count(diagnosis->entry));
+    else if (!diagnosis->entry_fault)
+        MMB_PRINT(field->value, "empty");
+}
+
+/* Gives a chunk's entry, or the run of zeroed entries that starts there, and moves past it. */
+static mmb_status give_entries(struct walk *walk, uint64_t *chunk, uint64_t end, mmb_error *err)
+{
+    const uint64_t first = (*chunk)++;
+    mmb_field field = {.offset = mmb_entry_offset(first), .size = sizeof(uint64_t)};
+    mmb_diagnosis diagnosis = {.entry_fault = "cut short"};
+
+    if (field.offset + field.size > walk->file->size) {
+        describe_chunks(first, *chunk, &diagnosis, &field);
+        return give_rows(walk, MMB_PART_TABLE, &field, err);
+    }
+    MMB_TRY(mmb_diagnose(walk->file, first, false, &diagnosis, err));
+    if (diagnosis.entry == 0) {
+        uint64_t next;
+        MMB_TRY(mmb_specimen_skip_zeros(walk->file, field.offset, end, &next, err));
+        *chunk = mmb_max(*chunk, first + (next - field.offset) / sizeof(uint64_t));
+        field.size = mmb_entry_offset(*chunk) - field.offset;
+    }
+    describe_chunks(first, *chunk, &diagnosis, &field);
+    give_word(walk, MMB_PART_TABLE, &field, diagnosis.entry ? &diagnosis.entry : NULL);
+    return MMB_OK;
+}
+
+/* The index of the first of some equal units, laid out from `start`, that is wanted. */
+static uint64_t first_unit(const struct walk *walk, uint64_t start, uint64_t unit)
+{
+    return (mmb_max(walk->from, start) - start) / unit;
+}
+
+static mmb_status walk_table(struct walk *walk, uint64_t end, mmb_error *err)
+{
+    uint64_t chunk = first_unit(walk, MMB_TABLE_OFFSET, sizeof(uint64_t));
+    while (wanted(walk, mmb_entry_offset(chunk), end))
+        MMB_TRY(give_entries(walk, &chunk, clip(walk, end), err));
+    return MMB_OK;
+}
+
+/* An open file may be growing, or its writer may have died while it did. So bytes past what is in
+ * use are a fault only in a sealed one. */
+static mmb_status give_unused(struct walk *walk, mmb_part part, mmb_field field, mmb_error *err)
+{
+    bool sealed;
+    MMB_TRY(mmb_specimen_is_sealed(walk->file, &sealed, err));
+    if (!sealed)
+        field.fault = NULL;
+    return give_rows(walk, part, &field, err);
+}
+
+/* The padding takes in the entries that are not in use, and a writer touches only those. */
+static mmb_status walk_padding(struct walk *walk, uint64_t start, mmb_error *err)
+{
+    bool sealed;
+    MMB_TRY(mmb_specimen_is_sealed(walk->file, &sealed, err));
+    const uint64_t entries_end = mmb_entry_offset(walk->header->chunks);
+    const uint64_t first = sealed ? start : entries_end;
+    const uint64_t end = clip(walk, walk->header->payload_offset);
+    uint64_t next;
+    MMB_TRY(mmb_specimen_skip_zeros(walk->file, mmb_max(first, walk->from), end, &next, err));
+
+    mmb_field field = {start, walk->header->payload_offset - start, .name = "padding"};
+    field.fault = next < end ? "must be zero" : NULL;
+    if (next < entries_end)
+        return give_unused(walk, MMB_PART_PADDING, field, err);
+    return give_rows(walk, MMB_PART_PADDING, &field, err);
+}
+
+static bool are_like_zeros(const mmb_diagnosis *a, const mmb_diagnosis *b)
+{
+    return a->zero && b->zero && a->unchecked == b->unchecked && a->entry_fault == b->entry_fault &&
+           a->bytes_fault == b->bytes_fault &&
+           (a->entry_fault || (mmb_entry_tag(a->entry) == mmb_entry_tag(b->entry) &&
+                               mmb_entry_count(a->entry) == mmb_entry_count(b->entry)));
+}
+
+/* Gives a chunk, or the run of like chunks of zeros that starts there, and moves past it. */
+static mmb_status give_chunks(struct walk *walk, uint64_t *chunk, uint64_t end, mmb_error *err)
+{
+    const uint64_t first = (*chunk)++;
+    mmb_diagnosis diagnosis;
+    MMB_TRY(mmb_diagnose(walk->file, first, true, &diagnosis, err));
+
+    for (; diagnosis.zero && wanted(walk, mmb_chunk_offset(walk->header, *chunk), end); ++*chunk) {
+        mmb_diagnosis next;
+        MMB_TRY(mmb_diagnose(walk->file, *chunk, true, &next, err));
+        if (!are_like_zeros(&diagnosis, &next))
+            break;
+    }
+
+    mmb_field field = {.offset = mmb_chunk_offset(walk->header, first)};
+    field.size = mmb_file_length(walk->header, *chunk) - field.offset;
+    describe_chunks(first, *chunk, &diagnosis, &field);
+    return give_rows(walk, MMB_PART_PAYLOAD, &field, err);
+}
+
+static mmb_status walk_payload(struct walk *walk, uint64_t end, mmb_error *err)
+{
+    uint64_t chunk = first_unit(walk, walk->header->payload_offset, MMB_CHUNK_SIZE);
+    while (wanted(walk, mmb_chunk_offset(walk->header, chunk), end))
+        MMB_TRY(give_chunks(walk, &chunk, end, err));
+    return MMB_OK;
+}
+
+/* What follows `end`, where the known parts stop: more bytes, or too few. */
+static mmb_status walk_rest(struct walk *walk, uint64_t end, mmb_error *err)
+{
+    const uint64_t size = walk->file->size;
+    if (size > end) {
+        mmb_field field = {end, size - end, .name = "not decoded"};
+        if (walk->file->front.has_layout)
+            field.fault = "past the end of the set";
+        return give_unused(walk, MMB_PART_UNKNOWN, field, err);
+    }
+
+    const uint64_t first = mmb_max(size, walk->from);
+    const uint64_t stop = mmb_min(end, walk->to);
+    if (first < stop)
+        give(walk, (mmb_piece){first, stop - first, .part = MMB_PART_MISSING, "end of file", "",
+                               "the file is truncated"});
+    return MMB_OK;
+}
+
+static mmb_status walk_file(struct walk *walk, mmb_error *err)
+{
+    const mmb_front *front = &walk->file->front;
+    if (walk->file->header_error.status == MMB_ERR_FOREIGN)
+        return walk_rest(walk, 0, err);
+    if (!front->has_layout) {
+        MMB_TRY(walk_front(walk, MMB_HEADER_SIZE, err));
+        return walk_rest(walk, MMB_HEADER_SIZE, err);
+    }
+
+    const uint64_t table_end = mmb_entry_offset(front->state.chunks);
+    const uint64_t end = mmb_file_length(walk->header, front->state.chunks);
+    MMB_TRY(walk_front(walk, MMB_TABLE_OFFSET, err));
+    MMB_TRY(walk_table(walk, table_end, err));
+    MMB_TRY(walk_padding(walk, table_end, err));
+    MMB_TRY(walk_payload(walk, end, err));
+    return walk_rest(walk, end, err);
+}
+
+mmb_status mmb_dissect(const char *path, uint64_t offset, uint64_t length,
+                       mmb_piece_callback *visit, void *context, mmb_error *err)
+{
+    struct walk walk = {.from = offset,
+                        .to = offset + mmb_min(length, UINT64_MAX - offset),
+                        .visit = visit,
+                        .context = context};
+    mmb_status status = mmb_specimen_open(path, &walk.file, err);
+    if (status == MMB_OK) {
+        walk.header = &walk.file->front.header;
+        status = walk_file(&walk, err);
+    }
+    if (status == MMB_OK)
+        status = mmb_pass_error(err, &walk.file->header_error);
+    mmb_specimen_close(walk.file);
+    return status == MMB_OK ? mmb_pass_error(err, &walk.first_fault) : status;
+}

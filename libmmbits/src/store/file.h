@@ -1,0 +1,93 @@
+/* A mapped file: opening it, and reading its state. */
+#ifndef MMB_STORE_FILE_H
+#define MMB_STORE_FILE_H
+
+#include "format/words.h"
+#include "simd/kernels.h"
+
+#include <sys/stat.h>
+
+typedef struct mmb_file {
+    char *path; /* As the caller gave it, for messages. */
+    int folder; /* What a relative path starts from, whatever chdir does later; otherwise -1. */
+    int fd;
+    struct stat identity;
+    mmb_header header;
+    const mmb_kernels *kernels;
+
+    /* The mapping covers the largest file that the header allows, so it never moves. */
+    uint8_t *map;
+    mmb_state_sector *state;
+    mmb_word *table;
+    uint8_t *payload;
+
+    /* For each chunk, whether this process has found its bytes fit to read. A chunk may be empty
+     * now and filled later, so emptiness is never remembered. */
+    atomic_bool *readable;
+    atomic_uint_fast64_t readable_count;
+    atomic_bool bulk;
+} mmb_file;
+
+/* Checks the header, the state and the length, and nothing more. `folder` is as for openat. */
+mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writable,
+                         mmb_error *err);
+
+/* Allowed after a failed open. */
+void mmb_file_close(mmb_file *file);
+
+/* Says that much of the file will be read. */
+void mmb_file_expect_bulk(mmb_file *file);
+
+mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err);
+
+/* That the file is as long as its state says. */
+mmb_status mmb_file_check_length(const mmb_file *file, mmb_error *err);
+
+/* Sealed, live or abandoned. */
+mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err);
+
+/* Whether the file was left open in an earlier boot. Power loss may then have kept a change and
+ * lost the mark that announces it, so the table's counts and checksums prove nothing. */
+mmb_status mmb_file_outlived_boot(const mmb_file *file, bool *outlived, mmb_error *err);
+
+/* Reads and decodes the header of a file that is not mapped. */
+mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_error *err);
+
+/* Whether the path still names this file. */
+mmb_status mmb_file_is_current(const mmb_file *file, bool *current, mmb_error *err);
+
+/* Whether `name` in `folder` is, at this moment, the file of `identity`. */
+mmb_status mmb_names_file(int folder, const char *name, const struct stat *identity, bool *same,
+                          mmb_error *err);
+
+/* Fails for anything but a regular file. */
+mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_error *err);
+
+/* Opens a regular file, and for a relative path also *start, the folder that it starts from, so
+ * that mmb_names_file can look again later. The caller closes both, even on failure. */
+mmb_status mmb_open_named(int folder, const char *path, bool writable, int *fd, int *start,
+                          struct stat *identity, mmb_error *err);
+
+typedef enum mmb_verdict {
+    MMB_FOUND_EMPTY,     /* All zero. It may be a hole or past the end, so do not touch it. */
+    MMB_FOUND_SOUND,     /* It matches its entry. */
+    MMB_FOUND_UNCHECKED, /* A writer has changed it since it last had a checksum. */
+    MMB_FOUND_BAD_ENTRY,
+    MMB_FOUND_BAD_BYTES,
+} mmb_verdict;
+
+static inline bool mmb_is_damage(mmb_verdict verdict)
+{
+    return verdict >= MMB_FOUND_BAD_ENTRY;
+}
+
+/* One look at part of a file. It can take a writer's work in progress for damage. */
+typedef mmb_status mmb_look(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
+                            mmb_error *err);
+
+/* After a look has found damage: looks until that goes away, or is seen while no writer can be at
+ * work. */
+mmb_status mmb_confirm_damage(const mmb_file *file, mmb_look *look, uint64_t chunk,
+                              mmb_verdict *verdict, mmb_error *err);
+
+#endif

@@ -1,0 +1,104 @@
+#include "store/space.h"
+
+#include "core/error.h"
+#include "core/system.h"
+#include "store/verify.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+enum {
+    ENTRIES_PER_WRITE = 1024
+};
+
+mmb_status mmb_space_init(mmb_space *space, const mmb_file *file, mmb_error *err)
+{
+    const uint64_t largest = mmb_file_length(&file->header, file->header.chunks);
+    *space = (mmb_space){file, calloc(mmb_divide_up(largest, MMB_HUGE_PAGE), sizeof(bool))};
+    return space->reserved ? MMB_OK : MMB_FAIL_MEMORY(err);
+}
+
+void mmb_space_free(mmb_space *space)
+{
+    free(space->reserved);
+    space->reserved = NULL;
+}
+
+static mmb_status allocate(const mmb_file *file, uint64_t start, uint64_t end, mmb_error *err)
+{
+    int error = EINTR;
+    while (error == EINTR)
+        error = start < end ? posix_fallocate(file->fd, (off_t)start, (off_t)(end - start)) : 0;
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot reserve disk space", file->path)
+                 : MMB_OK;
+}
+
+mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error *err)
+{
+    const mmb_file *file = space->file;
+    for (size_t unit = offset / MMB_HUGE_PAGE; unit * MMB_HUGE_PAGE < offset + size; unit++) {
+        if (space->reserved[unit])
+            continue;
+        mmb_file_state state;
+        MMB_TRY(mmb_file_read_state(file, &state, err));
+        const uint64_t length = mmb_file_length(&file->header, state.chunks);
+        MMB_TRY(
+            allocate(file, unit * MMB_HUGE_PAGE, mmb_min((unit + 1) * MMB_HUGE_PAGE, length), err));
+        space->reserved[unit] = true;
+    }
+    return MMB_OK;
+}
+
+mmb_status mmb_store_entry(mmb_space *space, uint64_t chunk, uint64_t entry, mmb_error *err)
+{
+    MMB_TRY(mmb_reserve(space, mmb_entry_offset(chunk), sizeof entry, err));
+    atomic_store(&space->file->table[chunk], entry);
+    return MMB_OK;
+}
+
+/* Writes the entries of chunks that are not in use, as empty or as zero. */
+static int write_unused_entries(const mmb_file *file, uint64_t first, uint64_t end, bool empty)
+{
+    int error = 0;
+    for (; first < end && !error; first += ENTRIES_PER_WRITE) {
+        uint64_t entries[ENTRIES_PER_WRITE];
+        const size_t count = mmb_min(ENTRIES_PER_WRITE, end - first);
+        for (size_t i = 0; i < count; i++)
+            entries[i] = empty ? mmb_empty_entry(&file->header, first + i) : 0;
+        error = mmb_write_at(file->fd, entries, count * sizeof *entries, mmb_entry_offset(first));
+    }
+    return error;
+}
+
+mmb_status mmb_extend(const mmb_file *file, uint64_t in_use, uint64_t chunks, mmb_error *err)
+{
+    /* Writers may be storing into the last unit, so it must gain no hole. */
+    const uint64_t old_length = mmb_file_length(&file->header, in_use);
+    const uint64_t length = mmb_file_length(&file->header, chunks);
+    MMB_TRY(
+        allocate(file, old_length, mmb_min(mmb_round_up(old_length, MMB_HUGE_PAGE), length), err));
+
+    int error = mmb_set_length(file->fd, length);
+    if (!error)
+        error = write_unused_entries(file, in_use, chunks, true);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot extend", file->path) : MMB_OK;
+}
+
+mmb_status mmb_cut_back(const mmb_file *file, mmb_error *err)
+{
+    const mmb_header *header = &file->header;
+    mmb_file_state state;
+    struct stat status;
+    bool zero;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+    MMB_TRY(mmb_stretch_is_zero(file, mmb_entry_offset(state.chunks),
+                                (header->chunks - state.chunks) * sizeof(uint64_t), &zero, err));
+
+    const uint64_t length = mmb_file_length(header, state.chunks);
+    int error = zero ? 0 : write_unused_entries(file, state.chunks, header->chunks, false);
+    if (!error && (uint64_t)status.st_size > length)
+        error = mmb_set_length(file->fd, length);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", file->path) : MMB_OK;
+}

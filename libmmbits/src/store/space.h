@@ -1,0 +1,30 @@
+/* Disk space under a writable mapping. A store into a hole on a full disk is SIGBUS, so the space
+ * is allocated first, where running out is an error. */
+#ifndef MMB_STORE_SPACE_H
+#define MMB_STORE_SPACE_H
+
+#include "store/file.h"
+
+/* The kernel may cache a file in pieces as large as a huge page, and a store allocates the whole
+ * piece. So space is reserved in units of that size. */
+typedef struct mmb_space {
+    const mmb_file *file;
+    bool *reserved; /* For each unit. Whoever extends the file keeps the last one true. */
+} mmb_space;
+
+mmb_status mmb_space_init(mmb_space *space, const mmb_file *file, mmb_error *err);
+void mmb_space_free(mmb_space *space);
+
+/* These need the turn. */
+mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error *err);
+
+/* Stores a chunk's table entry. */
+mmb_status mmb_store_entry(mmb_space *space, uint64_t chunk, uint64_t entry, mmb_error *err);
+
+/* Gives the file the length and the empty entries for `chunks`, without putting them in use. */
+mmb_status mmb_extend(const mmb_file *file, uint64_t in_use, uint64_t chunks, mmb_error *err);
+
+/* Undoes an extension that was never put in use. No reader has touched what this removes. */
+mmb_status mmb_cut_back(const mmb_file *file, mmb_error *err);
+
+#endif

@@ -1,0 +1,263 @@
+#include "store/specimen.h"
+
+#include "core/system.h"
+#include "store/boot.h"
+#include "store/chunks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    /* A writer marks a chunk before changing it, so it can spoil one look, but hardly three. */
+    LOOKS = 3
+};
+
+static mmb_status read_exactly(const mmb_specimen *specimen, void *bytes, size_t size,
+                               uint64_t offset, mmb_error *err)
+{
+    const int error = mmb_read_at(specimen->fd, bytes, size, offset);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, specimen->path,
+                                   offset)
+                 : MMB_OK;
+}
+
+static mmb_status measure(mmb_specimen *specimen, mmb_error *err)
+{
+    struct stat status;
+    MMB_TRY(mmb_file_status(specimen->fd, specimen->path, &status, err));
+    specimen->size = (uint64_t)status.st_size;
+    return MMB_OK;
+}
+
+static mmb_status read_front(mmb_specimen *specimen, mmb_error *err)
+{
+    mmb_front *front = &specimen->front;
+    MMB_TRY(measure(specimen, err));
+    front->size = mmb_min(specimen->size, sizeof front->bytes);
+    MMB_TRY(read_exactly(specimen, front->bytes, front->size, 0, err));
+
+    /* A writer extends a file before the state says so, so only a later length is sure to do. */
+    MMB_TRY(measure(specimen, err));
+    mmb_header header;
+    if (mmb_header_decode(front->bytes, front->size, specimen->path, &header,
+                          &specimen->header_error) != MMB_ERR_FOREIGN)
+        mmb_front_decode(front, specimen->size);
+
+    const uint64_t opened_in = mmb_load64(front->bytes + MMB_STATE_FIELD(boot));
+    uint64_t running = opened_in;
+    if (front->state_is_valid && !front->state.sealed && opened_in != 0)
+        MMB_TRY(mmb_boot_id(&running, err));
+    specimen->outlived_boot = running != opened_in;
+    return MMB_OK;
+}
+
+mmb_status mmb_specimen_open(const char *path, mmb_specimen **out, mmb_error *err)
+{
+    mmb_specimen *specimen = *out = mmb_pages_new(sizeof *specimen, MMB_SMALL_PAGES);
+    if (!specimen)
+        return MMB_FAIL_MEMORY(err);
+    specimen->path = path;
+    specimen->zero_checksum = mmb_best_kernels()->checksum(specimen->data.bytes, MMB_CHUNK_SIZE);
+
+    const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &specimen->fd);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s", path) : read_front(specimen, err);
+}
+
+void mmb_specimen_close(mmb_specimen *specimen)
+{
+    if (specimen)
+        mmb_close_fd(&specimen->fd);
+    mmb_pages_free(specimen, sizeof *specimen);
+}
+
+static bool holds(const mmb_view *view, uint64_t offset, size_t size)
+{
+    return offset >= view->offset && offset + size <= view->offset + view->size;
+}
+
+static mmb_status load(const mmb_specimen *specimen, mmb_view *view, uint64_t offset,
+                       mmb_error *err)
+{
+    view->offset = offset;
+    view->size = mmb_min(sizeof view->bytes, specimen->size - offset);
+    return read_exactly(specimen, view->bytes, view->size, offset, err);
+}
+
+static mmb_status read_through(const mmb_specimen *specimen, mmb_view *view, uint64_t offset,
+                               size_t size, const uint8_t **bytes, mmb_error *err)
+{
+    if (!holds(view, offset, size))
+        MMB_TRY(load(specimen, view, offset, err));
+    *bytes = view->bytes + (offset - view->offset);
+    return MMB_OK;
+}
+
+mmb_status mmb_specimen_read(mmb_specimen *specimen, uint64_t offset, size_t size,
+                             const uint8_t **bytes, mmb_error *err)
+{
+    return read_through(specimen, &specimen->data, offset, size, bytes, err);
+}
+
+/* Leaves an offset that is not in a hole as it is. */
+static mmb_status skip_hole(mmb_specimen *specimen, uint64_t *offset, mmb_error *err)
+{
+    if (*offset < specimen->hole_start || *offset >= specimen->hole_end) {
+        const off_t data = lseek(specimen->fd, (off_t)*offset, SEEK_DATA);
+        if (data < 0 && errno != ENXIO)
+            return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", specimen->path);
+        specimen->hole_start = *offset;
+        specimen->hole_end = data < 0 ? specimen->size : (uint64_t)data;
+    }
+    *offset = mmb_max(*offset, specimen->hole_end);
+    return MMB_OK;
+}
+
+mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint64_t end,
+                                   uint64_t *next, mmb_error *err)
+{
+    mmb_view *view = &specimen->data;
+    while (offset < end) {
+        if (!holds(view, offset, 1)) {
+            MMB_TRY(skip_hole(specimen, &offset, err));
+            if (offset >= end)
+                break;
+            MMB_TRY(load(specimen, view, offset, err));
+        }
+        const uint64_t stop = mmb_min(end, view->offset + view->size);
+        if (!mmb_all_zero(view->bytes + (offset - view->offset), stop - offset)) {
+            while (view->bytes[offset - view->offset] == 0)
+                offset++;
+            break;
+        }
+        offset = stop;
+    }
+    *next = mmb_min(offset, end);
+    return MMB_OK;
+}
+
+mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_error *err)
+{
+    mmb_front *front = &specimen->front;
+    if (front->state.sealed) {
+        uint8_t now[sizeof front->bytes];
+        MMB_TRY(read_exactly(specimen, now, front->size, 0, err));
+        front->state.sealed = memcmp(now, front->bytes, front->size) == 0;
+    }
+    *sealed = front->state.sealed;
+    return MMB_OK;
+}
+
+static mmb_status read_entry(mmb_specimen *specimen, uint64_t chunk, uint64_t *entry,
+                             mmb_error *err)
+{
+    const uint8_t *bytes;
+    MMB_TRY(read_through(specimen, &specimen->table, mmb_entry_offset(chunk), sizeof *entry, &bytes,
+                         err));
+    *entry = mmb_load64(bytes);
+    return MMB_OK;
+}
+
+mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error *err)
+{
+    const uint64_t end = mmb_min(mmb_entry_offset(specimen->front.state.chunks), specimen->size);
+    *total = 0;
+    for (uint64_t chunk = 0; mmb_entry_offset(chunk + 1) <= end; chunk++) {
+        uint64_t entry;
+        MMB_TRY(read_entry(specimen, chunk, &entry, err));
+        *total += mmb_entry_count(entry);
+    }
+    return MMB_OK;
+}
+
+static mmb_status check_clean(mmb_specimen *specimen, uint64_t chunk, mmb_diagnosis *diagnosis,
+                              mmb_error *err)
+{
+    const mmb_header *header = &specimen->front.header;
+    const size_t size = mmb_chunk_size(header, chunk);
+    uint64_t count = 0;
+    uint64_t checksum = specimen->zero_checksum;
+
+    if (!diagnosis->zero || size < MMB_CHUNK_SIZE) {
+        /* The kernels want the chunk at the start of the buffer, where it is aligned. */
+        const uint8_t *bytes = specimen->data.bytes;
+        if (specimen->data.offset != mmb_chunk_offset(header, chunk) || specimen->data.size < size)
+            MMB_TRY(load(specimen, &specimen->data, mmb_chunk_offset(header, chunk), err));
+        count = mmb_count_cells(header, bytes, size);
+        checksum = mmb_best_kernels()->checksum(bytes, size);
+        if (mmb_overruns_span(header, chunk, bytes))
+            diagnosis->bytes_fault = "has cells set past the end of the span";
+    }
+    if (diagnosis->entry != mmb_clean_entry(header, chunk, count, checksum))
+        diagnosis->bytes_fault = "fails its checksum";
+    return MMB_OK;
+}
+
+static mmb_status check_bytes(mmb_specimen *specimen, uint64_t chunk, mmb_diagnosis *diagnosis,
+                              mmb_error *err)
+{
+    const mmb_header *header = &specimen->front.header;
+    const uint64_t end = mmb_file_length(header, chunk + 1);
+    if (end > specimen->size) {
+        diagnosis->bytes_fault = "the chunk is cut off";
+        return MMB_OK;
+    }
+
+    uint64_t first_set;
+    MMB_TRY(
+        mmb_specimen_skip_zeros(specimen, mmb_chunk_offset(header, chunk), end, &first_set, err));
+    diagnosis->zero = first_set == end;
+    if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN)
+        MMB_TRY(check_clean(specimen, chunk, diagnosis, err));
+    else if (!diagnosis->zero && !diagnosis->unchecked && !diagnosis->entry_fault)
+        diagnosis->bytes_fault = "an empty chunk must be zero";
+
+    if (diagnosis->bytes_fault && specimen->outlived_boot) {
+        diagnosis->bytes_fault = NULL;
+        diagnosis->unchecked = true;
+    }
+    return MMB_OK;
+}
+
+static mmb_status look(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
+                       mmb_diagnosis *diagnosis, mmb_error *err)
+{
+    const mmb_header *header = &specimen->front.header;
+    uint64_t entry;
+    MMB_TRY(read_entry(specimen, chunk, &entry, err));
+
+    const mmb_chunk_tag tag = mmb_entry_tag(entry);
+    *diagnosis = (mmb_diagnosis){.entry = entry,
+                                 .unchecked = tag == MMB_TAG_DIRTY &&
+                                              entry == mmb_dirty_entry(header, chunk)};
+    bool sealed = false;
+    if (diagnosis->unchecked)
+        MMB_TRY(mmb_specimen_is_sealed(specimen, &sealed, err));
+
+    if (sealed)
+        diagnosis->entry_fault = "a dirty entry in a sealed file";
+    else if (tag != MMB_TAG_CLEAN && !diagnosis->unchecked &&
+             (tag != MMB_TAG_EMPTY || entry != mmb_empty_entry(header, chunk)))
+        diagnosis->entry_fault = "invalid table entry";
+    return with_bytes || tag == MMB_TAG_CLEAN ? check_bytes(specimen, chunk, diagnosis, err)
+                                              : MMB_OK;
+}
+
+mmb_status mmb_diagnose(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
+                        mmb_diagnosis *diagnosis, mmb_error *err)
+{
+    for (int looks = 1;; looks++) {
+        MMB_TRY(look(specimen, chunk, with_bytes, diagnosis, err));
+        if (!diagnosis->bytes_fault || looks == LOOKS)
+            return MMB_OK;
+
+        /* If a writer was the cause, it has changed the entry. */
+        uint64_t entry;
+        MMB_TRY(read_exactly(specimen, &entry, sizeof entry, mmb_entry_offset(chunk), err));
+        if (entry == diagnosis->entry)
+            return MMB_OK;
+        specimen->table.size = specimen->data.size = 0;
+        specimen->hole_end = 0;
+    }
+}

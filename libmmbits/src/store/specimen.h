@@ -1,0 +1,62 @@
+/* A file in any condition, read through two small buffers. Nothing in it is trusted. */
+#ifndef MMB_STORE_SPECIMEN_H
+#define MMB_STORE_SPECIMEN_H
+
+#include "core/error.h"
+#include "format/describe.h"
+
+typedef struct mmb_view {
+    _Alignas(64) uint8_t bytes[MMB_CHUNK_SIZE];
+    uint64_t offset;
+    size_t size;
+} mmb_view;
+
+typedef struct mmb_specimen {
+    mmb_view table;
+    mmb_view data;
+    const char *path; /* Borrowed. */
+    int fd;
+    uint64_t size; /* As it was on opening. Nothing past this is read. */
+    mmb_front front;
+    mmb_error header_error;
+    bool outlived_boot;
+    uint64_t zero_checksum; /* Of a whole chunk of zeros. */
+    uint64_t hole_start;    /* The last hole that was found. */
+    uint64_t hole_end;
+} mmb_specimen;
+
+/* Fails only if the file cannot be read. Close *out whatever this returns. */
+mmb_status mmb_specimen_open(const char *path, mmb_specimen **out, mmb_error *err);
+void mmb_specimen_close(mmb_specimen *specimen);
+
+/* At most a chunk's worth, within the file. The bytes last until the next call here. */
+mmb_status mmb_specimen_read(mmb_specimen *specimen, uint64_t offset, size_t size,
+                             const uint8_t **bytes, mmb_error *err);
+
+/* The offset of the first byte before `end` that is not zero, or `end`. */
+mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint64_t end,
+                                   uint64_t *next, mmb_error *err);
+
+/* Whether the file is sealed and no writer has come since it was opened. Ask before calling
+ * anything damage that a writer could have done. */
+mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_error *err);
+
+/* The rest need a layout. */
+
+/* The sum of the counts in the table. */
+mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error *err);
+
+typedef struct mmb_diagnosis {
+    uint64_t entry;
+    const char *entry_fault;
+    const char *bytes_fault;
+    bool unchecked; /* A writer has changed the chunk since it last had a checksum. */
+    bool zero;
+} mmb_diagnosis;
+
+/* For a chunk whose entry is in the file. Without `with_bytes`, it reads the chunk only if the
+ * entry cannot be checked alone. */
+mmb_status mmb_diagnose(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
+                        mmb_diagnosis *diagnosis, mmb_error *err);
+
+#endif

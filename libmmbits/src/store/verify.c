@@ -1,0 +1,262 @@
+#include "store/verify.h"
+
+#include "core/system.h"
+#include "core/threads.h"
+#include "store/chunks.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    CHUNKS_PER_TASK = 128,
+    CHUNKS_PER_SURVEY = 4096 * CHUNKS_PER_TASK,
+    ZERO_READ_SIZE = 16 * 1024,
+};
+
+mmb_status mmb_stretch_is_zero(const mmb_file *file, uint64_t offset, uint64_t size, bool *zero,
+                               mmb_error *err)
+{
+    const off_t data = size > 0 ? lseek(file->fd, (off_t)offset, SEEK_DATA) : 0;
+    if (data < 0 && errno != ENXIO)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", file->path);
+
+    const uint64_t end = offset + size;
+    *zero = true;
+    for (uint64_t at = data < 0 ? end : mmb_max((uint64_t)data, offset); at < end && *zero;) {
+        uint8_t bytes[ZERO_READ_SIZE];
+        const size_t part = mmb_min(sizeof bytes, end - at);
+        const int error = mmb_read_at(file->fd, bytes, part, at);
+        if (error)
+            return MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, file->path, at);
+        *zero = mmb_all_zero(bytes, part);
+        at += part;
+    }
+    return MMB_OK;
+}
+
+mmb_status mmb_entries_are_zeroed(const mmb_file *file, uint64_t first, uint64_t count,
+                                  bool *zeroed, mmb_error *err)
+{
+    return mmb_stretch_is_zero(file, mmb_entry_offset(first), count * sizeof(uint64_t), zeroed,
+                               err);
+}
+
+mmb_status mmb_look_closely(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
+                            mmb_error *err)
+{
+    const mmb_header *header = &file->header;
+    const size_t size = mmb_chunk_size(header, chunk);
+    MMB_TRY(mmb_look_at_chunk(file, chunk, verdict, err));
+
+    bool sound = true;
+    if (*verdict == MMB_FOUND_EMPTY) {
+        MMB_TRY(mmb_stretch_is_zero(file, mmb_chunk_offset(header, chunk), size, &sound, err));
+    } else if (*verdict == MMB_FOUND_SOUND) {
+        const uint64_t count = mmb_count_cells(header, mmb_chunk_bytes(file, chunk), size);
+        sound = count == mmb_entry_count(atomic_load(&file->table[chunk])) &&
+                !mmb_overruns_span(header, chunk, mmb_chunk_bytes(file, chunk));
+    }
+    if (!sound)
+        *verdict = MMB_FOUND_BAD_BYTES;
+    return MMB_OK;
+}
+
+static bool count_matches_table(const mmb_file *file, uint64_t chunks)
+{
+    uint64_t total = 0;
+    for (uint64_t chunk = 0; chunk < chunks; chunk++)
+        total += mmb_entry_count(atomic_load(&file->table[chunk]));
+    return atomic_load(&file->state->count) == mmb_count_encode(&file->header, total);
+}
+
+/* `trust_table` is zero if a damaged entry could explain a count that differs from the table's. */
+static mmb_status look_at_state_sector(const mmb_file *file, uint64_t trust_table,
+                                       mmb_verdict *verdict, mmb_error *err)
+{
+    const mmb_state_sector *sector = file->state;
+    mmb_file_state state;
+    uint64_t count;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+
+    bool sound = mmb_all_zero(sector->gap, sizeof sector->gap) &&
+                 mmb_all_zero(sector->padding, sizeof sector->padding) &&
+                 mmb_count_decode(&file->header, atomic_load(&sector->count), &count);
+    if (state.sealed)
+        sound = sound && !atomic_load(&sector->busy) && !atomic_load(&sector->boot) &&
+                (!trust_table || count_matches_table(file, state.chunks));
+    *verdict = sound ? MMB_FOUND_SOUND : MMB_FOUND_BAD_ENTRY;
+    return MMB_OK;
+}
+
+/* An open file may be growing, or its writer may have died while it did. That excuses entries that
+ * are not in use, but not the padding after them. */
+static mmb_status look_at_table_end(const mmb_file *file, uint64_t unused, mmb_verdict *verdict,
+                                    mmb_error *err)
+{
+    (void)unused;
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    const uint64_t entries = mmb_entry_offset(state.chunks);
+    const uint64_t padding = mmb_entry_offset(file->header.chunks);
+    bool entries_zero;
+    bool padding_zero;
+    MMB_TRY(mmb_stretch_is_zero(file, entries, padding - entries, &entries_zero, err));
+    MMB_TRY(mmb_stretch_is_zero(file, padding, file->header.payload_offset - padding, &padding_zero,
+                                err));
+
+    *verdict = entries_zero ? MMB_FOUND_SOUND : MMB_FOUND_UNCHECKED;
+    if (!padding_zero || (!entries_zero && state.sealed))
+        *verdict = MMB_FOUND_BAD_ENTRY;
+    return MMB_OK;
+}
+
+void mmb_report_end(mmb_reporter *reporter)
+{
+    const mmb_finding *held = &reporter->held;
+    if (held->length == 0)
+        return;
+    if (held->damaged && reporter->damaged_count++ == 0)
+        reporter->first_damage = *held;
+    if (reporter->report)
+        reporter->report(reporter->context, held);
+    reporter->held.length = 0;
+}
+
+static void add_finding(mmb_reporter *reporter, mmb_finding finding)
+{
+    mmb_finding *held = &reporter->held;
+    if (held->length > 0 && held->cause == finding.cause &&
+        held->offset + held->length == finding.offset) {
+        held->length += finding.length;
+        held->values.high = finding.values.high;
+        return;
+    }
+    mmb_report_end(reporter);
+    *held = finding;
+}
+
+static const mmb_range no_values = {1, 0};
+
+static mmb_range values_of_chunk(const mmb_header *header, uint64_t chunk)
+{
+    if (mmb_is_filter(header->kind))
+        return no_values;
+    const uint64_t end = mmb_min((chunk + 1) << header->chunk_shift, header->positions);
+    return (mmb_range){mmb_value_at(header, chunk << header->chunk_shift),
+                       mmb_value_at(header, end - 1)};
+}
+
+void mmb_report_chunk(mmb_reporter *reporter, uint64_t chunk, bool damaged, const char *cause)
+{
+    const mmb_header *header = reporter->header;
+    add_finding(reporter,
+                (mmb_finding){mmb_chunk_offset(header, chunk), mmb_chunk_size(header, chunk),
+                              damaged, cause, values_of_chunk(header, chunk)});
+}
+
+static void report_verdict(mmb_reporter *reporter, uint64_t chunk, mmb_verdict verdict)
+{
+    if (verdict == MMB_FOUND_UNCHECKED)
+        mmb_report_chunk(reporter, chunk, false, "changed since the file was last sealed");
+    else if (verdict == MMB_FOUND_BAD_BYTES)
+        mmb_report_chunk(reporter, chunk, true, "the payload does not match the chunk table");
+    else if (verdict == MMB_FOUND_BAD_ENTRY)
+        add_finding(reporter, (mmb_finding){mmb_entry_offset(chunk), sizeof(uint64_t), true,
+                                            "the chunk table is invalid",
+                                            values_of_chunk(reporter->header, chunk)});
+}
+
+/* A bounded number of chunks, whose verdicts are reached on many threads and reported on one. */
+struct survey {
+    const mmb_file *file;
+    uint64_t first;
+    uint64_t count;
+    uint8_t *verdicts;
+};
+
+static mmb_status survey_chunks(void *context, size_t task, unsigned worker, mmb_error *err)
+{
+    (void)worker;
+    const struct survey *survey = context;
+    const uint64_t start = task * CHUNKS_PER_TASK;
+    const uint64_t end = mmb_min(start + CHUNKS_PER_TASK, survey->count);
+    bool zeroed;
+    MMB_TRY(mmb_entries_are_zeroed(survey->file, survey->first + start, end - start, &zeroed, err));
+
+    for (uint64_t i = start; i < end; i++) {
+        mmb_verdict verdict = MMB_FOUND_BAD_ENTRY;
+        if (!zeroed)
+            MMB_TRY(mmb_examine(survey->file, mmb_look_closely, survey->first + i, &verdict, err));
+        survey->verdicts[i] = (uint8_t)verdict;
+    }
+    return MMB_OK;
+}
+
+static mmb_status run_survey(const mmb_file *file, uint64_t first, uint64_t count,
+                             mmb_reporter *reporter, mmb_error *err)
+{
+    struct survey survey = {file, first, count, calloc(count, 1)};
+    if (!survey.verdicts)
+        return MMB_FAIL_MEMORY(err);
+    const mmb_status status = mmb_run_tasks(mmb_divide_up(count, CHUNKS_PER_TASK),
+                                            mmb_thread_count(0), survey_chunks, NULL, &survey, err);
+    for (uint64_t i = 0; i < count; i++)
+        report_verdict(reporter, first + i, survey.verdicts[i]);
+    free(survey.verdicts);
+    return status;
+}
+
+static mmb_status verify_chunks(const mmb_file *file, uint64_t chunks, mmb_reporter *reporter,
+                                mmb_error *err)
+{
+    mmb_status status = MMB_OK;
+    for (uint64_t first = 0; first < chunks && status == MMB_OK; first += CHUNKS_PER_SURVEY)
+        status = run_survey(file, first, mmb_min(CHUNKS_PER_SURVEY, chunks - first), reporter, err);
+    mmb_report_end(reporter);
+    return status;
+}
+
+static mmb_status verify_metadata(const mmb_file *file, uint64_t chunks, mmb_reporter *reporter,
+                                  mmb_error *err)
+{
+    mmb_verdict verdict;
+    MMB_TRY(mmb_examine(file, look_at_state_sector, reporter->damaged_count == 0, &verdict, err));
+    if (mmb_is_damage(verdict))
+        add_finding(reporter, (mmb_finding){MMB_STATE_OFFSET, sizeof(mmb_state_sector), true,
+                                            "the state sector is invalid", no_values});
+
+    MMB_TRY(mmb_examine(file, look_at_table_end, 0, &verdict, err));
+    const uint64_t offset = mmb_entry_offset(chunks);
+    if (verdict != MMB_FOUND_SOUND)
+        add_finding(reporter,
+                    (mmb_finding){offset, file->header.payload_offset - offset,
+                                  mmb_is_damage(verdict),
+                                  "the padding after the chunk table is not zero", no_values});
+    mmb_report_end(reporter);
+    return MMB_OK;
+}
+
+mmb_status mmb_verify_file(mmb_file *file, mmb_finding_callback *report, void *context,
+                           mmb_error *err)
+{
+    /* The handle may be old, so read again what opening it checked. */
+    mmb_header header;
+    mmb_file_state state;
+    MMB_TRY(mmb_read_header(file->fd, file->path, &header, err));
+    MMB_TRY(mmb_file_check_length(file, err));
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+
+    mmb_file_expect_bulk(file);
+    mmb_reporter reporter = {.header = &file->header, .report = report, .context = context};
+    MMB_TRY(verify_chunks(file, state.chunks, &reporter, err));
+    MMB_TRY(verify_metadata(file, state.chunks, &reporter, err));
+    if (reporter.damaged_count == 0)
+        return MMB_OK;
+
+    const mmb_finding *first = &reporter.first_damage;
+    return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: bytes %" PRIu64 " to %" PRIu64 ": %s%s",
+                    file->path, first->offset, first->offset + first->length - 1, first->cause,
+                    reporter.damaged_count > 1 ? "; and elsewhere" : "");
+}

@@ -1,0 +1,37 @@
+pkg_check_modules(MMBITS_COMMAND_DEPENDENCIES REQUIRED IMPORTED_TARGET jansson zlib libzstd liblzma)
+find_library(MMBITS_CSV_LIBRARY csv REQUIRED)
+
+# Pure functions over buffers and strings, which tests can link without the command around them.
+add_library(mmbits_text STATIC
+  src/format.c
+  src/input/newlines.c
+  src/input/sniff.c
+  src/input/split.c
+  src/options/numbers.c
+  src/utf8.c)
+target_include_directories(mmbits_text PUBLIC src)
+target_link_libraries(mmbits_text PUBLIC mmbits)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.c)
+get_target_property(text_sources mmbits_text SOURCES)
+list(REMOVE_ITEM sources ${text_sources})
+add_executable(mmbits_command ${sources})
+target_link_libraries(mmbits_command PRIVATE mmbits_text mmbits PkgConfig::MMBITS_COMMAND_DEPENDENCIES
+                      ${MMBITS_CSV_LIBRARY} Threads::Threads)
+set_target_properties(mmbits_command PROPERTIES OUTPUT_NAME mmbits)
+
+if(MMBITS_INSTALL)
+  # An installed command finds its library under any prefix.
+  file(RELATIVE_PATH library_path ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(mmbits_command PROPERTIES INSTALL_RPATH "$ORIGIN/${library_path}")
+
+  # Under /usr, Debian's zsh looks only in vendor-completions; under /usr/local, in site-functions.
+  foreach(folder site-functions vendor-completions)
+    install(FILES completion/mmbits.zsh RENAME _mmbits COMPONENT mmbits_command
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+  endforeach()
+  install(TARGETS mmbits_command COMPONENT mmbits_command)
+  install(FILES mmbits.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT mmbits_command)
+  install(FILES completion/mmbits.bash RENAME mmbits COMPONENT mmbits_command
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()

@@ -1,0 +1,97 @@
+#include "commands/command.h"
+#include "feed.h"
+#include "message.h"
+#include "options/destination.h"
+#include "options/params.h"
+#include "process.h"
+#include "sets.h"
+
+static struct settings {
+    struct destination destination;
+    struct param_settings params;
+    struct input input;
+    struct resources resources;
+} settings;
+
+/* NOLINTBEGIN(readability-non-const-parameter): struct action fixes the types. */
+static mmb_status build_keys(void *builder, const mmb_key *keys, size_t count, mmb_answer *answers,
+                             mmb_error *error)
+{
+    (void)answers;
+    return mmb_build_add_many(builder, keys, count, error);
+}
+
+static mmb_status build_values(void *builder, const int64_t *values, size_t count,
+                               mmb_answer *answers, mmb_error *error)
+{
+    (void)answers;
+    return mmb_build_add_ints(builder, values, count, error);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+static const struct action building = {.on_keys = build_keys, .on_values = build_values};
+
+static bool plan(mmb_params *params, struct words paths)
+{
+    bool binary = settings.input.value_size;
+
+    if (!check_destination(&settings.destination) ||
+        !params_resolve(&settings.params, binary, params))
+        return false;
+    return input_gives(&settings.input, params->keys) && input_prepare(&settings.input, paths);
+}
+
+static bool build(const mmb_params *params)
+{
+    const char *path = settings.destination.path;
+    mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
+    mmb_builder *builder;
+    mmb_error error;
+
+    options.memory = library_memory(&settings.resources, settings.input.windowed);
+    blame_bus_errors_on(path);
+    if (mmb_build_start(path, params, &options, &builder, &error) != MMB_OK)
+        return complain_of(&error);
+
+    struct feed feed = {
+        .input = &settings.input,
+        .action = &building,
+        .target = builder,
+        .params = *params,
+        .threads = settings.resources.threads,
+        .memory = memory_budget(&settings.resources),
+    };
+    if (!feed_input(&feed)) {
+        mmb_build_cancel(builder);
+        return false;
+    }
+    return mmb_build_finish(builder, &error) == MMB_OK || complain_of(&error);
+}
+
+static int run(struct words operands)
+{
+    mmb_params params;
+    return plan(&params, operands) && build(&params) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+const struct command build_command = {
+    .name = "build",
+    .synopsis = "-o FILE [OPTION...] [INPUT...]",
+    .summary = "make a filter, bitmap or tally from keys",
+    .description = "Make FILE from the keys in each INPUT, or in standard input, one to a line.\n"
+                   "FILE appears whole or not at all; until then any old FILE stays as it was.\n"
+                   "A bitmap also takes ranges (LO-HI) and CIDR blocks.\n",
+    .max_operands = ANY_NUMBER,
+    .options =
+        (const struct option_use[]){
+            {&destination_options, AT(destination)},
+            {&param_options, AT(params)},
+            {&input_options, AT(input)},
+            {&resource_options, AT(resources)},
+            {0},
+        },
+    .settings = &settings,
+    .run = run,
+};

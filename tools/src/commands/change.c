@@ -1,0 +1,196 @@
+/* add, remove and dedup, which differ only in what they do with each key. */
+#include "commands/command.h"
+#include "feed.h"
+#include "input/split.h"
+#include "output.h"
+#include "sets.h"
+#include "stop.h"
+#include "writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <mmbits/change.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct settings {
+    struct input input;
+    int64_t wait_milliseconds;
+} settings;
+
+/* NOLINTBEGIN(readability-non-const-parameter): struct action fixes the types. */
+static mmb_status add_keys(void *set, const mmb_key *keys, size_t count, mmb_answer *answers,
+                           mmb_error *error)
+{
+    (void)answers;
+    return mmb_add_many(set, keys, count, error);
+}
+
+static mmb_status add_values(void *set, const int64_t *values, size_t count, mmb_answer *answers,
+                             mmb_error *error)
+{
+    (void)answers;
+    return mmb_add_ints(set, values, count, error);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+static mmb_status remove_keys(void *set, const mmb_key *keys, size_t count, mmb_answer *answers,
+                              mmb_error *error)
+{
+    return mmb_remove_many(set, keys, count, answers, error);
+}
+
+static mmb_status remove_values(void *set, const int64_t *values, size_t count, mmb_answer *answers,
+                                mmb_error *error)
+{
+    return mmb_remove_ints(set, values, count, answers, error);
+}
+
+static mmb_status dedup_keys(void *set, const mmb_key *keys, size_t count, mmb_answer *answers,
+                             mmb_error *error)
+{
+    return mmb_test_and_add_many(set, keys, count, answers, error);
+}
+
+static mmb_status dedup_values(void *set, const int64_t *values, size_t count, mmb_answer *answers,
+                               mmb_error *error)
+{
+    return mmb_test_and_add_ints(set, values, count, answers, error);
+}
+
+static const struct action adding = {.on_keys = add_keys, .on_values = add_values};
+static const struct action removing = {
+    .on_keys = remove_keys, .on_values = remove_values, .answers = true};
+static const struct action deduplicating = {
+    .on_keys = dedup_keys, .on_values = dedup_values, .answers = true, .prints_absent = true};
+
+static bool suits(const struct feed *feed, const char *path)
+{
+    if (feed->action == &removing && feed->params.kind == MMB_BLOOM)
+        return complain("%s: keys cannot be removed from a plain Bloom filter; "
+                        "make it with --counting",
+                        path);
+    return input_suits(feed->input, path, feed->params.keys);
+}
+
+/* Tells where to resume, which matters because counting kinds count a key that is given again. */
+static void report_early_end(const struct feed *feed, const char *path)
+{
+    uint64_t count = feed->applied;
+
+    if (stop_signal() != SIGPIPE)
+        notify("%s: stopped early; %" PRIu64 " key%s %s", path, count, count == 1 ? "" : "s",
+               feed->action == &removing ? "came out" : "went in");
+}
+
+static void report_absent(const struct feed *feed, const char *path)
+{
+    uint64_t count = feed->absent;
+
+    if (feed->action == &removing && count)
+        notify("%s: %" PRIu64 " %s not in the set", path, count,
+               count == 1 ? "key was" : "keys were");
+}
+
+/* Only the user knows what kind and size of set to make. */
+static bool check_exists(const char *path)
+{
+    return access(path, F_OK) == 0 || errno != ENOENT ||
+           complain("%s: %s; make it first with 'mmbits create'", path, strerror(ENOENT));
+}
+
+static int change(const struct action *action, struct words operands)
+{
+    const char *path = operands.items[0];
+    struct writer writer;
+
+    if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}) ||
+        !check_exists(path) || !writer_open(&writer, path, settings.wait_milliseconds))
+        return EXIT_TROUBLE;
+
+    /* Writers take turns anyway, and one thread applies nothing that follows a failure. */
+    struct feed feed = {
+        .input = &settings.input,
+        .action = action,
+        .target = writer.set,
+        .params = params_of(writer.set),
+        .threads = 1,
+    };
+    bool suitable = suits(&feed, path);
+    bool complete = suitable && feed_input(&feed);
+
+    if (!writer_close(&writer) || !suitable)
+        return EXIT_TROUBLE;
+    if (!complete)
+        report_early_end(&feed, path);
+    report_absent(&feed, path);
+    return complete ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+static int run_add(struct words operands)
+{
+    return change(&adding, operands);
+}
+
+static int run_remove(struct words operands)
+{
+    return change(&removing, operands);
+}
+
+static int run_dedup(struct words operands)
+{
+    if (settings.input.field == FIELD_ALL) {
+        complain("dedup needs one key to a line, so not --field all; choose one with --field N");
+        return EXIT_TROUBLE;
+    }
+    output_unbuffer();
+    return change(&deduplicating, operands);
+}
+
+static const struct option_use options[] = {
+    {&input_options, offsetof(struct settings, input)},
+    {&writer_options, offsetof(struct settings, wait_milliseconds)},
+    {0},
+};
+
+const struct command add_command = {
+    .name = "add",
+    .synopsis = "FILE [OPTION...] [INPUT...]",
+    .summary = "add keys to a set in place",
+    .description = "Add the keys in each INPUT, or in standard input, to FILE. Other processes\n"
+                   "may read and change FILE meanwhile. After an error the keys before it stay.\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options = options,
+    .settings = &settings,
+    .run = run_add,
+};
+
+const struct command remove_command = {
+    .name = "remove",
+    .synopsis = "FILE [OPTION...] [INPUT...]",
+    .summary = "remove keys from a bitmap, tally or counting filter",
+    .description = "Undo one add of each key in each INPUT, or in standard input. Remove from a\n"
+                   "counting filter only keys that were added, or others may go missing.\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options = options,
+    .settings = &settings,
+    .run = run_remove,
+};
+
+const struct command dedup_command = {
+    .name = "dedup",
+    .synopsis = "FILE [OPTION...] [INPUT...]",
+    .summary = "print the input lines whose key is new to a set, and add them",
+    .description = "Add the key of each input line to FILE, and print the line if the key was\n"
+                   "new. No key is printed twice, by this or any other dedup on FILE. A filter\n"
+                   "also drops a few new lines, at its false-positive rate.\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options = options,
+    .settings = &settings,
+    .run = run_dedup,
+};

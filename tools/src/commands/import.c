@@ -1,0 +1,90 @@
+#include "commands/command.h"
+#include "input/source.h"
+#include "message.h"
+#include "options/destination.h"
+#include "options/params.h"
+#include "sets.h"
+
+#include <errno.h>
+#include <mmbits/foreign.h>
+
+static struct settings {
+    mmb_key_rule keys;
+    struct destination destination;
+    struct resources resources;
+} settings;
+
+struct roaring_input {
+    struct source source;
+    bool failed; /* The source knows more of the cause than an errno can tell the library. */
+};
+
+static int64_t read_roaring(void *context, void *bytes, size_t size)
+{
+    struct roaring_input *input = context;
+    ssize_t got = source_read(&input->source, bytes, size);
+
+    input->failed = got < 0;
+    if (input->failed)
+        errno = EIO;
+    return got;
+}
+
+static bool import(const char *path)
+{
+    mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
+    struct roaring_input input = {0};
+    const mmb_stream stream = {source_name(path), read_roaring, &input};
+    mmb_error error;
+
+    if (settings.keys && !takes_integers(settings.keys))
+        return complain("a bitmap needs --keys int or ip, not %s",
+                        mmb_key_rule_name(settings.keys));
+    if (!check_destination(&settings.destination))
+        return false;
+    if (!source_open(&input.source, path, SOURCE_UNPACKED, 0, -1))
+        return complain("%s: %s", stream.name, input.source.failure);
+
+    bool imported = mmb_import_roaring(settings.destination.path, &stream, settings.keys, &options,
+                                       &error) == MMB_OK;
+    if (input.failed)
+        complain("%s: %s", stream.name, input.source.failure);
+    else if (!imported)
+        complain_of(&error);
+    source_close(&input.source);
+    return imported;
+}
+
+static int run(struct words operands)
+{
+    return import(operands.items[0]) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"keys", 0, "RULE", "what the values are: int (default) or ip", read_key_rule, AT(keys)},
+        {"wait", 0, "SECONDS", "wait this long for a lock on FILE (default: 10)", read_wait,
+         AT(resources.wait_milliseconds)},
+        {0},
+    },
+};
+
+const struct command import_command = {
+    .name = "import",
+    .synopsis = "-o FILE [OPTION...] ROARING",
+    .summary = "make a bitmap from a Roaring file",
+    .description =
+        "Make the bitmap FILE from ROARING, a portable Roaring bitmap of 32-bit values.\n"
+        "ROARING may be compressed, or - for standard input.\n"
+        "FILE appears whole or not at all; until then any old FILE stays as it was.\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = (const struct option_use[]){{&own_options, 0},
+                                           {&destination_options, AT(destination)},
+                                           {0}},
+    .settings = &settings,
+    .run = run,
+};

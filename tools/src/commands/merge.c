@@ -1,0 +1,193 @@
+#include "commands/command.h"
+#include "foreign.h"
+#include "format.h"
+#include "options/destination.h"
+#include "output.h"
+#include "process.h"
+#include "sets.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <mmbits/merge.h>
+#include <string.h>
+
+static struct settings {
+    mmb_set_operation operation; /* Zero if not given. */
+    bool dry_run;
+    struct destination destination;
+    struct resources resources;
+} settings;
+
+/* The library's message names the parameter that differs, but knows nothing of its option. */
+static const char *fix_for_mismatch(const char *message)
+{
+    static const struct {
+        const char *phrase;
+        const char *fix;
+    } fixes[] = {
+        {" differ in key rule: ", "with the same --keys and --ignore-case, or "},
+        {" differ in span: ", "with the same --span, or "},
+        {" differ in seed: ", "with the same --seed, or "},
+        {" differ in error rate: ", "with the same --fpr, or "},
+        {" differ in size: ", "with that --capacity, or the first with it and the rest "},
+    };
+    for (size_t i = 0; i < sizeof fixes / sizeof *fixes; i++)
+        if (strstr(message, fixes[i].phrase))
+            return fixes[i].fix;
+    return "";
+}
+
+static bool complain_of_merge(const mmb_error *error)
+{
+    if (error->status == MMB_ERR_MISMATCH)
+        return complain("%s; build the parts %swith --like FILE", error->message,
+                        fix_for_mismatch(error->message));
+    if (error->status == MMB_ERR_FULL)
+        return complain("%s; build each with that --capacity", error->message);
+    if (error->system_error == EMFILE)
+        return complain("%s; raise 'ulimit -n', or merge in groups", error->message);
+    return complain_of(error);
+}
+
+static bool print_counts(struct words inputs, const uint64_t *counts)
+{
+    static const char *const results[] = {[MMB_UNION] = "(union)",
+                                          [MMB_INTERSECTION] = "(intersection)",
+                                          [MMB_DIFFERENCE] = "(difference)",
+                                          [MMB_XOR] = "(xor)"};
+    mmb_set *first = open_set(inputs.items[0], 0);
+    if (!first)
+        return false;
+    const char *about = is_exact(params_of(first).kind) ? "" : "about ";
+
+    uint64_t largest = 0;
+    for (size_t i = 0; i <= inputs.count; i++)
+        largest = counts[i] > largest ? counts[i] : largest;
+    int width = (int)strlen(format_count(largest).text);
+
+    for (size_t i = 0; i <= inputs.count; i++) {
+        char name[PATH_MAX];
+        escape_text(name, sizeof name,
+                    i < inputs.count ? inputs.items[i] : results[settings.operation]);
+        output_format("%s%*s  %s\n", about, width, format_count(counts[i]).text, name);
+    }
+    return close_set(first) && output_flush();
+}
+
+static bool preview(struct words inputs, const mmb_build_options *options)
+{
+    uint64_t *counts = calloc(inputs.count + 1, sizeof *counts);
+    mmb_error error;
+
+    if (!counts)
+        return complain("out of memory");
+    mmb_status status =
+        mmb_merge_counts(inputs.items, inputs.count, settings.operation, options, counts, &error);
+    bool printed = (status == MMB_OK || status == MMB_ERR_FULL) && print_counts(inputs, counts);
+    free(counts);
+    return status == MMB_OK ? printed : complain_of_merge(&error);
+}
+
+static bool merge(struct words inputs)
+{
+    mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
+    const char *path = settings.destination.path;
+    mmb_error error;
+
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!check_not_foreign(inputs.items[i]))
+            return false;
+    raise_descriptor_limit();
+    blame_bus_errors_on(inputs.count == 1 ? inputs.items[0] : "one of the inputs");
+    if (settings.dry_run)
+        return preview(inputs, &options);
+    if (!check_destination(&settings.destination))
+        return false;
+    return mmb_merge(path, inputs.items, inputs.count, settings.operation, &options, &error) ==
+               MMB_OK ||
+           complain_of_merge(&error);
+}
+
+static int run(struct words operands)
+{
+    if (!settings.operation)
+        settings.operation = MMB_UNION;
+    return merge(operands) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+static const char *choose_operation(mmb_set_operation *target, mmb_set_operation operation)
+{
+    if (*target && *target != operation)
+        return "only one of --union, --intersect, --diff and --xor";
+    *target = operation;
+    return NULL;
+}
+
+static const char *read_union(const char *text, void *target)
+{
+    (void)text;
+    return choose_operation(target, MMB_UNION);
+}
+
+static const char *read_intersect(const char *text, void *target)
+{
+    (void)text;
+    return choose_operation(target, MMB_INTERSECTION);
+}
+
+static const char *read_diff(const char *text, void *target)
+{
+    (void)text;
+    return choose_operation(target, MMB_DIFFERENCE);
+}
+
+static const char *read_xor(const char *text, void *target)
+{
+    (void)text;
+    return choose_operation(target, MMB_XOR);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_group operation_options = {
+    "Operation",
+    (const struct option_spec[]){
+        {"union", 0, NULL, "the keys in any SET (the default); counts are summed", read_union, 0},
+        {"intersect", 0, NULL, "the keys in every SET (bitmaps, Bloom filters)", read_intersect, 0},
+        {"diff", 0, NULL, "the keys in the first SET and no other (bitmaps)", read_diff, 0},
+        {"xor", 0, NULL, "the keys in an odd number of them (bitmaps)", read_xor, 0},
+        {0},
+    },
+};
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"dry-run", 0, NULL, "write nothing; count each SET and the result", read_flag,
+         AT(dry_run)},
+        THREADS_OPTION(AT(resources.threads)),
+        {"wait", 0, "SECONDS", "wait this long for each lock (default: 10)", read_wait,
+         AT(resources.wait_milliseconds)},
+        {0},
+    },
+};
+
+const struct command merge_command = {
+    .name = "merge",
+    .synopsis = "-o FILE [OPTION...] SET...",
+    .summary = "combine sets: union, intersection, difference or xor",
+    .description = "Make FILE from sets of equal parameters, as 'build --like' gives them.\n"
+                   "FILE may be one of them. A SET may have writers, which wait meanwhile, so\n"
+                   "the merge of one SET is a safe copy of it.\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options =
+        (const struct option_use[]){
+            {&destination_options, AT(destination)},
+            {&operation_options, AT(operation)},
+            {&own_options, 0},
+            {0},
+        },
+    .settings = &settings,
+    .run = run,
+};

@@ -1,0 +1,227 @@
+/* ring locate and moves: the commands that print keys after their nodes. */
+#include "commands/command.h"
+#include "message.h"
+#include "options/numbers.h"
+#include "options/resources.h"
+#include "plain_key.h"
+#include "ring/rings.h"
+#include "ring/router.h"
+
+static struct settings {
+    uint32_t replicas;
+    uint64_t version;
+    uint64_t threads;
+    struct input input;
+} settings = {.replicas = 1};
+
+/* A version of the ring, with its names measured once. */
+struct version {
+    mmb_ring *ring;
+    mmb_key_rule rule;
+    uint32_t node_count;
+    mmb_key names[MMB_MAX_NODES];
+};
+
+struct comparison {
+    struct version old;
+    struct version new;
+    uint32_t renumbered[MMB_MAX_NODES]; /* An old node's new number, or MMB_NO_NODE. */
+};
+
+static bool open_version(struct version *version, const char *path, uint64_t number)
+{
+    version->ring = open_ring(path, number);
+    if (!version->ring)
+        return false;
+    version->rule = ring_params_of(version->ring).keys;
+    version->node_count = ring_info_of(version->ring).node_count;
+    for (uint32_t node = 0; node < version->node_count; node++) {
+        const char *name = mmb_ring_node(version->ring, node).name;
+        version->names[node] = (mmb_key){name, strlen(name)};
+    }
+    return input_suits(&settings.input, path, version->rule);
+}
+
+static void print_node(struct work *work, const struct version *version, uint32_t node, char end)
+{
+    work_print_ended(work, version->names[node], end);
+}
+
+/* As it was written, so that the result can be joined with the input. */
+static void print_key(struct work *work, mmb_key_rule rule, const struct run *run, size_t index)
+{
+    if (run->lines) {
+        mmb_key key = run->lines->keys[run->first + index];
+        work_print_ended(work, rule == MMB_KEYS_BYTES ? key : trim_blanks(key), '\n');
+    } else {
+        print_plain_value(work, rule, run->values->values[run->first + index]);
+    }
+}
+
+static bool print_input(mmb_key_rule rule, void (*take)(void *, struct work *), void *context)
+{
+    struct read_job job = {
+        .input = &settings.input,
+        .rule = rule,
+        .take_lines = take,
+        .take_values = take,
+        .context = context,
+        .threads = settings.threads,
+        .prints = true,
+    };
+    return read_input(&job) == READ_COMPLETE;
+}
+
+static void print_owners(void *context, struct work *work)
+{
+    const struct version *version = context;
+    struct router router = {.input = &settings.input,
+                            .work = work,
+                            .ring = version->ring,
+                            .replicas = settings.replicas};
+
+    for (struct run run; router_next(&router, &run);) {
+        const uint32_t *node = run.nodes;
+        for (size_t i = 0; i < run.count; i++) {
+            for (uint32_t left = router.replicas; left > 0; left--)
+                print_node(work, version, *node++, left > 1 ? ',' : '\t');
+            print_key(work, version->rule, &run, i);
+        }
+    }
+}
+
+/* Asks about no keys, so that the mistake shows even if the input is empty or slow. */
+static bool check_replicas(const mmb_ring *ring)
+{
+    mmb_key key = {0};
+    uint32_t node;
+    mmb_error error;
+    return mmb_ring_locate_many(ring, &key, 0, settings.replicas, &node, &error) == MMB_OK ||
+           complain_of(&error);
+}
+
+static int run_locate(struct words operands)
+{
+    static struct version version;
+
+    bool done =
+        input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}) &&
+        open_version(&version, operands.items[0], settings.version) &&
+        check_replicas(version.ring) && print_input(version.rule, print_owners, &version);
+    mmb_ring_close(version.ring);
+    return done ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+/* Both versions number their nodes in the order of the names. */
+static void match_nodes(struct comparison *comparison)
+{
+    const struct version *new = &comparison->new;
+    uint32_t next = 0;
+
+    for (uint32_t node = 0; node < comparison->old.node_count; node++) {
+        const char *name = comparison->old.names[node].data;
+        while (next < new->node_count && strcmp(new->names[next].data, name) < 0)
+            next++;
+        bool stays = next < new->node_count &&strcmp(new->names[next].data, name) == 0;
+        comparison->renumbered[node] = stays ? next : MMB_NO_NODE;
+    }
+}
+
+static void print_moves(void *context, struct work *work)
+{
+    const struct comparison *comparison = context;
+    struct router router = {
+        .input = &settings.input, .work = work, .ring = comparison->old.ring, .replicas = 1};
+    uint32_t owners[RUN_NODES];
+    mmb_error error;
+
+    for (struct run run; router_next(&router, &run);) {
+        if (locate_run(comparison->new.ring, &run, 1, owners, &error) != MMB_OK) {
+            work_fail(work, &error);
+            return;
+        }
+        for (size_t i = 0; i < run.count; i++) {
+            if (comparison->renumbered[run.nodes[i]] == owners[i])
+                continue;
+            print_node(work, &comparison->old, run.nodes[i], '\t');
+            print_node(work, &comparison->new, owners[i], '\t');
+            print_key(work, comparison->old.rule, &run, i);
+        }
+    }
+}
+
+static bool parse_version(const char *text, const char *role, uint64_t *version)
+{
+    const char *expected = read_version(text, version);
+    return !expected || complain("invalid %s '%s': expected %s", role, text, expected);
+}
+
+static int run_moves(struct words operands)
+{
+    static struct comparison comparison;
+    const char *path = operands.items[0];
+    uint64_t old;
+    uint64_t new;
+
+    bool done =
+        parse_version(operands.items[1], "OLD", &old) &&
+        parse_version(operands.items[2], "NEW", &new) &&
+        input_prepare(&settings.input, (struct words){operands.items + 3, operands.count - 3}) &&
+        open_version(&comparison.old, path, old) && open_version(&comparison.new, path, new);
+    if (done) {
+        match_nodes(&comparison);
+        done = print_input(comparison.old.rule, print_moves, &comparison);
+    }
+    mmb_ring_close(comparison.old.ring);
+    mmb_ring_close(comparison.new.ring);
+    return done ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+static const char *read_replicas(const char *text, void *target)
+{
+    uint64_t replicas;
+    if (!parse_positive(text, MMB_MAX_NODES, &replicas))
+        return "a number from 1 to the number of nodes";
+    *(uint32_t *)target = (uint32_t)replicas;
+    return NULL;
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_spec specs[] = {
+    {"replicas", 0, "N", "print N nodes, the owner first, joined by commas", read_replicas,
+     AT(replicas)},
+    AT_OPTION(AT(version)),
+    THREADS_OPTION(AT(threads)),
+    {0},
+};
+
+static const struct option_group locate_options = {"Options", specs};
+static const struct option_group moves_options = {"Options", specs + 2};
+
+const struct command ring_locate_command = {
+    .name = "ring locate",
+    .synopsis = "RING [OPTION...] [INPUT...]",
+    .summary = "print the node that owns each key",
+    .description = "For each key of each INPUT, or of standard input, in order, print its node,\n"
+                   "a tab and the key.\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options = (const struct option_use[]){{&locate_options, 0}, {&input_options, AT(input)}, {0}},
+    .settings = &settings,
+    .run = run_locate,
+};
+
+const struct command ring_moves_command = {
+    .name = "ring moves",
+    .synopsis = "RING OLD NEW [OPTION...] [INPUT...]",
+    .summary = "print the keys whose owner differs between two versions",
+    .description = "For each key of each INPUT, or of standard input, that has another owner in\n"
+                   "version NEW than in version OLD, print the two nodes and the key, with tabs\n"
+                   "between them.\n",
+    .min_operands = 3,
+    .max_operands = ANY_NUMBER,
+    .options = (const struct option_use[]){{&moves_options, 0}, {&input_options, AT(input)}, {0}},
+    .settings = &settings,
+    .run = run_moves,
+};

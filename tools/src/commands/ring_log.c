@@ -1,0 +1,134 @@
+#include "commands/command.h"
+#include "report.h"
+#include "ring/describe.h"
+#include "ring/rings.h"
+#include "style.h"
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define FIGURES_WIDTH (sizeof "version  2026-01-31T12:00:00Z  nodes  100.00%  " - 1)
+#define ELISION_WIDTH (sizeof " and 9,999 more" - 1)
+
+static struct settings {
+    bool json;
+    enum color_choice color;
+} settings;
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return strverscmp(((const mmb_node *)a)->name, ((const mmb_node *)b)->name);
+}
+
+/* In the order of `ring show`. It lasts until the next call. */
+static const mmb_node *sort_changed(const mmb_ring_event *event)
+{
+    static mmb_node nodes[MMB_MAX_NODES];
+
+    memcpy(nodes, event->changed, event->changed_count * sizeof *nodes);
+    qsort(nodes, event->changed_count, sizeof *nodes, compare_nodes);
+    return nodes;
+}
+
+/* As they could be typed, and as many as fit the line. */
+static void print_nodes(const mmb_ring_event *event, size_t column)
+{
+    const mmb_node *nodes = sort_changed(event);
+    const size_t width = terminal_width();
+
+    for (uint32_t i = 0; i < event->changed_count; i++) {
+        char word[MMB_MAX_NODE_NAME + sizeof "=4294967295"];
+        const uint32_t left = event->changed_count - i;
+
+        if (nodes[i].weight > 1 || event->action == MMB_RING_SET)
+            snprintf(word, sizeof word, "%s=%" PRIu32, nodes[i].name, nodes[i].weight);
+        else
+            snprintf(word, sizeof word, "%s", nodes[i].name);
+        column += 1 + text_width(word);
+        if (i > 0 && column + (left > 1 ? ELISION_WIDTH : 0) > width) {
+            output_format(" %sand %s more%s", style(STYLE_FAINT), format_count(left).text,
+                          style(STYLE_PLAIN));
+            return;
+        }
+        output_format(" %s", word);
+    }
+}
+
+static void print_event(void *context, const mmb_ring_event *event)
+{
+    const char *action = action_name(event->action);
+    const bool first = event->action == MMB_RING_CREATE;
+    (void)context;
+
+    if (first)
+        output_format("%s%7s  %-20s  %5s  %7s  %s%s\n", style(STYLE_HEADING), "version", "time",
+                      "nodes", "moved", "change", style(STYLE_PLAIN));
+    output_format("%7" PRIu64 "  %-20s  %5" PRIu32 "  %7s  %s%s%s", event->version,
+                  format_time(event->time).text, event->node_count,
+                  first ? "-" : format_share(event->moved).text, style(STYLE_LABEL), action,
+                  style(STYLE_PLAIN));
+    print_nodes(event, FIGURES_WIDTH + strlen(action));
+    output_format("\n");
+}
+
+static void gather_event(void *context, const mmb_ring_event *event)
+{
+    json_t **versions = context;
+    const mmb_node *nodes = sort_changed(event);
+    json_t *changed = json_array();
+
+    for (uint32_t i = 0; i < event->changed_count; i++)
+        changed = with_item(changed, json_pack("{s:s, s:I}", "name", nodes[i].name, "weight",
+                                               (json_int_t)nodes[i].weight));
+    /* clang-format off */
+    *versions = with_item(*versions, json_pack("{s:I, s:s, s:s, s:o, s:I, s:f}",
+                                               "version", (json_int_t)event->version,
+                                               "time", format_time(event->time).text,
+                                               "action", action_name(event->action),
+                                               "changed", changed,
+                                               "node_count", (json_int_t)event->node_count,
+                                               "moved", event->moved));
+    /* clang-format on */
+}
+
+static bool print_json(const char *path)
+{
+    json_t *versions = json_array();
+    if (read_history(path, gather_event, &versions))
+        return report_json(versions);
+    json_decref(versions);
+    return false;
+}
+
+static int run(struct words operands)
+{
+    const char *path = operands.items[0];
+
+    style_start(settings.color);
+    bool printed = settings.json ? print_json(path) : read_history(path, print_event, NULL);
+    return printed ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_group own_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"json", 0, NULL, "print one JSON array, which leaves out no node", read_flag, AT(json)},
+        {0},
+    },
+};
+
+const struct command ring_log_command = {
+    .name = "ring log",
+    .synopsis = "RING [--json]",
+    .summary = "list the versions",
+    .description = "Print each version of RING, from 1: when it was made, how many nodes it has,\n"
+                   "the share of keys that it moved, and what changed.\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = (const struct option_use[]){{&own_options, 0}, {&color_options, AT(color)}, {0}},
+    .settings = &settings,
+    .run = run,
+};

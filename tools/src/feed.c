@@ -1,0 +1,191 @@
+#include "feed.h"
+
+#include "input/reader.h"
+#include "plain_key.h"
+#include "sets.h"
+
+#include <stdatomic.h>
+#include <sys/param.h>
+
+/* How many keys to offer after an invalid one. */
+#define CAUTIOUS_STRIDE 16
+
+/* A batch on its way in: either of lines or of values. */
+struct portion {
+    struct feed *feed;
+    struct work *work;
+    const struct batch *lines;
+    const struct value_batch *values;
+    const struct line *line; /* No later than the line of the next key. */
+    mmb_answer answers[MAX(BATCH_SIZE, VALUE_BATCH_SIZE)];
+};
+
+static const char span_fix[] = "make the set with a --span that holds it";
+
+/* True of an IPv4 address, and of a block or range of them. */
+static bool starts_with_address(mmb_key key)
+{
+    const char *text = key.data;
+    size_t size = 0;
+    int64_t address;
+
+    while (size < key.size && text[size] != '/' && text[size] != '-')
+        size++;
+    return mmb_parse_value(MMB_KEYS_IP, (mmb_key){text, size}, &address, NULL) == MMB_OK;
+}
+
+static const char *fix_for_key(const mmb_params *params, mmb_key key, mmb_status status)
+{
+    bool ipv6 = memchr(key.data, ':', key.size);
+
+    if (status == MMB_ERR_RANGE && is_exact(params->kind) && !ipv6)
+        return span_fix;
+    if (params->keys == MMB_KEYS_INT && starts_with_address(key))
+        return params->kind ? "for addresses, make the set with --keys ip"
+                            : "for addresses, use --keys ip";
+    return NULL;
+}
+
+static const struct line *line_of(struct portion *portion, size_t key)
+{
+    while (portion->line->key_end <= key)
+        portion->line++;
+    return portion->line;
+}
+
+static void reject(struct portion *portion, size_t key, const mmb_error *error)
+{
+    const mmb_params *params = &portion->feed->params;
+
+    if (portion->lines)
+        work_reject_line(portion->work, line_of(portion, key), error->message,
+                         fix_for_key(params, portion->lines->keys[key], error->status));
+    else
+        work_reject_value(portion->work, portion->values->first + key, error->message,
+                          params->keys == MMB_KEYS_INT ? span_fix : NULL);
+}
+
+static void print(struct portion *portion, size_t key)
+{
+    if (portion->lines)
+        work_print_line(portion->work, line_of(portion, key));
+    else
+        work_print_value(portion->work, portion->values, key);
+}
+
+static void print_present(const struct portion *portion, size_t first, size_t end)
+{
+    const mmb_params *params = &portion->feed->params;
+
+    for (size_t key = first; key < end; key++) {
+        if (portion->answers[key] == MMB_NO)
+            continue;
+        if (portion->lines)
+            print_plain_key(portion->work, params, portion->lines->keys[key]);
+        else
+            print_plain_value(portion->work, params->keys, portion->values->values[key]);
+    }
+}
+
+/* Accounts for the keys from `first` up to `end`, which have been applied. */
+static void settle(struct portion *portion, size_t first, size_t end)
+{
+    struct feed *feed = portion->feed;
+    uint64_t absent = 0;
+
+    feed->applied += end - first;
+    if (feed->action->prints_present)
+        print_present(portion, first, end);
+    if (!feed->action->answers)
+        return;
+    for (size_t key = first; key < end; key++) {
+        if (portion->answers[key] != MMB_NO)
+            continue;
+        absent++;
+        if (feed->action->prints_absent)
+            print(portion, key);
+    }
+    feed->absent += absent;
+
+    /* Keys that are stored but not yet printed are what a kill would drop. */
+    if (feed->action->prints_absent && absent)
+        work_flush(portion->work);
+}
+
+static mmb_status apply(struct portion *portion, size_t first, size_t end, mmb_error *error)
+{
+    const struct feed *feed = portion->feed;
+    mmb_answer *answers = portion->answers + first;
+
+    if (portion->lines)
+        return feed->action->on_keys(feed->target, portion->lines->keys + first, end - first,
+                                     answers, error);
+    return feed->action->on_values(feed->target, portion->values->values + first, end - first,
+                                   answers, error);
+}
+
+/* A query looks at every key that it is offered, even past an invalid one. Offering few after each
+ * keeps a batch full of them from taking quadratic time. */
+static void apply_all(struct portion *portion, size_t count)
+{
+    size_t stride = count;
+    mmb_error error;
+
+    for (size_t next = 0; next < count && !portion->work->failed;) {
+        size_t offered = MIN(stride, count - next);
+        mmb_status status = apply(portion, next, next + offered, &error);
+        size_t end = next + (status == MMB_OK ? offered : error.index);
+
+        settle(portion, next, end);
+        if (status == MMB_OK) {
+            next = end;
+            stride *= 2;
+            continue;
+        }
+        if (status != MMB_ERR_KEY && status != MMB_ERR_RANGE) {
+            work_fail(portion->work, &error);
+            return;
+        }
+        reject(portion, end, &error);
+        if (!portion->feed->input->skip_invalid)
+            return;
+        next = end + 1;
+        stride = CAUTIOUS_STRIDE;
+    }
+}
+
+static void take_lines(void *feed, struct work *work)
+{
+    struct portion portion = {.feed = feed, .work = work};
+
+    while ((portion.lines = work_next_batch(work))) {
+        portion.line = portion.lines->lines;
+        apply_all(&portion, portion.lines->key_count);
+    }
+}
+
+static void take_values(void *feed, struct work *work)
+{
+    struct portion portion = {.feed = feed, .work = work};
+
+    while ((portion.values = work_next_values(work)))
+        apply_all(&portion, portion.values->count);
+}
+
+bool feed_input(struct feed *feed)
+{
+    struct read_job job = {
+        .input = feed->input,
+        .rule = feed->params.keys,
+        .take_lines = take_lines,
+        .take_values = take_values,
+        .take_header = feed->action->prints_absent ? work_print_header : NULL,
+        .context = feed,
+        .threads = feed->threads,
+        .memory = feed->memory,
+        .progress = feed->progress,
+        .prints = feed->action->prints_absent || feed->action->prints_present,
+        .rereads = feed->rereads,
+    };
+    return read_input(&job) == READ_COMPLETE;
+}

@@ -1,0 +1,127 @@
+#include "format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define EIGHT_DIGITS 100000000
+#define ASCII_ZEROS 0x3030303030303030
+#define ASCII_ZEROS_AND_DOT 0x2E303030
+
+/* The eight decimal digits of a number, one to a byte with the first in the lowest. Each step
+ * halves every group of digits at once, dividing by multiplication. */
+static uint64_t spread_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* Always writes eight bytes, but moves past leading zeros only if `padded`. */
+static char *format_group(char *out, uint64_t number, bool padded)
+{
+    uint64_t digits = spread_digits(number);
+    int zeros = padded ? 0 : __builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+    uint64_t text = (digits | ASCII_ZEROS) >> (8 * zeros);
+
+    memcpy(out, &text, sizeof text);
+    return out + 8 - zeros;
+}
+
+static char *format_integer(char *out, int64_t value)
+{
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    uint64_t upper = magnitude / EIGHT_DIGITS;
+
+    if (value < 0)
+        *out++ = '-';
+    if (upper >= EIGHT_DIGITS)
+        out = format_group(out, upper / EIGHT_DIGITS, false);
+    if (upper)
+        out = format_group(out, upper % EIGHT_DIGITS, upper >= EIGHT_DIGITS);
+    return format_group(out, magnitude % EIGHT_DIGITS, upper != 0);
+}
+
+/* The lengths of octets are unpredictable, so this does not branch on them. */
+static char *format_address(char *out, uint32_t address)
+{
+#pragma GCC unroll 4
+    for (int shift = 24; shift >= 0; shift -= 8) {
+        uint32_t octet = address >> shift & 0xFF;
+        uint32_t digits = octet / 100 | octet / 10 % 10 << 8 | octet % 10 << 16;
+        int zeros = (octet < 100) + (octet < 10);
+        uint32_t text = (digits | ASCII_ZEROS_AND_DOT) >> (8 * zeros);
+
+        memcpy(out, &text, sizeof text);
+        out += 4 - zeros;
+    }
+    return out - 1;
+}
+
+char *format_value(char *out, mmb_key_rule rule, int64_t value)
+{
+    return rule == MMB_KEYS_IP ? format_address(out, (uint32_t)value) : format_integer(out, value);
+}
+
+char *format_range(char *out, mmb_key_rule rule, mmb_range range)
+{
+    out = format_value(out, rule, range.low);
+    *out++ = '-';
+    return format_value(out, rule, range.high);
+}
+
+__attribute__((flatten)) char *format_lines(char *out, mmb_key_rule rule, const int64_t *values,
+                                            size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        out = format_value(out, rule, values[i]);
+        *out++ = '\n';
+    }
+    return out;
+}
+
+static void group_digits(char *out, uint64_t number)
+{
+    char digits[VALUE_TEXT_SIZE];
+    int left = snprintf(digits, sizeof digits, "%" PRIu64, number);
+
+    for (const char *digit = digits; *digit; digit++) {
+        *out++ = *digit;
+        if (--left && left % 3 == 0)
+            *out++ = ',';
+    }
+    *out = '\0';
+}
+
+struct short_text format_count(uint64_t count)
+{
+    struct short_text out;
+    group_digits(out.text, count);
+    return out;
+}
+
+struct short_text format_readable(mmb_key_rule rule, int64_t value)
+{
+    struct short_text out = {"-"};
+    if (rule == MMB_KEYS_IP)
+        *format_address(out.text, (uint32_t)value) = '\0';
+    else if (value < 0)
+        group_digits(out.text + 1, -(uint64_t)value);
+    else
+        group_digits(out.text, (uint64_t)value);
+    return out;
+}
+
+struct short_text format_size(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    struct short_text size;
+    size_t unit = 0;
+
+    for (; bytes >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1024;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
+    return size;
+}

@@ -1,0 +1,264 @@
+#include "input/header.h"
+
+#include "utf8.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#define SEPARATOR_LINE "sep="
+#define LONGEST_LISTED_NAME 60
+
+/* A row as one delimiter splits it. */
+struct reading {
+    const char *name;
+    struct csv_dialect dialect;
+    size_t cells;
+    size_t filled;
+    size_t last_filled; /* From 1, as are the next two. */
+    size_t match;
+    size_t second_match;
+    char columns[COLUMN_LIST_SIZE];
+};
+
+/* Takes the first character, in lower case. A byte that is not UTF-8 stands for itself. */
+static int64_t take_folded(mmb_key *text)
+{
+    mbstate_t state = {0};
+    wchar_t character;
+    size_t length = mbrtowc(&character, text->data, text->size, &state);
+    bool valid = length && length <= text->size;
+    const unsigned char *bytes = text->data;
+
+    length = valid ? length : 1;
+    *text = (mmb_key){bytes + length, text->size - length};
+    return valid ? (int64_t)towlower(towupper((wint_t)character)) : -(int64_t)*bytes;
+}
+
+static bool is_named(mmb_key cell, const char *name)
+{
+    mmb_key wanted = trim_blanks((mmb_key){name, strlen(name)});
+
+    while (cell.size && wanted.size)
+        if (take_folded(&cell) != take_folded(&wanted))
+            return false;
+    return !cell.size && !wanted.size;
+}
+
+static void list_column(struct reading *reading, mmb_key cell)
+{
+    size_t size = strlen(reading->columns);
+    size_t room = sizeof reading->columns - size;
+
+    if (room > 2 * LONGEST_LISTED_NAME)
+        snprintf(reading->columns + size, room, "%s'%.*s%s'", size ? ", " : "",
+                 (int)MIN(cell.size, LONGEST_LISTED_NAME), (const char *)cell.data,
+                 cell.size > LONGEST_LISTED_NAME ? "..." : "");
+    else if (reading->columns[size - 1] == '\'')
+        snprintf(reading->columns + size, room, " and more");
+}
+
+static void note_cell(void *context, mmb_key cell)
+{
+    struct reading *reading = context;
+
+    reading->cells++;
+    cell = trim_blanks(cell);
+    if (!cell.size)
+        return;
+    reading->filled++;
+    reading->last_filled = reading->cells;
+    list_column(reading, cell);
+    if (!reading->second_match && is_named(cell, reading->name))
+        *(reading->match ? &reading->second_match : &reading->match) = reading->cells;
+}
+
+/* A row that this delimiter cannot split is left with no cells. */
+static enum cells_result read_row(struct reading *reading, mmb_key body)
+{
+    struct quoting quoting = {0};
+    struct csv_parser parser = {0};
+
+    if (next_record_end(&quoting, reading->dialect, body.data, body.size) || quoting.inside ||
+        quoting.stray)
+        return CELLS_READ;
+
+    locale_t previous = uselocale(utf8_locale());
+    enum cells_result result = read_cells(&parser, reading->dialect, body, note_cell, reading);
+
+    uselocale(previous);
+    csv_free(&parser);
+    return result;
+}
+
+void header_search_start(struct header_search *search, const char *name, struct line_format format)
+{
+    *search = (struct header_search){
+        .name = name,
+        .dialect = {format.delimiter, format.exact},
+        .comments = format.comments,
+        .line = 1,
+    };
+}
+
+/* Excel's way to name the delimiter, which may be quoted or followed by empty cells. */
+static bool take_separator_line(struct header_search *search, mmb_key body)
+{
+    const size_t size = sizeof SEPARATOR_LINE - 1;
+    const char *text = body.data;
+    bool quoted = body.size && *text == '"';
+
+    if (search->line > 1 || body.size <= quoted + size ||
+        strncasecmp(text + quoted, SEPARATOR_LINE, size) != 0)
+        return false;
+    char delimiter = text[quoted + size];
+    if (!search->dialect.delimiter && !strchr("\"\r\n", delimiter))
+        search->dialect.delimiter = delimiter;
+    return true;
+}
+
+/* A title is narrower than the header, or has an empty row between them. */
+static bool looks_like_data(const struct header_search *search, const struct reading *reading,
+                            size_t delimiter)
+{
+    size_t above = search->widest_above[delimiter];
+
+    /* A single cell says nothing of the delimiter. */
+    for (size_t i = 0; reading->cells == 1 && i < sizeof CSV_DELIMITERS - 1; i++)
+        above = MAX(above, search->widest_above[i]);
+    return reading->filled <= above;
+}
+
+static enum header_verdict adopt(struct header_search *search, const struct reading *header,
+                                 mmb_key body, struct csv_layout *layout)
+{
+    if (header->second_match) {
+        snprintf(search->failure, sizeof search->failure,
+                 "the header on line %" PRIu64 " has '%s' twice, as columns %zu and %zu; "
+                 "rename one, or use --field N and --delimiter",
+                 search->line, search->name, header->match, header->second_match);
+        return HEADER_FAILED;
+    }
+    *layout = (struct csv_layout){
+        .dialect = header->dialect,
+        .comments = search->comments,
+        .column = header->match - 1,
+        .named = header->last_filled,
+        .width = header->cells,
+        .header_size = body.size,
+    };
+    memcpy(layout->header_front, body.data, MIN(body.size, HEADER_FRONT_SIZE));
+    return HEADER_FOUND;
+}
+
+static void list_likeliest_header(struct header_search *search, const struct reading *readings,
+                                  size_t count)
+{
+    search->in_table |=
+        search->widest > 1 && readings[search->listed_delimiter].filled == search->widest;
+    for (size_t i = 0; i < count && !search->in_table; i++) {
+        if (readings[i].filled <= search->widest)
+            continue;
+        search->widest = readings[i].filled;
+        search->listed_delimiter = i;
+        memcpy(search->columns, readings[i].columns, sizeof search->columns);
+    }
+}
+
+static void remember_title(struct header_search *search, const struct reading *readings,
+                           size_t count, mmb_key body)
+{
+    /* Commas alone are a filled cell to the other delimiters, but an empty row all the same. */
+    bool empty = !trim_blanks(body).size;
+    for (size_t i = 0; i < count; i++)
+        empty |= readings[i].cells && !readings[i].filled;
+    bool remark = !empty && *(const char *)body.data == '#';
+
+    search->has_text |= !empty;
+    for (size_t i = 0; i < count; i++) {
+        size_t *above = &search->widest_above[i];
+        *above = empty ? 0 : MAX(*above, remark ? 0 : readings[i].filled);
+    }
+    if (empty)
+        search->in_table = false;
+    else
+        list_likeliest_header(search, readings, count);
+}
+
+static enum header_verdict refuse_row(struct header_search *search, enum cells_result result)
+{
+    snprintf(search->failure, sizeof search->failure, "line %" PRIu64 ": %s", search->line,
+             result == CELLS_HOLD_CR ? CR_CAUSE "; " CR_FIX : "out of memory");
+    return HEADER_FAILED;
+}
+
+static enum header_verdict judge(struct header_search *search, mmb_key body,
+                                 struct csv_layout *layout)
+{
+    struct reading readings[sizeof CSV_DELIMITERS - 1];
+    size_t count = search->dialect.delimiter ? 1 : sizeof readings / sizeof *readings;
+    const struct reading *best = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        struct reading *reading = &readings[i];
+        *reading = (struct reading){.name = search->name, .dialect = search->dialect};
+        if (!reading->dialect.delimiter)
+            reading->dialect.delimiter = CSV_DELIMITERS[i];
+
+        enum cells_result result = read_row(reading, body);
+        if (result != CELLS_READ)
+            return refuse_row(search, result);
+        if (reading->match && (!best || reading->cells > best->cells))
+            best = reading;
+    }
+    if (best && !looks_like_data(search, best, (size_t)(best - readings)))
+        return adopt(search, best, body, layout);
+    if (best && !search->doubtful_line)
+        search->doubtful_line = search->line;
+    remember_title(search, readings, count, body);
+    return HEADER_LATER;
+}
+
+static void explain_absence(struct header_search *search)
+{
+    char *out = search->failure;
+    const size_t room = sizeof search->failure;
+
+    if (search->doubtful_line)
+        snprintf(out, room,
+                 "has no column '%s'; its columns are %s (line %" PRIu64 " has that name, but "
+                 "looks like data; if it is the header, put an empty line above it)",
+                 search->name, search->columns, search->doubtful_line);
+    else if (!search->has_text)
+        snprintf(out, room, "has no header in its first %d rows", MOST_TITLE_ROWS);
+    else if (!search->widest)
+        snprintf(out, room, "has no column '%s'; a quotation mark in its header is out of place",
+                 search->name);
+    else if (search->widest == 1)
+        snprintf(out, room, "has no column '%s'; its one column is %s (is --delimiter right?)",
+                 search->name, search->columns);
+    else
+        snprintf(out, room, "has no column '%s'; its columns are %s", search->name,
+                 search->columns);
+}
+
+enum header_verdict header_search_offer(struct header_search *search, const char *record,
+                                        size_t size, struct csv_layout *layout)
+{
+    mmb_key body = record_body(record, size);
+    enum header_verdict verdict =
+        take_separator_line(search, body) ? HEADER_LATER : judge(search, body, layout);
+
+    search->line += count_newlines(record, record + size);
+    if (verdict != HEADER_LATER || ++search->rows <= MOST_TITLE_ROWS)
+        return verdict;
+    explain_absence(search);
+    return HEADER_FAILED;
+}
+
+bool header_search_end(struct header_search *search)
+{
+    explain_absence(search);
+    return !search->has_text;
+}

@@ -1,0 +1,99 @@
+#include "input/newlines.h"
+
+#include "input/scan.h"
+
+#include <mmbits/base.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum {
+    WINDOW = 64
+};
+
+typedef uint64_t window_scanner(const char *window);
+
+static uint64_t scan_window(const char *window)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < WINDOW; i += SCAN_VECTOR)
+        mask |= scan_mask(scan_load(window + i) == '\n') << i;
+    return mask;
+}
+
+/* Offsets are stored two at a time whether or not there are two, and then the count is put right.
+ */
+__attribute__((always_inline)) static inline void scan_windows(struct newlines *newlines,
+                                                               window_scanner *scan)
+{
+    const char *text = newlines->text;
+    size_t size = newlines->size;
+    size_t at = newlines->scanned;
+    size_t count = 0;
+
+    for (; count < NEWLINES_AT_ONCE && size - at >= WINDOW; at += WINDOW) {
+        uint64_t mask = scan(text + at);
+        uint32_t *out = newlines->offsets + count;
+        count += (size_t)__builtin_popcountll(mask);
+        do {
+            for (int i = 0; i < 2; i++, mask &= mask - 1)
+                *out++ = (uint32_t)at + (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
+        } while (mask);
+    }
+    newlines->scanned = at;
+    newlines->count = count;
+}
+
+#ifdef __x86_64__
+#define WITH_AVX2 __attribute__((target("avx2,bmi,popcnt")))
+
+WITH_AVX2 static uint64_t scan_window_avx2(const char *window)
+{
+    const __m256i *halves = (const __m256i *)window;
+    __m256i newline = _mm256_set1_epi8('\n');
+    uint64_t low =
+        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), newline));
+    uint64_t high =
+        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), newline));
+    return high << 32 | low;
+}
+
+WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct newlines *newlines)
+{
+    scan_windows(newlines, scan_window_avx2);
+}
+#endif
+
+/* At the level that the library has chosen. */
+static void scan_at_best_level(struct newlines *newlines)
+{
+#ifdef __x86_64__
+    if (strncmp(mmb_simd_level(), "avx", 3) == 0) {
+        scan_windows_avx2(newlines);
+        return;
+    }
+#endif
+    scan_windows(newlines, scan_window);
+}
+
+void newlines_start(struct newlines *newlines, const char *text, size_t size)
+{
+    newlines->text = text;
+    newlines->size = size;
+    newlines->scanned = newlines->next = newlines->count = 0;
+}
+
+void newlines_refill(struct newlines *newlines)
+{
+    newlines->next = 0;
+    scan_at_best_level(newlines);
+    if (newlines->count > 0)
+        return;
+
+    for (; newlines->scanned < newlines->size; newlines->scanned++)
+        if (newlines->text[newlines->scanned] == '\n')
+            newlines->offsets[newlines->count++] = (uint32_t)newlines->scanned;
+    newlines->offsets[newlines->count++] = (uint32_t)newlines->size;
+}

@@ -1,0 +1,282 @@
+#include "input/reader.h"
+
+#include "input/unpack.h"
+#include "message.h"
+#include "output.h"
+#include "stop.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Below this many bytes, threads cost more than they save. */
+#define SMALL_INPUT ((uint64_t)1 << 20)
+/* The part of a worker's stack that it touches. */
+#define WORKER_STACK ((size_t)128 << 10)
+
+struct worker {
+    struct reader *reader;
+    pthread_t thread;
+    struct work work;
+    char buffer[BLOCK_SIZE];
+};
+
+struct reader {
+    const struct read_job *job;
+
+    pthread_mutex_t read_lock;
+    struct blocks blocks;
+    uint64_t next_ticket;
+
+    /* The rest belongs to the worker whose turn it is. */
+    struct turns turns;
+    size_t input;
+    uint64_t position; /* Lines or values of that input before the block. */
+    uint64_t size;     /* Of all blocks so far. */
+    uint64_t invalid_count;
+    char first_invalid[PATH_MAX + 2 * WORK_TEXT_SIZE]; /* Its place, cause and fix. */
+    char *header; /* The first that take_header was given, less its line ending. */
+    size_t header_size;
+    bool failed;
+    struct progress *progress;
+};
+
+static void describe_first_invalid(struct reader *reader, const struct work *work)
+{
+    const struct rejects *rejects = &work->rejects;
+    char place[32] = "";
+
+    if (work->block.kind != BLOCK_KEY)
+        snprintf(place, sizeof place, "%s%" PRIu64,
+                 reader->job->input->value_size ? ": value " : ":",
+                 reader->position + rejects->first_index + 1);
+    snprintf(reader->first_invalid, sizeof reader->first_invalid, "%s%s: %s%s%s", work->block.name,
+             place, rejects->cause, rejects->fix ? "; " : "", rejects->fix ? rejects->fix : "");
+}
+
+/* Adds a block to the totals, in its turn. False after reporting that the job has failed. */
+static bool account(struct reader *reader, const struct work *work)
+{
+    const struct block *block = &work->block;
+
+    if (block->input != reader->input) {
+        reader->input = block->input;
+        reader->position = 0;
+    }
+    if (block->kind == BLOCK_FAILURE)
+        return !stop_signal() && complain("%s: %s", block->name, block->failure);
+    if (work->fatal) {
+        describe_first_invalid(reader, work);
+        return complain("%s", reader->first_invalid);
+    }
+    if (work->failed)
+        return work->error.status != MMB_OK && complain_of(&work->error);
+
+    if (work->rejects.count && !reader->invalid_count)
+        describe_first_invalid(reader, work);
+    reader->invalid_count += work->rejects.count;
+    if (work->rejects.count && work->stop_at_invalid)
+        return complain("%s%s", reader->first_invalid,
+                        work->rejects.fix ? "" : "; --skip-invalid goes on without it");
+
+    reader->position += work_extent(work);
+    reader->size += block->size;
+    progress_add(reader->progress, block->consumed);
+    return true;
+}
+
+static bool commit(struct reader *reader, struct work *work)
+{
+    if (!work_flush(work))
+        return false;
+
+    bool go_on = output_flush() && account(reader, work);
+    if (!go_on) {
+        reader->failed = true;
+        blocks_cancel(&reader->blocks);
+    }
+    turns_pass(&reader->turns, go_on);
+    return go_on;
+}
+
+/* Records are never rearranged, so those under another header may not suit the first. */
+static void pass_header(struct reader *reader, struct work *work)
+{
+    const struct block *block = &work->block;
+    mmb_key body = record_body(block->data, block->size);
+    const char *text = body.data;
+
+    if (!work_flush(work))
+        return;
+    if (reader->header) {
+        if (body.size != reader->header_size || strncasecmp(text, reader->header, body.size) != 0)
+            notify("%s: its header differs from the first, which is the one kept; its records pass "
+                   "unchanged",
+                   block->name);
+        return;
+    }
+    reader->header = strndup(text, body.size);
+    reader->header_size = body.size;
+    if (!reader->header) {
+        work_fail_for_memory(work);
+        return;
+    }
+    struct line header = {.text = text, .size = (uint32_t)(block->data + block->size - text)};
+    reader->job->take_header(reader->job->context, work, &header);
+}
+
+static bool process(struct reader *reader, struct work *work)
+{
+    const struct read_job *job = reader->job;
+
+    work_begin(work);
+    if (work->block.kind == BLOCK_DATA || work->block.kind == BLOCK_KEY)
+        (job->input->value_size ? job->take_values : job->take_lines)(job->context, work);
+    else if (work->block.kind == BLOCK_HEADER && job->take_header)
+        pass_header(reader, work);
+    work_end(work);
+    return commit(reader, work);
+}
+
+/* Sees one block through. False when there is no more to do. */
+static bool step(struct worker *worker)
+{
+    struct reader *reader = worker->reader;
+    struct work *work = &worker->work;
+
+    pthread_mutex_lock(&reader->read_lock);
+    bool more = blocks_next(&reader->blocks, worker->buffer, &work->block);
+    work->ticket = reader->next_ticket++;
+
+    /* Holding the lock is what keeps a shared block from being overwritten. */
+    bool exclusive = more && work->block.shared;
+    if (!exclusive)
+        pthread_mutex_unlock(&reader->read_lock);
+    more = more && process(reader, work);
+    if (exclusive)
+        pthread_mutex_unlock(&reader->read_lock);
+    return more;
+}
+
+static void *work_to_the_end(void *worker)
+{
+    while (step(worker))
+        continue;
+    return NULL;
+}
+
+static size_t count_workers(uint64_t threads, size_t most)
+{
+    cpu_set_t cpus;
+    if (!threads)
+        threads = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint64_t)CPU_COUNT(&cpus) : most;
+    return MIN(threads, most);
+}
+
+static struct worker *hire(struct worker *worker, struct reader *reader)
+{
+    worker->reader = reader;
+    worker->work.blocks = &reader->blocks;
+    worker->work.turns = &reader->turns;
+    worker->work.stop_at_invalid = !reader->job->whole_lines && !reader->job->input->skip_invalid;
+    return worker;
+}
+
+/* The calling thread is the first worker, and works alone until the input proves large. If a thread
+ * cannot be started, the others do its share. */
+static void run_workers(struct reader *reader, struct worker *workers, size_t count)
+{
+    hire(&workers[0], reader);
+    while (reader->size < SMALL_INPUT)
+        if (!step(&workers[0]))
+            return;
+
+    size_t started = 1;
+    while (started < count && pthread_create(&workers[started].thread, NULL, work_to_the_end,
+                                             hire(&workers[started], reader)) == 0)
+        started++;
+    work_to_the_end(&workers[0]);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(workers[i].thread, NULL);
+}
+
+static const char *unit_of_input(const struct reader *reader)
+{
+    if (reader->job->input->value_size)
+        return "value";
+    if (reader->job->input->column)
+        return "row";
+    return reader->blocks.cut_at_fields ? "field" : "line";
+}
+
+static enum read_result conclude(const struct reader *reader)
+{
+    uint64_t count = reader->invalid_count;
+    const char *unit = unit_of_input(reader);
+    const char *plural = count == 1 ? "" : "s";
+
+    if (reader->failed)
+        return READ_FAILED;
+    if (!count || reader->job->rereads)
+        return READ_COMPLETE;
+    if (reader->job->input->skip_invalid) {
+        notify("skipped %" PRIu64 " invalid %s%s, first %s", count, unit, plural,
+               reader->first_invalid);
+        return READ_COMPLETE;
+    }
+    complain("%s", reader->first_invalid);
+    complain("%" PRIu64 " invalid %s%s counted as no match; --skip-invalid accepts that", count,
+             unit, plural);
+    return READ_INVALID;
+}
+
+enum read_result read_input(const struct read_job *job)
+{
+    const struct input *input = job->input;
+    struct line_format format = line_format_for(job->rule, input->field, input->delimiter);
+    struct limits limits = limits_for(job->memory, input->windowed);
+    if (input->column)
+        limits = limits_for_records(limits);
+
+    struct progress own_progress;
+    struct reader reader = {
+        .job = job,
+        .progress = job->progress ? job->progress : &own_progress,
+        .read_lock = PTHREAD_MUTEX_INITIALIZER,
+        .turns = TURNS_INIT,
+    };
+    size_t count = count_workers(job->threads, limits.workers);
+    struct worker *workers = calloc(count, sizeof *workers);
+
+    progress_start(&own_progress, input->size);
+    /* Lines that scroll by are progress enough. */
+    if (job->prints && isatty(STDOUT_FILENO))
+        progress_hide(reader.progress);
+
+    if (blocks_start(&reader.blocks, input, format, limits, job->whole_lines) && workers) {
+        run_workers(&reader, workers, count);
+        if (!job->progress)
+            progress_hide(&own_progress);
+    } else {
+        complain("cannot start reading: %s", strerror(errno));
+        reader.failed = true;
+    }
+    blocks_end(&reader.blocks);
+    free(reader.header);
+    free(workers);
+    return conclude(&reader);
+}
+
+uint64_t reader_memory(uint64_t memory, bool windowed)
+{
+    struct limits limits = limits_for(memory, windowed);
+    uint64_t window = windowed ? window_limit(memory) + UNPACK_OVERHEAD : 0;
+
+    return sizeof(struct reader) + window + limits.line + BLOCK_SIZE +
+           limits.workers * (sizeof(struct worker) + WORKER_STACK);
+}

@@ -1,0 +1,100 @@
+/* Finding separators many bytes at a time. Nothing here reads past `end`. */
+#ifndef TOOLS_INPUT_SCAN_H
+#define TOOLS_INPUT_SCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum {
+    SCAN_VECTOR = 16,
+    BYTE_ORDER_MARK_SIZE = 3,
+};
+
+/* The compiler maps these to the baseline SIMD of the target, so there is nothing to dispatch. */
+typedef unsigned char scan_bytes __attribute__((vector_size(SCAN_VECTOR)));
+typedef signed char scan_flags __attribute__((vector_size(SCAN_VECTOR)));
+
+static inline scan_bytes scan_load(const char *at)
+{
+    scan_bytes bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* Bit i is set if flag i is. */
+static inline uint64_t scan_mask(scan_flags flags)
+{
+#ifdef __SSE2__
+    return (unsigned)_mm_movemask_epi8((__m128i)flags);
+#else
+    /* The product gathers the low bit of each byte in the top byte. */
+    const uint64_t low_bits = 0x0101010101010101;
+    const uint64_t gather = 0x0102040810204080;
+    uint64_t halves[2];
+    memcpy(halves, &flags, sizeof halves);
+    return ((halves[0] & low_bits) * gather >> 56) | ((halves[1] & low_bits) * gather >> 56 << 8);
+#endif
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* A delimiter of zero stands for any blank. */
+static inline bool is_separator(char c, char delimiter)
+{
+    return delimiter ? c == delimiter : is_blank(c);
+}
+
+static inline const char *skip_blanks(const char *at, const char *end)
+{
+    while (at < end && is_blank(*at))
+        at++;
+    return at;
+}
+
+/* Any line may have one, since files get concatenated. The byte at `start` must be readable. */
+static inline const char *skip_byte_order_mark(const char *start, const char *end)
+{
+    bool marked = *start == '\xEF' && end - start >= BYTE_ORDER_MARK_SIZE && start[1] == '\xBB' &&
+                  start[2] == '\xBF';
+    return marked ? start + BYTE_ORDER_MARK_SIZE : start;
+}
+
+static inline size_t count_newlines(const char *at, const char *end)
+{
+    size_t count = 0;
+    for (; at < end; at++)
+        count += *at == '\n';
+    return count;
+}
+
+/* This and the other searches return `end` if they find nothing. */
+static inline const char *find_byte(const char *at, const char *end, char byte)
+{
+    const char *found = memchr(at, byte, (size_t)(end - at));
+    return found ? found : end;
+}
+
+static inline const char *find_separator(const char *at, const char *end, char delimiter)
+{
+    for (; end - at >= SCAN_VECTOR; at += SCAN_VECTOR) {
+        scan_bytes bytes = scan_load(at);
+        uint64_t mask = delimiter ? scan_mask(bytes == (unsigned char)delimiter)
+                                  : scan_mask((bytes == ' ') | (bytes - '\t' <= '\r' - '\t'));
+        if (mask)
+            return at + __builtin_ctzll(mask);
+    }
+    while (at < end && !is_separator(*at, delimiter))
+        at++;
+    return at;
+}
+
+#endif

@@ -1,0 +1,258 @@
+#include "input/unpack.h"
+
+#include "format.h"
+#include "input/limits.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <lzma.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <zstd.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define MEBIBYTE ((uint64_t)1 << 20)
+/* Tells zlib to expect a gzip header, and to check the trailer. */
+#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+/* A zstd frame's header is no longer. */
+#define MEMBER_HEADER_SIZE 18
+#define ZSTD_SINGLE_SEGMENT 0x20
+
+enum step {
+    STEP_GOING,
+    STEP_ENDED, /* A member is complete, and has passed its check. */
+    STEP_FAILED,
+};
+
+struct output {
+    char *data;
+    size_t capacity;
+    size_t size;
+};
+
+struct unpacker {
+    enum compression compression;
+    struct lookahead *packed;
+    uint64_t memory;
+    bool in_member;
+
+    z_stream gzip;
+    ZSTD_DCtx *zstd;
+    lzma_stream xz;
+    char failure[256];
+};
+
+static enum step fail(struct unpacker *unpacker, const char *state, const char *detail)
+{
+    snprintf(unpacker->failure, sizeof unpacker->failure, "the %s data %s: %s",
+             compression_name(unpacker->compression), state, detail);
+    return STEP_FAILED;
+}
+
+static enum step refuse_window(struct unpacker *unpacker, uint64_t window)
+{
+    char fix[64] = "decompress it first";
+
+    if (unpacker->memory)
+        snprintf(fix, sizeof fix, "give --memory %" PRIu64 "M", mebibytes_for_window(window));
+    snprintf(unpacker->failure, sizeof unpacker->failure,
+             "the %s data needs a window of %s, and the limit is %s; %s",
+             compression_name(unpacker->compression), format_size((double)window).text,
+             format_size((double)window_limit(unpacker->memory)).text, fix);
+    return STEP_FAILED;
+}
+
+static enum step step_gzip(struct unpacker *unpacker, struct output *output)
+{
+    struct lookahead *packed = unpacker->packed;
+    z_stream *stream = &unpacker->gzip;
+
+    stream->next_in = (const Bytef *)packed->next;
+    stream->avail_in = (uInt)packed->size;
+    stream->next_out = (Bytef *)output->data;
+    stream->avail_out = (uInt)output->capacity;
+    int status = inflate(stream, Z_SYNC_FLUSH);
+    lookahead_skip(packed, packed->size - stream->avail_in);
+    output->size = output->capacity - stream->avail_out;
+
+    if (status == Z_STREAM_END) {
+        inflateReset(stream);
+        return STEP_ENDED;
+    }
+    if (status == Z_OK || status == Z_BUF_ERROR)
+        return STEP_GOING;
+    if (status == Z_MEM_ERROR)
+        return fail(unpacker, "cannot be read", "out of memory");
+    return fail(unpacker, "is corrupt", stream->msg ? stream->msg : zError(status));
+}
+
+static enum step step_zstd(struct unpacker *unpacker, struct output *output)
+{
+    ZSTD_inBuffer in = {unpacker->packed->next, unpacker->packed->size, 0};
+    ZSTD_outBuffer out = {output->data, output->capacity, 0};
+    size_t result = ZSTD_decompressStream(unpacker->zstd, &out, &in);
+
+    if (ZSTD_isError(result))
+        return fail(unpacker, "is corrupt or unsupported", ZSTD_getErrorName(result));
+    lookahead_skip(unpacker->packed, in.pos);
+    output->size = out.pos;
+    return result ? STEP_GOING : STEP_ENDED;
+}
+
+/* liblzma joins the members itself, since padding may lie between them. */
+static enum step step_xz(struct unpacker *unpacker, struct output *output)
+{
+    struct lookahead *packed = unpacker->packed;
+    lzma_stream *stream = &unpacker->xz;
+
+    stream->next_in = (const uint8_t *)packed->next;
+    stream->avail_in = packed->size;
+    stream->next_out = (uint8_t *)output->data;
+    stream->avail_out = output->capacity;
+    lzma_ret status = lzma_code(stream, packed->ended ? LZMA_FINISH : LZMA_RUN);
+    lookahead_skip(packed, packed->size - stream->avail_in);
+    output->size = output->capacity - stream->avail_out;
+
+    switch (status) {
+    case LZMA_OK:
+    case LZMA_BUF_ERROR:
+        return STEP_GOING;
+    case LZMA_STREAM_END:
+        return STEP_ENDED;
+    case LZMA_MEMLIMIT_ERROR:
+        /* A window this large is whole mebibytes, and the rest is less than one. */
+        return refuse_window(unpacker, lzma_memusage(stream) / MEBIBYTE * MEBIBYTE);
+    case LZMA_MEM_ERROR:
+        return fail(unpacker, "cannot be read", "out of memory");
+    case LZMA_OPTIONS_ERROR:
+    case LZMA_UNSUPPORTED_CHECK:
+        return fail(unpacker, "cannot be read", "liblzma lacks its filter or its check");
+    default:
+        return fail(unpacker, "is corrupt", "it fails its checks, or other bytes follow its end");
+    }
+}
+
+static enum step step(struct unpacker *unpacker, struct output *output)
+{
+    if (unpacker->compression == COMPRESSION_GZIP)
+        return step_gzip(unpacker, output);
+    return (unpacker->compression == COMPRESSION_ZSTD ? step_zstd : step_xz)(unpacker, output);
+}
+
+/* By RFC 8878. libzstd's stable calls can bound a window only to a power of two, and never tell its
+ * size. A header that is not sound is left for the decoder to refuse. */
+static uint64_t zstd_window(const struct lookahead *packed)
+{
+    const unsigned char *header = (const unsigned char *)packed->next;
+    uint64_t content_size = ZSTD_getFrameContentSize(header, packed->size);
+
+    if (content_size == ZSTD_CONTENTSIZE_ERROR)
+        return 0;
+    if (header[4] & ZSTD_SINGLE_SEGMENT)
+        return content_size;
+    uint64_t window = (uint64_t)(8 + (header[5] & 7)) << (7 + (header[5] >> 3));
+    return MIN(window, content_size);
+}
+
+/* Every member with a line in it is longer than this, but for a zstd frame, which shows when its
+ * header is whole. */
+static bool has_member_header(const struct unpacker *unpacker)
+{
+    const struct lookahead *packed = unpacker->packed;
+
+    if (unpacker->compression == COMPRESSION_ZSTD && packed->size < MEMBER_HEADER_SIZE)
+        return ZSTD_getFrameContentSize(packed->next, packed->size) != ZSTD_CONTENTSIZE_ERROR;
+    return !may_start_compression(packed->next, packed->size);
+}
+
+static enum step begin_member(struct unpacker *unpacker)
+{
+    const struct lookahead *packed = unpacker->packed;
+
+    if (sniff_compression(packed->next, packed->size) != unpacker->compression)
+        return fail(unpacker, "is corrupt", "other bytes follow its end");
+    uint64_t window = unpacker->compression == COMPRESSION_ZSTD ? zstd_window(packed) : 0;
+    return window > window_limit(unpacker->memory) ? refuse_window(unpacker, window) : STEP_GOING;
+}
+
+static enum step advance(struct unpacker *unpacker, struct output *output)
+{
+    if (!unpacker->in_member && begin_member(unpacker) == STEP_FAILED)
+        return STEP_FAILED;
+
+    enum step result = step(unpacker, output);
+    unpacker->in_member = result == STEP_GOING;
+    if (unpacker->in_member && !output->size && !unpacker->packed->size && unpacker->packed->ended)
+        return fail(unpacker, "is truncated", "fetch or make the file again");
+    return result;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is written through `output`. */
+ssize_t unpacker_read(struct unpacker *unpacker, char *buffer, size_t size, const char **failure)
+{
+    struct lookahead *packed = unpacker->packed;
+    struct output output = {buffer, MIN(size, UINT_MAX), 0};
+
+    for (;;) {
+        while (!unpacker->in_member && !packed->ended && !has_member_header(unpacker))
+            if (!lookahead_extend(packed))
+                return -1;
+        if (!unpacker->in_member && !packed->size)
+            return 0;
+
+        if (advance(unpacker, &output) == STEP_FAILED) {
+            *failure = unpacker->failure;
+            return -1;
+        }
+        if (output.size)
+            return (ssize_t)output.size;
+        if (!packed->size && !lookahead_extend(packed))
+            return -1;
+    }
+}
+
+static bool start_decoder(struct unpacker *unpacker)
+{
+    if (unpacker->compression == COMPRESSION_GZIP)
+        return inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) == Z_OK;
+
+    /* Left to itself, malloc would raise this, and each thread's heap could keep an old window. */
+    (void)mallopt(M_MMAP_THRESHOLD, (int)MEBIBYTE);
+    if (unpacker->compression == COMPRESSION_XZ)
+        return lzma_stream_decoder(&unpacker->xz, window_limit(unpacker->memory) + UNPACK_OVERHEAD,
+                                   LZMA_CONCATENATED | LZMA_TELL_UNSUPPORTED_CHECK) == LZMA_OK;
+
+    int largest = ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound;
+    unpacker->zstd = ZSTD_createDCtx();
+    return unpacker->zstd &&
+           !ZSTD_isError(ZSTD_DCtx_setParameter(unpacker->zstd, ZSTD_d_windowLogMax, largest));
+}
+
+struct unpacker *unpacker_new(enum compression compression, struct lookahead *packed,
+                              uint64_t memory)
+{
+    struct unpacker *unpacker = malloc(sizeof *unpacker);
+
+    if (!unpacker)
+        return NULL;
+    *unpacker = (struct unpacker){.compression = compression, .packed = packed, .memory = memory};
+    if (start_decoder(unpacker))
+        return unpacker;
+    unpacker_free(unpacker);
+    return NULL;
+}
+
+void unpacker_free(struct unpacker *unpacker)
+{
+    if (!unpacker)
+        return;
+    /* Each of these accepts a decoder that was never started. */
+    inflateEnd(&unpacker->gzip);
+    ZSTD_freeDCtx(unpacker->zstd);
+    lzma_end(&unpacker->xz);
+    free(unpacker);
+}

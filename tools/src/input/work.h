@@ -1,0 +1,86 @@
+/* One block in the hands of a command: batches come out, and output and complaints go in. What
+ * goes in takes effect in the order of the input, whichever thread finishes first. */
+#ifndef TOOLS_INPUT_WORK_H
+#define TOOLS_INPUT_WORK_H
+
+#include "input/blocks.h"
+#include "input/turns.h"
+
+#define VALUE_BATCH_SIZE 4096
+#define WORK_TEXT_SIZE 1400
+
+/* A batch of --binary input. */
+struct value_batch {
+    size_t count;
+    size_t first;        /* How many values of the block come before it. */
+    const char *records; /* The values as they were read. */
+    size_t record_size;
+    int64_t values[VALUE_BATCH_SIZE];
+};
+
+/* The invalid lines or values of a block, or of all input. */
+struct rejects {
+    uint64_t count;
+    uint64_t first_index;       /* Within its block. */
+    char cause[WORK_TEXT_SIZE]; /* Of the first. */
+    const char *fix;            /* May be NULL. */
+};
+
+/* Commands use the calls below; the fields are the reader's. */
+struct work {
+    const struct blocks *blocks;
+    struct turns *turns;
+    bool stop_at_invalid;
+
+    struct block block;
+    uint64_t ticket;
+    struct splitter splitter;
+    struct record_splitter records; /* In its place, for CSV. */
+    size_t taken;                   /* Values, or the key of a BLOCK_KEY. */
+    struct batch batch;
+    struct value_batch values;
+
+    struct rejects rejects;
+    bool fatal; /* The job ends here, and `rejects` says why. */
+    bool failed;
+    mmb_error error; /* If failed; MMB_OK when it was the output that failed. */
+
+    size_t output_size;
+    char output[BLOCK_SIZE];
+};
+
+/* These return NULL at the end of the block, or once it has failed or met a line to stop at.
+ * Lines with a flaw have been rejected already. */
+const struct batch *work_next_batch(struct work *work);
+const struct value_batch *work_next_values(struct work *work);
+
+/* Counts a line, or the block's value number `index`, as invalid. `cause` and `fix` are read only
+ * if work_wants_cause says so; `fix` is a constant or NULL. */
+void work_reject_line(struct work *work, const struct line *line, const char *cause,
+                      const char *fix);
+void work_reject_value(struct work *work, size_t index, const char *cause, const char *fix);
+bool work_wants_cause(const struct work *work, size_t index);
+
+/* Ends the whole job, once the blocks before this one are done. */
+void work_fail(struct work *work, const mmb_error *error);
+void work_fail_for_memory(struct work *work);
+
+void work_print(struct work *work, const void *data, size_t size);
+/* The text, and then one more byte. */
+void work_print_ended(struct work *work, mmb_key text, char end);
+/* As it was read, with a newline if it had none. */
+void work_print_line(struct work *work, const struct line *line);
+void work_print_value(struct work *work, const struct value_batch *batch, size_t index);
+/* Waits for the block's turn and writes what it has printed. False if an earlier block failed. */
+bool work_flush(struct work *work);
+
+/* A take_header for a command that prints whole records. */
+void work_print_header(void *context, struct work *work, const struct line *header);
+
+/* For the reader. */
+void work_begin(struct work *work);
+void work_end(struct work *work);
+/* The lines or values that the block has moved past. */
+uint64_t work_extent(const struct work *work);
+
+#endif

@@ -1,0 +1,45 @@
+/* What the jobs on big inputs share: their options, their inputs and how they end. */
+#ifndef TOOLS_JOBS_JOB_H
+#define TOOLS_JOBS_JOB_H
+
+#include "feed.h"
+#include "options/params.h"
+#include "options/resources.h"
+
+struct job_settings {
+    struct param_settings params;
+    struct input input;
+    struct resources resources;
+    bool stats;
+};
+
+/* Each fills a struct job_settings. */
+extern const struct option_group job_key_options;
+extern const struct option_group job_resource_options;
+
+struct job {
+    const struct job_settings *settings;
+    mmb_params params;
+    struct input sides[2];
+    unsigned side_count;
+    bool windowed;            /* Some side is. */
+    struct progress progress; /* Over all sides. */
+
+    /* The outcome. */
+    bool found;
+    uint64_t spilled;
+};
+
+/* The first takes all the paths as one side, and the second each of two as a side of its own.
+ * False after reporting a failure. */
+bool job_start(struct job *job, const struct job_settings *settings, struct words paths);
+bool job_start_pair(struct job *job, const struct job_settings *settings, struct words paths);
+
+/* Readies a feed that gives one side to `target`. */
+void job_aim(struct job *job, unsigned side, const struct action *action, void *target,
+             struct feed *feed);
+
+/* Returns the exit status. */
+int job_end(struct job *job, bool succeeded);
+
+#endif

@@ -1,0 +1,120 @@
+#include "message.h"
+
+#include "stop.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#define MESSAGE_SIZE (2 * PATH_MAX)
+#define ESCAPE_SIZE (sizeof "\\xNN" - 1)
+
+static pthread_mutex_t terminal_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool status_shown;
+
+/* The length of the printable character that starts the text, or 0. */
+static size_t printable_length(const char *text)
+{
+    mbstate_t state = {0};
+    wchar_t character;
+    size_t available = strnlen(text, MB_LEN_MAX);
+    size_t length = mbrtowc(&character, text, available, &state);
+    return length <= available && iswprint((wint_t)character) ? length : 0;
+}
+
+void escape_text(char *buffer, size_t capacity, const char *text)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t previous = uselocale(utf8);
+    size_t size = 0;
+
+    while (*text && size + MB_LEN_MAX < capacity) {
+        size_t length = printable_length(text);
+        if (length)
+            memcpy(buffer + size, text, length);
+        else
+            snprintf(buffer + size, capacity - size, "\\x%02x", (unsigned char)*text);
+        size += length ? length : ESCAPE_SIZE;
+        text += length ? length : 1;
+    }
+    buffer[size] = '\0';
+
+    uselocale(previous);
+    if (utf8)
+        freelocale(utf8);
+}
+
+static void draw_status(const char *text)
+{
+    if (*text || status_shown)
+        fprintf(stderr, "\r%s\033[K", text);
+    status_shown = *text;
+}
+
+void show_status(const char *text)
+{
+    pthread_mutex_lock(&terminal_lock);
+    draw_status(text);
+    pthread_mutex_unlock(&terminal_lock);
+}
+
+__attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list values)
+{
+    char raw[MESSAGE_SIZE];
+    char safe[MESSAGE_SIZE];
+
+    vsnprintf(raw, sizeof raw, format, values);
+    escape_text(safe, sizeof safe, raw);
+    pthread_mutex_lock(&terminal_lock);
+    draw_status("");
+    fprintf(stderr, "mmbits: %s\n", safe);
+    pthread_mutex_unlock(&terminal_lock);
+}
+
+void notify(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_message(format, values);
+    va_end(values);
+}
+
+bool complain(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_message(format, values);
+    va_end(values);
+    return false;
+}
+
+/* The library knows nothing of options, so its messages stop at the cause. */
+static const char *fix_for(mmb_status status)
+{
+    switch (status) {
+    case MMB_ERR_FULL:
+        return "; make it with a larger --capacity";
+    case MMB_ERR_MEMORY:
+        return "; try another --memory";
+    case MMB_ERR_EXISTS:
+        return "; --force replaces it anyway";
+    case MMB_ERR_BUSY:
+        return "; try again, or give a longer --wait";
+    case MMB_ERR_DAMAGED:
+        return "; build it again or restore a copy";
+    default:
+        return "";
+    }
+}
+
+bool complain_of(const mmb_error *error)
+{
+    if (error->status == MMB_ERR_BUSY && stop_signal())
+        return false;
+    return complain("%s%s", error->message, fix_for(error->status));
+}

@@ -1,0 +1,122 @@
+#include "options/numbers.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Appends the digits at *text to *value, and moves past them. False if there are none. */
+static bool take_digits(const char **text, uint64_t *value)
+{
+    const char *start = *text;
+    for (; isdigit((unsigned char)**text); ++*text)
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, **text - '0', value))
+            return false;
+    return *text > start;
+}
+
+/* The place, from 1, of a one-letter suffix among `letters`; or 0. */
+static unsigned suffix_rank(const char *suffix, const char *letters)
+{
+    if (strlen(suffix) != 1)
+        return 0;
+    const char *letter = strchr(letters, toupper((unsigned char)*suffix));
+    return letter ? (unsigned)(letter - letters) + 1 : 0;
+}
+
+bool parse_whole(const char *text, uint64_t *value)
+{
+    *value = 0;
+    return take_digits(&text, value) && !*text;
+}
+
+bool parse_positive(const char *text, uint64_t most, uint64_t *value)
+{
+    return parse_whole(text, value) && *value >= 1 && *value <= most;
+}
+
+bool parse_whole_or_hex(const char *text, uint64_t *value)
+{
+    if (strncasecmp(text, "0x", 2) != 0)
+        return parse_whole(text, value);
+
+    const char *digits = text + 2;
+    errno = 0;
+    *value = strtoull(digits, NULL, 16);
+    return *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")] && !errno;
+}
+
+static bool parse_exponent(const char *suffix, uint64_t *exponent)
+{
+    if (*suffix == 'e' || *suffix == 'E')
+        return parse_whole(suffix + (suffix[1] == '+' ? 2 : 1), exponent);
+    *exponent = 3 * (uint64_t)suffix_rank(suffix, "KMGT");
+    return *exponent || !*suffix;
+}
+
+bool parse_count(const char *text, uint64_t *value)
+{
+    uint64_t decimals = 0;
+    uint64_t exponent;
+
+    *value = 0;
+    if (!take_digits(&text, value))
+        return false;
+    if (*text == '.') {
+        const char *fraction = ++text;
+        /* Without a suffix, 100.000 is more likely to mean 100,000 than 100. */
+        if (!take_digits(&text, value) || !*text)
+            return false;
+        decimals = (uint64_t)(text - fraction);
+    }
+    if (!parse_exponent(text, &exponent))
+        return false;
+
+    for (; decimals > exponent; decimals--, *value /= 10)
+        if (*value % 10)
+            return false;
+    for (; exponent > decimals && *value; exponent--)
+        if (__builtin_mul_overflow(*value, 10, value))
+            return false;
+    return true;
+}
+
+bool parse_signed_count(const char *text, int64_t *value)
+{
+    bool negative = *text == '-';
+    uint64_t magnitude;
+    return parse_count(text + negative, &magnitude) &&
+           !__builtin_mul_overflow(magnitude, negative ? -1 : 1, value);
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    uint64_t number = 0;
+    uint64_t unit;
+
+    if (!take_digits(&text, &number))
+        return false;
+    if (strcmp(text, "%") == 0) {
+        unit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 100;
+    } else {
+        unsigned rank = suffix_rank(*text ? text : "K", "BKMGTPE");
+        if (!rank)
+            return false;
+        unit = (uint64_t)1 << (10 * (rank - 1));
+    }
+    return !__builtin_mul_overflow(number, unit, bytes);
+}
+
+bool parse_real(const char *text, double *value)
+{
+    char *end;
+
+    /* strtod alone would also take blanks, signs, hexadecimal, "inf" and "nan". */
+    if (!(isdigit((unsigned char)*text) || *text == '.') || text[strspn(text, "0123456789.eE+-")])
+        return false;
+    errno = 0;
+    *value = strtod(text, &end);
+    return !*end && !errno;
+}

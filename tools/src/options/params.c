@@ -1,0 +1,200 @@
+#include "options/params.h"
+
+#include "message.h"
+#include "options/numbers.h"
+#include "sets.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+static const char *choose_kind(mmb_kind *target, mmb_kind kind)
+{
+    if (*target != MMB_KIND_DEFAULT && *target != kind)
+        return "only one of --bloom, --counting, --bitmap and --tally";
+    *target = kind;
+    return NULL;
+}
+
+static const char *read_bloom(const char *text, void *target)
+{
+    (void)text;
+    return choose_kind(target, MMB_BLOOM);
+}
+
+static const char *read_bitmap(const char *text, void *target)
+{
+    (void)text;
+    return choose_kind(target, MMB_BITMAP);
+}
+
+static const char *read_counting(const char *text, void *target)
+{
+    (void)text;
+    return choose_kind(target, MMB_COUNTING);
+}
+
+static const char *read_tally(const char *text, void *target)
+{
+    (void)text;
+    return choose_kind(target, MMB_TALLY);
+}
+
+const char *read_key_rule(const char *text, void *target)
+{
+    for (mmb_key_rule rule = MMB_KEYS_TEXT; mmb_key_rule_name(rule); rule++) {
+        if (strcmp(text, mmb_key_rule_name(rule)) == 0) {
+            *(mmb_key_rule *)target = rule;
+            return NULL;
+        }
+    }
+    return "text, bytes, int, ip or hex";
+}
+
+const char *read_positive_count(const char *text, void *target)
+{
+    uint64_t *count = target;
+    if (!parse_count(text, count) || !*count)
+        return "a whole number above 0 and below 2^64, such as 1000000, 1e6 or 1M";
+    return NULL;
+}
+
+const char *read_fpr(const char *text, void *target)
+{
+    double *fpr = target;
+    if (!parse_real(text, fpr) || *fpr <= 0 || *fpr >= 1)
+        return "a rate above 0 and below 1, such as 0.001 or 1e-6";
+    return NULL;
+}
+
+static const char *read_seed(const char *text, void *target)
+{
+    struct param_settings *settings = target;
+    uint64_t *seed = &settings->params.seed;
+
+    settings->has_seed = true;
+    if (strcmp(text, "random") == 0)
+        return getentropy(seed, sizeof *seed) == 0 ? NULL : "a number: the system gave no entropy";
+    return parse_whole_or_hex(text, seed) ? NULL : "a 64-bit number, decimal or 0x, or 'random'";
+}
+
+static bool parse_bound(const char *text, size_t size, int64_t *value)
+{
+    char bound[64];
+    if (size >= sizeof bound)
+        return false;
+    snprintf(bound, sizeof bound, "%.*s", (int)size, text);
+    return parse_signed_count(bound, value) ||
+           mmb_parse_value(MMB_KEYS_IP, (mmb_key){text, size}, value, NULL) == MMB_OK;
+}
+
+const char *read_range(const char *text, void *target)
+{
+    mmb_range *range = target;
+    const char *colon = strchr(text, ':');
+
+    if (!colon || !parse_bound(text, (size_t)(colon - text), &range->low) ||
+        !parse_bound(colon + 1, strlen(colon + 1), &range->high))
+        return "LO:HI, two integers or IPv4 addresses, such as -1000:1000";
+    return range->low > range->high ? "LO:HI with LO no greater than HI" : NULL;
+}
+
+static const char *read_span(const char *text, void *target)
+{
+    mmb_params *params = target;
+    mmb_range range;
+    const char *expected = read_range(text, &range);
+
+    if (expected)
+        return expected;
+    uint64_t distance = (uint64_t)range.high - (uint64_t)range.low;
+    if (distance >= MMB_MAX_SPAN)
+        return "at most 2^40 values; a Bloom filter with --keys int takes any integers";
+    params->base = range.low;
+    params->span = distance + 1;
+    return NULL;
+}
+
+#define AT(member) offsetof(struct param_settings, member)
+
+const struct option_group param_options = {
+    "The set",
+    (const struct option_spec[]){
+        {"bloom", 0, NULL, "a Bloom filter of any keys (the default)", read_bloom, AT(params.kind)},
+        {"counting", 0, NULL, "a Bloom filter that allows remove, at four times the size",
+         read_counting, AT(params.kind)},
+        {"bitmap", 0, NULL, "an exact set of integers or IPv4 addresses", read_bitmap,
+         AT(params.kind)},
+        {"tally", 0, NULL, "a bitmap that counts: once, twice or more", read_tally,
+         AT(params.kind)},
+        {"keys", 0, "RULE", "text (default), bytes, int (a bitmap's), ip or hex", read_key_rule,
+         AT(params.keys)},
+        {"ignore-case", 0, NULL, "ignore ASCII case in text keys", read_flag, AT(ignore_case)},
+        {"capacity", 0, "N", "a filter's room for keys (build's default: as needed)",
+         read_positive_count, AT(params.capacity)},
+        {"fpr", 0, "P", "a filter's false-positive rate (default: 0.001)", read_fpr,
+         AT(params.fpr)},
+        {"seed", 0, "N|random", "a filter's hash seed (default: fixed)", read_seed, 0},
+        {"span", 0, "LO:HI", "a bitmap's or tally's values (default: 0:4294967295)", read_span,
+         AT(params)},
+        {"like", 0, "FILE", "take all of these from FILE", read_path, AT(like)},
+        {0},
+    },
+};
+
+/* The first option given that only a filter has, or NULL. */
+static const char *filter_option(const struct param_settings *settings)
+{
+    if (settings->params.capacity)
+        return "--capacity";
+    if (settings->params.fpr > 0)
+        return "--fpr";
+    return settings->has_seed ? "--seed" : NULL;
+}
+
+static bool copy_params(const struct param_settings *settings, mmb_params *params)
+{
+    const mmb_params *given = &settings->params;
+    if (given->kind || given->keys || given->span || settings->ignore_case ||
+        filter_option(settings))
+        return complain("--like takes every parameter from %s, so no other may be given",
+                        settings->like);
+
+    mmb_set *set = open_set(settings->like, 0);
+    if (!set)
+        return false;
+    *params = params_of(set);
+    return close_set(set);
+}
+
+static bool check_params(const struct param_settings *settings, const mmb_params *params)
+{
+    const char *kind = mmb_kind_name(params->kind);
+    const char *rule = mmb_key_rule_name(params->keys);
+
+    if (is_exact(params->kind) && filter_option(settings))
+        return complain("%s does not apply to a %s, which is exact and grows within its --span",
+                        filter_option(settings), kind);
+    if (is_exact(params->kind) && !takes_integers(params->keys))
+        return complain("a %s holds --keys int or ip, not %s; --bloom takes any keys", kind, rule);
+    if (!is_exact(params->kind) && params->span)
+        return complain("--span does not apply to a Bloom filter; add --bitmap or --tally");
+    if (params->ignore_case && params->keys != MMB_KEYS_TEXT)
+        return complain("--ignore-case applies only to --keys text, not %s", rule);
+    return true;
+}
+
+bool params_resolve(const struct param_settings *settings, bool integers, mmb_params *params)
+{
+    if (settings->like)
+        return copy_params(settings, params);
+
+    *params = settings->params;
+    params->struct_size = sizeof *params;
+    params->ignore_case = settings->ignore_case;
+    if (params->kind == MMB_KIND_DEFAULT)
+        params->kind = MMB_BLOOM;
+    if (params->keys == MMB_KEYS_DEFAULT)
+        params->keys = integers || is_exact(params->kind) ? MMB_KEYS_INT : MMB_KEYS_TEXT;
+    return check_params(settings, params);
+}

@@ -1,0 +1,28 @@
+/* The options that say what kind of set to make. */
+#ifndef TOOLS_OPTIONS_PARAMS_H
+#define TOOLS_OPTIONS_PARAMS_H
+
+#include "options/parser.h"
+
+#include <mmbits/params.h>
+
+struct param_settings {
+    mmb_params params; /* Zero where no option was given. */
+    bool ignore_case;
+    bool has_seed;
+    const char *like;
+};
+
+/* Fills a struct param_settings. */
+extern const struct option_group param_options;
+
+option_reader read_key_rule;       /* Fills an mmb_key_rule. */
+option_reader read_fpr;            /* Fills a double. */
+option_reader read_positive_count; /* Fills a uint64_t. */
+option_reader read_range;          /* LO:HI. Fills an mmb_range, never with an empty one. */
+
+/* The parameters that the options ask for, with the kind and the key rule filled in. `integers`
+ * makes int the default rule of any kind. False after reporting a failure. */
+bool params_resolve(const struct param_settings *settings, bool integers, mmb_params *params);
+
+#endif

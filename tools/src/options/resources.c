@@ -1,0 +1,102 @@
+#include "options/resources.h"
+
+#include "input/reader.h"
+#include "message.h"
+#include "options/numbers.h"
+
+#include <sys/param.h>
+
+#define MIN_MEMORY ((uint64_t)32 << 20)
+#define DEFAULT_MEMORY ((uint64_t)1 << 30)
+/* Code, shared libraries, the main stack and the output buffer. */
+#define PROGRAM_MEMORY ((uint64_t)4 << 20)
+
+#define MAX_THREADS 1024
+#define LONGEST_WAIT_SECONDS 1e9
+#define SILENT_WAIT_MILLISECONDS 1000
+
+const char *read_memory(const char *text, void *target)
+{
+    uint64_t *bytes = target;
+    if (!parse_size(text, bytes) || *bytes < MIN_MEMORY)
+        return "a size of at least 32M, such as 512M, 4G or 25% (a bare number is KiB)";
+    return NULL;
+}
+
+const char *read_threads(const char *text, void *target)
+{
+    uint64_t *threads = target;
+    if (!parse_positive(text, MAX_THREADS, threads))
+        return "a number from 1 to 1024";
+    return NULL;
+}
+
+const char *read_wait(const char *text, void *target)
+{
+    int64_t *milliseconds = target;
+    double seconds;
+
+    if (!parse_real(text, &seconds))
+        return "a number of seconds, such as 0, 0.5 or 60";
+    *milliseconds = seconds > LONGEST_WAIT_SECONDS ? MMB_WAIT_FOREVER : (int64_t)(seconds * 1000);
+    if (*milliseconds == 0)
+        *milliseconds = MMB_WAIT_NEVER;
+    return NULL;
+}
+
+#define AT(member) offsetof(struct resources, member)
+
+const struct option_group resource_options = {
+    "Resources",
+    (const struct option_spec[]){
+        MEMORY_OPTION(AT(memory)),
+        {"temp-dir", 0, "DIR", "put what does not fit here (default: beside FILE)", read_path,
+         AT(temp_dir)},
+        THREADS_OPTION(AT(threads)),
+        {"wait", 0, "SECONDS", "wait this long for a lock on FILE (default: 10)", read_wait,
+         AT(wait_milliseconds)},
+        {0},
+    },
+};
+
+uint64_t memory_budget(const struct resources *resources)
+{
+    return resources->memory ? resources->memory : DEFAULT_MEMORY;
+}
+
+static uint64_t own_memory(uint64_t budget, bool windowed)
+{
+    return PROGRAM_MEMORY + reader_memory(budget, windowed);
+}
+
+uint64_t library_memory(const struct resources *resources, bool windowed)
+{
+    uint64_t budget = memory_budget(resources);
+    return budget - own_memory(budget, windowed);
+}
+
+uint64_t mebibytes_to_leave(uint64_t bytes, bool windowed)
+{
+    const uint64_t mebibyte = (uint64_t)1 << 20;
+    uint64_t budget = roundup(MAX(bytes, MIN_MEMORY), mebibyte);
+
+    while (budget - own_memory(budget, windowed) < bytes)
+        budget += mebibyte;
+    return budget / mebibyte;
+}
+
+static bool announce_wait(void *context, const char *path, int64_t waited_milliseconds)
+{
+    bool *announced = context;
+    if (!*announced && waited_milliseconds >= SILENT_WAIT_MILLISECONDS) {
+        *announced = true;
+        notify("%s: waiting for a lock that another process holds", path);
+    }
+    return true;
+}
+
+mmb_wait announced_wait(int64_t milliseconds)
+{
+    static bool announced;
+    return (mmb_wait){milliseconds, announce_wait, &announced};
+}

@@ -1,0 +1,98 @@
+#include "process.h"
+
+#include "commands/command.h"
+#include "message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Made in advance, since a signal handler may not format. */
+static char bus_error_message[PATH_MAX + 256];
+
+/* If one of these were closed, a file that we open would take its place and get our messages.
+ * Opened the wrong way round, each still fails when it is used. */
+static bool reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
+bool prepare_process(void)
+{
+    /* A file size limit is then a failed write, which is reported like any other. */
+    return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && reserve_standard_descriptors();
+}
+
+void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* Not getrusage, whose figure includes what the process held before it ran this program. */
+bool write_all(int fd, const char *data, size_t size)
+{
+    while (size) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, size));
+        if (written < 0)
+            return false;
+        data += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+uint64_t peak_memory(void)
+{
+    static const char label[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "re");
+    uint64_t kibibytes = 0;
+    char line[256];
+
+    if (!status)
+        return 0;
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, label, sizeof label - 1) == 0)
+            kibibytes = strtoull(line + sizeof label - 1, NULL, 10);
+    fclose(status);
+    return kibibytes << 10;
+}
+
+static void exit_on_bus_error(int signal_number)
+{
+    static atomic_flag reported = ATOMIC_FLAG_INIT;
+    (void)signal_number;
+
+    /* Every worker faults at once; the first speaks for all. */
+    while (atomic_flag_test_and_set(&reported))
+        pause();
+    ssize_t written = write(STDERR_FILENO, bus_error_message, strlen(bus_error_message));
+    (void)written;
+    _exit(EXIT_TROUBLE);
+}
+
+void blame_bus_errors_on(const char *path)
+{
+    struct sigaction action = {.sa_handler = exit_on_bus_error};
+    char name[PATH_MAX];
+
+    escape_text(name, sizeof name, path);
+    snprintf(bus_error_message, sizeof bus_error_message,
+             "mmbits: %s: the file was truncated while in use, or its disk failed or is "
+             "full; replace a file with mv, never with cp\n",
+             name);
+    sigaction(SIGBUS, &action, NULL);
+}

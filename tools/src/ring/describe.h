@@ -1,0 +1,39 @@
+/* The facts of a ring that several commands print. */
+#ifndef TOOLS_RING_DESCRIBE_H
+#define TOOLS_RING_DESCRIBE_H
+
+#include "format.h"
+
+#include <jansson.h>
+#include <mmbits/ring.h>
+
+/* What a node has of all keys. */
+struct load {
+    mmb_node node;
+    double share;
+    double fair; /* The share that its weight entitles it to. */
+    double skew; /* How far it is above that, as a part of it: -1 for a node with no keys. */
+};
+
+struct load load_of(const mmb_ring *ring, const mmb_ring_info *info, uint32_t node);
+
+/* Such as "12.50%". A share that is not zero never reads as zero. */
+struct short_text format_share(double share);
+
+/* Such as "+3.1%". */
+struct short_text format_skew(double skew);
+
+/* Such as "2026-01-31T12:00:00Z". */
+struct short_text format_time(int64_t seconds);
+
+/* The command that makes such a change: "init", "add", "set" or "remove". */
+const char *action_name(mmb_ring_action action);
+
+/* These print labelled lines: the scheme and key rule; the version, nodes and range of skew. */
+void print_ring_params(const mmb_ring *ring);
+void print_ring_state(const mmb_ring *ring);
+
+/* Those facts, with the members of `more`, which it releases. NULL when memory runs out. */
+json_t *describe_ring(const mmb_ring *ring, json_t *more);
+
+#endif

@@ -1,0 +1,104 @@
+#include "ring/router.h"
+
+#include <sys/param.h>
+
+mmb_status locate_run(const mmb_ring *ring, const struct run *run, uint32_t replicas,
+                      uint32_t *nodes, mmb_error *error)
+{
+    if (run->lines)
+        return mmb_ring_locate_many(ring, run->lines->keys + run->first, run->count, replicas,
+                                    nodes, error);
+    return mmb_ring_locate_ints(ring, run->values->values + run->first, run->count, replicas, nodes,
+                                error);
+}
+
+static size_t count_keyless(const struct batch *batch)
+{
+    size_t count = 0;
+    size_t key = 0;
+
+    for (const struct line *line = batch->lines; line < batch->lines + batch->line_count; line++) {
+        count += line->key_end == key && line->flaw == LINE_SOUND;
+        key = line->key_end;
+    }
+    return count;
+}
+
+static bool next_batch(struct router *router)
+{
+    struct run *rest = &router->rest;
+
+    rest->first = 0;
+    if (router->input->value_size) {
+        rest->values = work_next_values(router->work);
+        router->batch_size = rest->values ? rest->values->count : 0;
+        return rest->values;
+    }
+    rest->lines = work_next_batch(router->work);
+    router->batch_size = rest->lines ? rest->lines->key_count : 0;
+    if (rest->lines && rest->lines->key_count < rest->lines->line_count)
+        router->keyless += count_keyless(rest->lines);
+    return rest->lines;
+}
+
+static bool look_up_more(struct router *router)
+{
+    struct run *rest = &router->rest;
+
+    while (rest->first == router->batch_size)
+        if (!next_batch(router))
+            return false;
+    rest->count = MIN(router->batch_size - rest->first, RUN_NODES / router->replicas);
+    rest->nodes = router->nodes;
+
+    mmb_status status =
+        locate_run(router->ring, rest, router->replicas, router->nodes, &router->error);
+    if (status != MMB_OK && status != MMB_ERR_KEY)
+        work_fail(router->work, &router->error);
+    return status == MMB_OK || status == MMB_ERR_KEY;
+}
+
+static void advance(struct router *router, size_t count)
+{
+    router->rest.first += count;
+    router->rest.count -= count;
+    router->rest.nodes += count * router->replicas;
+}
+
+/* Only a block's first invalid key has its cause read, and the error is about that one. */
+static void reject_next(const struct router *router)
+{
+    const struct run *rest = &router->rest;
+
+    if (!rest->lines) {
+        work_reject_value(router->work, rest->values->first + rest->first, router->error.message,
+                          NULL);
+        return;
+    }
+    const struct line *line = rest->lines->lines;
+    while (line->key_end <= rest->first)
+        line++;
+    work_reject_line(router->work, line, router->error.message, NULL);
+}
+
+bool router_next(struct router *router, struct run *run)
+{
+    const struct run *rest = &router->rest;
+
+    while (rest->count || look_up_more(router)) {
+        size_t valid = 0;
+        while (valid < rest->count && rest->nodes[valid * router->replicas] != MMB_NO_NODE)
+            valid++;
+        if (valid) {
+            *run = *rest;
+            run->count = valid;
+            advance(router, valid);
+            return true;
+        }
+        reject_next(router);
+        if (!router->input->skip_invalid)
+            return false;
+        advance(router, 1);
+    }
+    return false;
+}

@@ -1,0 +1,29 @@
+/* Opening and closing sets, for commands. A call that fails has reported why. */
+#ifndef TOOLS_SETS_H
+#define TOOLS_SETS_H
+
+#include <mmbits/set.h>
+
+/* `flags` are MMB_OPEN_*. From here on, losing the mapped file ends the command with a message. */
+mmb_set *open_set(const char *path, uint32_t flags);
+mmb_set *open_set_with(const char *path, const mmb_open_options *options);
+bool close_set(mmb_set *set);
+
+mmb_params params_of(const mmb_set *set);
+
+/* The values that a bitmap or tally can hold. */
+mmb_range span_of(const mmb_params *params);
+
+/* A bitmap or tally, as opposed to a filter. */
+bool is_exact(mmb_kind kind);
+
+/* What a bitmap or tally holds: "values" or "addresses". */
+const char *values_noun(mmb_key_rule rule);
+
+/* What a filter is made of: "bits" or "counters". */
+const char *positions_noun(mmb_kind kind);
+
+/* Whether the calls for int64_t values work under this rule. */
+bool takes_integers(mmb_key_rule rule);
+
+#endif

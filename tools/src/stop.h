@@ -1,0 +1,20 @@
+/* Putting off death by a signal until a writer has sealed its file. */
+#ifndef TOOLS_STOP_H
+#define TOOLS_STOP_H
+
+#include <stdbool.h>
+
+/* From here on SIGINT, SIGTERM, SIGHUP and SIGPIPE only ask the command to stop. One that the
+ * process was started to ignore stays ignored. On failure errno says why. */
+bool stop_on_signals(void);
+
+/* The first such signal to have come, or 0. */
+int stop_signal(void);
+
+/* Readable once one has come. Before stop_on_signals it is -1, which poll passes over. */
+int stop_descriptor(void);
+
+/* Dies by that signal, if there was one, so that the parent sees the true cause. */
+void die_if_stopped(void);
+
+#endif

@@ -1,0 +1,17 @@
+/* What standard output can show. */
+#ifndef TOOLS_TERMINAL_H
+#define TOOLS_TERMINAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* COLUMNS if it is set, or else the terminal's width, or else 80. */
+size_t terminal_width(void);
+
+/* Whether the user's locale is UTF-8. Otherwise draw in ASCII. */
+bool terminal_is_utf8(void);
+
+/* The columns that printable UTF-8 takes. */
+size_t text_width(const char *text);
+
+#endif

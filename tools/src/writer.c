@@ -1,0 +1,69 @@
+#include "writer.h"
+
+#include "message.h"
+#include "options/resources.h"
+#include "sets.h"
+#include "stop.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* After a signal, sealing the file is still worth a wait this long. */
+#define CLOSING_GRACE_MILLISECONDS 5000
+
+const struct option_group writer_options = {
+    "Sharing",
+    (const struct option_spec[]){
+        {"wait", 0, "SECONDS", "wait this long for a lock on FILE (default: no limit)", read_wait,
+         0},
+        {0},
+    },
+};
+
+static bool keep_waiting(void *context, const char *path, int64_t waited_milliseconds)
+{
+    const struct writer *writer = context;
+
+    if (stop_signal() && (!writer->closing || waited_milliseconds >= CLOSING_GRACE_MILLISECONDS))
+        return false;
+    return writer->wait.keep_waiting(writer->wait.context, path, waited_milliseconds);
+}
+
+static void report_recovery(void *context, const mmb_finding *finding)
+{
+    const struct writer *writer = context;
+
+    notify("%s: was open when the machine stopped; bytes %" PRIu64 "-%" PRIu64
+           " cannot be checked, and are kept as they are: %s",
+           writer->path, finding->offset, finding->offset + finding->length - 1, finding->cause);
+}
+
+bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds)
+{
+    mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
+
+    *writer = (struct writer){.path = path, .wait = announced_wait(wait_milliseconds)};
+    if (!stop_on_signals())
+        return complain("cannot handle signals: %s", strerror(errno));
+
+    options.flags = MMB_OPEN_WRITE;
+    options.wait = (mmb_wait){wait_milliseconds, keep_waiting, writer};
+    options.report_recovery = report_recovery;
+    options.recovery_context = writer;
+    writer->set = open_set_with(path, &options);
+    return writer->set != NULL;
+}
+
+bool writer_close(struct writer *writer)
+{
+    mmb_error error;
+
+    writer->closing = true;
+    mmb_status status = mmb_close(writer->set, &error);
+    if (status == MMB_ERR_BUSY)
+        notify("%s: the changes are saved, but a lock kept the file from being sealed; "
+               "the next writer or 'mmbits repair' seals it",
+               writer->path);
+    return status == MMB_OK || status == MMB_ERR_BUSY || complain_of(&error);
+}
