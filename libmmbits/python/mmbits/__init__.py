@@ -1,0 +1,62 @@
+"""Bitmaps and Bloom filters in memory-mapped files, which the mmbits command reads and writes too.
+
+    mmbits.build("seen.mmb", urls)
+    with mmbits.open("seen.mmb") as seen:
+        print("https://example.org/" in seen)
+
+For builds across a cluster, see mmbits.spark.
+"""
+
+from . import _native
+from ._build import Builder, build, merge
+from ._errors import (
+    AbandonedError,
+    ArgumentError,
+    BusyError,
+    DamagedError,
+    Error,
+    ExistsError,
+    FormatError,
+    FullError,
+    InvalidKeyError,
+    MismatchError,
+    RangeError,
+    ReplacedError,
+    VersionError,
+)
+from ._keys import Key, Keys
+from ._params import Params
+from ._ring import Node, Ring, open_ring
+from ._set import Info, Set, create, info, open
+
+__version__: str = _native.version
+
+__all__ = [
+    "AbandonedError",
+    "ArgumentError",
+    "Builder",
+    "BusyError",
+    "DamagedError",
+    "Error",
+    "ExistsError",
+    "FormatError",
+    "FullError",
+    "Info",
+    "InvalidKeyError",
+    "Key",
+    "Keys",
+    "MismatchError",
+    "Node",
+    "Params",
+    "RangeError",
+    "ReplacedError",
+    "Ring",
+    "Set",
+    "VersionError",
+    "build",
+    "create",
+    "info",
+    "merge",
+    "open",
+    "open_ring",
+]

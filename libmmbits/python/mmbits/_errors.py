@@ -1,0 +1,91 @@
+"""The library's statuses as exceptions. A failed system call is a plain OSError."""
+
+
+class Error(Exception):
+    """Its text is the library's message."""
+
+    index: int = 0
+    """How many keys of a batch were applied before it stopped."""
+
+    answers: bytes = b""
+    """From test_and_add_many: for each of those, 1 if it was there already, or 0."""
+
+
+class ArgumentError(Error, ValueError):
+    """A bad parameter, or a call that this kind of set does not have."""
+
+
+class InvalidKeyError(Error, ValueError):
+    """A key that is not valid under the key rule."""
+
+
+class RangeError(Error, ValueError):
+    """A valid key that the set cannot hold, such as one outside its span."""
+
+
+class FullError(Error):
+    """More keys would take a filter past twice its target error rate."""
+
+
+class FormatError(Error):
+    """Not a file of the expected format."""
+
+
+class VersionError(Error):
+    """An intact file that needs a newer mmbits."""
+
+
+class DamagedError(Error):
+    """A truncated or corrupt file."""
+
+
+class ExistsError(Error, FileExistsError):
+    """The call would replace a file that it may not."""
+
+
+class BusyError(Error, TimeoutError):
+    """The wait for another process ended first."""
+
+
+class ReplacedError(Error):
+    """The path no longer names the file that was opened for writing."""
+
+
+class MismatchError(Error):
+    """Sets that were to be merged have different parameters."""
+
+
+class AbandonedError(Error):
+    """The file must be repaired before it can be used for this."""
+
+
+_SYSTEM = 5
+_MEMORY = 6
+_BY_STATUS: dict[int, type[Error]] = {
+    1: ArgumentError,
+    2: InvalidKeyError,
+    3: RangeError,
+    4: FullError,
+    7: FormatError,
+    8: VersionError,
+    9: DamagedError,
+    10: ExistsError,
+    11: BusyError,
+    12: ReplacedError,
+    13: MismatchError,
+    14: AbandonedError,
+}
+
+
+def from_status(
+    status: int, system_error: int, message: str, index: int, answers: bytearray | None
+) -> Exception:
+    error: Exception
+    if status == _SYSTEM:
+        error = OSError(system_error, message)
+    elif status == _MEMORY:
+        error = MemoryError(message)
+    else:
+        error = _BY_STATUS[status](message)
+    vars(error).update(index=index, answers=bytes(answers[:index] if answers else b""))
+    return error

@@ -1,0 +1,146 @@
+"""Parameters and options, by name here and by number in the library."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack, get_args
+
+from ._errors import ArgumentError
+
+if TYPE_CHECKING:
+    from ._native import _BuildOptions, _Params
+
+Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+State: TypeAlias = Literal["sealed", "live", "abandoned"]
+
+# Each is in the order of its C enum, which starts at 1.
+Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally"]
+KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex"]
+Operation: TypeAlias = Literal["union", "intersect", "diff", "xor"]
+
+_NEVER_WAIT = -1
+_WAIT_FOREVER = 2**63 - 1
+
+
+def number_of(name: str, names: Sequence[str], what: str) -> int:
+    if name not in names:
+        raise ArgumentError(f"{what} must be one of {', '.join(names)}, not {name!r}")
+    return names.index(name) + 1
+
+
+def whole_number(number: object, what: str, least: int = 0) -> int:
+    """It may be spelled as a float, such as 1e9."""
+    if not (isinstance(number, Real) and least <= float(number) and number % 1 == 0):
+        raise ArgumentError(f"{what} must be a whole number from {least} up, not {number!r}")
+    whole: int = int(number)  # type: ignore[call-overload]
+    if whole >= 2**64:
+        raise ArgumentError(f"{what} must fit 64 bits, and {number} does not")
+    return whole
+
+
+class ParamChoices(TypedDict, total=False):
+    like: "Params"
+    kind: Kind
+    key_rule: KeyRule | None
+    ignore_case: bool
+    capacity: int | None
+    fpr: float | None
+    seed: int
+    span: range | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Params:
+    """What a set is. The same parameters and keys always give the same file."""
+
+    kind: Kind = "bloom"
+    key_rule: KeyRule | None = None
+    """By default text for a filter, and int for a bitmap or tally."""
+    ignore_case: bool = False
+    capacity: int | None = None
+    """Without one, a build sizes a filter itself."""
+    fpr: float | None = None
+    """By default 0.001."""
+    seed: int = 0
+    span: range | None = None
+    """The values that a bitmap or tally can hold; by default range(2**32)."""
+
+    @property
+    def is_exact(self) -> bool:
+        return self.kind in ("bitmap", "tally")
+
+
+def choose_params(**choices: Unpack[ParamChoices]) -> Params:
+    rest: dict[str, object] = dict(choices)
+    like = rest.pop("like", Params())
+    if not isinstance(like, Params):
+        raise TypeError(f"like must be a set's params, not {like!r}")
+    return replace(like, **rest)  # type: ignore[arg-type]
+
+
+def params_to_native(params: Params) -> "_Params":
+    """To the library zero means the default, so a zero that was asked for is refused here."""
+    span = params.span
+    if params.fpr is not None and not (isinstance(params.fpr, Real) and params.fpr):
+        raise ArgumentError(f"fpr must be above 0 and below 1, not {params.fpr!r}")
+    if span is not None and not (
+        isinstance(span, range) and span.step == 1 and -(2**63) <= span.start < span.stop <= 2**63
+    ):
+        raise ArgumentError(f"span must be a range of consecutive 64-bit integers, not {span!r}")
+    return (
+        number_of(params.kind, get_args(Kind), "kind"),
+        number_of(params.key_rule, get_args(KeyRule), "key_rule") if params.key_rule else 0,
+        params.ignore_case,
+        0 if params.capacity is None else whole_number(params.capacity, "capacity", 1),
+        params.fpr or 0.0,
+        whole_number(params.seed, "seed"),
+        span.start if span else 0,
+        whole_number(span.stop - span.start, "the size of span") if span else 0,
+    )
+
+
+def params_from_native(native: "_Params") -> Params:
+    kind, key_rule, ignore_case, capacity, fpr, seed, base, span = native
+    return Params(
+        kind=get_args(Kind)[kind - 1],
+        key_rule=get_args(KeyRule)[key_rule - 1],
+        ignore_case=ignore_case,
+        capacity=capacity or None,
+        fpr=fpr or None,
+        seed=seed,
+        span=range(base, base + span) if span else None,
+    )
+
+
+def wait_to_native(seconds: float | None) -> int:
+    if seconds is None:
+        return 0
+    if not isinstance(seconds, Real) or math.isnan(seconds):
+        raise ArgumentError(f"timeout must be a number of seconds, not {seconds!r}")
+    if seconds <= 0:
+        return _NEVER_WAIT
+    return math.ceil(min(seconds * 1000, _WAIT_FOREVER))
+
+
+def options_to_native(
+    force: bool = False,
+    memory: int | None = None,
+    temp_dir: Path | None = None,
+    threads: int | None = None,
+    timeout: float | None = None,
+) -> "_BuildOptions":
+    return (
+        force,
+        whole_number(memory or 0, "memory"),
+        lasting_path(temp_dir or ""),
+        whole_number(threads or 0, "threads"),
+        wait_to_native(timeout),
+    )
+
+
+def lasting_path(path: Path) -> bytes:
+    """One that names the same file after a change of folder. abspath would mistake "link/.."."""
+    name = os.fsencode(path)
+    return name if not name or os.path.isabs(name) else os.path.join(os.getcwdb(), name)

@@ -1,0 +1,32 @@
+/* The two structs of Apache Arrow's C data interface, whose layout is a stable ABI. */
+#ifndef MMB_PYTHON_ARROW_H
+#define MMB_PYTHON_ARROW_H
+
+#include <stdint.h>
+
+struct arrow_schema {
+    const char *format;
+    const char *name;
+    const char *metadata;
+    int64_t flags;
+    int64_t child_count;
+    struct arrow_schema **children;
+    struct arrow_schema *dictionary;
+    void (*release)(struct arrow_schema *);
+    void *private_data;
+};
+
+struct arrow_array {
+    int64_t length;
+    int64_t null_count; /* -1 if nobody has counted. */
+    int64_t offset;
+    int64_t buffer_count;
+    int64_t child_count;
+    const void **buffers; /* The first has a bit for each item that is not null, or is NULL. */
+    struct arrow_array **children;
+    struct arrow_array *dictionary;
+    void (*release)(struct arrow_array *);
+    void *private_data;
+};
+
+#endif

@@ -1,0 +1,94 @@
+/* The library's structs, from and to Python's tuples and dicts. */
+#include "native.h"
+
+static PyObject *from_status;
+
+bool load_errors(void)
+{
+    PyObject *errors = PyImport_ImportModule("mmbits._errors");
+    from_status = errors ? PyObject_GetAttrString(errors, "from_status") : NULL;
+    Py_XDECREF(errors);
+    return from_status != NULL;
+}
+
+PyObject *raise_error(const mmb_error *error)
+{
+    return raise_with_answers(error, NULL);
+}
+
+PyObject *raise_with_answers(const mmb_error *error, PyObject *answers)
+{
+    if (PyErr_Occurred())
+        return NULL;
+    PyObject *exception = PyObject_CallFunction(
+        from_status, "iisnO", error->status, error->system_error, error->message,
+        (Py_ssize_t)error->index, answers ? answers : Py_None);
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    return NULL;
+}
+
+/* Not "K", which wraps a negative or huge number around. */
+int to_u64(PyObject *object, void *u64)
+{
+    PyObject *number = PyNumber_Index(object);
+    if (number)
+        *(uint64_t *)u64 = PyLong_AsUnsignedLongLong(number);
+    Py_XDECREF(number);
+    return !PyErr_Occurred();
+}
+
+/* Lets Ctrl-C end a wait for a lock. */
+static bool keep_waiting(void *context, const char *path, int64_t waited)
+{
+    (void)context, (void)path, (void)waited;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    const bool quiet = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+    PyGILState_Release(state);
+    return quiet;
+}
+
+int to_wait(PyObject *milliseconds, void *wait)
+{
+    *(mmb_wait *)wait = (mmb_wait){PyLong_AsLongLong(milliseconds), keep_waiting, NULL};
+    return !PyErr_Occurred();
+}
+
+int to_params(PyObject *tuple, void *params)
+{
+    mmb_params *out = params;
+    *out = (mmb_params)MMB_PARAMS_INIT;
+    return PyArg_ParseTuple(tuple, "iipO&dO&LO&", &out->kind, &out->keys, &out->ignore_case, to_u64,
+                            &out->capacity, &out->fpr, to_u64, &out->seed, &out->base, to_u64,
+                            &out->span);
+}
+
+PyObject *from_params(const mmb_params *params)
+{
+    return Py_BuildValue("iiNKdKLK", params->kind, params->keys,
+                         PyBool_FromLong(params->ignore_case), params->capacity, params->fpr,
+                         params->seed, params->base, params->span);
+}
+
+int to_build_options(PyObject *tuple, void *options)
+{
+    mmb_build_options *out = options;
+    *out = (mmb_build_options)MMB_BUILD_OPTIONS_INIT;
+    int force;
+    if (!PyArg_ParseTuple(tuple, "pO&yO&O&", &force, to_u64, &out->memory, &out->temp_dir, to_u64,
+                          &out->threads, to_wait, &out->wait))
+        return 0;
+    out->flags = force ? MMB_BUILD_FORCE : 0;
+    out->temp_dir = *out->temp_dir ? out->temp_dir : NULL;
+    return 1;
+}
+
+PyObject *from_info(const mmb_info *info)
+{
+    return Py_BuildValue("{sIsssIsKsKsKsKsKsd}", "format_version", info->format_version, "state",
+                         mmb_state_name(info->state), "hash_count", info->hash_count, "bits",
+                         info->bits, "bits_set", info->bits_set, "count", info->count, "file_size",
+                         info->file_size, "disk_size", info->disk_size, "current_fpr",
+                         info->current_fpr);
+}

@@ -1,0 +1,58 @@
+/* The calls that need no handle. */
+#include "native.h"
+
+static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *path;
+    mmb_params params;
+    if (!PyArg_ParseTuple(arguments, "yO&", &path, to_params, &params))
+        return NULL;
+    mmb_error error;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_create(path, &params, &error));
+    return none_or_raise(status, &error);
+}
+
+static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *tuple)
+{
+    mmb_params params;
+    mmb_info info = MMB_INFO_INIT;
+    mmb_error error;
+    if (!to_params(tuple, &params))
+        return NULL;
+    return mmb_plan(&params, &info, &error) == MMB_OK ? from_info(&info) : raise_error(&error);
+}
+
+static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *path;
+    PyObject *names;
+    mmb_set_operation operation;
+    mmb_build_options options;
+    if (!PyArg_ParseTuple(arguments, "yO!iO&", &path, &PyTuple_Type, &names, &operation,
+                          to_build_options, &options))
+        return NULL;
+    const Py_ssize_t count = PyTuple_Size(names);
+    char **inputs = PyMem_Malloc((size_t)count * sizeof *inputs);
+    if (!inputs)
+        return PyErr_NoMemory();
+
+    Py_ssize_t read = 0;
+    while (read < count &&
+           PyBytes_AsStringAndSize(PyTuple_GetItem(names, read), &inputs[read], NULL) == 0)
+        read++;
+    mmb_error error;
+    mmb_status status = MMB_OK;
+    if (read == count)
+        WITHOUT_GIL(status = mmb_merge(path, (const char *const *)inputs, (size_t)count, operation,
+                                       &options, &error));
+    PyMem_Free(inputs);
+    return read == count ? none_or_raise(status, &error) : NULL;
+}
+
+PyMethodDef file_functions[] = {
+    {"create", create, METH_VARARGS, NULL},
+    {"plan", plan, METH_O, NULL},
+    {"merge", merge, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,175 @@
+/* Finding where a Python object keeps its keys. */
+#include "keys.h"
+
+#include "arrow.h"
+
+static bool refuse(PyObject *type, const char *message)
+{
+    PyErr_SetString(type, message);
+    return false;
+}
+
+void describe_overflow(mmb_error *error, size_t index)
+{
+    *error = (mmb_error){MMB_ERR_KEY, 0, index, "a key does not fit a signed 64-bit integer"};
+}
+
+static bool refuse_overflow(void)
+{
+    mmb_error error;
+    describe_overflow(&error, 0);
+    return raise_error(&error) != NULL;
+}
+
+bool read_other_key(PyObject *object, struct one_key *key)
+{
+    *key = (struct one_key){0};
+    Py_ssize_t size = 0;
+    if (PyUnicode_Check(object)) {
+        key->key.data = PyUnicode_AsUTF8AndSize(object, &size);
+    } else if (PyBytes_Check(object)) {
+        key->key.data = PyBytes_AsString(object);
+        size = PyBytes_Size(object);
+    } else if (PyIndex_Check(object) && !PyBool_Check(object)) {
+        int overflow;
+        key->is_value = true;
+        key->value = PyLong_AsLongLongAndOverflow(object, &overflow);
+        return overflow ? refuse_overflow() : key->value != -1 || !PyErr_Occurred();
+    } else {
+        PyErr_Format(PyExc_TypeError, "a key is a str, bytes or int, not %R", Py_TYPE(object));
+    }
+    key->key.size = (size_t)size;
+    return key->key.data != NULL;
+}
+
+/* The tuple keeps the keys alive, whatever another thread does to the list that it came from. */
+static bool open_objects(struct batch *batch, PyObject *objects)
+{
+    batch->owner = PySequence_Tuple(objects);
+    if (!batch->owner)
+        return false;
+    batch->count = (size_t)PyTuple_Size(batch->owner);
+    batch->items = batch->allocation = PyMem_Malloc(batch->count * sizeof(mmb_key));
+    if (!batch->allocation)
+        return PyErr_NoMemory() != NULL;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        struct one_key key;
+        if (!read_key(PyTuple_GetItem(batch->owner, (Py_ssize_t)i), &key))
+            return false;
+        if (i == 0)
+            batch->layout = key.is_value ? INTEGERS : KEYS;
+        if (key.is_value != (batch->layout == INTEGERS))
+            return refuse(PyExc_TypeError, "a batch cannot mix integers with str or bytes");
+        if (key.is_value)
+            ((int64_t *)batch->allocation)[i] = key.value;
+        else
+            ((mmb_key *)batch->allocation)[i] = key.key;
+    }
+    batch->width = batch->layout == INTEGERS ? sizeof(int64_t) : sizeof(mmb_key);
+    batch->stride = (ptrdiff_t)batch->width;
+    batch->is_signed = true;
+    return true;
+}
+
+/* Whatever is not a row of native integers is left to be iterated over. */
+static bool open_buffer(struct batch *batch, PyObject *object)
+{
+    Py_buffer *buffer = &batch->buffer;
+    if (PyObject_GetBuffer(object, buffer, PyBUF_RECORDS_RO) != 0) {
+        PyErr_Clear();
+        return false;
+    }
+    const char *code = buffer->format + strspn(buffer->format, "@=<");
+    if (buffer->ndim != 1 || strlen(code) != 1 || !strchr("bhilqnBHILQN", *code))
+        return false;
+
+    batch->layout = INTEGERS;
+    batch->count = (size_t)(buffer->len / buffer->itemsize);
+    batch->items = buffer->buf;
+    batch->width = (size_t)buffer->itemsize;
+    batch->stride = buffer->strides ? buffer->strides[0] : buffer->itemsize;
+    batch->is_signed = *code >= 'a';
+    return true;
+}
+
+static bool refuse_nulls(void)
+{
+    return refuse(PyExc_ValueError, "a null is not a key; drop the nulls first");
+}
+
+static bool has_nulls(const struct arrow_array *array)
+{
+    const uint8_t *valid = array->buffers[0];
+    for (int64_t i = array->offset;
+         valid && array->null_count < 0 && i < array->offset + array->length; i++)
+        if (!(valid[i / 8] >> i % 8 & 1))
+            return true;
+    return array->null_count > 0;
+}
+
+static bool open_arrow(struct batch *batch, PyObject *object)
+{
+    static const struct {
+        const char *format;
+        int layout;
+        unsigned width;
+    } types[] = {
+        {"u", OFFSETS, 4},  {"z", OFFSETS, 4},  {"U", OFFSETS, 8},  {"Z", OFFSETS, 8},
+        {"vu", VIEWS, 16},  {"vz", VIEWS, 16},  {"c", INTEGERS, 1}, {"C", INTEGERS, 1},
+        {"s", INTEGERS, 2}, {"S", INTEGERS, 2}, {"i", INTEGERS, 4}, {"I", INTEGERS, 4},
+        {"l", INTEGERS, 8}, {"L", INTEGERS, 8},
+    };
+    PyObject *schema_capsule;
+    PyObject *array_capsule;
+    batch->owner = PyObject_CallMethod(object, "__arrow_c_array__", NULL);
+    if (!batch->owner || !PyArg_ParseTuple(batch->owner, "OO", &schema_capsule, &array_capsule))
+        return false;
+    const struct arrow_schema *schema = PyCapsule_GetPointer(schema_capsule, "arrow_schema");
+    const struct arrow_array *array = PyCapsule_GetPointer(array_capsule, "arrow_array");
+    if (!schema || !array)
+        return false;
+
+    /* Arrow gives this type to an array with nothing but nulls, and so to an empty one. */
+    if (strcmp(schema->format, "n") == 0)
+        return array->length == 0 || refuse_nulls();
+
+    /* A dictionary's format is that of its indexes, which are not the keys. */
+    for (size_t i = 0; i < sizeof types / sizeof *types && !schema->dictionary; i++) {
+        if (strcmp(schema->format, types[i].format) != 0)
+            continue;
+        if (has_nulls(array))
+            return refuse_nulls();
+        batch->layout = types[i].layout;
+        batch->count = (size_t)array->length;
+        batch->width = types[i].width;
+        batch->stride = types[i].width;
+        batch->items = (const uint8_t *)array->buffers[1] + array->offset * batch->stride;
+        batch->is_signed = *schema->format >= 'a';
+        batch->texts = array->buffers + 2;
+        return true;
+    }
+    return refuse(PyExc_TypeError,
+                  "an Arrow array of keys holds strings, binary or integers; cast it to one");
+}
+
+bool batch_open(struct batch *batch, PyObject *keys)
+{
+    *batch = (struct batch){0};
+    if (PyUnicode_Check(keys) || PyBytes_Check(keys) || PyByteArray_Check(keys))
+        return refuse(PyExc_TypeError, "this takes many keys; put a single one in a list");
+    if (PyObject_HasAttrString(keys, "__arrow_c_array__"))
+        return open_arrow(batch, keys);
+    /* The buffer of a masked array has values where the array has none. */
+    const bool is_plain_buffer =
+        PyObject_CheckBuffer(keys) && !PyObject_HasAttrString(keys, "mask");
+    return (is_plain_buffer && open_buffer(batch, keys)) || open_objects(batch, keys);
+}
+
+void batch_release(struct batch *batch)
+{
+    if (batch->buffer.obj)
+        PyBuffer_Release(&batch->buffer);
+    Py_XDECREF(batch->owner);
+    PyMem_Free(batch->allocation);
+}

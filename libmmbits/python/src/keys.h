@@ -1,0 +1,68 @@
+/* From Python's keys to the library's. */
+#ifndef MMB_PYTHON_KEYS_H
+#define MMB_PYTHON_KEYS_H
+
+#include "native.h"
+
+/* A str, as UTF-8, or bytes; borrowed from the object. Otherwise an integer. */
+struct one_key {
+    bool is_value;
+    mmb_key key;
+    int64_t value;
+};
+
+void describe_overflow(mmb_error *error, size_t index);
+
+/* False after raising. */
+bool read_other_key(PyObject *object, struct one_key *key);
+
+static inline bool read_key(PyObject *object, struct one_key *key)
+{
+    if (!PyUnicode_CheckExact(object))
+        return read_other_key(object, key);
+    Py_ssize_t size;
+    key->is_value = false;
+    key->key.data = PyUnicode_AsUTF8AndSize(object, &size);
+    key->key.size = (size_t)size;
+    return key->key.data != NULL;
+}
+
+/* Many keys, which can be read without the GIL: a tuple of them, a buffer of integers, or an Arrow
+ * array. The last two are read where they lie. */
+struct batch {
+    enum {
+        KEYS,
+        INTEGERS,
+        OFFSETS,
+        VIEWS
+    } layout;
+    size_t count;
+    const uint8_t *items; /* Each is `width` bytes, and `stride` from the next. */
+    size_t width;
+    ptrdiff_t stride;
+    bool is_signed;
+    const void *const *texts; /* The buffers that offsets or views point into. */
+
+    PyObject *owner;
+    Py_buffer buffer;
+    void *allocation;
+};
+
+/* False after raising. Release the batch either way. */
+bool batch_open(struct batch *batch, PyObject *keys);
+void batch_release(struct batch *batch);
+
+/* Part of a batch. One of `keys` and `values` is NULL. */
+struct slice {
+    const mmb_key *keys;
+    const int64_t *values;
+    size_t count;
+    void *results; /* Room for those of these keys. */
+};
+typedef mmb_status slice_call(void *context, struct slice slice, mmb_error *error);
+
+/* Makes the call for all the keys, without the GIL. Returns a bytearray with `result_size` bytes
+ * for each key, or NULL after raising. */
+PyObject *call_with_keys(PyObject *keys, slice_call *call, void *context, size_t result_size);
+
+#endif

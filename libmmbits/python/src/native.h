@@ -1,0 +1,74 @@
+/* mmbits._native: the public C API with Python's objects. Names, defaults and documentation are
+ * the business of the Python files around it. */
+#ifndef MMB_PYTHON_NATIVE_H
+#define MMB_PYTHON_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <mmbits/mmbits.h>
+#include <string.h>
+
+/* Done at the start: a handle may fail to close as Python exits, when nothing can be imported. */
+bool load_errors(void);
+
+/* Raises the library's error, unless a signal's handler has raised one during a wait. NULL. */
+PyObject *raise_error(const mmb_error *error);
+/* The same, with the answers for the keys before the one at fault. `answers` may be NULL. */
+PyObject *raise_with_answers(const mmb_error *error, PyObject *answers);
+
+static inline PyObject *none_or_raise(mmb_status status, const mmb_error *error)
+{
+    return status == MMB_OK ? Py_NewRef(Py_None) : raise_error(error);
+}
+
+#define WITHOUT_GIL(statement)                                                                     \
+    do {                                                                                           \
+        PyThreadState *thread = PyEval_SaveThread();                                               \
+        statement;                                                                                 \
+        PyEval_RestoreThread(thread);                                                              \
+    } while (0)
+
+/* For "O&" in PyArg_ParseTuple. Strings are borrowed from the arguments. */
+int to_u64(PyObject *object, void *u64);
+int to_wait(PyObject *milliseconds, void *wait);
+int to_params(PyObject *tuple, void *params);
+int to_build_options(PyObject *tuple, void *options);
+
+PyObject *from_params(const mmb_params *params);
+PyObject *from_info(const mmb_info *info);
+
+/* An object around one of the library's handles. Its fields belong to whoever holds the GIL. */
+struct handle {
+    PyObject head;
+    void *pointer;       /* NULL once closed. */
+    size_t calls;        /* Those that are using it without the GIL. */
+    unsigned long forks; /* As `forks_so_far` was when `calls` last made sense. */
+};
+
+/* Rises in each forked child. */
+extern unsigned long forks_so_far;
+
+/* Whether this is the first use in a forked child, where other threads' calls are gone. */
+bool handle_crossed_fork(struct handle *handle);
+
+/* These raise if it is closed. Each enter is followed by a leave. */
+void *handle_enter(struct handle *handle);
+static inline void handle_leave(struct handle *handle)
+{
+    handle->calls--;
+}
+
+/* Takes the pointer, which may be NULL already, to close it. Raises if a call is using it. */
+bool handle_detach(struct handle *handle, void **pointer);
+
+/* NULL on failure; the caller then still owns the pointer. */
+struct handle *handle_new(PyTypeObject *type, void *pointer);
+void handle_free(struct handle *handle);
+
+extern PyType_Spec set_spec;
+extern PyType_Spec builder_spec;
+extern PyType_Spec estimator_spec;
+extern PyType_Spec ring_spec;
+extern PyMethodDef file_functions[];
+
+#endif

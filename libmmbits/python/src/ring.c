@@ -1,0 +1,148 @@
+/* A snapshot of a ring. It is immutable, so a forked child goes on using it. */
+#include "keys.h"
+
+static struct handle *own(struct handle *self)
+{
+    (void)handle_crossed_fork(self);
+    return self;
+}
+
+static PyObject *ring_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+{
+    const char *path;
+    mmb_ring_open_options options = MMB_RING_OPEN_OPTIONS_INIT;
+    if (!PyArg_ParseTuple(arguments, "yO&O&", &path, to_u64, &options.version, to_wait,
+                          &options.wait))
+        return NULL;
+    mmb_ring *ring;
+    mmb_error error;
+    WITHOUT_GIL((void)mmb_ring_open(path, &options, &ring, &error));
+    if (!ring)
+        return raise_error(&error);
+    struct handle *self = handle_new(type, ring);
+    if (!self)
+        mmb_ring_close(ring);
+    return (PyObject *)self;
+}
+
+static void ring_dealloc(struct handle *self)
+{
+    mmb_ring_close(self->pointer);
+    handle_free(self);
+}
+
+static PyObject *ring_close(struct handle *self, PyObject *Py_UNUSED(none))
+{
+    void *ring;
+    if (!handle_detach(own(self), &ring))
+        return NULL;
+    mmb_ring_close(ring);
+    Py_RETURN_NONE;
+}
+
+static PyObject *list_nodes(const mmb_ring *ring, uint32_t count)
+{
+    PyObject *nodes = PyList_New(count);
+    for (uint32_t i = 0; nodes && i < count; i++) {
+        const mmb_node node = mmb_ring_node(ring, i);
+        PyObject *item = Py_BuildValue("sId", node.name, node.weight, mmb_ring_share(ring, i));
+        if (!item || PyList_SetItem(nodes, i, item) != 0)
+            Py_CLEAR(nodes);
+    }
+    return nodes;
+}
+
+static PyObject *ring_describe(struct handle *self, PyObject *Py_UNUSED(none))
+{
+    const mmb_ring *ring = handle_enter(own(self));
+    if (!ring)
+        return NULL;
+    mmb_ring_info info = MMB_RING_INFO_INIT;
+    mmb_ring_params params = MMB_RING_PARAMS_INIT;
+    mmb_ring_get_info(ring, &info);
+    mmb_ring_get_params(ring, &params);
+    PyObject *facts = Py_BuildValue("KsN", info.version, mmb_ring_scheme_name(params.scheme),
+                                    list_nodes(ring, info.node_count));
+    handle_leave(self);
+    return facts;
+}
+
+static PyObject *ring_is_stale(struct handle *self, PyObject *Py_UNUSED(none))
+{
+    const mmb_ring *ring = handle_enter(own(self));
+    if (!ring)
+        return NULL;
+    bool stale;
+    mmb_error error;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_ring_is_stale(ring, &stale, &error));
+    handle_leave(self);
+    return status == MMB_OK ? PyBool_FromLong(stale) : raise_error(&error);
+}
+
+struct lookup {
+    const mmb_ring *ring;
+    uint32_t replicas;
+};
+
+static mmb_status locate_slice(void *context, struct slice slice, mmb_error *error)
+{
+    const struct lookup *lookup = context;
+    return slice.keys ? mmb_ring_locate_many(lookup->ring, slice.keys, slice.count,
+                                             lookup->replicas, slice.results, error)
+                      : mmb_ring_locate_ints(lookup->ring, slice.values, slice.count,
+                                             lookup->replicas, slice.results, error);
+}
+
+static PyObject *ring_locate(struct handle *self, PyObject *object)
+{
+    struct one_key key;
+    const mmb_ring *ring = read_key(object, &key) ? handle_enter(own(self)) : NULL;
+    if (!ring)
+        return NULL;
+    uint32_t node;
+    mmb_error error;
+    const mmb_status status = key.is_value
+                                  ? mmb_ring_locate_ints(ring, &key.value, 1, 1, &node, &error)
+                                  : mmb_ring_locate(ring, key.key, &node, &error);
+    handle_leave(self);
+    return status == MMB_OK ? PyLong_FromUnsignedLong(node) : raise_error(&error);
+}
+
+static PyObject *ring_locate_many(struct handle *self, PyObject *arguments)
+{
+    PyObject *keys;
+    int replicas;
+    if (!PyArg_ParseTuple(arguments, "Oi", &keys, &replicas))
+        return NULL;
+    struct lookup lookup = {handle_enter(own(self)), replicas > 0 ? (uint32_t)replicas : 0};
+    if (!lookup.ring)
+        return NULL;
+
+    /* Asking about no keys checks the replicas, before room is made for them. */
+    mmb_error error;
+    PyObject *nodes =
+        mmb_ring_locate_many(lookup.ring, NULL, 0, lookup.replicas, NULL, &error) == MMB_OK
+            ? call_with_keys(keys, locate_slice, &lookup, lookup.replicas * sizeof(uint32_t))
+            : raise_error(&error);
+    handle_leave(self);
+    return nodes;
+}
+
+static PyMethodDef methods[] = {
+    {"close", (PyCFunction)ring_close, METH_NOARGS, NULL},
+    {"describe", (PyCFunction)ring_describe, METH_NOARGS, NULL},
+    {"is_stale", (PyCFunction)ring_is_stale, METH_NOARGS, NULL},
+    {"locate", (PyCFunction)ring_locate, METH_O, NULL},
+    {"locate_many", (PyCFunction)ring_locate_many, METH_VARARGS, NULL},
+    {0},
+};
+
+PyType_Spec ring_spec = {
+    .name = "mmbits._native.Ring",
+    .basicsize = sizeof(struct handle),
+    .flags = Py_TPFLAGS_DEFAULT,
+    .slots =
+        (PyType_Slot[]){
+            {Py_tp_new, ring_new}, {Py_tp_dealloc, ring_dealloc}, {Py_tp_methods, methods}, {0}},
+};

@@ -1,0 +1,307 @@
+/* An open set. */
+#include "keys.h"
+
+enum {
+    MEMBERS_AT_ONCE = 1024
+};
+
+struct set {
+    struct handle handle;
+    PyObject *path; /* Absolute, as bytes. */
+    mmb_open_options options;
+    bool must_reopen; /* It is a writer that came through a fork, and so can only read. */
+};
+
+static mmb_set *open_path(PyObject *path, const mmb_open_options *options)
+{
+    const char *name = PyBytes_AsString(path);
+    mmb_set *set;
+    mmb_error error;
+    WITHOUT_GIL((void)mmb_open(name, options, &set, &error));
+    if (!set)
+        raise_error(&error);
+    return set;
+}
+
+static void notice_fork(struct set *self)
+{
+    if (handle_crossed_fork(&self->handle))
+        self->must_reopen = self->options.flags & MMB_OPEN_WRITE;
+}
+
+/* Another thread may reopen or close it while this one waits without the GIL. */
+static bool reopen(struct set *self)
+{
+    mmb_set *spare = open_path(self->path, &self->options);
+    if (!spare)
+        return false;
+    if (self->must_reopen && self->handle.pointer) {
+        mmb_set *inherited = self->handle.pointer;
+        self->handle.pointer = spare;
+        self->must_reopen = false;
+        spare = inherited;
+    }
+    WITHOUT_GIL((void)mmb_close(spare, NULL));
+    return true;
+}
+
+static mmb_set *enter(struct set *self)
+{
+    notice_fork(self);
+    if (self->must_reopen && self->handle.pointer && !reopen(self))
+        return NULL;
+    return handle_enter(&self->handle);
+}
+
+/* The body of a method that makes one call, `call`, with `set` and `error`. */
+#define CALL_OR_RAISE(self, call)                                                                  \
+    do {                                                                                           \
+        mmb_set *set = enter(self);                                                                \
+        if (!set)                                                                                  \
+            return NULL;                                                                           \
+        mmb_error error;                                                                           \
+        mmb_status status;                                                                         \
+        WITHOUT_GIL(status = (call));                                                              \
+        handle_leave(&(self)->handle);                                                             \
+        if (status != MMB_OK)                                                                      \
+            return raise_error(&error);                                                            \
+    } while (0)
+
+static PyObject *set_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
+{
+    PyObject *path;
+    const char *checked;
+    mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
+    if (!PyArg_ParseTuple(arguments, "SIO&", &path, &options.flags, to_wait, &options.wait) ||
+        PyBytes_AsStringAndSize(path, (char **)&checked, NULL) != 0)
+        return NULL;
+    struct set *self = (struct set *)handle_new(type, NULL);
+    if (!self)
+        return NULL;
+    self->path = Py_NewRef(path);
+    self->options = options;
+    self->handle.pointer = open_path(path, &options);
+    if (!self->handle.pointer)
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static PyObject *set_close(struct set *self, PyObject *Py_UNUSED(none))
+{
+    void *set;
+    notice_fork(self);
+    if (!handle_detach(&self->handle, &set))
+        return NULL;
+    mmb_error error;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_close(set, &error));
+    return none_or_raise(status, &error);
+}
+
+/* A writer that fails to close may have lost keys, which must not go unsaid. */
+static void set_dealloc(struct set *self)
+{
+    PyObject *pending[3];
+    PyErr_Fetch(&pending[0], &pending[1], &pending[2]);
+    PyObject *closed = set_close(self, NULL);
+    if (!closed)
+        PyErr_WriteUnraisable(self->path);
+    Py_XDECREF(closed);
+    PyErr_Restore(pending[0], pending[1], pending[2]);
+    Py_XDECREF(self->path);
+    handle_free(&self->handle);
+}
+
+/* Keeps the GIL, which costs more to drop than the query does. Any handle can read, even an
+ * inherited one. */
+static int set_contains(struct set *self, PyObject *object)
+{
+    struct one_key key;
+    if (!read_key(object, &key))
+        return -1;
+    mmb_set *set = handle_enter(&self->handle);
+    if (!set)
+        return -1;
+    bool found;
+    mmb_error error;
+    const mmb_status status = key.is_value ? mmb_has_int(set, key.value, &found, &error)
+                                           : mmb_has(set, key.key, &found, &error);
+    handle_leave(&self->handle);
+    if (status == MMB_OK)
+        return found;
+    raise_error(&error);
+    return -1;
+}
+
+static PyObject *set_add(struct set *self, PyObject *object)
+{
+    struct one_key key;
+    if (!read_key(object, &key))
+        return NULL;
+    CALL_OR_RAISE(self, key.is_value ? mmb_add_int(set, key.value, &error)
+                                     : mmb_add(set, key.key, &error));
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_test_and_add(struct set *self, PyObject *object)
+{
+    struct one_key key;
+    bool found;
+    if (!read_key(object, &key))
+        return NULL;
+    CALL_OR_RAISE(self, key.is_value ? mmb_test_and_add_int(set, key.value, &found, &error)
+                                     : mmb_test_and_add(set, key.key, &found, &error));
+    return PyBool_FromLong(found);
+}
+
+static PyObject *set_discard(struct set *self, PyObject *object)
+{
+    struct one_key key;
+    if (!read_key(object, &key))
+        return NULL;
+    CALL_OR_RAISE(self, key.is_value ? mmb_remove_int(set, key.value, NULL, &error)
+                                     : mmb_remove(set, key.key, NULL, &error));
+    Py_RETURN_NONE;
+}
+
+static mmb_status has_slice(void *set, struct slice slice, mmb_error *error)
+{
+    return slice.keys ? mmb_has_many(set, slice.keys, slice.count, slice.results, error)
+                      : mmb_has_ints(set, slice.values, slice.count, slice.results, error);
+}
+
+static mmb_status add_slice(void *set, struct slice slice, mmb_error *error)
+{
+    return slice.keys ? mmb_add_many(set, slice.keys, slice.count, error)
+                      : mmb_add_ints(set, slice.values, slice.count, error);
+}
+
+static mmb_status test_and_add_slice(void *set, struct slice slice, mmb_error *error)
+{
+    return slice.keys ? mmb_test_and_add_many(set, slice.keys, slice.count, slice.results, error)
+                      : mmb_test_and_add_ints(set, slice.values, slice.count, slice.results, error);
+}
+
+static mmb_status remove_slice(void *set, struct slice slice, mmb_error *error)
+{
+    return slice.keys ? mmb_remove_many(set, slice.keys, slice.count, NULL, error)
+                      : mmb_remove_ints(set, slice.values, slice.count, NULL, error);
+}
+
+static PyObject *call_many(struct set *self, PyObject *keys, slice_call *call, size_t result_size)
+{
+    mmb_set *set = enter(self);
+    if (!set)
+        return NULL;
+    PyObject *results = call_with_keys(keys, call, set, result_size);
+    handle_leave(&self->handle);
+    return results;
+}
+
+static PyObject *set_has_many(struct set *self, PyObject *keys)
+{
+    return call_many(self, keys, has_slice, sizeof(mmb_answer));
+}
+
+static PyObject *set_add_many(struct set *self, PyObject *keys)
+{
+    return call_many(self, keys, add_slice, 0);
+}
+
+static PyObject *set_test_and_add_many(struct set *self, PyObject *keys)
+{
+    return call_many(self, keys, test_and_add_slice, sizeof(mmb_answer));
+}
+
+static PyObject *set_remove_many(struct set *self, PyObject *keys)
+{
+    return call_many(self, keys, remove_slice, 0);
+}
+
+static PyObject *set_sync(struct set *self, PyObject *Py_UNUSED(none))
+{
+    CALL_OR_RAISE(self, mmb_sync(set, &error));
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_verify(struct set *self, PyObject *Py_UNUSED(none))
+{
+    mmb_state state;
+    CALL_OR_RAISE(self, mmb_verify(set, NULL, NULL, &state, &error));
+    return PyUnicode_FromString(mmb_state_name(state));
+}
+
+static PyObject *set_count(struct set *self, PyObject *Py_UNUSED(none))
+{
+    uint64_t count;
+    CALL_OR_RAISE(self, mmb_count(set, &count, &error));
+    return PyLong_FromUnsignedLongLong(count);
+}
+
+static PyObject *set_info(struct set *self, PyObject *Py_UNUSED(none))
+{
+    mmb_info info = MMB_INFO_INIT;
+    CALL_OR_RAISE(self, mmb_get_info(set, &info, &error));
+    return from_info(&info);
+}
+
+static PyObject *set_params(struct set *self, PyObject *Py_UNUSED(none))
+{
+    mmb_params params = MMB_PARAMS_INIT;
+    CALL_OR_RAISE(self, (mmb_get_params(set, &params), MMB_OK));
+    return from_params(&params);
+}
+
+static PyObject *set_members(struct set *self, PyObject *arguments)
+{
+    mmb_range range;
+    int64_t values[MEMBERS_AT_ONCE];
+    size_t count;
+    if (!PyArg_ParseTuple(arguments, "LL", &range.low, &range.high))
+        return NULL;
+    CALL_OR_RAISE(self, mmb_list(set, &range, values, MEMBERS_AT_ONCE, &count, &error));
+    return PyBytes_FromStringAndSize((const char *)values, (Py_ssize_t)(count * sizeof *values));
+}
+
+static PyObject *set_is_closed(struct set *self, PyObject *Py_UNUSED(none))
+{
+    return PyBool_FromLong(!self->handle.pointer);
+}
+
+static PyMethodDef methods[] = {
+    {"add", (PyCFunction)set_add, METH_O,
+     "add($self, key, /)\n--\n\nAdds a key, which every reader sees at once."},
+    {"test_and_add", (PyCFunction)set_test_and_add, METH_O,
+     "test_and_add($self, key, /)\n--\n\nAdds a key, and says whether it was there already.\n\n"
+     "Of all the processes and threads that bring a key, at most one gets False."},
+    {"discard", (PyCFunction)set_discard, METH_O,
+     "discard($self, key, /)\n--\n\nUndoes one add, in any kind but a plain Bloom filter.\n\n"
+     "From a counting filter, discard only keys that were added."},
+    {"sync", (PyCFunction)set_sync, METH_NOARGS,
+     "sync($self, /)\n--\n\nPuts every change so far on the disk."},
+    {"verify", (PyCFunction)set_verify, METH_NOARGS,
+     "verify($self, /)\n--\n\nChecks every byte, and gives the state. Raises DamagedError."},
+    {"close", (PyCFunction)set_close, METH_NOARGS,
+     "close($self, /)\n--\n\nA writer's changes are on the disk once this returns."},
+    {"_has_many", (PyCFunction)set_has_many, METH_O, NULL},
+    {"_add_many", (PyCFunction)set_add_many, METH_O, NULL},
+    {"_test_and_add_many", (PyCFunction)set_test_and_add_many, METH_O, NULL},
+    {"_remove_many", (PyCFunction)set_remove_many, METH_O, NULL},
+    {"_count", (PyCFunction)set_count, METH_NOARGS, NULL},
+    {"_info", (PyCFunction)set_info, METH_NOARGS, NULL},
+    {"_params", (PyCFunction)set_params, METH_NOARGS, NULL},
+    {"_members", (PyCFunction)set_members, METH_VARARGS, NULL},
+    {"_is_closed", (PyCFunction)set_is_closed, METH_NOARGS, NULL},
+    {0},
+};
+
+PyType_Spec set_spec = {
+    .name = "mmbits._native.Set",
+    .basicsize = sizeof(struct set),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_new, set_new},
+                             {Py_tp_dealloc, set_dealloc},
+                             {Py_sq_contains, set_contains},
+                             {Py_tp_methods, methods},
+                             {0}},
+};

@@ -1,0 +1,132 @@
+/* Handing a batch to the library, in slices that stay in the cache. */
+#include "keys.h"
+
+enum {
+    SLICE = 2048,
+    LONGEST_INLINE_VIEW = 12,
+};
+
+union room {
+    mmb_key keys[SLICE];
+    int64_t values[SLICE];
+};
+
+#define EACH_ITEM(type, statement)                                                                 \
+    for (size_t i = 0; i < count; i++) {                                                           \
+        type item;                                                                                 \
+        memcpy(&item, items + (ptrdiff_t)i * stride, sizeof item);                                 \
+        statement;                                                                                 \
+    }
+
+static void widen(const struct batch *batch, const uint8_t *items, size_t count, int64_t *values)
+{
+    const ptrdiff_t stride = batch->stride;
+    const int64_t sign = batch->is_signed ? (int64_t)1 << (8 * batch->width - 1) % 32 : 0;
+    if (batch->width == 8)
+        EACH_ITEM(int64_t, values[i] = item)
+    else if (batch->width == 4)
+        EACH_ITEM(uint32_t, values[i] = (item ^ sign) - sign)
+    else if (batch->width == 2)
+        EACH_ITEM(uint16_t, values[i] = (item ^ sign) - sign)
+    else
+        EACH_ITEM(uint8_t, values[i] = (item ^ sign) - sign)
+}
+
+static void follow_offsets(const struct batch *batch, const uint8_t *items, size_t count,
+                           mmb_key *keys)
+{
+    typedef uint32_t narrow_ends[2];
+    typedef uint64_t wide_ends[2];
+    const uint8_t *text = batch->texts[0];
+    const ptrdiff_t stride = batch->stride;
+    if (batch->width == 4)
+        EACH_ITEM(narrow_ends, keys[i] = ((mmb_key){text + item[0], item[1] - item[0]}))
+    else
+        EACH_ITEM(wide_ends, keys[i] = ((mmb_key){text + item[0], item[1] - item[0]}))
+}
+
+/* A view is a size, and then either the text or its start, its buffer and its offset there. */
+static void follow_views(const struct batch *batch, const uint8_t *items, size_t count,
+                         mmb_key *keys)
+{
+    for (size_t i = 0; i < count; i++, items += batch->stride) {
+        uint32_t view[4];
+        memcpy(view, items, sizeof view);
+        keys[i].size = view[0];
+        keys[i].data = view[0] <= LONGEST_INLINE_VIEW
+                           ? items + sizeof *view
+                           : (const uint8_t *)batch->texts[view[2]] + view[3];
+    }
+}
+
+static struct slice cut(const struct batch *batch, size_t first, union room *room)
+{
+    const uint8_t *items = batch->items + (ptrdiff_t)first * batch->stride;
+    const size_t count = batch->count - first < SLICE ? batch->count - first : SLICE;
+    struct slice slice = {.keys = room->keys, .count = count};
+    if (batch->layout == KEYS) {
+        slice.keys = (const mmb_key *)items;
+    } else if (batch->layout == OFFSETS) {
+        follow_offsets(batch, items, count, room->keys);
+    } else if (batch->layout == VIEWS) {
+        follow_views(batch, items, count, room->keys);
+    } else if (batch->width == 8 && batch->stride == 8 && (uintptr_t)items % 8 == 0) {
+        slice = (struct slice){.values = (const int64_t *)items, .count = count};
+    } else {
+        widen(batch, items, count, room->values);
+        slice = (struct slice){.values = room->values, .count = count};
+    }
+    return slice;
+}
+
+/* An unsigned value past the signed ones must not pass for a negative one. */
+static size_t count_fitting(const struct batch *batch, struct slice slice)
+{
+    if (!slice.values || batch->is_signed || batch->width < 8)
+        return slice.count;
+    size_t count = 0;
+    while (count < slice.count && slice.values[count] >= 0)
+        count++;
+    return count;
+}
+
+static bool call_for_each(const struct batch *batch, slice_call *call, void *context, char *results,
+                          size_t result_size, mmb_error *error)
+{
+    union room room;
+    for (size_t first = 0; first < batch->count; first += SLICE) {
+        struct slice slice = cut(batch, first, &room);
+        const size_t whole = slice.count;
+        slice.count = count_fitting(batch, slice);
+        slice.results = results + first * result_size;
+        const mmb_status status = call(context, slice, error);
+        if (status == MMB_OK && slice.count == whole)
+            continue;
+        if (status == MMB_OK)
+            describe_overflow(error, slice.count);
+        error->index += first;
+        return false;
+    }
+    return true;
+}
+
+PyObject *call_with_keys(PyObject *keys, slice_call *call, void *context, size_t result_size)
+{
+    struct batch batch;
+    PyObject *results =
+        batch_open(&batch, keys)
+            ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(batch.count * result_size))
+            : NULL;
+    if (results) {
+        char *bytes = PyByteArray_AsString(results);
+        mmb_error error;
+        bool done;
+        WITHOUT_GIL(done = call_for_each(&batch, call, context, bytes, result_size, &error));
+        if (!done) {
+            raise_with_answers(&error, result_size == sizeof(mmb_answer) ? results : NULL);
+            Py_CLEAR(results);
+        }
+    }
+    batch_release(&batch);
+    return results;
+}
