@@ -1,0 +1,49 @@
+"""The Python package, and its Spark build."""
+
+from pathlib import Path
+
+from ..bench import Bench, row
+from ..process import Command, run
+from ..report import Target
+from .libraries import Figures
+
+ROOT = Path(__file__).resolve().parents[4]
+
+
+def with_package(bench: Bench, script: str, *packages: str) -> Command:
+    """Builds the package, and gives the command that runs one of tests/bench/python."""
+    tools = bench.build_dir / "python-tools"
+    python = tools / "bin/python"
+    run([ROOT / "tests/python/install-tools", tools, *packages])
+    options = ["-DMMBITS_PYTHON=ON", f"-DPython_EXECUTABLE={python}"]
+    run(["cmake", "-S", ROOT, "-B", bench.build_dir, *options])
+    run(["cmake", "--build", bench.build_dir, "--target", "mmbits_python"])
+    path = f"PYTHONPATH={bench.build_dir / 'python'}"
+    return ["env", path, "PYTHONDONTWRITEBYTECODE=1", python, ROOT / "tests/bench/python" / script]
+
+
+@row("python", "batches from NumPy and Arrow against the C call, and `in` against Python's set")
+def binding(bench: Bench) -> None:
+    urls = bench.key_file("urls", bench.size(4_000_000, tiny=4_000))
+    library = bench.build_dir / "lib/libmmbits.so"
+    figures = Figures(bench, [*with_package(bench, "binding.py"), library, urls, bench.runs])
+    for peer, measure, most in (("C", "NumPy", 1.2), ("C", "Arrow", 1.2), ("set", "in", 2)):
+        figures.show("Python", measure)
+        figures.show(peer, measure)
+        figures.compare(("Python", measure), (peer, measure), Target(high=most))
+
+
+@row("spark", "a filter of 10 million URLs in local[2], against Spark's own Bloom aggregate")
+def spark(bench: Bench) -> None:
+    count = bench.size(10_000_000, tiny=2_000)
+    urls = bench.key_file("urls", count)
+    built, expected = bench.folder / "spark.mmb", bench.folder / "command.mmb"
+    program = with_package(bench, "spark_build.py", "pyspark")
+    figures = Figures(bench, [*program, urls, built, bench.runs])
+    run(["mmbits", "build", "--capacity", count, "-o", expected, urls])
+    run(["cmp", built, expected])
+
+    ours, theirs = ("mmbits.spark", "build"), ("Spark's Bloom aggregate", "build")
+    figures.show(*ours)
+    figures.show(*theirs)
+    figures.compare(theirs, ours, None)
