@@ -1,0 +1,96 @@
+/* Usage: crash_kill_builds SEED
+ *
+ * Kills builds that replace a file under a reader. The file has two editions with different keys,
+ * and each build makes the one that is not there. */
+#include "support.h"
+#include "victim.h"
+
+#include <glob.h>
+
+enum {
+    KILLS_PER_PHASE_AND_KIND = 30,
+    BATCHES_PER_EDITION = 16,
+    MOST_VICTIMS = 5000,
+};
+
+static const char *const editions[] = {"0.mmb", "1.mmb"};
+static mmb_kind kind;
+static _Atomic bool *over;
+
+static void build_edition(const char *path, unsigned edition)
+{
+    build_offline(path, kind, edition * BATCHES_PER_EDITION, BATCHES_PER_EDITION);
+}
+
+static void build_until_killed(unsigned edition)
+{
+    enter(BUILDING);
+    build_edition(SET_PATH, edition);
+}
+
+static void keep_following(unsigned number)
+{
+    (void)number;
+    mmb_set *set = open_set(0);
+    do {
+        mmb_set *fresh;
+        MUST(mmb_refresh(set, &fresh, &err));
+        if (fresh) {
+            close_set(set);
+            set = fresh;
+        }
+        EXPECT(expect_sound(set) == MMB_SEALED, "a built file is not sealed");
+        const unsigned first = count_found(set, 0) == BATCH_SIZE ? 0 : BATCHES_PER_EDITION;
+        for (unsigned i = 0; i < BATCHES_PER_EDITION; i++)
+            expect_batch(set, first + i);
+        nap();
+    } while (!*over);
+    close_set(set);
+}
+
+static void expect_no_litter(void)
+{
+    glob_t found;
+    EXPECT(glob(".[!.]*", 0, NULL, &found) == GLOB_NOMATCH, "a temporary file was left behind");
+    globfree(&found);
+}
+
+static void kill_builds(unsigned quota)
+{
+    build_edition(editions[0], 0);
+    build_edition(editions[1], 1);
+    build_edition(SET_PATH, 0);
+    *over = false;
+    spawn(keep_following, 0);
+
+    unsigned old = 0;
+    for (int i = 0; kills_in(BUILDING) < quota || kills_in(PUBLISHING) < quota; i++) {
+        EXPECT(i < MOST_VICTIMS, "a phase had too few kills");
+        const phase target = kills_in(BUILDING) < kills_in(PUBLISHING) ? BUILDING : PUBLISHING;
+        const bool killed = run_victim(build_until_killed, !old, target);
+        if (same_bytes(SET_PATH, editions[!old]))
+            old = !old;
+        else
+            EXPECT(killed && same_bytes(SET_PATH, editions[old]), "the file is not whole");
+    }
+    *over = true;
+    wait_for_all();
+
+    /* A kill between naming the draft and renaming it leaves a name for the next build to clear. */
+    build_edition(SET_PATH, old);
+    expect_no_litter();
+}
+
+int main(int argc, char **argv)
+{
+    EXPECT(argc == 2, "usage: crash_kill_builds SEED");
+    victims_start(argv[1]);
+    over = shared_memory(sizeof *over);
+    unsigned quota = 0;
+    for (kind = MMB_BLOOM; mmb_kind_name(kind); kind++) {
+        quota += KILLS_PER_PHASE_AND_KIND;
+        kill_builds(quota);
+    }
+    print_kills();
+    return 0;
+}

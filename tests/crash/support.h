@@ -1,0 +1,71 @@
+/* Keys and checks for the programs in this folder. Each works in the current folder, and on its
+ * first fault prints one line and exits with status 1. */
+#ifndef CRASH_SUPPORT_H
+#define CRASH_SUPPORT_H
+
+#include <mmbits/mmbits.h>
+
+#define SET_PATH "set.mmb"
+
+enum {
+    BATCH_SIZE = 256,
+    MOST_BATCHES = 1024,
+};
+
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define EXPECT(condition, ...) ((condition) ? (void)0 : fail(__VA_ARGS__))
+
+/* Fails unless the call, which takes &err, succeeds. */
+#define MUST(call)                                                                                 \
+    do {                                                                                           \
+        mmb_error err;                                                                             \
+        EXPECT((call) == MMB_OK, "%s", err.message);                                               \
+    } while (0)
+
+void nap(void);
+
+/* The same state gives the same sequence. */
+uint64_t random_below(uint64_t *state, uint64_t limit);
+
+mmb_kind kind_named(const char *name);
+bool is_exact(mmb_kind kind);
+
+/* With room for every batch. */
+mmb_params params_of(mmb_kind kind);
+
+/* No two batches share a key. In a bitmap or tally, neighbouring batches share bytes, and later
+ * ones reach further, so the file keeps growing. */
+typedef struct batch {
+    int64_t keys[BATCH_SIZE];
+} batch;
+batch batch_at(unsigned index);
+
+/* Replaces whatever is at SET_PATH. */
+void create_set(mmb_kind kind);
+mmb_set *open_set(uint32_t flags);
+void close_set(mmb_set *set);
+void add_batch(mmb_set *set, unsigned index);
+unsigned count_found(mmb_set *set, unsigned index);
+void build_offline(const char *path, mmb_kind kind, unsigned first_batch, unsigned batches);
+bool same_bytes(const char *path, const char *other_path);
+
+void expect_batch(mmb_set *set, unsigned index);
+mmb_state expect_sound(mmb_set *set);
+void expect_sealed(void);
+
+/* SET_PATH must be what building its first batches gives. */
+void expect_offline_bytes(mmb_kind kind, unsigned batches);
+
+/* What writers have promised, for readers to hold them to. It may lie in shared memory. */
+typedef struct ledger {
+    _Atomic unsigned claimed;
+    _Atomic bool acknowledged[MOST_BATCHES];
+} ledger;
+
+/* Adds a batch that no other writer has had. False if there is none left. */
+bool add_next_batch(mmb_set *set, ledger *promises);
+
+/* Looks for the acknowledged ones among the `latest` batches to be claimed. */
+void expect_acknowledged(mmb_set *set, const ledger *promises, unsigned latest);
+
+#endif

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# The AArch64 build, under emulation, against the native one.
+
+load ../cli/common
+
+arm() {
+    qemu-aarch64 "$MMBITS_AARCH64" "$@"
+}
+
+# alike ARGUMENT...: both builds print the same, and not nothing.
+alike() {
+    mmbits "$@" >native.out
+    arm "$@" >arm.out
+    [[ -s native.out ]]
+    cmp native.out arm.out
+}
+
+# Keys of every length that the hash treats differently.
+varied_keys() {
+    awk -v first="$1" -v last="$2" 'BEGIN { for (i = first; i <= last; i++) printf "%0" i % 300 + 1 "d\n", i }'
+}
+
+# same_bytes OPTION...: a build, and adds to an empty file, at each level.
+same_bytes() {
+    mmbits build --force -o native.mmb "$@" keys.txt
+    for level in scalar neon; do
+        MMBITS_SIMD=$level arm build --force -o arm.mmb "$@" keys.txt
+        cmp native.mmb arm.mmb
+        rm arm.mmb
+        arm create arm.mmb --like native.mmb
+        MMBITS_SIMD=$level arm add arm.mmb keys.txt
+        cmp native.mmb arm.mmb
+        MMBITS_SIMD=$level alike filter native.mmb queries.txt
+    done
+    arm verify native.mmb
+}
+
+@test "it has NEON kernels, and can do without" {
+    [[ $(arm --version) == *"(neon)" ]]
+    [[ $(MMBITS_SIMD=scalar arm --version) == *"(scalar)" ]]
+}
+
+@test "filters have the same bytes and answers" {
+    varied_keys 1 20000 >keys.txt
+    varied_keys 10000 40000 >queries.txt
+    same_bytes --fpr 0.01
+    same_bytes --fpr 1e-7 --seed 7 --keys bytes
+    same_bytes --counting --ignore-case
+}
+
+@test "integers and addresses have the same bytes and answers" {
+    seq -70000 7 900000 >keys.txt
+    seq -100000 13 1000000 >queries.txt
+    same_bytes --keys int
+    same_bytes --bitmap --span -100000:1000000
+    same_bytes --tally --span -100000:1000000
+
+    printf '%s\n' 0.{0..40}.{0..250..25}.{1..255..17} >keys.txt
+    printf '%s\n' 0.{0..60}.{0..250..5}.{1..255..34} >queries.txt
+    same_bytes --keys ip
+    same_bytes --keys ip --bitmap
+}
+
+@test "merges have the same bytes" {
+    seq 0 3 2000000 | mmbits build --bitmap -o a.mmb
+    seq 0 5 3000000 | mmbits build --bitmap -o b.mmb
+    for operation in union intersect diff xor; do
+        mmbits merge "--$operation" -o native.mmb a.mmb b.mmb
+        arm merge "--$operation" -o arm.mmb a.mmb b.mmb
+        cmp native.mmb arm.mmb
+    done
+}
+
+@test "counts are the same" {
+    awk 'BEGIN { for (i = 0; i < 50000; i++) print "x", i * i % 1009, "y" }' >log.txt
+    alike top --field 2 log.txt
+    alike occurs --keys int --field 2 --min 3 log.txt
+}
+
+@test "rings give the same owners" {
+    printf '%s\n' {é,k,鍵}{1..2000} >keys.txt
+    for scheme in balanced ketama twemproxy; do
+        mmbits ring init "$scheme.native" --scheme "$scheme" node{1..25}
+        arm ring init "$scheme.arm" --scheme "$scheme" node{1..25}
+        alike ring locate "$scheme.native" --replicas 2 keys.txt
+        alike ring locate "$scheme.arm" --replicas 2 keys.txt
+        mmbits ring locate "$scheme.native" --replicas 2 keys.txt | cmp - arm.out
+    done
+}

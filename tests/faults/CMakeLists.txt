@@ -1,0 +1,20 @@
+# Programs that put the library through power loss, failing calls and full disks.
+add_library(fault_support OBJECT support.c)
+target_link_libraries(fault_support PUBLIC mmbits_static)
+
+add_library(fault_calls OBJECT calls.c)
+target_link_libraries(fault_calls PUBLIC mmbits_static Threads::Threads)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS calls.c)
+file(READ calls.c source)
+string(REGEX MATCHALL "\nWRAP[A-Z_]*.[^,]+, [a-z0-9_]+" wrappers "${source}")
+list(TRANSFORM wrappers REPLACE ".*, " "LINKER:--wrap=")
+target_link_options(fault_calls INTERFACE ${wrappers})
+
+add_executable(power_loss power_loss.c disk.c)
+target_link_libraries(power_loss PRIVATE fault_support fault_calls)
+
+add_executable(injection injection.c foreign_scenarios.c ring_scenarios.c scenarios.c)
+target_link_libraries(injection PRIVATE fault_support fault_calls)
+
+add_executable(full_disk full_disk.c)
+target_link_libraries(full_disk PRIVATE fault_support)

@@ -1,0 +1,282 @@
+#include "calls.h"
+
+#include "support.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <lmdb.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+unsigned calls_boot;
+bool calls_refuse_unnamed_files;
+
+static call_hook *current_hook;
+static atomic_long blocks;
+static atomic_long mapped_bytes;
+
+call_hook *calls_set_hook(call_hook *hook)
+{
+    call_hook *previous = current_hook;
+    current_hook = hook;
+    return previous;
+}
+
+struct holdings calls_holdings(void)
+{
+    struct holdings holdings = {blocks, mapped_bytes, 0};
+    DIR *folder = opendir("/proc/self/fd");
+    REQUIRE(folder, "cannot list the descriptors");
+    while (readdir(folder))
+        holdings.descriptors++;
+    closedir(folder);
+    return holdings;
+}
+
+/* Also sets errno, if the call is to fail. */
+static int ask_hook(const struct call *call)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static _Thread_local bool in_hook;
+    if (!current_hook || in_hook)
+        return CALL_PROCEEDS;
+
+    const int saved = errno;
+    in_hook = true;
+    pthread_mutex_lock(&mutex);
+    const int fate = current_hook(call);
+    pthread_mutex_unlock(&mutex);
+    in_hook = false;
+    errno = fate > 0 ? fate : saved;
+    return fate;
+}
+
+static void *count_block(void *block)
+{
+    blocks += block != NULL;
+    return block;
+}
+
+static int open_boot_id(void)
+{
+    const int fd = memfd_create("boot_id", MFD_CLOEXEC);
+    REQUIRE(dprintf(fd, "%08x-0000-4000-8000-000000000000\n", calls_boot) > 0, "no boot id");
+    return fd;
+}
+
+#define FATE(name, fd, ...) ask_hook(&(struct call){#name, fd, (const int[]){__VA_ARGS__, 0}})
+
+/* CMakeLists.txt finds the names to wrap in the lines that start with WRAP. */
+#define WRAP(type, name, parameters)                                                               \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters
+
+/* A call that returns -1 and sets errno. */
+#define WRAP_SYSTEM(type, name, parameters, arguments, fd, ...)                                    \
+    WRAP(type, name, parameters)                                                                   \
+    {                                                                                              \
+        return FATE(name, fd, __VA_ARGS__) ? -1 : __real_##name arguments;                         \
+    }
+
+/* A call that returns its error. */
+#define WRAP_POSIX(type, name, parameters, arguments, fd, ...)                                     \
+    WRAP(type, name, parameters)                                                                   \
+    {                                                                                              \
+        const int error = FATE(name, fd, __VA_ARGS__);                                             \
+        return error ? error : __real_##name arguments;                                            \
+    }
+
+#define WRAP_ALLOCATOR(type, name, parameters, arguments)                                          \
+    WRAP(type, name, parameters)                                                                   \
+    {                                                                                              \
+        return FATE(name, -1, ENOMEM) ? NULL : count_block(__real_##name arguments);               \
+    }
+
+/* The linker chooses these names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* clang-format off */
+WRAP_ALLOCATOR(void *, malloc, (size_t size), (size))
+WRAP_ALLOCATOR(void *, calloc, (size_t count, size_t size), (count, size))
+WRAP_ALLOCATOR(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+WRAP_ALLOCATOR(char *, strdup, (const char *text), (text))
+WRAP_ALLOCATOR(char *, strndup, (const char *text, size_t size), (text, size))
+
+WRAP_SYSTEM(int, access, (const char *path, int mode), (path, mode), -1, EIO, ENOMEM)
+WRAP_SYSTEM(int, fchmod, (int fd, mode_t mode), (fd, mode), fd, EIO, ENOSPC)
+WRAP_SYSTEM(int, fchown, (int fd, uid_t user, gid_t group), (fd, user, group), fd, EIO, ENOSPC)
+WRAP_SYSTEM(int, flock, (int fd, int operation), (fd, operation), fd, ENOLCK, EINTR)
+WRAP_SYSTEM(int, fstat, (int fd, struct stat *status), (fd, status), fd, EIO, ENOMEM)
+WRAP_SYSTEM(int, fstatat, (int fd, const char *path, struct stat *status, int flags),
+            (fd, path, status, flags), fd, EIO, ENOMEM)
+WRAP_SYSTEM(int, ftruncate, (int fd, off_t length), (fd, length), fd, ENOSPC, EIO, EINTR)
+WRAP_SYSTEM(int, getentropy, (void *bytes, size_t size), (bytes, size), -1, EIO)
+WRAP_SYSTEM(int, linkat, (int from, const char *old, int to, const char *name, int flags),
+            (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
+WRAP_SYSTEM(off_t, lseek, (int fd, off_t offset, int whence), (fd, offset, whence), fd, EIO)
+WRAP_SYSTEM(ssize_t, readlink, (const char *path, char *target, size_t size),
+            (path, target, size), -1, EIO, ENOMEM)
+WRAP_SYSTEM(int, renameat2, (int from, const char *old, int to, const char *name, unsigned flags),
+            (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
+WRAP_SYSTEM(int, sched_getaffinity, (pid_t process, size_t size, cpu_set_t *cpus),
+            (process, size, cpus), -1, EINVAL)
+WRAP_SYSTEM(int, sync_file_range, (int fd, off_t offset, off_t size, unsigned flags),
+            (fd, offset, size, flags), fd, ENOSPC, EIO, ENOMEM)
+WRAP_SYSTEM(int, unlinkat, (int fd, const char *path, int flags), (fd, path, flags), fd, EIO)
+
+WRAP_POSIX(int, posix_fadvise, (int fd, off_t offset, off_t size, int advice),
+           (fd, offset, size, advice), fd, ENOMEM)
+WRAP_POSIX(int, posix_fallocate, (int fd, off_t offset, off_t size), (fd, offset, size), fd,
+           ENOSPC, EIO, EINTR)
+WRAP_POSIX(int, pthread_create,
+           (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *argument),
+           (thread, how, run, argument), -1, EAGAIN)
+WRAP_POSIX(int, pthread_atfork, (void (*before)(void), void (*parent)(void), void (*child)(void)),
+           (before, parent, child), -1, ENOMEM)
+
+/* LMDB's own system calls are out of the linker's reach, so it fails as a whole. */
+WRAP_POSIX(int, mdb_env_open, (MDB_env *env, const char *path, unsigned flags, mdb_mode_t mode),
+           (env, path, flags, mode), -1, EMFILE, ENOMEM)
+WRAP_POSIX(int, mdb_txn_begin, (MDB_env *env, MDB_txn *parent, unsigned flags, MDB_txn **txn),
+           (env, parent, flags, txn), -1, ENOMEM)
+WRAP_POSIX(int, mdb_put, (MDB_txn *txn, MDB_dbi table, MDB_val *key, MDB_val *value, unsigned how),
+           (txn, table, key, value, how), -1, ENOMEM)
+/* clang-format on */
+
+WRAP(int, mdb_env_create, (MDB_env * *env))
+{
+    const int error = FATE(mdb_env_create, -1, ENOMEM) ? ENOMEM : __real_mdb_env_create(env);
+    blocks += !error;
+    return error;
+}
+
+WRAP(void, mdb_env_close, (MDB_env * env))
+{
+    blocks--;
+    __real_mdb_env_close(env);
+}
+
+/* A commit ends its transaction even when it fails. */
+WRAP(int, mdb_txn_commit, (MDB_txn * txn))
+{
+    const int error = FATE(mdb_txn_commit, -1, ENOSPC, EIO);
+    if (error)
+        mdb_txn_abort(txn);
+    return error ? error : __real_mdb_txn_commit(txn);
+}
+
+WRAP(void, free, (void *block))
+{
+    blocks -= block != NULL;
+    __real_free(block);
+}
+
+WRAP(void *, realloc, (void *block, size_t size))
+{
+    if (FATE(realloc, -1, ENOMEM))
+        return NULL;
+    const bool first = !block;
+    void *grown = __real_realloc(block, size);
+    return first ? count_block(grown) : grown;
+}
+
+WRAP(char *, realpath, (const char *path, char *buffer))
+{
+    if (FATE(realpath, -1, EIO, ENOMEM))
+        return NULL;
+    char *result = __real_realpath(path, buffer);
+    return buffer ? result : count_block(result);
+}
+
+WRAP(char *, getcwd, (char *buffer, size_t size))
+{
+    if (FATE(getcwd, -1, ENOMEM))
+        return NULL;
+    char *result = __real_getcwd(buffer, size);
+    return buffer ? result : count_block(result);
+}
+
+WRAP(void *, mmap, (void *at, size_t size, int protection, int flags, int fd, off_t offset))
+{
+    if (FATE(mmap, fd, ENOMEM))
+        return MAP_FAILED;
+    void *map = __real_mmap(at, size, protection, flags, fd, offset);
+    if (map != MAP_FAILED && !(flags & MAP_FIXED))
+        mapped_bytes += (long)size;
+    return map;
+}
+
+WRAP(int, munmap, (void *map, size_t size))
+{
+    mapped_bytes -= (long)size;
+    return __real_munmap(map, size);
+}
+
+WRAP(int, madvise, (void *map, size_t size, int advice))
+{
+    const bool populates = advice == MADV_POPULATE_READ || advice == MADV_POPULATE_WRITE;
+    if (populates ? FATE(madvise, -1, ENOMEM, EFAULT, EINTR) : FATE(madvise, -1, ENOMEM))
+        return -1;
+    return __real_madvise(map, size, advice);
+}
+
+WRAP(int, openat, (int folder, const char *path, int flags, mode_t mode))
+{
+    if (FATE(openat, folder, ENOSPC, EIO, ENOMEM, EMFILE, EINTR))
+        return -1;
+    if (calls_refuse_unnamed_files && (flags & O_TMPFILE) == O_TMPFILE) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    if (strcmp(path, "/proc/sys/kernel/random/boot_id") == 0)
+        return open_boot_id();
+    return __real_openat(folder, path, flags, mode);
+}
+
+/* Linux frees the descriptor even when close fails. */
+WRAP(int, close, (int fd))
+{
+    const int error = FATE(close, fd, EIO, EINTR);
+    REQUIRE(__real_close(fd) == 0, "descriptor %d was closed twice", fd);
+    return error ? -1 : 0;
+}
+
+WRAP(int, fcntl, (int fd, int command, void *argument))
+{
+    return FATE(fcntl, fd, ENOLCK, EINTR) ? -1 : __real_fcntl(fd, command, argument);
+}
+
+/* No test here needs the real disk to keep anything, so none waits for it. */
+WRAP(int, fsync, (int fd))
+{
+    return FATE(fsync, fd, ENOSPC, EIO, EINTR) ? -1 : 0;
+}
+
+WRAP(ssize_t, pread, (int fd, void *bytes, size_t size, off_t offset))
+{
+    const int fate = FATE(pread, fd, EIO, EINTR, CALL_IS_SHORT);
+    if (fate > 0)
+        return -1;
+    return __real_pread(fd, bytes, fate == CALL_IS_SHORT ? (size + 1) / 2 : size, offset);
+}
+
+WRAP(ssize_t, pwritev, (int fd, const struct iovec *vectors, int count, off_t offset))
+{
+    const int fate = FATE(pwritev, fd, ENOSPC, EIO, EINTR, CALL_IS_SHORT);
+    if (fate != CALL_IS_SHORT)
+        return fate ? -1 : __real_pwritev(fd, vectors, count, offset);
+
+    const int whole = count / 2;
+    const ssize_t first = __real_pwritev(fd, vectors, whole, offset);
+    return first +
+           pwrite(fd, vectors[whole].iov_base, (vectors[whole].iov_len + 1) / 2, offset + first);
+}
+
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

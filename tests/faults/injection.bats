@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# Each system call and allocation fails in turn.
+
+load ../cli/common
+load in_memory
+
+# inject SCENARIO KIND...
+inject() {
+    local kind
+    for kind in "${@:2}"; do
+        injection "$1" "$kind"
+    done
+}
+
+@test "every call of the library's that can fail is wrapped" {
+    local infallible='^(_|mmb_|mem|str(len|n?cmp|casecmp|r?chr|pbrk|c?spn|error_r)$|v?snprintf$'
+    infallible+='|bcmp$|pthread_(mutex|cond|join|sigmask)|sig(del|fill)set$|fmin$|log1p$|round$'
+    infallible+='|clock_gettime$|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|time$|qsort$'
+    infallible+='|pow$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open|get|stat|strerror)$'
+    infallible+='|mdb_txn_abort$)'
+    nm --undefined-only --just-symbols "$BUILD/lib/libmmbits.a" | grep -vE "$infallible|:$|^$" |
+        sort -u >called
+    nm --just-symbols "$BUILD/bin/injection" | sed -n 's/^__wrap_//p' | sort -u >wrapped
+    grep -qx fsync called
+    equal "$(comm -23 called wrapped)" ""
+}
+
+@test "faults in creating" {
+    inject create bloom tally
+}
+
+@test "faults in building" {
+    inject build bloom bitmap
+}
+
+@test "faults in building over an old file" {
+    inject rebuild counting tally
+    inject rebuild-without-tmpfile bitmap
+}
+
+@test "faults in a build that spills" {
+    inject spill bloom
+}
+
+@test "faults in opening and querying" {
+    inject query bloom bitmap
+    inject query-after-reboot counting tally
+}
+
+@test "faults in adding, growing, removing, syncing and closing" {
+    inject write bloom bitmap counting tally
+    inject write-exclusive bitmap
+}
+
+@test "faults in recovering" {
+    inject recover bloom tally
+    inject recover-after-reboot counting bitmap
+}
+
+@test "faults in verifying" {
+    inject verify bloom bitmap
+}
+
+@test "faults in flattening" {
+    inject flatten bloom
+}
+
+@test "faults in importing, exporting and asking another tool's filter" {
+    inject import bitmap
+    inject export bitmap
+    inject foreign-query bitmap
+}
+
+@test "faults in merging" {
+    inject merge bloom tally
+}
+
+@test "faults in an exact count that spills" {
+    inject count bitmap
+}
+
+@test "faults in following a replacement" {
+    inject refresh bitmap
+}
+
+@test "faults in creating, changing and reading a ring" {
+    inject ring-create balanced ketama
+    inject ring-change balanced ketama
+    inject ring-read balanced twemproxy
+}

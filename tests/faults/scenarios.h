@@ -1,0 +1,45 @@
+/* Uses of the library, each of which must hold up whichever one of its calls fails. */
+#ifndef FAULTS_SCENARIOS_H
+#define FAULTS_SCENARIOS_H
+
+#include "support.h"
+
+#define PATH "set.mmb"
+
+struct trial {
+    mmb_kind kind;
+    mmb_ring_scheme scheme;  /* In place of the kind, if PATH is a ring. */
+    const char *failed_call; /* NULL until the fault has struck. */
+    int fault;
+    unsigned reads;
+    bool failed; /* The library has returned an error. */
+
+    /* PATH must end with `keys`, or after an error with `former`. */
+    key_mask keys;
+    key_mask former;
+    bool may_be_absent;
+    uint64_t version; /* That a ring must end with. */
+};
+
+struct scenario {
+    const char *name;
+    void (*prepare)(struct trial *trial); /* Free of faults. */
+    void (*run)(struct trial *trial);
+};
+
+const struct scenario *scenario_named(const char *name);
+
+/* Each ends with one that has no name. */
+extern const struct scenario foreign_scenarios[];
+extern const struct scenario ring_scenarios[];
+
+/* Requires that PATH is the ring that the trial should have left, and removes it. */
+void check_ring(const struct trial *trial);
+
+/* Notes a failure in the trial. Returns whether the call succeeded. */
+bool attempt(struct trial *trial, mmb_status status);
+
+/* Whether this call has failed, in a way that a retry cannot mend. */
+bool has_failed(const struct trial *trial, const char *call);
+
+#endif

@@ -1,0 +1,71 @@
+/* What the fault tests share: checks that end the program, and small sets of known keys. */
+#ifndef FAULTS_SUPPORT_H
+#define FAULTS_SUPPORT_H
+
+#include <mmbits/mmbits.h>
+
+#include <stdio.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* What the test is doing, which starts the message of a failure. */
+extern char situation[256];
+#define DESCRIBE(...) snprintf(situation, sizeof situation, __VA_ARGS__)
+
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define REQUIRE(condition, ...) ((condition) ? (void)0 : fail(__VA_ARGS__))
+
+/* For the last argument of every call to the library. */
+extern mmb_error err;
+#define MUST(call) REQUIRE((call) == MMB_OK, "%s: %s", #call, err.message)
+
+/* Whether a call succeeded. If not, it must have blamed the system, and said why. */
+bool succeeded(mmb_status status);
+
+mmb_kind kind_named(const char *name);
+bool is_exact(mmb_kind kind);
+
+/* Integer keys, and a payload of about this many bytes. */
+mmb_params params_of_size(mmb_kind kind, uint64_t bytes);
+
+mmb_status open_with(const char *path, uint32_t flags, mmb_set **set);
+
+/* Requires that the file has no damage. */
+mmb_state verified_state(const char *path);
+
+/* Opens the file for writing and closes it, which must leave it sealed. */
+void repair(const char *path);
+
+/* A small set has four chunks, and its keys are numbered in ascending order across them. */
+enum {
+    KEYS = 64
+};
+typedef uint64_t key_mask;
+#define KEY_BIT(key) ((key_mask)1 << (key))
+
+mmb_params small_params(mmb_kind kind);
+int64_t value_of(mmb_kind kind, unsigned key);
+
+/* Returns how many. */
+size_t values_of(mmb_kind kind, key_mask keys, int64_t values[KEYS]);
+
+/* Adds each key `repeats` times in a row. */
+mmb_status build_keys(const char *path, const mmb_params *params, key_mask keys, size_t repeats);
+mmb_status find_keys(mmb_set *set, mmb_kind kind, key_mask *keys);
+
+/* The keys of a sound file, whose count must agree with them. */
+key_mask keys_in(const char *path, mmb_kind kind);
+
+/* The bytes of a file. */
+struct image {
+    uint8_t *bytes;
+    size_t size;
+};
+
+struct image image_new(size_t size);
+struct image image_of_fd(int fd);
+
+/* Makes a new file, with holes for pages of zeros. */
+void image_save(struct image image, const char *path);
+
+#endif

@@ -1,0 +1,84 @@
+/* What every fuzz target needs: its entry point, an assertion, and choices drawn from its input. */
+#ifndef TESTS_FUZZ_FUZZ_H
+#define TESTS_FUZZ_FUZZ_H
+
+#include <mmbits/mmbits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define REQUIRE(condition) ((condition) ? (void)0 : broken(__FILE__, __LINE__, #condition))
+
+static inline _Noreturn void broken(const char *file, int line, const char *condition)
+{
+    fprintf(stderr, "%s:%d: does not hold: %s\n", file, line, condition);
+    abort();
+}
+
+/* The rest of the input. Past its end every choice is zero, which always means the plainest. */
+struct choices {
+    const uint8_t *data;
+    size_t size;
+};
+
+static inline uint8_t choose_byte(struct choices *choices)
+{
+    if (choices->size == 0)
+        return 0;
+    choices->size--;
+    return *choices->data++;
+}
+
+/* Two bytes reach every power of two and its neighbours, of either sign, since faults gather there.
+ * Any other number takes up to nine. */
+static inline uint64_t choose_number(struct choices *choices)
+{
+    const uint8_t form = choose_byte(choices);
+    uint64_t number = 0;
+    if (form & 0x80) {
+        number = ((uint64_t)1 << form % 64) + (uint64_t)(int8_t)choose_byte(choices);
+    } else {
+        for (unsigned i = 0; i < form % 9U; i++)
+            number |= (uint64_t)choose_byte(choices) << 8 * i;
+    }
+    return form & 0x40 ? 0 - number : number;
+}
+
+/* It borrows from the input. */
+static inline mmb_key choose_key(struct choices *choices)
+{
+    const size_t wanted = choose_byte(choices) % 48U;
+    const mmb_key key = {choices->data, wanted < choices->size ? wanted : choices->size};
+    choices->data += key.size;
+    choices->size -= key.size;
+    return key;
+}
+
+#define MOST_REPEATED_SIZE 4096
+
+/* The rest of the input, for the caller to free. Repeats let a short one fill a few batches. */
+static inline char *repeat_rest(struct choices choices, uint8_t repeats, size_t *size)
+{
+    size_t copies = 1 + (size_t)repeats * 4;
+    if (copies * choices.size > MOST_REPEATED_SIZE)
+        copies = 1;
+
+    *size = copies * choices.size;
+    char *text = malloc(*size ? *size : 1);
+    REQUIRE(text);
+    for (size_t i = 0; i < copies; i++)
+        memcpy(text + i * choices.size, choices.data, choices.size);
+    return text;
+}
+
+/* A message is one line, and safe to print. */
+static inline void check_error(mmb_status status, const mmb_error *err)
+{
+    REQUIRE(err->status == status && err->message[0] != '\0');
+    for (const char *at = err->message; *at; at++)
+        REQUIRE((unsigned char)*at >= ' ' && *at != 0x7F);
+}
+
+#endif

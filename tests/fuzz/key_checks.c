@@ -1,0 +1,103 @@
+#include "key_checks.h"
+
+#include "core/keys.h"
+#include "fuzz.h"
+#include "line_model.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+
+static mmb_key key_of(const char *text)
+{
+    return (mmb_key){text, strlen(text)};
+}
+
+/* The key as a string without the blanks around it, to be freed. */
+static char *trimmed_copy(mmb_key key, size_t *size)
+{
+    const char *start = key.data;
+    const char *end = start + key.size;
+    while (start < end && model_is_blank(*start))
+        start++;
+    while (start < end && model_is_blank(end[-1]))
+        end--;
+    *size = (size_t)(end - start);
+    char *copy = calloc(*size + 1, 1);
+    REQUIRE(copy);
+    return memcpy(copy, start, *size);
+}
+
+static void compare_with_libc(mmb_key_rule rule, mmb_key key, bool valid, int64_t value)
+{
+    size_t size;
+    char *text = trimmed_copy(key, &size);
+    struct in_addr address;
+    if (rule == MMB_KEYS_INT) {
+        char *end;
+        errno = 0;
+        const int64_t expected = strtoll(text, &end, 10);
+        REQUIRE(valid == (size > 0 && end == text + size && errno == 0));
+        REQUIRE(!valid || value == expected);
+    } else if (strlen(text) == size && inet_pton(AF_INET, text, &address) == 1) {
+        REQUIRE(valid && value == ntohl(address.s_addr));
+    }
+    free(text);
+}
+
+static void check_range(mmb_key_rule rule, mmb_key key, bool is_value, int64_t value)
+{
+    mmb_range range;
+    const mmb_key_fault fault = mmb_parse_range(rule, key, &range);
+    REQUIRE(!is_value || (fault == MMB_KEY_VALID && range.low == value && range.high == value));
+    if (fault != MMB_KEY_VALID) {
+        mmb_error err;
+        check_error(mmb_key_error(rule, key, fault, &err), &err);
+        return;
+    }
+    REQUIRE(range.low <= range.high);
+    REQUIRE(mmb_value_fits_rule(rule, range.low) && mmb_value_fits_rule(rule, range.high));
+
+    char text[2 * sizeof(mmb_value_text)];
+    const mmb_value_text low = mmb_spell_value(rule, range.low);
+    const mmb_value_text high = mmb_spell_value(rule, range.high);
+    snprintf(text, sizeof text, "%s-%s", low.text, high.text);
+    mmb_range again;
+    REQUIRE(mmb_parse_range(rule, key_of(text), &again) == MMB_KEY_VALID);
+    REQUIRE(again.low == range.low && again.high == range.high);
+}
+
+/* `hash` is NULL if the key has none. */
+static void check_value(const mmb_hasher *hasher, mmb_key key, const uint64_t *hash)
+{
+    int64_t value = 0;
+    const mmb_status status = mmb_parse_value(hasher->rule, key, &value, NULL);
+    compare_with_libc(hasher->rule, key, status == MMB_OK, value);
+    check_range(hasher->rule, key, status == MMB_OK, value);
+    if (status != MMB_OK)
+        return;
+
+    uint64_t by_value;
+    REQUIRE(mmb_hash_batch(hasher, mmb_value_batch(&value, 1), &by_value) == 1);
+    REQUIRE(hash && *hash == by_value);
+}
+
+void check_key(mmb_key_rule rule, mmb_key key)
+{
+    /* In a block of its own, so that a sanitizer sees any read past either end. */
+    void *copy = malloc(key.size);
+    REQUIRE(copy);
+    key.data = memcpy(copy, key.data, key.size);
+
+    const mmb_hasher hasher = {.rule = rule, .ignore_case = rule == MMB_KEYS_TEXT};
+    const mmb_batch batch = mmb_key_batch(&key, 1);
+    uint64_t hash;
+    const bool valid = mmb_hash_batch(&hasher, batch, &hash) == 1;
+    if (!valid) {
+        mmb_error err;
+        REQUIRE(rule != MMB_KEYS_TEXT && rule != MMB_KEYS_BYTES);
+        check_error(mmb_invalid_key(rule, batch, 0, &err), &err);
+    }
+    if (mmb_rule_has_values(rule))
+        check_value(&hasher, key, valid ? &hash : NULL);
+    free(copy);
+}

@@ -1,0 +1,95 @@
+/* Opens a file, asks it everything, and then changes it. A sound file gives no error and stays
+ * sound, and no file loses a key that it has taken. */
+#include "questions.h"
+#include "specimen.h"
+
+#include <inttypes.h>
+
+enum {
+    /* Storing a value grows the table up to it, which is slow for a distant one. */
+    FARTHEST_VALUE = 1 << 22,
+    KEY_SIZE = 24,
+};
+
+static void read_file(const struct specimen *file, uint32_t flags, struct choices *choices)
+{
+    mmb_set *set = specimen_open(file, flags);
+    if (!set)
+        return;
+    ask_everything(set, file->sound ? CONSISTENT : MAYBE_DAMAGED, choices);
+
+    mmb_info info = MMB_INFO_INIT;
+    if (file->sound) {
+        REQUIRE(mmb_get_info(set, &info, NULL) == MMB_OK);
+        REQUIRE(info.bits_set == file->cells_set && info.file_size == file->size);
+        REQUIRE(info.state == (file->sealed ? MMB_SEALED : MMB_ABANDONED));
+    }
+    REQUIRE(mmb_close(set, NULL) == MMB_OK);
+}
+
+/* One that the set can hold. */
+static mmb_key choose_valid_key(const mmb_params *params, struct choices *choices,
+                                char text[KEY_SIZE])
+{
+    int64_t value = (int64_t)(choose_number(choices) % FARTHEST_VALUE);
+    if (is_exact(params))
+        value = params->base + value % (int64_t)params->span;
+    const int size = params->keys == MMB_KEYS_IP
+                         ? snprintf(text, KEY_SIZE, "%d.%d.%d.%d", (uint8_t)(value >> 24),
+                                    (uint8_t)(value >> 16), (uint8_t)(value >> 8), (uint8_t)value)
+                         : snprintf(text, KEY_SIZE, "%08" PRId64, value);
+    return (mmb_key){text, (size_t)size};
+}
+
+static void confirm_added(const struct specimen *file, mmb_key key)
+{
+    bool found;
+    mmb_set *set = specimen_open(file, 0);
+    REQUIRE(set && mmb_has(set, key, &found, NULL) == MMB_OK && found);
+    REQUIRE(mmb_close(set, NULL) == MMB_OK);
+}
+
+static void confirm_sealed(const struct specimen *file)
+{
+    mmb_state state;
+    mmb_set *set = specimen_open(file, 0);
+    REQUIRE(mmb_verify(set, NULL, NULL, &state, NULL) == MMB_OK && state == MMB_SEALED);
+    REQUIRE(mmb_close(set, NULL) == MMB_OK);
+}
+
+static void change_file(const struct specimen *file, uint32_t flags, bool remove_first,
+                        struct choices *choices)
+{
+    mmb_set *set = specimen_open(file, flags);
+    if (!set)
+        return;
+    const enum health health = file->sound ? CONSISTENT : MAYBE_DAMAGED;
+    const mmb_params params = params_of(set);
+    char text[KEY_SIZE];
+    const mmb_key key = choose_valid_key(&params, choices, text);
+
+    mmb_error err;
+    if (remove_first && params.kind != MMB_BLOOM)
+        succeeded(mmb_remove(set, key, NULL, &err), &err, health);
+    const mmb_status status = mmb_add(set, key, &err);
+    const bool full = status == MMB_ERR_FULL && !is_exact(&params);
+    const bool added = !full && succeeded(status, &err, health);
+    const bool closed = succeeded(mmb_close(set, &err), &err, health);
+
+    if (added && closed)
+        confirm_added(file, key);
+    if (file->sound)
+        confirm_sealed(file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct choices choices = {data, size};
+    const struct specimen file = specimen_make(&choices);
+    const uint8_t manner = choose_byte(&choices);
+
+    read_file(&file, manner & 1 ? MMB_OPEN_BULK : 0, &choices);
+    change_file(&file, manner & 2 ? MMB_OPEN_EXCLUSIVE : MMB_OPEN_WRITE, manner & 4, &choices);
+    specimen_free(&file);
+    return 0;
+}

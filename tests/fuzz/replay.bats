@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# Each fuzz target passes on its corpus. The last file named in a failure's output is at fault.
+
+replay() {
+    "$MMBITS_BUILD_DIR/bin/fuzz_$1" "$BATS_TEST_DIRNAME/corpus/$1"/*
+}
+
+@test "opening, asking and changing any file gives answers that agree, or reports damage" {
+    replay open
+}
+
+@test "a file that verifies gives no damage error, and a count equal to its listing" {
+    replay verify
+}
+
+@test "a dump shows a file's own bytes, and finds fault where verification does" {
+    replay dump
+}
+
+@test "lines are split as a plain model splits them, and their keys parse" {
+    replay lines
+}
+
+@test "a Roaring file is refused, or survives an export and a second import" {
+    replay roaring
+}
+
+@test "a DCSO or Guava filter is refused, or gives answers that agree" {
+    replay foreign_filter
+}
+
+@test "CSV records and their keys are those of a plain model, however the text is cut" {
+    replay records
+}

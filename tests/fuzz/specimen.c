@@ -1,0 +1,320 @@
+#include "specimen.h"
+
+#include "core/hash.h"
+#include "format/words.h"
+#include "store/boot.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    /* Enough for verification to use threads. A file whose header needs more is cut short. */
+    MOST_CHUNKS = 130,
+    MOST_EDITS = 8,
+    HEADER_CHECKSUM_OFFSET = 504,
+};
+
+/* The first byte of the input. */
+enum trait {
+    IS_OPEN = 1 << 0,
+    IS_BUSY = 1 << 1,
+    HAS_THIS_BOOT = 1 << 2,
+    HAS_OTHER_BOOT = 1 << 3,
+    IGNORES_CASE = 1 << 4,
+};
+
+/* The second. A forgery has a valid check, and damage comes after the checks are made. */
+enum fault {
+    FORGED_HEADER = 1 << 0,
+    STALE_HEADER_CHECKSUM = 1 << 1,
+    FORGED_STATE = 1 << 2,
+    FORGED_COUNT = 1 << 3,
+    FORGED_ENTRIES = 1 << 4,
+    DAMAGED_WORDS = 1 << 5,
+    DAMAGED_BYTES = 1 << 6,
+    WRONG_LENGTH = 1 << 7,
+};
+
+struct draft {
+    struct choices *choices;
+    unsigned traits;
+    unsigned faults;
+    struct specimen file;
+    mmb_header header;
+    uint64_t chunks; /* That the file really has. */
+    bool painted[MOST_CHUNKS];
+};
+
+static void put(const struct specimen *file, uint64_t offset, const void *bytes, size_t size)
+{
+    REQUIRE(pwrite(file->fd, bytes, size, (off_t)offset) == (ssize_t)size);
+}
+
+static void get(const struct specimen *file, uint64_t offset, void *bytes, size_t size)
+{
+    REQUIRE(pread(file->fd, bytes, size, (off_t)offset) == (ssize_t)size);
+}
+
+static void put_word(const struct specimen *file, uint64_t offset, uint64_t word)
+{
+    put(file, offset, &word, sizeof word);
+}
+
+static void resize(struct specimen *file, uint64_t size)
+{
+    REQUIRE(ftruncate(file->fd, (off_t)size) == 0);
+    file->size = size;
+}
+
+/* How many times to commit this fault. */
+static unsigned choose_faults(struct draft *draft, enum fault fault)
+{
+    return draft->faults & fault ? 1 + choose_byte(draft->choices) % (unsigned)MOST_EDITS : 0;
+}
+
+static void choose_filter(struct draft *draft, unsigned variety)
+{
+    mmb_header *header = &draft->header;
+    header->hasher.rule = MMB_KEYS_TEXT + variety % 5;
+    header->hasher.ignore_case = draft->traits & IGNORES_CASE && variety % 5 == 0;
+    header->hasher.seed = variety;
+    header->probes = 1 + choose_byte(draft->choices) % (unsigned)MMB_MAX_PROBES;
+    header->positions =
+        (MMB_MIN_FILTER_LINES + choose_number(draft->choices) % 4096) * MMB_LINE_POSITIONS;
+    header->set_limit = header->positions - choose_number(draft->choices) % header->positions;
+    header->capacity = 1000;
+    header->fpr = MMB_DEFAULT_FPR;
+    uint64_t random = 0;
+    for (unsigned i = 0; i < header->probes; i++)
+        header->probe_seeds[i] = mmb_next_random(&random);
+}
+
+static void choose_span(struct draft *draft, unsigned variety)
+{
+    mmb_header *header = &draft->header;
+    header->hasher.rule = variety % 2 ? MMB_KEYS_IP : MMB_KEYS_INT;
+    header->positions = 1 + choose_number(draft->choices) % MMB_MAX_SPAN;
+    header->base = (int64_t)choose_number(draft->choices);
+}
+
+/* The rest of the file follows a forged header if the library accepts it. */
+static void write_header(struct draft *draft)
+{
+    const unsigned shape = choose_byte(draft->choices);
+    mmb_header *header = &draft->header;
+    header->kind = MMB_BLOOM + shape % 4;
+    if (mmb_is_filter(header->kind))
+        choose_filter(draft, shape / 4);
+    else
+        choose_span(draft, shape / 4);
+    mmb_header_derive(header);
+
+    uint8_t bytes[MMB_HEADER_SIZE];
+    mmb_header_encode(header, bytes);
+    for (unsigned n = choose_faults(draft, FORGED_HEADER); n > 0; n--) {
+        const unsigned place = choose_byte(draft->choices);
+        const uint64_t value = choose_number(draft->choices);
+        if (place < 64)
+            bytes[place] = (uint8_t)value;
+        else
+            mmb_store64(bytes + place % 64 * sizeof value, value);
+    }
+    if (!(draft->faults & STALE_HEADER_CHECKSUM))
+        mmb_store64(bytes + HEADER_CHECKSUM_OFFSET, XXH3_64bits(bytes, HEADER_CHECKSUM_OFFSET));
+    put(&draft->file, 0, bytes, sizeof bytes);
+
+    mmb_header forged;
+    if (mmb_header_decode(bytes, sizeof bytes, "", &forged, NULL) == MMB_OK)
+        *header = forged;
+    else
+        draft->file.sound = false;
+}
+
+static void write_state(struct draft *draft)
+{
+    const mmb_header *header = &draft->header;
+    mmb_file_state state = {.sealed = !(draft->traits & IS_OPEN), .chunks = header->chunks};
+    if (!mmb_is_filter(header->kind))
+        state.chunks = mmb_min(state.chunks, choose_byte(draft->choices) % (MOST_CHUNKS + 1U));
+    if (draft->faults & FORGED_STATE)
+        state.chunks = choose_number(draft->choices) % (1U << 30);
+    draft->chunks = mmb_min(mmb_min(state.chunks, header->chunks), MOST_CHUNKS);
+
+    uint64_t boot = draft->traits & HAS_OTHER_BOOT ? 2 : 0; /* The word of a real boot is odd. */
+    if (draft->traits & HAS_THIS_BOOT)
+        REQUIRE(mmb_boot_id(&boot, NULL) == MMB_OK);
+    const bool busy = draft->traits & IS_BUSY;
+
+    struct specimen *file = &draft->file;
+    file->sealed = state.sealed;
+    if (draft->chunks != state.chunks || (state.sealed && (busy || boot)))
+        file->sound = false;
+    resize(file, mmb_file_length(header, draft->chunks));
+    put_word(file, MMB_STATE_OFFSET, mmb_state_encode(header, state));
+    put_word(file, MMB_STATE_OFFSET + offsetof(mmb_state_sector, busy), busy);
+    put_word(file, MMB_STATE_OFFSET + offsetof(mmb_state_sector, boot), boot);
+}
+
+/* A run of one byte, which may cross into the next chunk. */
+static void paint_run(struct draft *draft)
+{
+    static uint8_t run[MMB_CHUNK_SIZE];
+    const mmb_header *header = &draft->header;
+    const uint64_t payload = draft->file.size - header->payload_offset;
+    const uint8_t byte = choose_byte(draft->choices);
+    const uint64_t first = choose_number(draft->choices) % payload;
+    const size_t size = mmb_min(1 + choose_number(draft->choices) % sizeof run, payload - first);
+
+    memset(run, byte, size);
+    put(&draft->file, header->payload_offset + first, run, size);
+    draft->painted[first / MMB_CHUNK_SIZE] = true;
+    draft->painted[(first + size - 1) / MMB_CHUNK_SIZE] = true;
+    if ((first + size) * 8 > header->positions * header->cell_bits)
+        draft->file.sound = false;
+}
+
+/* Not with the library's kernels, which are under test. */
+static uint64_t count_cells(const uint8_t *bytes, size_t size, unsigned cell_bits)
+{
+    const uint64_t lowest_bits = UINT64_MAX / ((1U << cell_bits) - 1);
+    uint64_t count = 0;
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = mmb_load64(bytes + at);
+        word |= word >> cell_bits / 2;
+        word |= word >> cell_bits / 4;
+        count += (uint64_t)__builtin_popcountll(word & lowest_bits);
+    }
+    return count;
+}
+
+struct contents {
+    uint64_t count;
+    uint64_t checksum;
+};
+
+static struct contents read_chunk(const struct draft *draft, uint64_t chunk)
+{
+    static uint8_t bytes[MMB_CHUNK_SIZE];
+    const size_t size = mmb_chunk_size(&draft->header, chunk);
+    get(&draft->file, mmb_chunk_offset(&draft->header, chunk), bytes, size);
+    return (struct contents){count_cells(bytes, size, draft->header.cell_bits),
+                             XXH3_64bits(bytes, size)};
+}
+
+static void write_table(struct draft *draft)
+{
+    const mmb_header *header = &draft->header;
+    const unsigned dirty = draft->file.sealed ? 0 : choose_byte(draft->choices);
+    uint64_t table[MOST_CHUNKS] = {0};
+    for (uint64_t chunk = 0; chunk < draft->chunks; chunk++) {
+        const struct contents contents =
+            draft->painted[chunk] ? read_chunk(draft, chunk) : (struct contents){0};
+        draft->file.cells_set += contents.count;
+        if (chunk < 8 && dirty >> chunk & 1)
+            table[chunk] = mmb_dirty_entry(header, chunk);
+        else if (contents.count == 0)
+            table[chunk] = mmb_empty_entry(header, chunk);
+        else
+            table[chunk] = mmb_clean_entry(header, chunk, contents.count, contents.checksum);
+    }
+    put(&draft->file, MMB_TABLE_OFFSET, table, draft->chunks * sizeof *table);
+}
+
+static void forge_entry(struct draft *draft)
+{
+    const mmb_header *header = &draft->header;
+    const uint64_t chunk = choose_byte(draft->choices) % draft->chunks;
+    const uint64_t fields = choose_number(draft->choices);
+    uint64_t entry = 0;
+    if (mmb_entry_tag(fields) == MMB_TAG_EMPTY)
+        entry = mmb_empty_entry(header, chunk);
+    else if (mmb_entry_tag(fields) == MMB_TAG_DIRTY)
+        entry = mmb_dirty_entry(header, chunk);
+    else if (mmb_entry_tag(fields) == MMB_TAG_CLEAN)
+        entry = mmb_clean_entry(header, chunk, mmb_entry_count(fields),
+                                read_chunk(draft, chunk).checksum);
+    put_word(&draft->file, mmb_entry_offset(chunk), entry);
+}
+
+static void write_count(struct draft *draft)
+{
+    const uint64_t count = draft->faults & FORGED_COUNT
+                               ? choose_number(draft->choices) % ((uint64_t)1 << 44)
+                               : draft->file.cells_set;
+    put_word(&draft->file, MMB_STATE_OFFSET + offsetof(mmb_state_sector, count),
+             mmb_count_encode(&draft->header, count));
+}
+
+static void damage(struct draft *draft)
+{
+    struct choices *choices = draft->choices;
+    struct specimen *file = &draft->file;
+    for (unsigned n = choose_faults(draft, DAMAGED_WORDS); n > 0; n--) {
+        const uint64_t offset = MMB_STATE_OFFSET + choose_byte(choices) * sizeof(uint64_t);
+        put_word(file, offset, choose_number(choices));
+    }
+    for (unsigned n = choose_faults(draft, DAMAGED_BYTES); n > 0; n--) {
+        const uint64_t offset = choose_number(choices) % file->size;
+        specimen_flip(file, offset, choose_byte(choices));
+    }
+    if (draft->faults & WRONG_LENGTH)
+        resize(file, choose_number(choices) % (file->size + 2 * MMB_CHUNK_SIZE));
+}
+
+struct specimen specimen_make(struct choices *choices)
+{
+    struct draft draft = {.choices = choices};
+    draft.traits = choose_byte(choices);
+    draft.faults = choose_byte(choices);
+    draft.file.sound = (draft.faults & ~(unsigned)FORGED_HEADER) == 0;
+    draft.file.fd = open("/dev/shm", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    REQUIRE(draft.file.fd >= 0);
+    snprintf(draft.file.path, sizeof draft.file.path, "/proc/self/fd/%d", draft.file.fd);
+
+    write_header(&draft);
+    write_state(&draft);
+    if (draft.chunks > 0) {
+        for (unsigned n = choose_byte(choices) % (unsigned)MOST_EDITS; n > 0; n--)
+            paint_run(&draft);
+        write_table(&draft);
+        for (unsigned n = choose_faults(&draft, FORGED_ENTRIES); n > 0; n--)
+            forge_entry(&draft);
+    }
+    write_count(&draft);
+    damage(&draft);
+    return draft.file;
+}
+
+void specimen_free(const struct specimen *specimen)
+{
+    REQUIRE(close(specimen->fd) == 0);
+}
+
+void specimen_flip(const struct specimen *specimen, uint64_t offset, uint8_t bits)
+{
+    uint8_t byte;
+    get(specimen, offset, &byte, 1);
+    byte ^= bits;
+    put(specimen, offset, &byte, 1);
+}
+
+void check_refusal(const struct specimen *specimen, mmb_status status, const mmb_error *err)
+{
+    check_error(status, err);
+    if (specimen->sound ||
+        (status != MMB_ERR_FOREIGN && status != MMB_ERR_VERSION && status != MMB_ERR_DAMAGED))
+        broken(__FILE__, __LINE__, err->message);
+}
+
+mmb_set *specimen_open(const struct specimen *specimen, uint32_t flags)
+{
+    mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
+    options.flags = flags;
+    mmb_set *set;
+    mmb_error err;
+    const mmb_status status = mmb_open(specimen->path, &options, &set, &err);
+    REQUIRE((status == MMB_OK) == (set != NULL));
+    if (status != MMB_OK)
+        check_refusal(specimen, status, &err);
+    return set;
+}

@@ -1,0 +1,31 @@
+/* A file made from a few bytes of input. Its checksums are valid, whatever they cover, except where
+ * the input asks otherwise: random bytes would never get past the first of them. */
+#ifndef TESTS_FUZZ_SPECIMEN_H
+#define TESTS_FUZZ_SPECIMEN_H
+
+#include "fuzz.h"
+
+struct specimen {
+    int fd;
+    char path[32];
+    uint64_t size;
+    bool sealed;
+    /* The file keeps every rule of the format. If false, it may or may not. */
+    bool sound;
+    uint64_t cells_set; /* If sound. */
+};
+
+/* The file is in memory and has no name in any folder, so a crash leaves nothing behind. */
+struct specimen specimen_make(struct choices *choices);
+void specimen_free(const struct specimen *specimen);
+
+/* Changes the byte at `offset` by exclusive or. */
+void specimen_flip(const struct specimen *specimen, uint64_t offset, uint8_t bits);
+
+/* A file may be refused only as foreign, newer or damaged, and a sound one not at all. */
+void check_refusal(const struct specimen *specimen, mmb_status status, const mmb_error *err);
+
+/* NULL if the library refuses the file. */
+mmb_set *specimen_open(const struct specimen *specimen, uint32_t flags);
+
+#endif

@@ -1,0 +1,167 @@
+"""In one process, and with executors that are processes of their own. All stay on loopback."""
+
+import filecmp
+import os
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import mmbits
+import mmbits.spark
+import pyspark
+import pytest
+from pyspark.sql import SparkSession, functions
+from test_docs import run_examples
+
+MASTERS = {"local": "local[2,2]", "cluster": "local-cluster[2,1,1024]"}
+
+
+@pytest.fixture(scope="module", params=MASTERS)
+def spark(request):
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(dir="/dev/shm") as home:
+        # A cluster's workers keep their files under SPARK_HOME.
+        for name in ("bin", "jars", "python"):
+            Path(home, name).symlink_to(Path(pyspark.__path__[0], name))
+        Path(home, "RELEASE").touch()
+        patch.setenv("SPARK_HOME", home)
+        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_DIRS", home)
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.chdir(home)
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.executorEnv.PYTHONPATH": os.environ["PYTHONPATH"],
+            "spark.driver.maxResultSize": "70m",
+        }
+        on_interrupt = signal.getsignal(signal.SIGINT)
+        session = (
+            SparkSession.builder.master(MASTERS[request.param]).config(map=settings).getOrCreate()
+        )
+        session.sparkContext.setLogLevel("OFF")
+        yield session
+        session.stop()
+        # Spark leaves its own handler behind, which fails once the session has stopped.
+        signal.signal(signal.SIGINT, on_interrupt)
+
+        # The next session needs a JVM with its own environment.
+        gateway = pyspark.SparkContext._gateway
+        gateway.shutdown()
+        gateway.proc.stdin.close()
+        gateway.proc.wait()
+        pyspark.SparkContext._gateway = pyspark.SparkContext._jvm = None
+
+
+def same(a, b):
+    return filecmp.cmp(a, b, shallow=False)
+
+
+def failing_once(frame, marker):
+    """The second partition's first try dies after all its rows have been taken."""
+
+    def relay(batches):
+        yield from batches
+        task = pyspark.TaskContext.get()
+        if task.partitionId() == 1 and task.attemptNumber() == 0:
+            marker.touch()
+            raise RuntimeError("made to fail")
+
+    return frame.mapInArrow(relay, frame.schema)
+
+
+def test_a_self_sized_filter_through_a_tree_of_merges_and_a_retry(spark, data, command):
+    domains = data / "domains_large.txt"
+    command("build", "-o", "command", domains)
+    mmbits.build("python", domains.read_text().split())
+
+    nulls = spark.range(5).select(functions.lit(None).cast("string").alias("value"))
+    marker = Path("failed").resolve()
+    frame = failing_once(spark.read.text(str(domains)).union(nulls).repartition(10), marker)
+    counts = mmbits.spark.build(frame, "value", "spark", partials=10)
+    assert counts == mmbits.spark.Counts(keys=74_688, nulls=5)
+    assert same("spark", "command") and same("spark", "python")
+    assert sorted(os.listdir()) == ["command", "failed", "python", "spark"]
+
+
+def test_a_bitmap_of_addresses_and_a_log_filtered_by_it(spark, data, command):
+    blocks = data / "googlebot_ipv4.cidr"
+    command("build", "--bitmap", "--keys", "ip", "-o", "command", blocks)
+    mmbits.spark.build(spark.read.text(str(blocks)), "value", "spark", kind="bitmap", key_rule="ip")
+    assert same("spark", "command")
+
+    log = spark.read.text(str(data / "apache_access.log"))
+    client = functions.split("value", " ")[0]
+    expected = command("filter", "--field", 1, "command", data / "apache_access.log").splitlines()
+    assert len(expected) == 539
+    assert [row.value for row in mmbits.spark.filter(log, client, "spark").collect()] == expected
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_filtering_sees_a_rebuilt_file_and_passes_nulls_only_when_inverted(spark):
+    frame = spark.range(6).selectExpr("nullif(id, 3) AS id")
+    mmbits.build("f", ["1", "4"])
+    before = mmbits.spark.filter(frame, "id", "f")
+    mmbits.build("f", ["0", "5"])
+    assert [row.id for row in before.collect()] == [1, 4]
+    after = mmbits.spark.filter(frame, "id", "f", invert=True)
+    assert [row.id for row in after.collect()] == [1, 2, None, 4]
+
+
+def test_filtering_never_asks_about_a_row_that_a_join_dropped(spark):
+    mmbits.build("f", ["1.2.3.4"], key_rule="ip")
+    log = spark.createDataFrame([("1.2.3.4", 1), ("-", 2)], "client string, page int")
+    visits = log.join(spark.createDataFrame([(1,)], "page int"), "page")
+    assert [row.client for row in mmbits.spark.filter(visits, "client", "f").collect()] == [
+        "1.2.3.4"
+    ]
+
+
+def test_a_column_whose_name_has_a_dot(spark):
+    frame = spark.range(2).select(functions.concat("id", functions.lit(".example")))
+    mmbits.spark.build(frame, f"`{frame.columns[0]}`", "spark", capacity=9, partials=1)
+    mmbits.build("python", ["0.example", "1.example"], capacity=9)
+    assert same("spark", "python")
+
+
+def test_a_file_above_2_gb(spark, command):
+    values = range(0, 2**35, 2**29 + 1)
+    command(
+        "build",
+        "--bitmap",
+        "--span",
+        f"0:{2**35 - 1}",
+        "-o",
+        "command",
+        input="\n".join(map(str, values)),
+    )
+    frame = spark.range(values.start, values.stop, values.step, 2)
+    mmbits.spark.build(frame, "id", "spark", kind="bitmap", span=range(2**35))
+    assert os.path.getsize("spark") > 2**31
+    assert same("spark", "command")
+
+
+def test_refusals_leave_the_old_file(spark):
+    mmbits.build("f", [7], key_rule="int")
+    frame = spark.range(3).selectExpr("id", "concat(id, ',000') AS text", "id / 2 AS half")
+    with pytest.raises(TypeError, match="half is double"):
+        mmbits.spark.build(frame, "half", "f", key_rule="int")
+    with pytest.raises(mmbits.ExistsError, match="int keys"):
+        mmbits.spark.build(frame, "text", "f")
+    with pytest.raises(Exception, match="thousands separators"):
+        mmbits.spark.build(frame, "text", "f", key_rule="int", capacity=9)
+    with pytest.raises(Exception, match="FullError: full: the keys do not fit a capacity of 9;"):
+        mmbits.spark.build(spark.range(10**5), "id", "f", key_rule="int", capacity=9)
+    with pytest.raises(mmbits.ExistsError, match="empty"):
+        mmbits.spark.build(frame.limit(0), "id", "f", key_rule="int", capacity=9)
+    assert os.listdir() == ["f"] and 7 in mmbits.open("f")
+
+
+def test_the_spark_page(monkeypatch):
+    monkeypatch.delenv("SPARK_HOME", raising=False)
+    monkeypatch.delenv("SPARK_LOCAL_DIRS", raising=False)
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    run_examples("spark.md")

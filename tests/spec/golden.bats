@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# The golden files, which every release must read.
+
+load common
+
+# expected FILE: its rows of answers.tsv, as `has` prints them.
+expected() {
+    printf '%b\n' "$(grep "^$1" "$GOLDEN/answers.tsv" | cut -f 2-)"
+}
+
+@test "files.tsv lists every golden file" {
+    cd "$GOLDEN"
+    equal "$(cut -f 1 files.tsv | sort)" "$(printf '%s\n' *.mmb | sort)"
+}
+
+@test "the command gives each file's verdict and count" {
+    cp "$GOLDEN"/*.mmb .
+    while read -r file verdict count; do
+        case $verdict in
+        sealed) try 0 verify "$file" ;;
+        open) try 1 verify "$file" ;;
+        foreign) refused 'not an mmbits file' has "$file" 7 ;;
+        newer) refused 'newer mmbits' has "$file" 7 ;;
+        *)
+            refused 'restore a copy' has "$file" 7
+            try 2 verify "$file"
+            ;;
+        esac
+        [[ $count == - ]] || equal "$(fact "$file" bits_set)" "$count"
+        cmp "$file" "$GOLDEN/$file"
+    done <"$GOLDEN/files.tsv"
+}
+
+@test "the reader gives each file's verdict and count" {
+    while read -r file verdict count; do
+        equal "$file $(reader verify "$GOLDEN/$file")" "$file $verdict"
+        [[ $count == - ]] || equal "$(reader count "$GOLDEN/$file")" "$count"
+    done <"$GOLDEN/files.tsv"
+}
+
+@test "the command and the reader give the expected answers" {
+    while read -r file; do
+        mapfile -t asked < <(expected "$file" | cut -f 2-)
+        equal "$(reader has "$GOLDEN/$file" "${asked[@]}")" "$(expected "$file")"
+        equal "$(mmbits has "$GOLDEN/$file" -- "${asked[@]}")" \
+            "$(expected "$file" | grep -v ^malformed)"
+    done < <(cut -f 1 "$GOLDEN/answers.tsv" | uniq)
+}
+
+@test "the reader lists members and sizes a filter" {
+    equal "$(reader list "$GOLDEN/tally-int.mmb" | xargs)" "-100 -1 0 7 99"
+    equal "$(reader size 1000 1e-4 | cut -d ' ' -f 1,2)" "2 32768"
+}
+
+@test "making the files again gives the same bytes, but for a boot word" {
+    "$GOLDEN/make" .
+    tail -c +593 "$GOLDEN/abandoned.mmb" | head -c 8 | overwrite abandoned.mmb 592
+    for file in "$GOLDEN"/*.mmb; do
+        cmp "$file" "${file##*/}"
+    done
+}
+
+@test "both open files are repaired to the canonical file" {
+    mmbits build --like "$GOLDEN/abandoned.mmb" -o built.mmb -e 3 -e 77 -e 500
+    for file in abandoned.mmb rebooted.mmb; do
+        cp "$GOLDEN/$file" .
+        try 0 repair "$file"
+        cmp "$file" built.mmb
+    done
+}
+
+@test "padding that is not zero is damage in an open file too" {
+    cp "$GOLDEN/abandoned.mmb" .
+    printf x | overwrite abandoned.mmb 2000
+    equal "$(reader verify abandoned.mmb)" damaged
+    try 2 verify abandoned.mmb
+}
+
+@test "the worked example has the numbers of the golden files" {
+    fence='/^```/'
+    equal "$(sed -n "$fence,${fence}p" "$SPEC/example.md")" \
+        "$(python "$BATS_TEST_DIRNAME/example.py")"
+}

@@ -1,0 +1,170 @@
+/* The kernels that parse keys or take them all the way to a line, at every level, against the
+ * plain steps that they stand for. */
+#include "core/hash.h"
+#include "levels.h"
+#include "simd/kernels.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+
+enum {
+    LINES = 1021,
+    LONGEST = 300,
+};
+
+static uint64_t state = 1;
+
+static uint64_t below(uint64_t limit)
+{
+    return mmb_next_random(&state) % limit;
+}
+
+static mmb_key keys[MMB_KERNEL_BATCH];
+static int64_t values[MMB_KERNEL_BATCH];
+static uint64_t expected[MMB_KERNEL_BATCH];
+static uint64_t hashes[MMB_KERNEL_BATCH];
+static _Alignas(64) uint8_t payload[LINES * 64];
+static _Alignas(64) uint8_t model[LINES * 64];
+
+/* Some have blanks at an end, and one in a few batches is invalid. */
+static mmb_batch random_batch(mmb_key_rule rule, size_t count)
+{
+    static uint8_t text[4 * LONGEST];
+    for (size_t i = 0; i < sizeof text; i++)
+        text[i] = below(8) ? (uint8_t)below(256) : ' ';
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = (mmb_key){text + below(sizeof text - LONGEST), below(below(2) ? 40 : LONGEST)};
+        values[i] = (int64_t)below((uint64_t)1 << 32);
+    }
+    if (count > 0 && below(3) == 0) {
+        const size_t at = below(count);
+        keys[at].size = MMB_MAX_KEY_SIZE + 1;
+        values[at] = -1;
+    }
+    return mmb_rule_has_values(rule) ? mmb_value_batch(values, count) : mmb_key_batch(keys, count);
+}
+
+static size_t hash_plainly(mmb_hasher hasher, mmb_batch batch)
+{
+    for (size_t i = 0; i < batch.count; i++) {
+        const uint32_t address = __builtin_bswap32((uint32_t)values[i]);
+        mmb_key key = keys[i];
+        if (hasher.rule == MMB_KEYS_INT)
+            key = (mmb_key){&values[i], sizeof values[i]};
+        else if (key.size > MMB_MAX_KEY_SIZE)
+            return i;
+        else if (hasher.rule == MMB_KEYS_IP)
+            key = (mmb_key){&address, sizeof address};
+        else if (hasher.rule == MMB_KEYS_TEXT)
+            key = mmb_trim(key);
+        expected[i] = XXH3_64bits_withSeed(key.data, key.size, hasher.seed);
+    }
+    return batch.count;
+}
+
+static bool model_has(const mmb_bloom *bloom, uint64_t hash)
+{
+    mmb_bloom copy = *bloom;
+    copy.payload = model;
+    const mmb_probe probe = mmb_probe_of(&copy, hash);
+    uint8_t hit;
+    mmb_scalar_kernels.test_probes(&probe, 1, &hit);
+    return hit;
+}
+
+static void check_adds(const mmb_kernels *kernels, const mmb_bloom *bloom, size_t count)
+{
+    const mmb_batch batch = random_batch(bloom->hasher.rule, count);
+    const size_t valid = hash_plainly(bloom->hasher, batch);
+    mmb_bloom copy = *bloom;
+    copy.payload = memset(model, 0, sizeof model);
+    for (size_t i = 0; i < valid; i++) {
+        const mmb_probe probe = mmb_probe_of(&copy, expected[i]);
+        mmb_scalar_kernels.set_probes(&probe, 1);
+    }
+
+    memset(payload, 0, sizeof payload);
+    cr_assert_eq(kernels->set_keys(bloom, batch, hashes), valid);
+    cr_assert(memcmp(hashes, expected, valid * sizeof *hashes) == 0, "%s", kernels->name);
+    cr_assert(memcmp(payload, model, sizeof model) == 0, "%s", kernels->name);
+    memset(payload, 0, sizeof payload);
+    kernels->set_hashes(bloom, expected, valid);
+    cr_assert(memcmp(payload, model, sizeof model) == 0, "%s", kernels->name);
+}
+
+/* With seven bits in eight set, about a third of all keys pass. */
+static void check_queries(const mmb_kernels *kernels, const mmb_bloom *bloom, size_t count)
+{
+    for (size_t i = 0; i < sizeof payload; i++)
+        payload[i] = model[i] = (uint8_t) ~(1U << (i * i + count) % 8);
+    const mmb_batch batch = random_batch(bloom->hasher.rule, count);
+    const size_t valid = hash_plainly(bloom->hasher, batch);
+    uint8_t hits[MMB_KERNEL_BATCH];
+    cr_assert_eq(kernels->probe_keys(bloom, batch, hashes, hits), valid);
+
+    const bool plain = bloom->hasher.rule == MMB_KEYS_BYTES && bloom->hasher.seed == 0;
+    size_t wrong = 0;
+    for (size_t i = 0; i < valid; i++) {
+        bool found = hits[i];
+        if (plain && keys[i].size - 1 < 128)
+            kernels->probe_key[(keys[i].size - 1) / 16](bloom, keys[i], &found);
+        wrong += hits[i] != model_has(bloom, expected[i]) || found != hits[i];
+    }
+    cr_assert_eq(wrong, 0, "%s, %zu keys", kernels->name, count);
+}
+
+Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
+{
+    const mmb_key_rule rules[] = {MMB_KEYS_TEXT, MMB_KEYS_BYTES, MMB_KEYS_INT, MMB_KEYS_IP};
+    const size_t counts[] = {0, 1, 7, 31, 32, 33, 64, 95, 96, 97, 128, 500, 1023, 1024};
+    for (size_t i = 0; level(i); i++)
+        for (size_t kind = 0; kind < 2 * MMB_LENGTH(rules); kind++)
+            for (size_t c = 0; c < MMB_LENGTH(counts); c++) {
+                const mmb_bloom bloom = {
+                    payload, LINES, below(UINT64_MAX), {rules[kind / 2], false, kind % 2 * 99}};
+                check_adds(level(i), &bloom, counts[c]);
+                check_queries(level(i), &bloom, counts[c]);
+            }
+}
+
+/* A value of any length, which is often one slip away from valid. */
+static size_t random_spelling(mmb_key_rule rule, char *text, size_t room)
+{
+    size_t size = 0;
+    if (rule == MMB_KEYS_INT)
+        for (size_t digits = 1 + below(20); size < digits;)
+            text[size++] = (char)('0' + below(10));
+    for (int octet = 0; rule == MMB_KEYS_IP && octet < 4; octet++)
+        size += (size_t)snprintf(text + size, room - size, "%s%.*u", octet ? "." : "",
+                                 below(8) ? 1 : (int)below(5), (unsigned)below(270) >> below(8));
+    static const char slips[] = "./:- +0\0\xAE\xB0";
+    if (below(3) == 0)
+        text[below(size)] = slips[below(sizeof slips - 1)];
+    return size;
+}
+
+Test(pipeline, values_parse_as_they_do_singly)
+{
+    size_t valid_count = 0;
+    size_t wrong = 0;
+    for (int round = 0; round < 200000; round++) {
+        const mmb_key_rule rule = round % 2 ? MMB_KEYS_IP : MMB_KEYS_INT;
+        char text[32];
+        const size_t size = random_spelling(rule, text, sizeof text);
+
+        /* An exact copy, so that a sanitizer sees any read past the key. */
+        const mmb_key key = {memcpy(malloc(size), text, size), size};
+        int64_t wanted;
+        uint8_t ipv6[MMB_IPV6_SIZE];
+        const bool valid = mmb_parse_key(rule, key, &wanted, ipv6) == MMB_KEY_VALID;
+        valid_count += valid;
+        for (size_t i = 0; level(i); i++) {
+            int64_t value;
+            wrong += level(i)->parse_values(rule, &key, 1, &value) != valid ||
+                     (valid && value != wanted);
+        }
+        free((void *)key.data);
+    }
+    cr_assert_eq(wrong, 0);
+    cr_assert(valid_count > 80000 && valid_count < 180000);
+}
