@@ -20,6 +20,34 @@ long_key() {
     sort both | cmp - <(tail -n 100000 a)
 }
 
+@test "a list is intersected with a far longer input with no spill, in either order" {
+    wide_keys 599001 601000 >list
+    wide_keys 1 600000 >long
+    within_32m intersect list - < <(cat long) >both
+    equal "$(stat_of spilled)" 0
+    sort both | cmp - <(head -n 1000 list)
+
+    within_32m intersect - list < <(cat long) >both
+    equal "$(stat_of spilled)" 0
+    sort both | cmp - <(head -n 1000 list)
+
+    within_32m diff list long >only
+    equal "$(stat_of spilled)" 0
+    sort only | cmp - <(tail -n 1000 list)
+
+    within_32m diff long list >only
+    sort only | cmp - <(head -n 599000 long)
+}
+
+@test "short keys fit 32M, whether or not their index does" {
+    local count
+    seq 2 2 3000000 >even
+    for count in 400000 500000 550000 600000 700000; do
+        within_32m diff <(seq "$count") even >odd
+        sort -n odd | cmp - <(seq 1 2 "$count")
+    done
+}
+
 @test "distinct integers fit 32M, narrow or wide" {
     local first
     for first in 0 5000000000; do

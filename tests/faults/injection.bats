@@ -75,8 +75,9 @@ inject() {
     inject merge bloom tally
 }
 
-@test "faults in an exact count that spills" {
+@test "faults in an exact count that spills, and in an intersection that does not" {
     inject count bitmap
+    inject intersect bitmap
 }
 
 @test "faults in following a replacement" {

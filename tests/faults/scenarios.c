@@ -169,6 +169,33 @@ static void count_with_spill(struct trial *trial)
     mmb_counter_free(counter);
 }
 
+static bool count_answers(void *context, const mmb_counted *part)
+{
+    *(uint64_t *)context += part->count;
+    return true;
+}
+
+/* A failure to index the first side must not pass for an empty intersection. */
+static void intersect_in_memory(struct trial *trial)
+{
+    const mmb_key keys[] = {{"a", 1}, {"b", 1}, {"c", 1}};
+    mmb_counter_options options = MMB_COUNTER_OPTIONS_INIT;
+    options.question = MMB_ASK_SETS;
+    options.operation = MMB_INTERSECTION;
+    options.threads = 1;
+    mmb_counter *counter;
+    if (!attempt(trial, mmb_counter_new(&options, &counter, &err)))
+        return;
+
+    attempt(trial, mmb_counter_add_many(counter, 0, keys, 2, &err));
+    attempt(trial, mmb_counter_end_first_side(counter, &err));
+    attempt(trial, mmb_counter_add_many(counter, 1, keys + 1, 2, &err));
+    uint64_t common = 0;
+    if (attempt(trial, mmb_counter_finish(counter, count_answers, &common, &err)))
+        REQUIRE(common == 1, "the intersection is wrong");
+    mmb_counter_free(counter);
+}
+
 /* An error must not be remembered as an answer, so it asks twice. */
 static void ask(struct trial *trial, mmb_set *set, key_mask expected)
 {
@@ -315,6 +342,7 @@ static const struct scenario set_scenarios[] = {
     {"flatten", file_and_counting_filter, flatten},
     {"merge", two_files, merge},
     {"count", sealed_file, count_with_spill},
+    {"intersect", sealed_file, intersect_in_memory},
     {"refresh", two_files, refresh},
     {0},
 };

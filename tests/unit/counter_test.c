@@ -290,3 +290,54 @@ Test(counter, a_partition_that_outgrows_its_table_is_split_again)
     cr_assert_eq(count_entries("."), 0);
     mmb_counter_free(counter);
 }
+
+static mmb_counter *new_comparison(mmb_set_operation operation, mmb_key_rule rule, uint32_t flags)
+{
+    return NEW_COUNTER(.keys = rule, .flags = flags, .question = MMB_ASK_SETS,
+                       .operation = operation, .memory = LEAST_MEMORY, .temp_dir = ".");
+}
+
+Test(counter, side_0_ends_once_and_before_side_1_begins)
+{
+    const mmb_key key = text_key("a");
+    mmb_counter *counter = NEW_COUNTER(.question = MMB_ASK_TOP);
+    ASSERT_STATUS(mmb_counter_end_first_side(counter, &last_error), MMB_ERR_ARGUMENT);
+    mmb_counter_free(counter);
+
+    counter = new_comparison(MMB_INTERSECTION, MMB_KEYS_TEXT, 0);
+    ADD(counter, 1, "a");
+    ASSERT_STATUS(mmb_counter_end_first_side(counter, &last_error), MMB_ERR_ARGUMENT);
+    ADD(counter, 0, "a");
+    assert_answer(counter, "a/3 ");
+
+    counter = new_comparison(MMB_INTERSECTION, MMB_KEYS_TEXT, 0);
+    ASSERT_OK(mmb_counter_end_first_side(counter, &last_error));
+    ASSERT_STATUS(mmb_counter_end_first_side(counter, &last_error), MMB_ERR_ARGUMENT);
+    ASSERT_STATUS(mmb_counter_add_many(counter, 0, &key, 1, &last_error), MMB_ERR_ARGUMENT);
+    ADD(counter, 1, "a");
+    assert_answer(counter, "");
+}
+
+Test(counter, a_shortlist_keeps_to_the_key_rule)
+{
+    const struct {
+        mmb_key_rule rule;
+        uint32_t flags;
+        const char *first, *second, *answer;
+    } cases[] = {
+        {MMB_KEYS_TEXT, 0, " a", "a ", "a/3 "},
+        {MMB_KEYS_TEXT, 0, "a", "A", ""},
+        {MMB_KEYS_TEXT, MMB_COUNTER_IGNORE_CASE, "Ab", "aB", "ab/3 "},
+        {MMB_KEYS_BYTES, 0, "a", "a ", ""},
+        {MMB_KEYS_BYTES, 0, "", "", "/3 "},
+        {MMB_KEYS_HEX, 0, "Ab", " aB", "ab/3 "},
+        {MMB_KEYS_INT, 0, "07", "7", "#7/3 "},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        mmb_counter *counter = new_comparison(MMB_INTERSECTION, cases[i].rule, cases[i].flags);
+        ADD(counter, 0, cases[i].first, cases[i].first);
+        ASSERT_OK(mmb_counter_end_first_side(counter, &last_error));
+        ADD(counter, 1, cases[i].second, cases[i].second);
+        assert_answer(counter, cases[i].answer);
+    }
+}

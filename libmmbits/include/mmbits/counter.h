@@ -58,6 +58,11 @@ MMB_API mmb_status mmb_counter_add_many(mmb_counter *counter, unsigned side, con
 MMB_API mmb_status mmb_counter_add_ints(mmb_counter *counter, unsigned side, const int64_t *values,
                                         size_t count, mmb_error *err);
 
+/* For MMB_ASK_SETS: says that side 0 is complete, before any key of side 1. No other call may be
+ * running. The call is optional, and changes no answer. In an intersection or a difference of text,
+ * bytes or hex keys, if side 0 fits in memory, it lets side 1 take no memory or disk at all. */
+MMB_API mmb_status mmb_counter_end_first_side(mmb_counter *counter, mmb_error *err);
+
 /* Part of an answer. It is borrowed for the length of the callback. */
 typedef struct mmb_counted {
     size_t count;

@@ -18,9 +18,10 @@ void mmb_lanes_destroy(mmb_lanes *lanes)
 }
 
 /* A thread keeps to one lane while it can, since that lane is in its cache. */
+static _Thread_local unsigned favourite;
+
 unsigned mmb_lane_take(mmb_lanes *lanes)
 {
-    static _Thread_local unsigned favourite;
     for (unsigned tries = 0;; tries++, favourite++) {
         if (favourite >= lanes->count)
             favourite = 0;
@@ -29,6 +30,13 @@ unsigned mmb_lane_take(mmb_lanes *lanes)
         if ((all_taken ? pthread_mutex_lock(mutex) : pthread_mutex_trylock(mutex)) == 0)
             return favourite;
     }
+}
+
+void mmb_lane_change(mmb_lanes *lanes, unsigned from, unsigned to)
+{
+    pthread_mutex_unlock(&lanes->each[from].mutex);
+    pthread_mutex_lock(&lanes->each[to].mutex);
+    favourite = to;
 }
 
 mmb_status mmb_lane_leave(mmb_lanes *lanes, unsigned lane, mmb_status status, mmb_error *err)

@@ -20,6 +20,9 @@ void mmb_lanes_destroy(mmb_lanes *lanes);
 
 unsigned mmb_lane_take(mmb_lanes *lanes);
 
+/* Leaves a lane that has not failed, and waits for another. */
+void mmb_lane_change(mmb_lanes *lanes, unsigned from, unsigned to);
+
 static inline mmb_error *mmb_lane_failure(mmb_lanes *lanes, unsigned lane)
 {
     return &lanes->each[lane].failure;

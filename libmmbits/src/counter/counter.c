@@ -141,6 +141,7 @@ void mmb_counter_free(mmb_counter *counter)
 {
     if (!counter)
         return;
+    mmb_shortlist_free(&counter->shortlist);
     for (unsigned i = 0; i < counter->lanes.count; i++) {
         mmb_partitions_free(&counter->partitions[i]);
         mmb_table_free(&counter->each[i].table);
@@ -156,6 +157,14 @@ void mmb_counter_free(mmb_counter *counter)
 mmb_status mmb_check_unfinished(const mmb_counter *counter, mmb_error *err)
 {
     return counter->finished ? MMB_FAIL(err, MMB_ERR_ARGUMENT, "the counter has finished") : MMB_OK;
+}
+
+size_t mmb_counter_memory_left(const mmb_counter *counter)
+{
+    size_t used = counter->narrow ? mmb_narrow_memory_used(counter->narrow) : 0;
+    for (unsigned i = 0; i < counter->lanes.count; i++)
+        used += mmb_partitions_memory_used(&counter->partitions[i]);
+    return counter->memory - used;
 }
 
 uint64_t mmb_counter_spilled(const mmb_counter *counter)

@@ -26,20 +26,12 @@ struct finish {
     mmb_outlet outlet;
 };
 
-static size_t memory_left(const mmb_counter *counter)
-{
-    size_t used = counter->narrow ? mmb_narrow_memory_used(counter->narrow) : 0;
-    for (unsigned i = 0; i < counter->lanes.count; i++)
-        used += mmb_partitions_memory_used(&counter->partitions[i]);
-    return counter->memory - used;
-}
-
 /* Records stay in memory unless their room is needed to work on them. */
 static mmb_status make_room(mmb_counter *counter, size_t needed, mmb_error *err)
 {
     for (unsigned i = 0; i < counter->lanes.count; i++)
         mmb_table_free(&counter->each[i].table);
-    for (unsigned i = 0; i < counter->lanes.count && memory_left(counter) < needed; i++)
+    for (unsigned i = 0; i < counter->lanes.count && mmb_counter_memory_left(counter) < needed; i++)
         MMB_TRY(mmb_partitions_release(&counter->partitions[i], err));
     return MMB_OK;
 }
@@ -127,18 +119,21 @@ static mmb_status give_sorted(void *context, mmb_key string, mmb_error *err)
 static mmb_status answer(struct finish *finish, mmb_error *err)
 {
     mmb_counter *counter = finish->counter;
+    if (counter->shortlist.slots)
+        return mmb_shortlist_finish(&counter->shortlist, &finish->outlet, err);
+
     size_t longest = 0;
     bool has_hashed_keys = false;
     for (unsigned i = 0; i < counter->lanes.count; i++) {
         longest = mmb_max(longest, counter->each[i].longest_key);
-        has_hashed_keys |= counter->each[i].has_hashed_keys;
+        has_hashed_keys |= counter->each[i].hashed_records > 0;
     }
     finish->sorts =
         has_hashed_keys && (finish->for_top || mmb_rule_has_values(counter->hasher.rule));
 
     const size_t buffer = mmb_buffer_for(longest);
     MMB_TRY(make_room(counter, (BUFFERS_PER_WORKER + BUFFERS_PER_SORTER) * buffer + MMB_MIB, err));
-    finish->worker_memory = memory_left(counter) / (finish->sorts ? 2 : 1);
+    finish->worker_memory = mmb_counter_memory_left(counter) / (finish->sorts ? 2 : 1);
     if (finish->sorts)
         MMB_TRY(mmb_sorter_init(&finish->sorter, finish->worker_memory,
                                 finish->for_top ? counter->options.top : UINT64_MAX,

@@ -1,10 +1,10 @@
-/* From a caller's keys to records in a lane's partitions. */
+/* From a caller's keys to records in a lane's partitions, or to ticks on the shortlist. */
 #include "core/hash.h"
 #include "counter/counter.h"
 #include "simd/kernels.h"
 
 enum {
-    BLOCK = 256
+    BLOCK = MMB_SHORTLIST_BATCH
 };
 
 /* One call's hold on a lane. A bad key is reported to the caller, and any other failure kept. */
@@ -23,7 +23,7 @@ static mmb_status empty_lane(const struct intake *intake)
     if (counter->narrow)
         MMB_TRY(mmb_narrow_absorb(counter->narrow, intake->partitions, intake->failure));
 
-    if (counter->each[intake->lane].has_hashed_keys &&
+    if (counter->each[intake->lane].hashed_records > 0 &&
         counter->each[intake->lane].longest_key + MMB_TABLE_OVERHEAD <= counter->table_memory) {
         if (!table->memory)
             MMB_TRY(mmb_table_init(table, counter->table_memory,
@@ -34,26 +34,49 @@ static mmb_status empty_lane(const struct intake *intake)
     return mmb_partitions_spill(intake->partitions, intake->failure);
 }
 
-MMB_INLINE mmb_status append(const struct intake *intake, size_t index, size_t size,
-                             uint8_t **record)
+static void hold_lane(struct intake *intake, unsigned lane)
+{
+    intake->lane = lane;
+    intake->partitions = &intake->counter->partitions[lane];
+    intake->failure = mmb_lane_failure(&intake->counter->lanes, lane);
+}
+
+/* Nothing spills until every lane has been full, or a lone thread would get only one lane's share
+ * of the memory. */
+__attribute__((noinline)) static mmb_status find_room(struct intake *intake)
+{
+    mmb_counter *counter = intake->counter;
+    counter->has_filled[intake->lane] = true;
+    for (unsigned other = 0; other < counter->lanes.count; other++) {
+        if (!counter->has_filled[other]) {
+            mmb_lane_change(&counter->lanes, intake->lane, other);
+            hold_lane(intake, other);
+            return intake->failure->status;
+        }
+    }
+    return empty_lane(intake);
+}
+
+/* The record may be in another lane than the last. */
+MMB_INLINE mmb_status append(struct intake *intake, size_t index, size_t size, uint8_t **record)
 {
     while (MMB_UNLIKELY(!(*record = mmb_partitions_append(intake->partitions, index, size))))
-        MMB_TRY(empty_lane(intake));
+        MMB_TRY(find_room(intake));
     return MMB_OK;
 }
 
 /* Starts a hashed record, and gives the place for its key. */
-MMB_INLINE mmb_status append_hashed(const struct intake *intake, uint64_t hash, size_t size,
+MMB_INLINE mmb_status append_hashed(struct intake *intake, uint64_t hash, size_t size,
                                     uint8_t **key)
 {
-    intake->counter->each[intake->lane].has_hashed_keys = true;
-    MMB_TRY(append(intake, mmb_reduce(hash, intake->counter->hashed_count), MMB_RECORD_HEAD + size,
-                   key));
+    mmb_counter *counter = intake->counter;
+    MMB_TRY(append(intake, mmb_reduce(hash, counter->hashed_count), MMB_RECORD_HEAD + size, key));
+    counter->each[intake->lane].hashed_records++;
     *key = mmb_write_record_head(*key, (uint32_t)hash, size, intake->weight);
     return MMB_OK;
 }
 
-MMB_INLINE mmb_status add_fixed_key(const struct intake *intake, const void *key, size_t size)
+MMB_INLINE mmb_status add_fixed_key(struct intake *intake, const void *key, size_t size)
 {
     uint8_t *place;
     MMB_TRY(append_hashed(intake, XXH3_64bits(key, size), size, &place));
@@ -61,7 +84,7 @@ MMB_INLINE mmb_status add_fixed_key(const struct intake *intake, const void *key
     return MMB_OK;
 }
 
-MMB_INLINE mmb_status add_value(const struct intake *intake, int64_t value)
+MMB_INLINE mmb_status add_value(struct intake *intake, int64_t value)
 {
     const mmb_counter *counter = intake->counter;
     if (!counter->narrow || (uint64_t)value > UINT32_MAX) {
@@ -76,20 +99,20 @@ MMB_INLINE mmb_status add_value(const struct intake *intake, int64_t value)
     return MMB_OK;
 }
 
-static mmb_status add_values(struct intake intake, mmb_batch batch, mmb_error *err)
+static mmb_status add_values(struct intake *intake, mmb_batch batch, mmb_error *err)
 {
-    const mmb_key_rule rule = intake.counter->hasher.rule;
+    const mmb_key_rule rule = intake->counter->hasher.rule;
     for (size_t i = 0; i < batch.count; i++) {
         if (!mmb_value_fits_rule(rule, batch.values[i]))
             return mmb_invalid_key(rule, batch, i, err);
-        MMB_TRY(add_value(&intake, batch.values[i]));
+        MMB_TRY(add_value(intake, batch.values[i]));
     }
     return MMB_OK;
 }
 
-static mmb_status add_parsed(struct intake intake, mmb_batch batch, mmb_error *err)
+static mmb_status add_parsed(struct intake *intake, mmb_batch batch, mmb_error *err)
 {
-    const mmb_key_rule rule = intake.counter->hasher.rule;
+    const mmb_key_rule rule = intake->counter->hasher.rule;
     uint8_t ipv6[MMB_IPV6_KEY_SIZE] = {MMB_IPV6_TAG};
     for (size_t at = 0; at < batch.count;) {
         int64_t values[BLOCK];
@@ -102,7 +125,7 @@ static mmb_status add_parsed(struct intake intake, mmb_batch batch, mmb_error *e
             continue;
         if (mmb_parse_key(rule, batch.keys[at], values, ipv6 + 1) != MMB_KEY_IPV6)
             return mmb_invalid_key(rule, batch, at, err);
-        MMB_TRY(add_fixed_key(&intake, ipv6, sizeof ipv6));
+        MMB_TRY(add_fixed_key(intake, ipv6, sizeof ipv6));
         at++;
     }
     return MMB_OK;
@@ -117,33 +140,58 @@ static mmb_status fail_too_long(size_t size, size_t index, mmb_error *err)
                         index);
 }
 
-static mmb_status add_strings(struct intake intake, mmb_batch batch, mmb_error *err)
+static mmb_status store_strings(struct intake *intake, const mmb_key *keys, const uint64_t *hashes,
+                                size_t count)
 {
-    mmb_counter *counter = intake.counter;
-    const mmb_hasher *hasher = &counter->hasher;
-    const bool folds = hasher->ignore_case || hasher->rule == MMB_KEYS_HEX;
-    size_t *longest = &counter->each[intake.lane].longest_key;
+    mmb_counter *counter = intake->counter;
+    const bool folds = mmb_folds_case(&counter->hasher);
+    for (size_t i = 0; i < count; i++) {
+        const mmb_key key = keys[i];
+        uint8_t *place;
+        MMB_TRY(append_hashed(intake, hashes[i], key.size, &place));
+        size_t *longest = &counter->each[intake->lane].longest_key;
+        *longest = mmb_max(*longest, key.size);
+        if (folds)
+            mmb_fold_case(place, key.data, key.size);
+        else if (key.size > 0)
+            memcpy(place, key.data, key.size);
+    }
+    return MMB_OK;
+}
 
+/* Trims keys as their rule says, up to the first that is then too long, and returns its index. */
+static size_t trim_strings(const mmb_counter *counter, const mmb_key *given, size_t count,
+                           mmb_key *keys)
+{
+    const bool trims = counter->hasher.rule != MMB_KEYS_BYTES;
+    size_t i = 0;
+    for (; i < count; i++) {
+        keys[i] = trims ? mmb_trim(given[i]) : given[i];
+        if (keys[i].size > counter->key_limit)
+            break;
+    }
+    return i;
+}
+
+static mmb_status add_strings(struct intake *intake, mmb_batch batch, mmb_error *err)
+{
+    const mmb_counter *counter = intake->counter;
+    const mmb_hasher *hasher = &counter->hasher;
     for (size_t at = 0; at < batch.count;) {
         uint64_t hashes[BLOCK];
-        const size_t count = mmb_hash_batch(hasher, mmb_batch_slice(batch, at, BLOCK), hashes);
-        if (count == 0)
+        const size_t valid = mmb_hash_batch(hasher, mmb_batch_slice(batch, at, BLOCK), hashes);
+        if (valid == 0)
             return mmb_invalid_key(hasher->rule, batch, at, err);
 
-        for (size_t i = 0; i < count; i++, at++) {
-            const mmb_key key =
-                hasher->rule == MMB_KEYS_BYTES ? batch.keys[at] : mmb_trim(batch.keys[at]);
-            if (key.size > counter->key_limit)
-                return fail_too_long(key.size, at, err);
-            *longest = mmb_max(*longest, key.size);
-
-            uint8_t *place;
-            MMB_TRY(append_hashed(&intake, hashes[i], key.size, &place));
-            if (folds)
-                mmb_fold_case(place, key.data, key.size);
-            else if (key.size > 0)
-                memcpy(place, key.data, key.size);
-        }
+        mmb_key keys[BLOCK];
+        const size_t count = trim_strings(counter, batch.keys + at, valid, keys);
+        if (counter->shortlist.slots)
+            mmb_shortlist_tick(&counter->shortlist, keys, hashes, count);
+        else
+            MMB_TRY(store_strings(intake, keys, hashes, count));
+        at += count;
+        if (count < valid)
+            return fail_too_long(keys[count].size, at, err);
     }
     return MMB_OK;
 }
@@ -155,16 +203,19 @@ static mmb_status add(mmb_counter *counter, unsigned side, mmb_batch batch, mmb_
     MMB_TRY(mmb_check_batch(rule, batch, err));
     if (side > (counter->options.question == MMB_ASK_SETS))
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "this question has no side %u", side);
+    if (side == 0 && counter->first_side_ended)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "side 0 has ended");
+    if (side == 1 && !counter->second_side_begun)
+        counter->second_side_begun = true;
 
-    const unsigned lane = mmb_lane_take(&counter->lanes);
-    const struct intake intake = {counter, lane, &counter->partitions[lane], 1U << side,
-                                  mmb_lane_failure(&counter->lanes, lane)};
+    struct intake intake = {.counter = counter, .weight = 1U << side};
+    hold_lane(&intake, mmb_lane_take(&counter->lanes));
     mmb_status status = intake.failure->status;
     if (status == MMB_OK && !batch.keys)
-        status = add_values(intake, batch, err);
+        status = add_values(&intake, batch, err);
     else if (status == MMB_OK)
-        status = (mmb_rule_has_values(rule) ? add_parsed : add_strings)(intake, batch, err);
-    return mmb_lane_leave(&counter->lanes, lane, status, err);
+        status = (mmb_rule_has_values(rule) ? add_parsed : add_strings)(&intake, batch, err);
+    return mmb_lane_leave(&counter->lanes, intake.lane, status, err);
 }
 
 mmb_status mmb_counter_add_many(mmb_counter *counter, unsigned side, const mmb_key *keys,

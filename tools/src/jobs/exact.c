@@ -60,15 +60,31 @@ static bool start_counter(const struct job *job, mmb_counter_options options, mm
            complain_of(&error);
 }
 
-static bool count_sides(struct job *job, mmb_counter *counter)
+static bool count_side(struct job *job, unsigned input, struct side side)
 {
-    for (struct side side = {counter, 0}; side.number < job->side_count; side.number++) {
-        struct feed feed;
-        job_aim(job, side.number, &counting, &side, &feed);
-        if (!feed_input(&feed))
-            return false;
-    }
-    return true;
+    struct feed feed;
+    job_aim(job, input, &counting, &side, &feed);
+    return feed_input(&feed);
+}
+
+/* An intersection spills nothing if its first side fits in memory, and either input may be that. */
+static bool b_goes_first(const struct job *job, mmb_set_operation operation)
+{
+    uint64_t size = job->sides[1].size;
+    return operation == MMB_INTERSECTION && size < job->sides[0].size &&
+           size < memory_budget(&job->settings->resources);
+}
+
+static bool count_sides(struct job *job, mmb_set_operation operation, mmb_counter *counter)
+{
+    if (job->side_count == 1)
+        return count_side(job, 0, (struct side){counter, 0});
+
+    unsigned first = b_goes_first(job, operation);
+    mmb_error error;
+    return count_side(job, first, (struct side){counter, 0}) &&
+           (mmb_counter_end_first_side(counter, &error) == MMB_OK || complain_of(&error)) &&
+           count_side(job, 1 - first, (struct side){counter, 1});
 }
 
 static bool print_answer(struct job *job, mmb_counter *counter)
@@ -88,8 +104,8 @@ static bool print_answer(struct job *job, mmb_counter *counter)
 int answer_exactly(struct job *job, mmb_counter_options question)
 {
     mmb_counter *counter;
-    bool answered = start_counter(job, question, &counter) && count_sides(job, counter) &&
-                    print_answer(job, counter);
+    bool answered = start_counter(job, question, &counter) &&
+                    count_sides(job, question.operation, counter) && print_answer(job, counter);
 
     mmb_counter_free(counter);
     return job_end(job, answered);
