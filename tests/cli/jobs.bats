@@ -51,6 +51,14 @@ TAB=$'\t'
     prints "${edges[@]}"
 }
 
+@test "integers of every length are printed as they were given" {
+    local power
+    for ((power = 10; power <= 10 ** 17; power *= 10)); do
+        printf '%s\n' $((power - 1)) $power $((-power)) $((1 - power)) $((power * 9 + 1))
+    done | sort -n >numbers
+    mmbits occurs --keys int --max 1 numbers | cmp - numbers
+}
+
 @test "an empty result is exit 1" {
     keys 1 3 >a
     try 1 top /dev/null

@@ -30,6 +30,15 @@ static char *format_group(char *out, uint64_t number, bool padded)
     return out + 8 - zeros;
 }
 
+/* For the digits that a 32-bit value has beyond eight. */
+static char *format_below_100(char *out, uint64_t number)
+{
+    *out = (char)('0' + number / 10);
+    out += number >= 10;
+    *out = (char)('0' + number % 10);
+    return out + 1;
+}
+
 static char *format_integer(char *out, int64_t value)
 {
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
@@ -39,8 +48,10 @@ static char *format_integer(char *out, int64_t value)
         *out++ = '-';
     if (upper >= EIGHT_DIGITS)
         out = format_group(out, upper / EIGHT_DIGITS, false);
-    if (upper)
+    if (upper >= 100)
         out = format_group(out, upper % EIGHT_DIGITS, upper >= EIGHT_DIGITS);
+    else if (upper)
+        out = format_below_100(out, upper);
     return format_group(out, magnitude % EIGHT_DIGITS, upper != 0);
 }
 

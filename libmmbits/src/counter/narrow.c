@@ -14,6 +14,8 @@ enum {
     PREFETCH_AHEAD = 32,
 };
 
+#define LAST_CELL ((uint64_t)1 << (64 - CELL_BITS))
+
 mmb_status mmb_narrow_init(mmb_narrow *narrow, size_t first, size_t memory, bool of_sides,
                            mmb_error *err)
 {
@@ -137,11 +139,15 @@ static void scan(const struct finishing *finishing, struct desk *desk)
             uint64_t cells =
                 ((low & ~high & wanted[1]) | (~low & high & wanted[2]) | (low & high & wanted[3])) &
                 mmb_cell_ones(CELL_BITS);
-            for (; cells; cells &= cells - 1) {
-                const unsigned shift = (unsigned)__builtin_ctzll(cells);
-                desk->found[count++] =
+            /* Whether a word has a wanted cell is unpredictable, so the first round is no branch.
+             */
+            do {
+                const unsigned shift = (unsigned)__builtin_ctzll(cells | LAST_CELL);
+                desk->found[count] =
                     (uint32_t)((at * CELLS_PER_WORD + shift / CELL_BITS) << 2 | (low >> shift & 3));
-            }
+                count += cells != 0;
+                cells &= cells - 1;
+            } while (cells);
             words[at] = 0;
         }
         desk->marks[desk->next_mark] = 0;
