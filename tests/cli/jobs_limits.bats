@@ -31,12 +31,29 @@ long_key() {
     equal "$(stat_of spilled)" 0
     sort both | cmp - <(head -n 1000 list)
 
+    within_32m intersect long list >both
+    equal "$(stat_of spilled)" 0
+    sort both | cmp - <(head -n 1000 list)
+
     within_32m diff list long >only
     equal "$(stat_of spilled)" 0
     sort only | cmp - <(tail -n 1000 list)
 
     within_32m diff long list >only
     sort only | cmp - <(head -n 599000 long)
+}
+
+@test "a list stays first beside a file that only looks as if it fits" {
+    wide_keys 1 2000 >list
+    wide_keys 1 250000 >long
+    within_32m intersect - long < <(cat list) >both
+    equal "$(stat_of spilled)" 0
+    sort both | cmp - list
+
+    yes "$(head -n 1 list)" | head -n 400000 | zstd -1 >long.zst
+    within_32m intersect list long.zst >both
+    equal "$(stat_of spilled)" 0
+    head -n 1 list | cmp - both
 }
 
 @test "short keys fit 32M, whether or not their index does" {

@@ -67,12 +67,16 @@ static bool count_side(struct job *job, unsigned input, struct side side)
     return feed_input(&feed);
 }
 
-/* An intersection spills nothing if its first side fits in memory, and either input may be that. */
+/* An intersection spills nothing if its first side fits in memory, and either input may be that.
+ * A pipe may be tiny, so it gives way only to a file that should fit even if its keys are short. */
 static bool b_goes_first(const struct job *job, mmb_set_operation operation)
 {
-    uint64_t size = job->sides[1].size;
-    return operation == MMB_INTERSECTION && size < job->sides[0].size &&
-           size < memory_budget(&job->settings->resources);
+    const struct input *a = &job->sides[0];
+    const struct input *b = &job->sides[1];
+    uint64_t to_beat =
+        a->size == INPUT_SIZE_UNKNOWN ? memory_budget(&job->settings->resources) / 8 : a->size;
+
+    return operation == MMB_INTERSECTION && !b->compressed && b->size < to_beat;
 }
 
 static bool count_sides(struct job *job, mmb_set_operation operation, mmb_counter *counter)
