@@ -41,8 +41,8 @@ static void hold_lane(struct intake *intake, unsigned lane)
     intake->failure = mmb_lane_failure(&intake->counter->lanes, lane);
 }
 
-/* Nothing spills until every lane has been full, or a lone thread would get only one lane's share
- * of the memory. */
+/* Nothing spills until every lane has been full. Otherwise a lone thread would get only one lane's
+ * share of the memory. */
 __attribute__((noinline)) static mmb_status find_room(struct intake *intake)
 {
     mmb_counter *counter = intake->counter;
