@@ -247,20 +247,20 @@ static uint64_t sides_in(uint64_t slot)
 mmb_status mmb_shortlist_finish(const mmb_shortlist *list, mmb_outlet *outlet, mmb_error *err)
 {
     const struct mmb_section all = {list->slots, list->slots_used};
+    uint64_t wanted[MMB_SHORTLIST_BATCH] = {0};
     for (size_t at = 0; at < all.size;) {
-        uint64_t wanted[MMB_SHORTLIST_BATCH];
         size_t count = 0;
         for (; at < all.size && count < MMB_LENGTH(wanted); at++) {
             const uint64_t slot = slot_at(all, at);
             wanted[count] = slot;
             count += (slot != 0) & mmb_is_wanted(outlet->options, sides_in(slot));
         }
-        for (size_t i = 0; i < count + LAG; i++) {
-            if (i < count)
-                fetch_two_lines(record_in(list, wanted[i]));
-            if (i >= LAG)
-                MMB_TRY(mmb_give_key(outlet, key_in(list, wanted[i - LAG]),
-                                     sides_in(wanted[i - LAG]), err));
+        for (size_t i = 0; i < count && i < LAG; i++)
+            fetch_two_lines(record_in(list, wanted[i]));
+        for (size_t i = 0; i < count; i++) {
+            if (count - i > LAG)
+                fetch_two_lines(record_in(list, wanted[i + LAG]));
+            MMB_TRY(mmb_give_key(outlet, key_in(list, wanted[i]), sides_in(wanted[i]), err));
         }
         /* The records are in the cache now, and would not be by the time that the outlet fills. */
         MMB_TRY(mmb_outlet_flush(outlet, err));
