@@ -14,7 +14,6 @@
 #include "simd/cells.h"
 #include "store/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
@@ -168,12 +167,7 @@ static mmb_status map_file(mmb_foreign *filter, int fd, const char *name, mmb_er
 {
     struct stat status;
     MMB_TRY(mmb_file_status(fd, name, &status, err));
-    if (status.st_size == 0)
-        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", name);
-    void *map = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
-    if (map == MAP_FAILED)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", name);
-    filter->map = map;
+    MMB_TRY(mmb_map_to_read(fd, (uint64_t)status.st_size, name, &filter->map, err));
     filter->facts.file_size = (uint64_t)status.st_size;
     return read_header(filter, name, err);
 }

@@ -2,8 +2,8 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "store/file.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <lmdb.h>
 #include <mmbits/mmbits.h>
@@ -267,11 +267,8 @@ static mmb_status check_trees(struct survey *survey, const char *path, mmb_error
 mmb_status mmb_check_lmdb_pages(int fd, uint64_t length, mmb_commit_watch *watch, const char *path,
                                 mmb_error *err)
 {
-    if (length == 0)
-        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", path);
-    void *map = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, 0);
-    if (map == MAP_FAILED)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
+    uint8_t *map;
+    MMB_TRY(mmb_map_to_read(fd, length, path, &map, err));
 
     struct survey survey = {.map = map};
     mmb_status status = find_last_commit(&survey, length, watch, path, err);
