@@ -1,40 +1,11 @@
 #!/usr/bin/env bats
-# The examples in docs/ are compiled and run. A fenced `output` block gives what the one before it
-# prints, and only examples that have one are run.
+# The examples in docs/ are compiled and run, and its links are followed.
 
 load ../cli/common
-
-# Writes each such example of a page to N.c or N.sh, and its output to N.out.
-extract() {
-    awk '/^```(c|sh)$/ { language = substr($0, 4); text = ""; inside = 1; next }
-         /^```output$/ { n++; printf "%s", text > (n "." language); text = ""; inside = 2; next }
-         /^```$/ { if (inside == 2) printf "%s", text > (n ".out"); inside = 0; next }
-         inside { text = text $0 "\n" }' "$1"
-}
-
-compile() {
-    local compiler sanitizers
-    compiler=$(sed -n 's/^CMAKE_C_COMPILER:[A-Z]*=//p' "$BUILD/CMakeCache.txt")
-    sanitizers=$(sed -n 's/^MMBITS_SANITIZE:STRING=//p' "$BUILD/CMakeCache.txt")
-    "$compiler" -Wall -Wextra -Werror ${sanitizers:+"-fsanitize=$sanitizers"} "$1" -o example \
-        -I "$ROOT/libmmbits/include" -L "$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lmmbits
-}
+load examples
 
 check_page() {
-    extract "$ROOT/docs/$1"
-    local n
-    for ((n = 1; ; n++)); do
-        if [[ -f $n.c ]]; then
-            compile "$n.c"
-            ./example >actual
-        elif [[ -f $n.sh ]]; then
-            bash -e "$n.sh" >actual
-        else
-            break
-        fi
-        diff "$n.out" actual
-    done
-    ((n > 1))
+    check_examples "$ROOT/docs/$1"
 }
 
 @test "the examples of the C API" {
