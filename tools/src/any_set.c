@@ -58,13 +58,6 @@ mmb_status any_set_has_many(const struct any_set *set, const mmb_key *keys, size
                     : mmb_foreign_has_many(set->foreign, keys, count, answers, error);
 }
 
-mmb_status any_set_has_ints(const struct any_set *set, const int64_t *values, size_t count,
-                            mmb_answer *answers, mmb_error *error)
-{
-    return set->own ? mmb_has_ints(set->own, values, count, answers, error)
-                    : mmb_foreign_has_ints(set->foreign, values, count, answers, error);
-}
-
 void warn_of_integers(const char *path, const mmb_key *keys, size_t count)
 {
     size_t integers = 0;

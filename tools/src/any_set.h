@@ -28,8 +28,6 @@ bool any_set_close(const struct any_set *set);
 
 mmb_status any_set_has_many(const struct any_set *set, const mmb_key *keys, size_t count,
                             mmb_answer *answers, mmb_error *error);
-mmb_status any_set_has_ints(const struct any_set *set, const int64_t *values, size_t count,
-                            mmb_answer *answers, mmb_error *error);
 
 /* For a set that assumes strings. A filter of longs would give wrong answers that nothing could
  * detect, so this warns if most of the keys are integers. */

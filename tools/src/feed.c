@@ -3,6 +3,7 @@
 #include "input/reader.h"
 #include "plain_key.h"
 #include "sets.h"
+#include "stop.h"
 
 #include <stdatomic.h>
 #include <sys/param.h>
@@ -116,12 +117,18 @@ static mmb_status apply(struct portion *portion, size_t first, size_t end, mmb_e
 {
     const struct feed *feed = portion->feed;
     mmb_answer *answers = portion->answers + first;
+    const struct action *action = feed->action;
 
-    if (portion->lines)
-        return feed->action->on_keys(feed->target, portion->lines->keys + first, end - first,
-                                     answers, error);
-    return feed->action->on_values(feed->target, portion->values->values + first, end - first,
-                                   answers, error);
+    if (action->takes_locks)
+        defer_suspension(true);
+    mmb_status status = portion->lines
+                            ? action->on_keys(feed->target, portion->lines->keys + first,
+                                              end - first, answers, error)
+                            : action->on_values(feed->target, portion->values->values + first,
+                                                end - first, answers, error);
+    if (action->takes_locks)
+        defer_suspension(false);
+    return status;
 }
 
 /* A query looks at every key that it is offered, even past an invalid one. Offering few after each

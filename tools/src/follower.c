@@ -4,171 +4,130 @@
 #include "message.h"
 #include "sets.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <mmbits/inspect.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-static void let_go(struct edition *edition)
+/* A file that has not changed for this long is no longer being written. */
+#define LONGEST_STALL_SECONDS 10
+#define RETRY_NANOSECONDS 50000000
+
+static struct statx look_at(const char *path)
 {
-    if (edition && --edition->users == 0) {
-        any_set_close(&edition->set);
-        free(edition);
-    }
+    struct statx file;
+    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_SIZE | STATX_CTIME, &file) != 0)
+        memset(&file, 0, sizeof file);
+    return file;
 }
 
-static bool blame(mmb_error *error, const char *path, const char *cause)
+static void report_bad_file(void *context, const mmb_error *why)
 {
-    snprintf(error->message, sizeof error->message, "%s: %s", path, cause);
-    return false;
-}
-
-static bool make_current(struct follower *follower, struct any_set set, mmb_error *error)
-{
-    struct edition *edition = malloc(sizeof *edition);
-    if (!edition)
-        return blame(error, follower->path, strerror(ENOMEM));
-
-    *edition = (struct edition){.set = set, .users = 1};
-    let_go(follower->current);
-    follower->current = edition;
-    return true;
-}
-
-static bool same_time(struct statx_timestamp a, struct statx_timestamp b)
-{
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
-/* Inode numbers are reused, so the time of birth counts too. */
-static bool same_file(const struct statx *a, const struct statx *b)
-{
-    return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
-           a->stx_dev_minor == b->stx_dev_minor && same_time(a->stx_btime, b->stx_btime);
-}
-
-static bool is_unchanged(const struct statx *a, const struct statx *b)
-{
-    return same_file(a, b) && same_time(a->stx_ctime, b->stx_ctime);
-}
-
-static bool look_at(const char *path, struct statx *file, mmb_error *error)
-{
-    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME | STATX_CTIME, file) == 0)
-        return true;
-    memset(file, 0, sizeof *file);
-    return blame(error, path, strerror(errno));
+    (void)context;
+    notify("%s; keeping the old file", why->message);
 }
 
 bool follower_start(struct follower *follower, const char *path, mmb_key_rule keys, uint32_t flags)
 {
-    struct any_set set;
+    mmb_follow_options options = MMB_FOLLOW_OPTIONS_INIT;
     mmb_error error;
 
-    *follower = (struct follower){.path = path, .lock = PTHREAD_MUTEX_INITIALIZER};
-    (void)look_at(path, &follower->foreign_file, &error);
-    if (!any_set_open(&set, path, keys, flags))
+    *follower = (struct follower){
+        .path = path, .foreign_lock = PTHREAD_RWLOCK_INITIALIZER, .foreign_file = look_at(path)};
+    if (!any_set_open(&follower->set, path, keys, flags))
         return false;
-    follower->params = set.params;
-    if (make_current(follower, set, &error))
+    if (follower->set.foreign)
         return true;
-    any_set_close(&set);
-    return complain("%s", error.message);
-}
 
-/* The whole file is checked first: damage met later would end a command that could have gone on. */
-static bool is_fit(const struct follower *follower, mmb_set *fresh, mmb_error *error)
-{
-    mmb_params params = params_of(fresh);
-    mmb_state state;
-
-    if (params.keys != follower->params.keys || params.ignore_case != follower->params.ignore_case)
-        return blame(error, follower->path, "the new file has another key rule");
-    return mmb_verify(fresh, NULL, NULL, &state, error) == MMB_OK;
-}
-
-/* These two return whether the current edition is now the file at the path. */
-
-static bool follow_own(struct follower *follower, enum verdict *verdict, mmb_error *error)
-{
-    struct any_set fresh = {0};
-
-    if (mmb_refresh(follower->current->set.own, &fresh.own, error) != MMB_OK)
-        return false;
-    if (!fresh.own)
-        return true;
-    fresh.params = params_of(fresh.own);
-    if (is_fit(follower, fresh.own, error) && make_current(follower, fresh, error))
-        return true;
-    *verdict = BAD_FILE_EXAMINED;
-    any_set_close(&fresh);
-    return false;
-}
-
-/* Other tools rewrite a filter in place, so a change counts as a replacement. */
-static bool follow_foreign(struct follower *follower, const struct statx *file,
-                           enum verdict *verdict, mmb_error *error)
-{
-    struct any_set fresh = follower->current->set;
-
-    if (is_unchanged(file, &follower->foreign_file))
-        return true;
-    /* Trying again could mean unpacking it again. */
-    *verdict = BAD_FILE_EXAMINED;
-    if (open_foreign(follower->path, follower->params.keys, &fresh.foreign, error) != MMB_OK)
-        return false;
-    if (!make_current(follower, fresh, error)) {
-        any_set_close(&fresh);
-        return false;
-    }
-    follower->foreign_file = *file;
-    return true;
-}
-
-static void follow(struct follower *follower)
-{
-    struct statx file;
-    enum verdict verdict = BAD_FILE_UNOPENED;
-    mmb_error error;
-
-    /* Looking before opening means that a race can repeat a check, but never skip one. */
-    bool present = look_at(follower->path, &file, &error);
-    bool reported = follower->verdict != NO_BAD_FILE && same_file(&file, &follower->bad_file);
-    if (follower->verdict == BAD_FILE_EXAMINED && is_unchanged(&file, &follower->bad_file))
-        return;
-
-    if (present &&
-        (follower->current->set.own ? follow_own(follower, &verdict, &error)
-                                    : follow_foreign(follower, &file, &verdict, &error))) {
-        follower->verdict = NO_BAD_FILE;
-        return;
-    }
-    if (!reported)
-        notify("%s; keeping the old file", error.message);
-    follower->verdict = verdict;
-    follower->bad_file = file;
-}
-
-struct edition *follower_acquire(struct follower *follower)
-{
-    pthread_mutex_lock(&follower->lock);
-    follow(follower);
-    struct edition *edition = follower->current;
-    edition->users++;
-    pthread_mutex_unlock(&follower->lock);
-    return edition;
-}
-
-void follower_release(struct follower *follower, struct edition *edition)
-{
-    pthread_mutex_lock(&follower->lock);
-    let_go(edition);
-    pthread_mutex_unlock(&follower->lock);
+    close_set(follower->set.own);
+    follower->set.own = NULL;
+    options.flags = flags;
+    options.report = report_bad_file;
+    return mmb_follow(path, &options, &follower->own, &error) == MMB_OK || complain_of(&error);
 }
 
 void follower_end(struct follower *follower)
 {
-    let_go(follower->current);
+    mmb_follower_close(follower->own);
+    any_set_close(&follower->set);
+}
+
+static bool is_unchanged(const struct statx *a, const struct statx *b)
+{
+    return a->stx_ino == b->stx_ino && a->stx_size == b->stx_size &&
+           a->stx_ctime.tv_sec == b->stx_ctime.tv_sec &&
+           a->stx_ctime.tv_nsec == b->stx_ctime.tv_nsec;
+}
+
+/* Other tools rewrite a filter in place, so a change counts as a replacement. */
+static void update_foreign(struct follower *follower)
+{
+    /* Looking before opening means that a race can repeat a check, but never skip one. */
+    struct statx file = look_at(follower->path);
+    mmb_foreign *fresh;
+    mmb_error error;
+
+    pthread_rwlock_wrlock(&follower->foreign_lock);
+    if (!is_unchanged(&file, &follower->foreign_file)) {
+        bool reported = follower->foreign_refused && file.stx_ino == follower->foreign_file.stx_ino;
+        follower->foreign_file = file;
+        follower->foreign_refused =
+            open_foreign(follower->path, follower->set.params.keys, &fresh, &error) != MMB_OK;
+        if (!follower->foreign_refused) {
+            mmb_foreign_close(follower->set.foreign);
+            follower->set.foreign = fresh;
+        } else if (!reported) {
+            report_bad_file(NULL, &error);
+        }
+    }
+    pthread_rwlock_unlock(&follower->foreign_lock);
+}
+
+void follower_update(struct follower *follower)
+{
+    if (follower->own)
+        mmb_follower_update(follower->own);
+    else
+        update_foreign(follower);
+}
+
+/* Gives whoever is overwriting the file a little more time, unless they have stopped. */
+static bool await_overwrite(struct follower *follower)
+{
+    if (llabs(time(NULL) - look_at(follower->path).stx_ctime.tv_sec) > LONGEST_STALL_SECONDS)
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = RETRY_NANOSECONDS}, NULL);
+    follower_update(follower);
+    return true;
+}
+
+/* One of `keys` and `values` is NULL. */
+static mmb_status ask(struct follower *follower, const mmb_key *keys, const int64_t *values,
+                      size_t count, mmb_answer *answers, mmb_error *error)
+{
+    mmb_status status;
+    do {
+        if (follower->own) {
+            status = keys ? mmb_follower_has_many(follower->own, keys, count, answers, error)
+                          : mmb_follower_has_ints(follower->own, values, count, answers, error);
+            continue;
+        }
+        pthread_rwlock_rdlock(&follower->foreign_lock);
+        status = keys ? mmb_foreign_has_many(follower->set.foreign, keys, count, answers, error)
+                      : mmb_foreign_has_ints(follower->set.foreign, values, count, answers, error);
+        pthread_rwlock_unlock(&follower->foreign_lock);
+    } while (status == MMB_ERR_REPLACED && await_overwrite(follower));
+    return status;
+}
+
+mmb_status follower_has_many(struct follower *follower, const mmb_key *keys, size_t count,
+                             mmb_answer *answers, mmb_error *error)
+{
+    return ask(follower, keys, NULL, count, answers, error);
+}
+
+mmb_status follower_has_ints(struct follower *follower, const int64_t *values, size_t count,
+                             mmb_answer *answers, mmb_error *error)
+{
+    return ask(follower, NULL, values, count, answers, error);
 }

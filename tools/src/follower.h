@@ -4,41 +4,32 @@
 
 #include "any_set.h"
 
+#include <mmbits/follow.h>
 #include <pthread.h>
 #include <sys/stat.h>
 
-/* One of the files that the path has named. It is closed when its last user lets go. */
-struct edition {
-    struct any_set set;
-    size_t users; /* The follower is one while the edition is current. */
-};
-
-enum verdict {
-    NO_BAD_FILE,
-    BAD_FILE_UNOPENED, /* Trying again is cheap, and the cause may pass. */
-    BAD_FILE_EXAMINED, /* Not worth another look until it changes. */
-};
-
 struct follower {
     const char *path;
-    mmb_params params; /* Of the first file. Every later one has its key rule. */
+    struct any_set set; /* Its `own` is NULL. Every later file has the key rule of the first. */
+    mmb_follower *own;  /* NULL for another tool's filter, which may need unpacking here. */
 
-    pthread_mutex_t lock;
-    struct edition *current;
-    struct statx foreign_file; /* Where the current edition came from, if it is another tool's. */
-
-    enum verdict verdict;
-    struct statx bad_file; /* Zero if the path named nothing. */
+    pthread_rwlock_t foreign_lock; /* Guards set.foreign, and the rest. */
+    struct statx foreign_file;     /* The last that was tried, or zeros if there was none. */
+    bool foreign_refused;
 };
 
 /* As any_set_open. */
 bool follower_start(struct follower *follower, const char *path, mmb_key_rule keys, uint32_t flags);
-
-/* The file that the path names now or, if that is bad, the last good one. Says once of each bad
- * file why it is passed over. */
-struct edition *follower_acquire(struct follower *follower);
-void follower_release(struct follower *follower, struct edition *edition);
-
 void follower_end(struct follower *follower);
+
+/* Moves to the file that the path names now, unless that is bad. Says once of each bad file why it
+ * is passed over. */
+void follower_update(struct follower *follower);
+
+/* If the file is being overwritten in place, these wait for as long as that goes on. */
+mmb_status follower_has_many(struct follower *follower, const mmb_key *keys, size_t count,
+                             mmb_answer *answers, mmb_error *error);
+mmb_status follower_has_ints(struct follower *follower, const int64_t *values, size_t count,
+                             mmb_answer *answers, mmb_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <mmbits/set.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -42,7 +43,6 @@ void raise_descriptor_limit(void)
     }
 }
 
-/* Not getrusage, whose figure includes what the process held before it ran this program. */
 bool write_all(int fd, const char *data, size_t size)
 {
     while (size) {
@@ -55,6 +55,7 @@ bool write_all(int fd, const char *data, size_t size)
     return true;
 }
 
+/* Not getrusage, whose figure includes what the process held before it ran this program. */
 uint64_t peak_memory(void)
 {
     static const char label[] = "VmHWM:";
@@ -86,6 +87,7 @@ static void exit_on_bus_error(int signal_number)
 
 void blame_bus_errors_on(const char *path)
 {
+    static bool installed;
     struct sigaction action = {.sa_handler = exit_on_bus_error};
     char name[PATH_MAX];
 
@@ -94,5 +96,10 @@ void blame_bus_errors_on(const char *path)
              "mmbits: %s: the file was truncated while in use, or its disk failed or is "
              "full; replace a file with mv, never with cp\n",
              name);
-    sigaction(SIGBUS, &action, NULL);
+
+    /* The library's handler goes on top, and passes on the faults of rings. */
+    if (!installed)
+        sigaction(SIGBUS, &action, NULL);
+    installed = true;
+    mmb_catch_bus_errors();
 }

@@ -18,8 +18,8 @@ bool write_all(int fd, const char *data, size_t size);
 /* The most resident memory so far, in bytes; zero without /proc. */
 uint64_t peak_memory(void);
 
-/* Turns SIGBUS, which a mapped file raises if it shrinks or its disk fails, into a message that
- * names `path` and exit status 2. */
+/* Turns SIGBUS, which a mapped file raises if it shrinks or its disk fails, into the failure of a
+ * call or, where the library cannot do that, a message that names `path` and exit status 2. */
 void blame_bus_errors_on(const char *path);
 
 #endif

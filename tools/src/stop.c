@@ -55,3 +55,14 @@ void die_if_stopped(void)
     if (signal_number && signal(signal_number, SIG_DFL) != SIG_ERR)
         raise(signal_number);
 }
+
+void defer_suspension(bool defer)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigaddset(&signals, SIGTTIN);
+    sigaddset(&signals, SIGTTOU);
+    sigprocmask(defer ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}

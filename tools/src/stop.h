@@ -1,4 +1,4 @@
-/* Putting off death by a signal until a writer has sealed its file. */
+/* Putting off signals that would end or suspend a writer at a bad moment. */
 #ifndef TOOLS_STOP_H
 #define TOOLS_STOP_H
 
@@ -16,5 +16,9 @@ int stop_descriptor(void);
 
 /* Dies by that signal, if there was one, so that the parent sees the true cause. */
 void die_if_stopped(void);
+
+/* While it is true, Ctrl-Z and its kin are put off: a process that is suspended inside a lock would
+ * hold up every other writer. For a command with one thread. */
+void defer_suspension(bool defer);
 
 #endif

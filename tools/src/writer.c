@@ -25,6 +25,9 @@ static bool keep_waiting(void *context, const char *path, int64_t waited_millise
 {
     const struct writer *writer = context;
 
+    /* The library holds nothing that a change needs while it waits. */
+    defer_suspension(false);
+    defer_suspension(true);
     if (stop_signal() && (!writer->closing || waited_milliseconds >= CLOSING_GRACE_MILLISECONDS))
         return false;
     return writer->wait.keep_waiting(writer->wait.context, path, waited_milliseconds);
@@ -34,7 +37,7 @@ static void report_recovery(void *context, const mmb_finding *finding)
 {
     const struct writer *writer = context;
 
-    notify("%s: was open when the machine stopped; bytes %" PRIu64 "-%" PRIu64
+    notify("%s: was copied while open, or open when the machine stopped; bytes %" PRIu64 "-%" PRIu64
            " cannot be checked, and are kept as they are: %s",
            writer->path, finding->offset, finding->offset + finding->length - 1, finding->cause);
 }
@@ -51,7 +54,9 @@ bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseco
     options.wait = (mmb_wait){wait_milliseconds, keep_waiting, writer};
     options.report_recovery = report_recovery;
     options.recovery_context = writer;
+    defer_suspension(true);
     writer->set = open_set_with(path, &options);
+    defer_suspension(false);
     return writer->set != NULL;
 }
 
@@ -60,7 +65,9 @@ bool writer_close(struct writer *writer)
     mmb_error error;
 
     writer->closing = true;
+    defer_suspension(true);
     mmb_status status = mmb_close(writer->set, &error);
+    defer_suspension(false);
     if (status == MMB_ERR_BUSY)
         notify("%s: the changes are saved, but a lock kept the file from being sealed; "
                "the next writer or 'mmbits repair' seals it",

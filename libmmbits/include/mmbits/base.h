@@ -1,7 +1,8 @@
 /* Statuses, errors and the conventions of the whole API.
  *
  * - A call that can fail returns an mmb_status and takes a last argument `err`, which may be NULL
- *   and is written only on failure. The library never prints, exits or installs a signal handler.
+ *   and is written only on failure. The library never prints or exits, and installs a signal
+ *   handler only when asked.
  * - A struct that begins with `struct_size` may gain fields at its end. Initialise it with its
  *   _INIT macro. Zero in a field means the default, and so does NULL in place of options. */
 #ifndef MMBITS_BASE_H
@@ -45,7 +46,7 @@ typedef enum mmb_status {
     MMB_ERR_DAMAGED = 9,   /* A truncated or corrupt file. */
     MMB_ERR_EXISTS = 10,   /* The call would replace a file that it may not. */
     MMB_ERR_BUSY = 11,     /* The wait for another process ended first. */
-    MMB_ERR_REPLACED = 12, /* The path no longer names the file that was opened for writing. */
+    MMB_ERR_REPLACED = 12, /* The file was overwritten, or a writer's path names it no longer. */
     MMB_ERR_MISMATCH = 13, /* Sets that were to be merged have different parameters. */
     MMB_ERR_ABANDONED = 14, /* The file must be repaired before it can be used for this. */
 } mmb_status;
@@ -70,6 +71,10 @@ typedef struct mmb_wait {
 } mmb_wait;
 #define MMB_WAIT_FOREVER INT64_MAX
 #define MMB_WAIT_NEVER (-1)
+
+/* For keep_waiting: a phrase that says what the thread is waiting for. It names the process that
+ * holds the lock, by its id in its own PID namespace. It is valid until the callback returns. */
+MMB_API const char *mmb_wait_cause(void);
 
 /* The library's version, such as "0.1.0". */
 MMB_API const char *mmb_version(void);

@@ -9,7 +9,9 @@
  * changes:
  *
  *     MMB_ERR_FULL       A key that is already present never fails so.
- *     MMB_ERR_REPLACED   The file was renamed over, moved or deleted, and its keys went with it. */
+ *     MMB_ERR_REPLACED   The file was renamed over, moved, deleted or overwritten, and its keys
+ * went with it. A change notices within a few milliseconds, and mmb_sync and mmb_close always do.
+ */
 #ifndef MMBITS_CHANGE_H
 #define MMBITS_CHANGE_H
 
@@ -52,8 +54,8 @@ MMB_API mmb_status mmb_remove_ints(mmb_set *set, const int64_t *values, size_t c
 MMB_API mmb_status mmb_add_range(mmb_set *set, mmb_range range, mmb_error *err);
 MMB_API mmb_status mmb_remove_range(mmb_set *set, mmb_range range, mmb_error *err);
 
-/* Puts every change so far on the disk. Once it has failed, the kernel may have dropped those
- * changes, so every later change, sync and close of the handle fails too. */
+/* Puts every change so far on the disk, while others go on. Once the disk has failed it, the kernel
+ * may have dropped those changes, so every later change, sync and close of the handle fails too. */
 MMB_API mmb_status mmb_sync(mmb_set *set, mmb_error *err);
 
 #endif

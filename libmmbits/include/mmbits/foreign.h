@@ -58,7 +58,8 @@ typedef struct mmb_foreign_options {
 } mmb_foreign_options;
 #define MMB_FOREIGN_OPTIONS_INIT MMB_SIZED(mmb_foreign_options)
 
-/* The file must not be compressed, nor change while it is open. On failure, *filter is NULL. */
+/* The file must not be compressed. If it is truncated to be written again, as DCSO's program does,
+ * queries fail with MMB_ERR_REPLACED. No other change can be seen. On failure, *filter is NULL. */
 MMB_API mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *options,
                                     mmb_foreign **filter, mmb_error *err);
 /* Accepts NULL. */

@@ -9,6 +9,7 @@
 #include <mmbits/counter.h>
 #include <mmbits/dissect.h>
 #include <mmbits/estimator.h>
+#include <mmbits/follow.h>
 #include <mmbits/foreign.h>
 #include <mmbits/inspect.h>
 #include <mmbits/keys.h>

@@ -1,7 +1,8 @@
 /* Opening a set and asking it questions.
  *
  * Threads may share a handle. Any query can be the first to touch a damaged part of the file, and
- * then fails with MMB_ERR_DAMAGED: it never guesses. */
+ * then fails with MMB_ERR_DAMAGED: it never guesses. Once the file has been overwritten in place,
+ * as by cp, every call fails with MMB_ERR_REPLACED, and mmb_refresh opens the new one. */
 #ifndef MMBITS_SET_H
 #define MMBITS_SET_H
 
@@ -25,9 +26,9 @@ typedef struct mmb_open_options {
     uint32_t flags; /* MMB_OPEN_* */
 
     /* The rest is for writers. */
-    mmb_wait wait; /* For each turn to change the file. Default: for ever. */
-    /* A writer that finds a file left open before a reboot checks all of it. It keeps what no
-     * longer matches its checksum, since keys may have been added there, and reports it here. */
+    mmb_wait wait; /* For each lock. Default: for ever. */
+    /* A writer checks all of a file that was left open before a reboot, or copied while open. It
+     * keeps a chunk that has gained keys since its checksum was made, and reports it here. */
     mmb_finding_callback *report_recovery;
     void *recovery_context;
 } mmb_open_options;
@@ -39,17 +40,22 @@ typedef struct mmb_open_options {
 
 /* Allows the calls of change.h, beside any number of other readers and writers. The first writer
  * recovers an abandoned file, and the last to close seals it, so opening and closing is a repair.
- */
+ * Either fails with MMB_ERR_DAMAGED if the chunks that writers changed have lost keys. */
 #define MMB_OPEN_WRITE 0x2u
 
-/* As MMB_OPEN_WRITE, but keeps other writers and merges waiting until the handle is closed. A
- * change then needs no system call. Readers are not held up. */
+/* As MMB_OPEN_WRITE, but keeps other writers and merges waiting until the handle is closed.
+ * Readers are not held up. */
 #define MMB_OPEN_EXCLUSIVE 0x4u
 
 /* Maps the file, in a time that does not depend on its size. On failure, *set is NULL.
- * Replace an open file by renaming over it: truncating it, as cp does, raises SIGBUS. */
+ * Replace an open file by renaming over it. Truncating it, as cp does, can raise SIGBUS. */
 MMB_API mmb_status mmb_open(const char *path, const mmb_open_options *options, mmb_set **set,
                             mmb_error *err);
+
+/* Installs a SIGBUS handler, so that a call whose set or foreign filter is truncated under it, or
+ * whose disk fails, gives MMB_ERR_REPLACED and does not end the process. Any other SIGBUS goes to
+ * the handler that was there before. Only the first call does anything. */
+MMB_API void mmb_catch_bus_errors(void);
 
 /* Frees the handle, even on failure. Accepts NULL. No other call may still be using it.
  * For a writer, success means that its changes are on the disk. So does MMB_ERR_BUSY, which only
@@ -57,8 +63,8 @@ MMB_API mmb_status mmb_open(const char *path, const mmb_open_options *options, m
 MMB_API mmb_status mmb_close(mmb_set *set, mmb_error *err);
 
 /* Follows a replacement, at the cost of one stat call if there is none. If the path now names
- * another file, opens that with the same options as *fresh; otherwise, and on failure, *fresh is
- * NULL. `set` goes on answering from the old file until it is closed. */
+ * another file, or this one was overwritten, opens it with the same options as *fresh; otherwise,
+ * and on failure, *fresh is NULL. `set` is as it was until it is closed. follow.h does more. */
 MMB_API mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err);
 
 /* The set's parameters with every default filled in; they build a file that merges with this one.
@@ -88,7 +94,7 @@ MMB_API mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t coun
                                 mmb_answer *answers, mmb_error *err);
 
 /* The number of members: exact for a bitmap or tally, an estimate for a filter. It takes constant
- * time. */
+ * time, unless a crash has left the file to be counted. */
 MMB_API mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err);
 
 /* The calls below are for bitmaps and tallies. A range may reach past the span. */

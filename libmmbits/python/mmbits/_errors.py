@@ -48,7 +48,7 @@ class BusyError(Error, TimeoutError):
 
 
 class ReplacedError(Error):
-    """The path no longer names the file that was opened for writing."""
+    """The file was overwritten in place, or a writer's path names it no longer. Open it again."""
 
 
 class MismatchError(Error):

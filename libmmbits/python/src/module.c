@@ -26,6 +26,8 @@ PyMODINIT_FUNC PyInit__native(void)
     if (pthread_atfork(NULL, NULL, count_fork) != 0)
         return PyErr_NoMemory();
 
+    mmb_catch_bus_errors();
+
     PyObject *module = PyModule_Create(&definition);
     if (module && add_type(module, &set_spec) && add_type(module, &builder_spec) &&
         add_type(module, &estimator_spec) && add_type(module, &ring_spec) &&

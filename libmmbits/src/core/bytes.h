@@ -23,6 +23,17 @@ MMB_INLINE void mmb_fetch_far(const void *line)
     __builtin_prefetch(line, 0, 2);
 }
 
+/* Starts to take a line from any other CPU that has it. On x86 the builtin asks only for a shared
+ * copy, unless all of the file is compiled for a later CPU; an earlier one ignores this. */
+MMB_INLINE void mmb_fetch_to_write(const void *line)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 static inline uint32_t mmb_load32(const void *from)
 {
     uint32_t value;

@@ -45,6 +45,14 @@ MMB_INLINE bool mmb_hash_directly(mmb_key_rule rule, uint64_t seed, mmb_batch ba
     return valid;
 }
 
+/* As mmb_hash_batch of one key. */
+MMB_INLINE bool mmb_hash_one(const mmb_hasher *hasher, mmb_batch batch, uint64_t *hash)
+{
+    if (mmb_hashes_directly(hasher, batch))
+        return mmb_hash_directly(hasher->rule, hasher->seed, batch, 0, hash);
+    return mmb_hash_batch(hasher, batch, hash) == 1;
+}
+
 /* Returns loop(rule, seed, ...), compiled once for each case that is common enough to deserve it.
  */
 #define MMB_RETURN_SPECIALISED(hasher, loop, ...)                                                  \

@@ -18,7 +18,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum {
     DCSO_CAPACITY = 8,
@@ -100,10 +99,10 @@ static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *er
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: truncated DCSO filter: it ends within the header", name);
 
-    const uint64_t hash_count = mmb_load64(filter->map + DCSO_HASH_COUNT);
-    facts->bits = mmb_load64(filter->map + DCSO_BITS);
-    facts->capacity = mmb_load64(filter->map + DCSO_CAPACITY);
-    facts->target_fpr = dcso_fpr(filter->map);
+    const uint64_t hash_count = mmb_load64(filter->mapping.bytes + DCSO_HASH_COUNT);
+    facts->bits = mmb_load64(filter->mapping.bytes + DCSO_BITS);
+    facts->capacity = mmb_load64(filter->mapping.bytes + DCSO_CAPACITY);
+    facts->target_fpr = dcso_fpr(filter->mapping.bytes);
     facts->hash_count = (uint32_t)hash_count;
     if (hash_count - 1 >= DCSO_MOST_HASHES || facts->bits == 0 || facts->capacity > INT64_MAX ||
         !(facts->target_fpr > 0 && facts->target_fpr < 1))
@@ -117,7 +116,7 @@ static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *er
                         " bytes, and should have %" PRIu64,
                         name, facts->file_size, needed);
     facts->data_size = facts->file_size - needed;
-    filter->words = filter->map + DCSO_HEADER_SIZE;
+    filter->words = filter->mapping.bytes + DCSO_HEADER_SIZE;
     return MMB_OK;
 }
 
@@ -133,21 +132,22 @@ static mmb_status read_guava(mmb_foreign *filter, const char *name, mmb_error *e
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: is a Guava filter, whose keys are bytes or int and not %s", name,
                         mmb_key_rule_name(facts->keys));
-    if (facts->file_size != guava_size(filter->map))
-        return MMB_FAIL(err, MMB_ERR_DAMAGED,
-                        "%s: %s Guava filter: it has %" PRIu64 " bytes, and should have %" PRIu64,
-                        name, facts->file_size < guava_size(filter->map) ? "truncated" : "overlong",
-                        facts->file_size, guava_size(filter->map));
-    facts->hash_count = filter->map[1];
-    facts->bits = guava_words(filter->map) * 64;
-    filter->words = filter->map + GUAVA_HEADER_SIZE;
+    if (facts->file_size != guava_size(filter->mapping.bytes))
+        return MMB_FAIL(
+            err, MMB_ERR_DAMAGED,
+            "%s: %s Guava filter: it has %" PRIu64 " bytes, and should have %" PRIu64, name,
+            facts->file_size < guava_size(filter->mapping.bytes) ? "truncated" : "overlong",
+            facts->file_size, guava_size(filter->mapping.bytes));
+    facts->hash_count = filter->mapping.bytes[1];
+    facts->bits = guava_words(filter->mapping.bytes) * 64;
+    filter->words = filter->mapping.bytes + GUAVA_HEADER_SIZE;
     return MMB_OK;
 }
 
 static mmb_status read_header(mmb_foreign *filter, const char *name, mmb_error *err)
 {
     const uint64_t size = filter->facts.file_size;
-    filter->facts.format = mmb_foreign_format_of(filter->map, size);
+    filter->facts.format = mmb_foreign_format_of(filter->mapping.bytes, size);
     if (filter->facts.format == MMB_DCSO)
         return read_dcso(filter, name, err);
     if (filter->facts.format == MMB_GUAVA)
@@ -155,8 +155,8 @@ static mmb_status read_header(mmb_foreign *filter, const char *name, mmb_error *
     if (filter->facts.format == MMB_ROARING)
         return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: is a Roaring bitmap, which must be imported",
                         name);
-    if (looks_like_guava(filter->map, size, GUAVA_LEGACY_STRATEGY) &&
-        size == guava_size(filter->map))
+    if (looks_like_guava(filter->mapping.bytes, size, GUAVA_LEGACY_STRATEGY) &&
+        size == guava_size(filter->mapping.bytes))
         return MMB_FAIL(
             err, MMB_ERR_VERSION,
             "%s: is a Guava filter of the legacy 32-bit strategy, which is not supported", name);
@@ -167,9 +167,15 @@ static mmb_status map_file(mmb_foreign *filter, int fd, const char *name, mmb_er
 {
     struct stat status;
     MMB_TRY(mmb_file_status(fd, name, &status, err));
-    MMB_TRY(mmb_map_to_read(fd, (uint64_t)status.st_size, name, &filter->map, err));
+    if (status.st_size == 0)
+        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", name);
+    filter->name = strdup(name);
+    if (!filter->name)
+        return MMB_FAIL_MEMORY(err);
+    MMB_TRY(mmb_mapping_open(&filter->mapping, fd, (size_t)status.st_size, false, 0, filter->name,
+                             err));
     filter->facts.file_size = (uint64_t)status.st_size;
-    return read_header(filter, name, err);
+    return mmb_unless_overwritten(&filter->mapping, read_header(filter, name, err), err);
 }
 
 mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *given, mmb_foreign **out,
@@ -200,8 +206,10 @@ mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *given, 
 
 void mmb_foreign_close(mmb_foreign *filter)
 {
-    if (filter && filter->map)
-        (void)munmap(filter->map, filter->facts.file_size);
+    if (!filter)
+        return;
+    mmb_mapping_close(&filter->mapping);
+    free(filter->name);
     free(filter);
 }
 

@@ -92,8 +92,9 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
 static mmb_status ask(const mmb_foreign *filter, mmb_batch batch, mmb_answer *answers,
                       mmb_error *err)
 {
-    return mmb_ask_blocks(filter->facts.keys, ask_block, (void *)filter, MMB_QUERY_BLOCK, batch,
-                          answers, err);
+    const mmb_status status = mmb_ask_blocks(filter->facts.keys, ask_block, (void *)filter,
+                                             MMB_QUERY_BLOCK, batch, answers, err);
+    return mmb_unless_overwritten(&filter->mapping, status, err);
 }
 
 mmb_status mmb_foreign_has_many(const mmb_foreign *filter, const mmb_key *keys, size_t count,

@@ -120,8 +120,7 @@ static mmb_status measure(struct exporter *exporter, mmb_error *err)
         found += plain.cardinality;
     }
 
-    uint64_t members;
-    MMB_TRY(mmb_still_count(&exporter->bitmap, &members, err));
+    const uint64_t members = exporter->bitmap.cells_set;
     if (members != found)
         return MMB_FAIL(err, MMB_ERR_RANGE,
                         "%s: Roaring holds the values from 0 to 4294967295, and %" PRIu64
@@ -286,8 +285,7 @@ static mmb_status convert(struct exporter *exporter, const mmb_build_options *op
             MMB_TRY(flush(exporter, err));
         put_body(exporter, exporter->containers[i]);
     }
-    MMB_TRY(flush(exporter, err));
-    return mmb_draft_publish(&exporter->draft, err);
+    return flush(exporter, err);
 }
 
 mmb_status mmb_export_roaring(const char *path, const char *bitmap_path,
@@ -303,9 +301,11 @@ mmb_status mmb_export_roaring(const char *path, const char *bitmap_path,
     if (status == MMB_OK) {
         status = mmb_still_open(&exporter->bitmap, bitmap_path, options.wait, err);
         if (status == MMB_OK)
-            status = convert(exporter, &options, err);
+            status = mmb_still_release(&exporter->bitmap, convert(exporter, &options, err), err);
         mmb_still_close(&exporter->bitmap);
     }
+    if (status == MMB_OK)
+        status = mmb_draft_publish(&exporter->draft, err);
     mmb_draft_end(&exporter->draft);
     free(exporter);
     return status;

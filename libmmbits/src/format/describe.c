@@ -19,7 +19,8 @@ static void decode_state(mmb_front *front, uint64_t file_size)
         return;
     const uint64_t payload = file_size - mmb_min(file_size, header->payload_offset);
     const uint64_t present = mmb_min(mmb_divide_up(payload, MMB_CHUNK_SIZE), header->chunks);
-    front->state = (mmb_file_state){false, mmb_is_filter(header->kind) ? header->chunks : present};
+    front->state = (mmb_file_state){MMB_STATE_OPEN,
+                                    mmb_is_filter(header->kind) ? header->chunks : present, true};
 }
 
 static bool checksum_holds(const mmb_front *front)
@@ -139,8 +140,9 @@ static void as_state(const mmb_front *front, uint64_t word, mmb_field *field)
 {
     mmb_file_state state;
     if (mmb_state_decode(&front->header, word, &state))
-        MMB_PRINT(field->value, "%s, %" PRIu64 " of %" PRIu64 " chunks in use",
-                  state.sealed ? "sealed" : "open", state.chunks, front->header.chunks);
+        MMB_PRINT(field->value, "%s, %" PRIu64 " of %" PRIu64 " chunks in use%s",
+                  mmb_is_sealed(state) ? "sealed" : "open", state.chunks, front->header.chunks,
+                  state.falling ? ", falling" : "");
     else
         field->fault = "fails its check";
 }
@@ -154,11 +156,30 @@ static void as_count(const mmb_front *front, uint64_t word, mmb_field *field)
         field->fault = "fails its check";
 }
 
-static void as_writer_mark(const mmb_front *front, uint64_t word, mmb_field *field)
+/* What a session keeps in the state sector. */
+static void as_session_word(const mmb_front *front, uint64_t word, mmb_field *field)
 {
-    (word > 1 ? as_hex : as_number)(front, word, field);
-    if (word != 0 && front->state.sealed)
+    (word > UINT32_MAX ? as_hex : as_number)(front, word, field);
+    if (!mmb_all_zero(front->bytes + field->offset, field->size) && mmb_is_sealed(front->state))
         field->fault = "must be zero in a sealed file";
+}
+
+static void as_extent(const mmb_front *front, uint64_t word, mmb_field *field)
+{
+    uint64_t chunks;
+    as_session_word(front, word, field);
+    if (mmb_extent_decode(&front->header, word, &chunks))
+        MMB_PRINT(field->value, "%" PRIu64 " chunks", chunks);
+}
+
+static void as_stripes(const mmb_front *front, uint64_t word, mmb_field *field)
+{
+    mmb_state_sector sector = {0};
+    memcpy(sector.stripes, front->bytes + field->offset, sizeof sector.stripes);
+    as_session_word(front, word, field);
+    field->value[0] = '\0';
+    if (!mmb_sector_is_tidy(&sector, false))
+        field->fault = "their padding must be zero";
 }
 
 static void as_zeros(const mmb_front *front, uint64_t word, mmb_field *field)
@@ -192,11 +213,15 @@ static const struct {
     {AT_RESERVED, "reserved", NULL},
     {AT_CHECKSUM, "checksum", as_checksum},
     {MMB_STATE_FIELD(state), "state", as_state},
+    {MMB_STATE_FIELD(session), "session", as_session_word},
+    {MMB_STATE_FIELD(extent), "extent", as_extent},
+    {MMB_STATE_FIELD(last_slot), "last slot", as_session_word},
     {MMB_STATE_FIELD(gap), "padding", as_zeros},
     {MMB_STATE_FIELD(count), "count", as_count},
-    {MMB_STATE_FIELD(busy), "busy", as_writer_mark},
-    {MMB_STATE_FIELD(boot), "boot", as_writer_mark},
+    {MMB_STATE_FIELD(stale), "stale", as_session_word},
+    {MMB_STATE_FIELD(origin), "origin", as_session_word},
     {MMB_STATE_FIELD(padding), "padding", as_zeros},
+    {MMB_STATE_FIELD(stripes), "stripes", as_stripes},
     {MMB_TABLE_OFFSET, NULL, NULL},
 };
 

@@ -1,14 +1,15 @@
 #include "format/words.h"
 
+#include "core/delta.h"
 #include "core/hash.h"
 
 enum {
-    STATE_SEALED = 1,
-    STATE_OPEN = 2,
     TAG_BITS = 2,
+    FALLING_BIT = 31,
 
     /* The low bits of each word that hold its fields. The rest hold its check. */
     STATE_FIELD_BITS = 32,
+    EXTENT_FIELD_BITS = 32,
     COUNT_FIELD_BITS = 44,
     ENTRY_FIELD_BITS = 22,
 };
@@ -29,17 +30,30 @@ static uint64_t checked_word(const mmb_header *header, uint64_t offset, uint64_t
 
 uint64_t mmb_state_encode(const mmb_header *header, mmb_file_state state)
 {
-    const uint64_t fields = state.chunks << TAG_BITS | (state.sealed ? STATE_SEALED : STATE_OPEN);
+    const uint64_t falling = state.falling && state.tag == MMB_STATE_OPEN;
+    const uint64_t fields = falling << FALLING_BIT | state.chunks << TAG_BITS | state.tag;
     return checked_word(header, MMB_STATE_OFFSET, fields, STATE_FIELD_BITS, 0);
 }
 
 bool mmb_state_decode(const mmb_header *header, uint64_t word, mmb_file_state *state)
 {
-    state->sealed = low_bits(word, TAG_BITS) == STATE_SEALED;
-    state->chunks = low_bits(word, STATE_FIELD_BITS) >> TAG_BITS;
+    state->tag = (mmb_state_tag)low_bits(word, TAG_BITS);
+    state->chunks = low_bits(word, FALLING_BIT) >> TAG_BITS;
+    state->falling = word >> FALLING_BIT & 1 || state->tag == MMB_STATE_OPEN_0_1;
     const uint64_t fewest = mmb_is_filter(header->kind) ? header->chunks : 0;
-    return word == mmb_state_encode(header, *state) && state->chunks >= fewest &&
+    return state->tag != 0 && word == mmb_state_encode(header, *state) && state->chunks >= fewest &&
            state->chunks <= header->chunks;
+}
+
+uint64_t mmb_extent_encode(const mmb_header *header, uint64_t chunks)
+{
+    return checked_word(header, MMB_STATE_FIELD(extent), chunks, EXTENT_FIELD_BITS, 0);
+}
+
+bool mmb_extent_decode(const mmb_header *header, uint64_t word, uint64_t *chunks)
+{
+    *chunks = low_bits(word, EXTENT_FIELD_BITS);
+    return word == mmb_extent_encode(header, *chunks) && *chunks <= header->chunks;
 }
 
 uint64_t mmb_count_encode(const mmb_header *header, uint64_t count)
@@ -51,6 +65,38 @@ bool mmb_count_decode(const mmb_header *header, uint64_t word, uint64_t *count)
 {
     *count = low_bits(word, COUNT_FIELD_BITS);
     return word == mmb_count_encode(header, *count) && *count <= header->positions;
+}
+
+bool mmb_running_count(const mmb_header *header, const mmb_state_sector *sector, uint64_t *count)
+{
+    if (!mmb_count_decode(header, atomic_load(&sector->count), count))
+        return false;
+    uint64_t deltas = 0;
+    for (unsigned i = 0; i < MMB_STRIPES; i++)
+        deltas += atomic_load(&sector->stripes[i].delta);
+    const int64_t change = mmb_cells_of_delta(deltas);
+    const int64_t limit = (int64_t)1 << COUNT_FIELD_BITS;
+    if (change < -limit || change > limit)
+        return false;
+
+    /* A reader can miss an add under one stripe, and see its removal under the next. */
+    const int64_t sum = (int64_t)*count + change;
+    *count = sum < 0 ? 0 : mmb_min((uint64_t)sum, header->positions);
+    return true;
+}
+
+bool mmb_sector_is_tidy(const mmb_state_sector *sector, bool sealed)
+{
+    bool tidy = mmb_all_zero(sector->gap, sizeof sector->gap) &&
+                mmb_all_zero(sector->padding, sizeof sector->padding);
+    uint64_t fields =
+        sector->session | sector->extent | sector->last_slot | sector->stale | sector->origin;
+    for (const mmb_stripe *each = sector->stripes; each < sector->stripes + MMB_STRIPES; each++) {
+        tidy = tidy && mmb_all_zero(each->gap, sizeof each->gap) &&
+               mmb_all_zero(each->padding, sizeof each->padding);
+        fields |= each->lock | each->sequence | each->delta | each->room;
+    }
+    return tidy && !(sealed && fields);
 }
 
 static uint64_t entry(const mmb_header *header, uint64_t chunk, uint64_t fields, uint64_t checksum)
@@ -69,7 +115,7 @@ uint64_t mmb_empty_entry(const mmb_header *header, uint64_t chunk)
     return entry(header, chunk, MMB_TAG_EMPTY, 0);
 }
 
-uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk)
+uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk, uint64_t floor)
 {
-    return entry(header, chunk, MMB_TAG_DIRTY, 0);
+    return entry(header, chunk, floor << TAG_BITS | MMB_TAG_DIRTY, 0);
 }

@@ -9,30 +9,96 @@
 
 typedef _Atomic uint64_t mmb_word;
 
+#define MMB_STRIPES 6U
+
+/* One of the locks that writers change cells under, in a cache line of its own. */
+typedef struct mmb_stripe {
+    _Atomic uint32_t lock;
+    uint8_t gap[4];
+    mmb_word sequence; /* Counts the holds. */
+    mmb_word delta;    /* Its holders' part of the running count: see core/delta.h. */
+    mmb_word room;     /* Its share of the cells that a filter may still set. */
+    uint8_t padding[32];
+} mmb_stripe;
+
+/* How far the running count can be trusted. Any other value means not at all. */
+typedef enum mmb_staleness {
+    MMB_COUNT_EXACT = 0,
+    MMB_COUNT_UNKNOWN = 1,
+    MMB_COUNT_LOWER_BOUND = 2,
+} mmb_staleness;
+
+/* All but `state` and `count` are zero in a sealed file. format-spec/sharing.md explains them. */
 typedef struct mmb_state_sector {
     mmb_word state;
-    uint8_t gap[56]; /* Readers poll the state, so what writers change has another cache line. */
+    mmb_word session;
+    mmb_word extent;
+    mmb_word last_slot;
+    uint8_t gap[32];
     mmb_word count;
-    mmb_word busy; /* Nonzero while `count` may lag behind the payload. */
-    mmb_word boot; /* The boot in which writers opened the file; zero if nothing is unsynced. */
-    uint8_t padding[424];
+    mmb_word stale; /* An mmb_staleness. */
+    mmb_word origin;
+    uint8_t padding[40];
+    mmb_stripe stripes[MMB_STRIPES];
 } mmb_state_sector;
 _Static_assert(sizeof(mmb_state_sector) == MMB_TABLE_OFFSET - MMB_STATE_OFFSET, "one sector");
 
 /* Where a member lies in the file. */
 #define MMB_STATE_FIELD(member) (MMB_STATE_OFFSET + offsetof(mmb_state_sector, member))
 
+/* The end of an open file repeats each stripe's sequence. A copy reads it last, so the two differ
+ * if anything changed while the copy was made. */
+typedef struct mmb_trailer {
+    struct {
+        mmb_word echo;
+        uint8_t padding[56];
+    } stripes[MMB_STRIPES];
+} mmb_trailer;
+
+static inline uint64_t mmb_open_file_length(const mmb_header *header, uint64_t extent)
+{
+    return mmb_file_length(header, extent) + sizeof(mmb_trailer);
+}
+
+static inline mmb_staleness mmb_staleness_of(const mmb_state_sector *sector)
+{
+    const uint64_t stale = sector->stale;
+    return stale <= MMB_COUNT_LOWER_BOUND ? (mmb_staleness)stale : MMB_COUNT_UNKNOWN;
+}
+
+typedef enum mmb_state_tag {
+    MMB_STATE_SEALED = 1,
+    MMB_STATE_OPEN_0_1 = 2, /* By mmbits 0.1, whose writers know no stripes. */
+    MMB_STATE_OPEN = 3,
+} mmb_state_tag;
+
 typedef struct mmb_file_state {
-    bool sealed;
-    uint64_t chunks; /* In use. The rest are empty, and lie past the end of the file. */
+    mmb_state_tag tag;
+    uint64_t chunks; /* In use. The rest are empty. */
+    bool falling;    /* Cells may have been lowered since the last seal, so no floor holds. */
 } mmb_file_state;
+
+static inline bool mmb_is_sealed(mmb_file_state state)
+{
+    return state.tag == MMB_STATE_SEALED;
+}
 
 uint64_t mmb_state_encode(const mmb_header *header, mmb_file_state state);
 bool mmb_state_decode(const mmb_header *header, uint64_t word, mmb_file_state *state);
 
+/* The chunks that an open file has the length and the entries for. Its trailer follows them. */
+uint64_t mmb_extent_encode(const mmb_header *header, uint64_t chunks);
+bool mmb_extent_decode(const mmb_header *header, uint64_t word, uint64_t *chunks);
+
 /* The number of nonzero cells in the whole file. */
 uint64_t mmb_count_encode(const mmb_header *header, uint64_t count);
 bool mmb_count_decode(const mmb_header *header, uint64_t word, uint64_t *count);
+
+/* The count word and the stripes' deltas together. False if any of them is damaged. */
+bool mmb_running_count(const mmb_header *header, const mmb_state_sector *sector, uint64_t *count);
+
+/* Whether the bytes that no field has are zero, and in a sealed file those of the session too. */
+bool mmb_sector_is_tidy(const mmb_state_sector *sector, bool sealed);
 
 /* No tag is zero, so that a zeroed entry is invalid. */
 typedef enum mmb_chunk_tag {
@@ -46,7 +112,10 @@ typedef enum mmb_chunk_tag {
 uint64_t mmb_clean_entry(const mmb_header *header, uint64_t chunk, uint64_t count,
                          uint64_t checksum);
 uint64_t mmb_empty_entry(const mmb_header *header, uint64_t chunk);
-uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk);
+uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk, uint64_t floor);
+
+/* As the floor of a dirty entry: a writer has found cells missing. No chunk has this many. */
+#define MMB_CELLS_MISSING 0xFFFFFU
 
 static inline mmb_chunk_tag mmb_entry_tag(uint64_t entry)
 {
@@ -56,6 +125,27 @@ static inline mmb_chunk_tag mmb_entry_tag(uint64_t entry)
 static inline uint64_t mmb_entry_count(uint64_t entry)
 {
     return entry >> 2 & 0xFFFFF;
+}
+
+static inline bool mmb_is_dirty_entry(const mmb_header *header, uint64_t chunk, uint64_t entry)
+{
+    return mmb_entry_tag(entry) == MMB_TAG_DIRTY &&
+           entry == mmb_dirty_entry(header, chunk, mmb_entry_count(entry));
+}
+
+/* The fewest nonzero cells that the chunk of this entry can have in an open file. */
+static inline uint64_t mmb_entry_floor(uint64_t entry, mmb_file_state state)
+{
+    const uint64_t count = mmb_entry_count(entry);
+    return state.falling && count != MMB_CELLS_MISSING ? 0 : count;
+}
+
+/* Whether a writer's changes can have left this many nonzero cells in a chunk that no longer
+ * matches its clean or empty entry. A counter can rise and leave their number as it was. */
+static inline bool mmb_could_have_changed_to(const mmb_header *header, uint64_t entry,
+                                             mmb_file_state state, uint64_t cells)
+{
+    return state.falling || cells >= mmb_entry_count(entry) + (header->cell_bits == 1);
 }
 
 #endif

@@ -52,7 +52,7 @@ static mmb_status queue_for_turn(mmb_ledger *ledger, bool writable, mmb_waiter *
 {
     if (writable) {
         MMB_TRY(mmb_lock_take(&ledger->locks, MMB_LOCK_WRITER, waiter, err));
-        return mmb_lock_take(&ledger->locks, MMB_LOCK_TURN, waiter, err);
+        return mmb_lock_take(&ledger->locks, MMB_LOCK_EXCLUSIVE, waiter, err);
     }
     const int64_t allowed = waiter->wait.milliseconds;
     const mmb_wait briefly = {
@@ -61,8 +61,8 @@ static mmb_status queue_for_turn(mmb_ledger *ledger, bool writable, mmb_waiter *
     bool wanted;
     do
         MMB_TRY(mmb_lock_is_held(ledger->fd, MMB_LOCK_WRITER, ledger->path, &wanted, err));
-    while (wanted && mmb_pause(&courtesy, "a change is waiting", NULL) == MMB_OK);
-    return mmb_lock_take(&ledger->locks, MMB_LOCK_STILL, waiter, err);
+    while (wanted && mmb_back_off(&courtesy, "a change is waiting", 0, NULL) == MMB_OK);
+    return mmb_lock_take(&ledger->locks, MMB_LOCK_SHARED, waiter, err);
 }
 
 static mmb_status take_turn(mmb_ledger *ledger, bool writable, mmb_wait wait, mmb_error *err)

@@ -203,7 +203,8 @@ MMB_INLINE mmb_status add_stroke(mmb_canvas *canvas, struct lane *lane, size_t r
 static mmb_bloom copy_of(const mmb_canvas *canvas, const struct lane *lane, unsigned probe)
 {
     const mmb_header *header = canvas->header;
-    return (mmb_bloom){lane->copy, header->lines, header->probe_seeds[probe], header->hasher};
+    return (mmb_bloom){lane->copy, header->lines, header->probe_seeds[probe],
+                       .hasher = header->hasher};
 }
 
 static mmb_status add_probes(mmb_canvas *canvas, struct lane *lane, unsigned probe,

@@ -1,13 +1,15 @@
-/* The calls of change.h. Keys are hashed or parsed before the turn is taken, so that writers hold
- * it only for their stores. */
+/* The calls of change.h. Keys are hashed or parsed before any lock is taken, so that writers hold
+ * one only for their stores. */
 #include "sets/change.h"
+#include "core/key_hash.h"
 #include "sets/set.h"
+#include "store/hold.h"
+#include "store/sync.h"
 
 #include <mmbits/change.h>
 
 enum {
-    /* Enough to hide the turn's system calls. */
-    KEYS_PER_TURN = 4096,
+    KEYS_AT_ONCE = 4096,
 };
 
 static mmb_status require_writer(const mmb_set *set, mmb_error *err)
@@ -30,9 +32,7 @@ static size_t convert(const mmb_header *header, mmb_operation operation, mmb_bat
 static mmb_status change_run(mmb_set *set, mmb_operation operation, mmb_run run, mmb_answer *found,
                              mmb_error *err)
 {
-    mmb_writer *writer = &set->writer;
-    MMB_TRY(mmb_begin_turn(writer, err));
-    return mmb_end_turn(writer, mmb_change_run(writer, operation, run, found, err), err);
+    return mmb_conclude(set, mmb_change_run(&set->writer, operation, run, found, err), err);
 }
 
 static mmb_status remove_range(mmb_set *set, mmb_range range, mmb_answer *found, mmb_error *err)
@@ -73,7 +73,7 @@ static mmb_status change_odd_key(mmb_set *set, mmb_operation operation, mmb_batc
 static mmb_status change_some(mmb_set *set, mmb_operation operation, mmb_batch batch,
                               mmb_answer *answers, size_t *done, mmb_error *err)
 {
-    uint64_t keys[KEYS_PER_TURN];
+    uint64_t keys[KEYS_AT_ONCE];
     mmb_change change = {operation, keys, convert(&set->file.header, operation, batch, keys),
                          answers, 0};
     if (change.count == 0) {
@@ -83,16 +83,15 @@ static mmb_status change_some(mmb_set *set, mmb_operation operation, mmb_batch b
     }
 
     mmb_writer *writer = &set->writer;
-    MMB_TRY(mmb_begin_turn(writer, err));
     const mmb_status status = mmb_is_filter(set->file.header.kind)
                                   ? mmb_change_filter(writer, &change, err)
                                   : mmb_change_cells(writer, &change, err);
     *done = change.done;
-    return mmb_end_turn(writer, status, err);
+    return mmb_conclude(set, status, err);
 }
 
-static mmb_status change(mmb_set *set, mmb_operation operation, mmb_batch batch,
-                         mmb_answer *answers, mmb_error *err)
+__attribute__((noinline)) static mmb_status
+change(mmb_set *set, mmb_operation operation, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
     const mmb_header *header = &set->file.header;
     MMB_TRY(require_writer(set, err));
@@ -103,10 +102,10 @@ static mmb_status change(mmb_set *set, mmb_operation operation, mmb_batch batch,
                         set->file.path);
 
     for (size_t at = 0; at < batch.count;) {
-        mmb_answer unwanted[KEYS_PER_TURN];
+        mmb_answer unwanted[KEYS_AT_ONCE];
         size_t done = 0;
         const mmb_status status =
-            change_some(set, operation, mmb_batch_slice(batch, at, KEYS_PER_TURN),
+            change_some(set, operation, mmb_batch_slice(batch, at, KEYS_AT_ONCE),
                         answers ? answers + at : unwanted, &done, err);
         at += done;
         MMB_TRY(mmb_error_at(err, status, at));
@@ -114,24 +113,35 @@ static mmb_status change(mmb_set *set, mmb_operation operation, mmb_batch batch,
     return MMB_OK;
 }
 
-static mmb_status change_one(mmb_set *set, mmb_operation operation, mmb_batch batch, bool *found,
-                             mmb_error *err)
+/* A filter's key goes straight to its line, unless there is something to refuse. */
+MMB_INLINE mmb_status change_one(mmb_set *set, mmb_operation operation, mmb_batch batch,
+                                 bool *found, mmb_error *err)
 {
+    const mmb_header *header = &set->file.header;
+    const mmb_hasher *hasher = &header->hasher;
     mmb_answer answer = MMB_NO;
-    const mmb_status status = change(set, operation, batch, &answer, err);
+    mmb_status status;
+    uint64_t hash;
+    if (set->writes && mmb_is_filter(header->kind) && operation != MMB_REMOVE &&
+        (batch.keys || mmb_rule_has_values(hasher->rule)) && mmb_hash_one(hasher, batch, &hash)) {
+        status = mmb_change_filter_key(&set->writer, operation, hash, &answer, err);
+        status = status == MMB_OK ? MMB_OK : mmb_conclude(set, status, err);
+    } else {
+        status = change(set, operation, batch, &answer, err);
+    }
     if (found)
         *found = answer == MMB_YES;
     return status;
 }
 
-mmb_status mmb_add(mmb_set *set, mmb_key key, mmb_error *err)
+__attribute__((flatten)) mmb_status mmb_add(mmb_set *set, mmb_key key, mmb_error *err)
 {
-    return change(set, MMB_ADD, mmb_key_batch(&key, 1), NULL, err);
+    return change_one(set, MMB_ADD, mmb_key_batch(&key, 1), NULL, err);
 }
 
 mmb_status mmb_add_int(mmb_set *set, int64_t value, mmb_error *err)
 {
-    return change(set, MMB_ADD, mmb_value_batch(&value, 1), NULL, err);
+    return change_one(set, MMB_ADD, mmb_value_batch(&value, 1), NULL, err);
 }
 
 mmb_status mmb_add_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_error *err)
@@ -212,5 +222,6 @@ mmb_status mmb_remove_range(mmb_set *set, mmb_range range, mmb_error *err)
 mmb_status mmb_sync(mmb_set *set, mmb_error *err)
 {
     MMB_TRY(require_writer(set, err));
-    return mmb_writer_sync(&set->writer, err);
+    MMB_TRY(mmb_conclude(set, mmb_sync_changes(&set->writer, err), err));
+    return mmb_check_path(&set->file, err);
 }

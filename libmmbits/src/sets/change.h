@@ -1,4 +1,4 @@
-/* What the kinds of set do in a writer's turn. */
+/* How each kind of set is changed in place. */
 #ifndef MMB_SETS_CHANGE_H
 #define MMB_SETS_CHANGE_H
 
@@ -20,8 +20,15 @@ typedef struct mmb_change {
     size_t done;         /* How many have been applied. */
 } mmb_change;
 
+/* Keys in prepared chunks are applied in bulk, in a hold of every stripe. Any other key, or one
+ * that comes alone, is first read with no lock: what changes nothing dirties nothing, cannot run
+ * out of disk, and waits for nobody. */
 mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *err);
 mmb_status mmb_change_cells(mmb_writer *writer, mmb_change *change, mmb_error *err);
+
+/* The same as mmb_change_filter of one key. */
+mmb_status mmb_change_filter_key(mmb_writer *writer, mmb_operation operation, uint64_t hash,
+                                 mmb_answer *answer, mmb_error *err);
 
 /* Sets or clears a run of a bitmap. *found says whether any of it was present. */
 mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run run,

@@ -1,11 +1,12 @@
-/* Changing a bitmap or a tally in place. A chunk is prepared only if one of its cells will change,
- * so what changes nothing dirties nothing and cannot run out of disk. */
+/* Changing a bitmap or a tally in place. */
 #include "sets/change.h"
 #include "simd/cells.h"
 #include "store/chunks.h"
+#include "store/hold.h"
+#include "store/prepare.h"
 
 enum {
-    PREFETCH_AHEAD = 16
+    KEYS_PER_HOLD = 256
 };
 
 static bool would_change(mmb_operation operation, unsigned value, unsigned cell_bits)
@@ -15,44 +16,75 @@ static bool would_change(mmb_operation operation, unsigned value, unsigned cell_
     return operation == MMB_ADD ? value < mmb_cell_most(cell_bits) : value == 0;
 }
 
-static mmb_status grow_to_hold(mmb_writer *writer, const mmb_change *change, mmb_error *err)
+static uint64_t byte_of(const mmb_header *header, uint64_t position)
 {
-    uint64_t highest = 0;
-    for (size_t i = 0; i < change->count; i++)
-        highest = mmb_max(highest, change->keys[i]);
-    const uint64_t chunk = highest >> writer->file->header.chunk_shift;
-    return writer->prepared[chunk] ? MMB_OK : mmb_grow(writer, chunk + 1, err);
+    return position * header->cell_bits / 8;
+}
+
+/* Applies the next `count` keys, whose chunks are prepared. */
+static mmb_status change_prepared(mmb_writer *writer, mmb_change *change, size_t count,
+                                  mmb_error *err)
+{
+    const mmb_header *header = &writer->file->header;
+    uint8_t *payload = writer->file->payload;
+    const unsigned bits = header->cell_bits;
+    const mmb_operation operation = change->operation;
+    const uint64_t *positions = change->keys + change->done;
+    mmb_answer *answers = change->answers + change->done;
+    if (operation == MMB_REMOVE)
+        MMB_TRY(mmb_prepare_to_lower(writer, err));
+
+    mmb_hold hold;
+    const mmb_stripes stripes =
+        count == 1 ? mmb_stripe_of(byte_of(header, positions[0])) : MMB_ALL_STRIPES;
+    MMB_TRY(mmb_hold_begin(writer, stripes, 0, &hold, err));
+    for (size_t i = 0; i < count; i++) {
+        const unsigned value = mmb_cell(payload, positions[i], bits);
+        answers[i] = value > 0;
+        if (!would_change(operation, value, bits))
+            continue;
+        if (operation == MMB_REMOVE)
+            mmb_lower_cell(payload, positions[i], bits, hold.delta);
+        else
+            mmb_add_to_delta(hold.delta, mmb_raise_cell(payload, positions[i], bits) == 0);
+    }
+    MMB_TRY(mmb_hold_end(writer, &hold, MMB_OK, err));
+    change->done += count;
+    return MMB_OK;
+}
+
+static mmb_status change_alone(mmb_writer *writer, mmb_change *change, mmb_error *err)
+{
+    mmb_file *file = writer->file;
+    const mmb_header *header = &file->header;
+    const uint64_t position = change->keys[change->done];
+    const uint64_t chunk = position >> header->chunk_shift;
+    bool has_bytes = false;
+    if (position < header->positions)
+        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+    const unsigned value = has_bytes ? mmb_cell(file->payload, position, header->cell_bits) : 0;
+    if (would_change(change->operation, value, header->cell_bits)) {
+        MMB_TRY(mmb_prepare(writer, chunk, err));
+        return change_prepared(writer, change, 1, err);
+    }
+    MMB_TRY(mmb_check_lease(writer, err));
+    change->answers[change->done++] = value > 0;
+    return MMB_OK;
 }
 
 mmb_status mmb_change_cells(mmb_writer *writer, mmb_change *change, mmb_error *err)
 {
-    mmb_file *file = writer->file;
+    const mmb_file *file = writer->file;
     const mmb_header *header = &file->header;
-    const unsigned bits = header->cell_bits;
-    const mmb_operation operation = change->operation;
-    if (operation != MMB_REMOVE)
-        MMB_TRY(grow_to_hold(writer, change, err));
-
-    for (size_t i = 0; i < change->count; change->done = ++i) {
-        const uint64_t ahead = change->keys[mmb_min(i + PREFETCH_AHEAD, change->count - 1)];
-        __builtin_prefetch(file->payload + (ahead < header->positions ? ahead * bits / 8 : 0));
-
-        const uint64_t position = change->keys[i];
-        const uint64_t chunk = position >> header->chunk_shift;
-        bool has_bytes = false;
-        if (position < header->positions)
-            MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
-        const unsigned value = has_bytes ? mmb_cell(file->payload, position, bits) : 0;
-        change->answers[i] = value > 0;
-        if (!would_change(operation, value, bits))
-            continue;
-
-        if (!writer->prepared[chunk])
-            MMB_TRY(mmb_prepare(writer, chunk, err));
-        if (operation == MMB_REMOVE)
-            writer->cells_set -= mmb_lower_cell(file->payload, position, bits) == 1;
-        else
-            writer->cells_set += mmb_raise_cell(file->payload, position, bits) == 0;
+    while (change->done < change->count) {
+        const uint64_t *positions = change->keys + change->done;
+        const size_t most = mmb_min(change->count - change->done, KEYS_PER_HOLD);
+        size_t ready = 0;
+        while (ready < most && positions[ready] < header->positions &&
+               mmb_is_prepared(writer, positions[ready] >> header->chunk_shift))
+            mmb_fetch_far(file->payload + byte_of(header, positions[ready++]));
+        MMB_TRY(ready > 1 ? change_prepared(writer, change, ready, err)
+                          : change_alone(writer, change, err));
     }
     return MMB_OK;
 }
@@ -69,6 +101,23 @@ static uint64_t count_run(const mmb_file *file, mmb_run run)
     return count;
 }
 
+/* For a run within one prepared chunk. *before is how many members it had. */
+static mmb_status fill_run(mmb_writer *writer, mmb_run run, bool adding, uint64_t *before,
+                           mmb_error *err)
+{
+    if (!adding)
+        MMB_TRY(mmb_prepare_to_lower(writer, err));
+    mmb_hold hold;
+    MMB_TRY(mmb_hold_begin(writer, MMB_ALL_STRIPES, 0, &hold, err));
+    *before = count_run(writer->file, run);
+    if (!adding)
+        mmb_add_to_delta(hold.delta, -(int64_t)*before);
+    mmb_fill_run(writer->file->payload, run, adding);
+    if (adding)
+        mmb_add_to_delta(hold.delta, (int64_t)(run.last - run.first + 1 - *before));
+    return mmb_hold_end(writer, &hold, MMB_OK, err);
+}
+
 mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run run,
                           mmb_answer *found, mmb_error *err)
 {
@@ -83,15 +132,12 @@ mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run r
         const mmb_run part = mmb_run_within_chunk(&file->header, run, chunk);
         bool has_bytes;
         MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
-        const uint64_t before = has_bytes ? count_run(file, part) : 0;
-        const uint64_t after = adding ? part.last - part.first + 1 : 0;
+        uint64_t before = has_bytes ? count_run(file, part) : 0;
+        if (before != (adding ? part.last - part.first + 1 : 0)) {
+            MMB_TRY(mmb_prepare(writer, chunk, err));
+            MMB_TRY(fill_run(writer, part, adding, &before, err));
+        }
         *found |= before > 0;
-        if (before == after)
-            continue;
-
-        MMB_TRY(mmb_prepare(writer, chunk, err));
-        mmb_fill_run(file->payload, part, adding);
-        writer->cells_set += after - before;
     }
-    return MMB_OK;
+    return mmb_check_lease(writer, err);
 }

@@ -1,10 +1,11 @@
-/* Changing a Bloom or counting filter in place. Keys go to the kernels in bulk while that is sure
- * to be safe, and otherwise one by one, each looked at before anything changes. */
+/* Changing a Bloom or counting filter in place. */
 #include "format/sizing.h"
 #include "sets/change.h"
 #include "sets/probe.h"
 #include "simd/cells.h"
 #include "store/chunks.h"
+#include "store/hold.h"
+#include "store/prepare.h"
 
 #include <inttypes.h>
 
@@ -12,55 +13,46 @@ enum {
     BLOCK_PROBES = 256
 };
 
-/* The probes of consecutive keys, each key's together. */
-static void locate(const mmb_file *file, const uint64_t *hashes, size_t count, mmb_probe *probes)
+/* The probes of consecutive keys, each key's together. It starts to fetch their lines. */
+MMB_INLINE void locate(const mmb_file *file, const uint64_t *hashes, size_t count,
+                       mmb_probe *probes)
 {
     const mmb_header *header = &file->header;
     for (unsigned round = 0; round < header->probes; round++)
         mmb_locate(header, file->payload, round, hashes, count, probes + round, header->probes);
 }
 
-static uint64_t chunk_of(const mmb_file *file, mmb_probe probe)
+static uint64_t byte_of(const mmb_file *file, mmb_probe probe)
 {
-    return (uint64_t)(probe.line - file->payload) / MMB_CHUNK_SIZE;
+    return (uint64_t)(probe.line - file->payload);
 }
 
-/* How many keys at the front need no chunk prepared, and cannot fill the filter. */
-static size_t count_safe(const mmb_writer *writer, const mmb_probe *probes, size_t count)
+/* How many probes at the front lie in prepared chunks. */
+MMB_INLINE size_t count_prepared(const mmb_writer *writer, const mmb_probe *probes, size_t count)
 {
-    const mmb_header *header = &writer->file->header;
-    const uint64_t room = header->set_limit - mmb_min(writer->cells_set, header->set_limit);
-    if (room < count * header->probes * MMB_LANES)
-        count = room / (header->probes * MMB_LANES);
-    if (writer->prepared_count == header->chunks)
-        return count;
-
-    size_t ready = 0;
-    while (ready < count * header->probes &&
-           writer->prepared[chunk_of(writer->file, probes[ready])])
+    size_t ready = mmb_all_prepared(writer) ? count : 0;
+    while (ready < count &&
+           mmb_is_prepared(writer, byte_of(writer->file, probes[ready]) / MMB_CHUNK_SIZE))
         ready++;
-    return ready / header->probes;
+    return ready;
 }
 
-static void add_keys(mmb_writer *writer, const mmb_probe *probes, size_t count, mmb_answer *answers)
+MMB_INLINE void add_keys(const mmb_file *file, const mmb_hold *hold, const mmb_probe *probes,
+                         size_t count, mmb_answer *answers)
 {
-    const mmb_file *file = writer->file;
     const unsigned per_key = file->header.probes;
     uint8_t fresh[BLOCK_PROBES];
     if (file->header.kind == MMB_BLOOM)
-        file->kernels->add_probes(probes, count * per_key, fresh);
+        file->kernels->add_probes(probes, count * per_key, fresh, hold->delta);
     else
-        mmb_raise_counters(probes, count * per_key, fresh);
+        mmb_raise_counters(probes, count * per_key, fresh, hold->delta);
 
-    uint64_t total = 0;
     for (size_t key = 0; key < count; key++) {
         unsigned cells = fresh[key * per_key];
         for (unsigned round = 1; round < per_key; round++)
             cells += fresh[key * per_key + round];
         answers[key] = cells == 0;
-        total += cells;
     }
-    writer->cells_set += total;
 }
 
 static bool picked_earlier(const mmb_probe *probes, unsigned round, unsigned lane)
@@ -73,80 +65,199 @@ static bool picked_earlier(const mmb_probe *probes, unsigned round, unsigned lan
 }
 
 /* How many distinct cells of one key are zero. */
-static mmb_status count_missing(mmb_file *file, const mmb_probe *probes, unsigned *missing,
-                                mmb_error *err)
+static unsigned count_missing(const mmb_header *header, const mmb_probe *probes)
 {
-    *missing = 0;
-    for (unsigned round = 0; round < file->header.probes; round++) {
-        const mmb_probe probe = probes[round];
-        bool has_bytes;
-        MMB_TRY(mmb_touch(file, chunk_of(file, probe), &has_bytes, err));
+    unsigned missing = 0;
+    for (unsigned round = 0; round < header->probes; round++)
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
-            if (!has_bytes ||
-                !mmb_cell(probe.line, mmb_probe_cell(probe, lane), file->header.cell_bits))
-                *missing += !picked_earlier(probes, round, lane);
-    }
-    return MMB_OK;
+            if (!mmb_cell(probes[round].line, mmb_probe_cell(probes[round], lane),
+                          header->cell_bits))
+                missing += !picked_earlier(probes, round, lane);
+    return missing;
 }
 
-static mmb_status fail_full(const mmb_writer *writer, mmb_error *err)
+static bool would_change(const mmb_header *header, mmb_operation operation, bool present)
 {
-    const mmb_header *header = &writer->file->header;
+    if (operation == MMB_REMOVE)
+        return present;
+    return !present || (operation == MMB_ADD && header->kind == MMB_COUNTING);
+}
+
+/* Only a holder of every stripe can find too little room, and its room is the filter's. */
+static mmb_status fail_full(const mmb_file *file, const mmb_hold *hold, mmb_error *err)
+{
+    const mmb_header *header = &file->header;
     return MMB_FAIL(err, MMB_ERR_FULL,
                     "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
                     ", and more would take the error rate past twice its target",
-                    writer->file->path, mmb_estimate_keys(header, writer->cells_set),
+                    file->path, mmb_estimate_keys(header, header->set_limit - mmb_hold_room(hold)),
                     header->capacity);
 }
 
-static mmb_status change_one(mmb_writer *writer, mmb_operation operation, const mmb_probe *probes,
-                             mmb_answer *answer, mmb_error *err)
+/* Looks at a key's cells before it changes any. */
+static mmb_status apply_carefully(const mmb_file *file, mmb_hold hold, mmb_operation operation,
+                                  const mmb_probe *probes, mmb_answer *answer, mmb_error *err)
+{
+    const unsigned missing = count_missing(&file->header, probes);
+    *answer = missing == 0;
+    if (!would_change(&file->header, operation, missing == 0))
+        return MMB_OK;
+    if (missing > mmb_hold_room(&hold))
+        return fail_full(file, &hold, err);
+
+    if (operation == MMB_REMOVE)
+        mmb_lower_counters(probes, file->header.probes, hold.delta);
+    else
+        add_keys(file, &hold, probes, 1, answer);
+    return MMB_OK;
+}
+
+/* Applies `count` keys whose chunks are prepared, and adds to *done as many as it could. */
+static mmb_status change_prepared(mmb_writer *writer, mmb_operation operation, mmb_stripes stripes,
+                                  const mmb_probe *probes, size_t count, mmb_answer *answers,
+                                  size_t *done, mmb_error *err)
+{
+    const mmb_file *file = writer->file;
+    const unsigned per_key = file->header.probes;
+    const uint64_t most_cells = operation == MMB_REMOVE ? 0 : count * per_key * MMB_LANES;
+    if (operation == MMB_REMOVE)
+        MMB_TRY(mmb_prepare_to_lower(writer, err));
+
+    mmb_hold hold;
+    MMB_TRY(mmb_hold_begin(writer, stripes, most_cells, &hold, err));
+    mmb_status status = MMB_OK;
+    size_t applied = 0;
+
+    /* Setting bits again changes nothing, so a Bloom filter's test-and-add is its add. */
+    if ((operation == MMB_ADD || file->header.kind == MMB_BLOOM) && most_cells <= hold.first_room) {
+        add_keys(file, &hold, probes, count, answers);
+        applied = count;
+    }
+    while (applied < count && status == MMB_OK) {
+        status = apply_carefully(file, hold, operation, probes + applied * per_key,
+                                 answers + applied, err);
+        applied += status == MMB_OK;
+    }
+
+    MMB_TRY(mmb_hold_end(writer, &hold, MMB_OK, err));
+    *done += applied;
+    return status;
+}
+
+/* Unless *has_bytes, one of the key's chunks is empty. */
+static mmb_status touch_chunks(mmb_file *file, const mmb_probe *probes, bool *has_bytes,
+                               mmb_error *err)
+{
+    *has_bytes = true;
+    for (unsigned round = 0; round < file->header.probes && *has_bytes; round++)
+        MMB_TRY(mmb_touch(file, byte_of(file, probes[round]) / MMB_CHUNK_SIZE, has_bytes, err));
+    return MMB_OK;
+}
+
+static bool is_present(const mmb_file *file, const mmb_probe *probes)
+{
+    uint8_t hits[MMB_MAX_PROBES];
+    if (file->header.kind == MMB_BLOOM)
+        file->kernels->test_probes(probes, file->header.probes, hits);
+    else
+        mmb_test_counters(probes, file->header.probes, hits);
+    return !memchr(hits, 0, file->header.probes);
+}
+
+MMB_INLINE mmb_stripes stripes_of(const mmb_file *file, const mmb_probe *probes, unsigned count)
+{
+    mmb_stripes stripes = 0;
+    for (unsigned round = 0; round < count; round++)
+        stripes |= mmb_stripe_of(byte_of(file, probes[round]));
+    return stripes;
+}
+
+__attribute__((noinline)) static mmb_status change_alone(mmb_writer *writer,
+                                                         mmb_operation operation,
+                                                         const mmb_probe *probes,
+                                                         mmb_answer *answer, mmb_error *err)
 {
     mmb_file *file = writer->file;
+    const unsigned per_key = file->header.probes;
+    const mmb_stripes stripes = stripes_of(file, probes, per_key);
+    bool has_bytes = true;
+    if (count_prepared(writer, probes, per_key) < per_key)
+        MMB_TRY(touch_chunks(file, probes, &has_bytes, err));
+    *answer = has_bytes && is_present(file, probes);
+    if (!would_change(&file->header, operation, *answer))
+        return mmb_check_lease(writer, err);
+
+    for (unsigned round = 0; round < per_key; round++)
+        MMB_TRY(mmb_prepare(writer, byte_of(file, probes[round]) / MMB_CHUNK_SIZE, err));
+    atomic_store_explicit(&writer->left[mmb_first_stripe(stripes)].expects_new_key, true,
+                          memory_order_relaxed);
+    size_t done = 0;
+    return change_prepared(writer, operation, stripes, probes, 1, answer, &done, err);
+}
+
+/* Adds a key to a Bloom filter with a hold first, and only then a look at its lines. What follows
+ * that look is short, so the CPU reaches the caller's next key and starts its cache miss before
+ * this one's is over. A key that was present makes the next go the other way, which takes no lock.
+ */
+MMB_INLINE mmb_status add_expecting_new(mmb_writer *writer, const mmb_probe *probes,
+                                        unsigned per_key, mmb_answer *answer, mmb_error *err)
+{
+    const mmb_file *file = writer->file;
+    const mmb_stripes stripes = stripes_of(file, probes, per_key);
+    atomic_bool *expects_new_key = &writer->left[mmb_first_stripe(stripes)].expects_new_key;
+    if (!atomic_load_explicit(expects_new_key, memory_order_relaxed) ||
+        count_prepared(writer, probes, per_key) < per_key)
+        return change_alone(writer, MMB_ADD, probes, answer, err);
+
+    mmb_hold hold;
+    mmb_expect_hold(writer, stripes);
+    if (!mmb_try_hold(writer, stripes, per_key * MMB_LANES, &hold))
+        return change_alone(writer, MMB_ADD, probes, answer, err);
+    uint8_t fresh[MMB_MAX_PROBES];
+    file->kernels->add_probes(probes, per_key, fresh, hold.delta);
+    *answer = *hold.delta == hold.first_delta;
+    atomic_store_explicit(expects_new_key, !*answer, memory_order_relaxed);
+    return mmb_hold_end(writer, &hold, MMB_OK, err);
+}
+
+mmb_status mmb_change_filter_key(mmb_writer *writer, mmb_operation operation, uint64_t hash,
+                                 mmb_answer *answer, mmb_error *err)
+{
+    const mmb_file *file = writer->file;
     const mmb_header *header = &file->header;
-    unsigned missing;
-    MMB_TRY(count_missing(file, probes, &missing, err));
-    *answer = missing == 0;
-
-    const bool counts_repeats = operation == MMB_ADD && header->kind == MMB_COUNTING;
-    if (operation == MMB_REMOVE ? missing > 0 : missing == 0 && !counts_repeats)
-        return MMB_OK;
-    if (missing > 0 && writer->cells_set + missing > header->set_limit)
-        return fail_full(writer, err);
-
-    for (unsigned round = 0; round < header->probes; round++)
-        MMB_TRY(mmb_prepare(writer, chunk_of(file, probes[round]), err));
-    if (operation == MMB_REMOVE)
-        writer->cells_set -= mmb_lower_counters(probes, header->probes);
-    else
-        add_keys(writer, probes, 1, answer);
-    return MMB_OK;
+    mmb_probe probes[MMB_MAX_PROBES];
+    if (header->kind == MMB_BLOOM && header->probes == 1) {
+        mmb_locate_lines(header, file->payload, 64, 0, &hash, 1, probes, 1);
+        return add_expecting_new(writer, probes, 1, answer, err);
+    }
+    locate(file, &hash, 1, probes);
+    if (header->kind == MMB_BLOOM)
+        return add_expecting_new(writer, probes, header->probes, answer, err);
+    return change_alone(writer, operation, probes, answer, err);
 }
 
 mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *err)
 {
-    const mmb_header *header = &writer->file->header;
-    const unsigned per_key = header->probes;
-    /* Setting bits again changes nothing, so a Bloom filter's test-and-add is its add. */
-    const bool unconditional = change->operation == MMB_ADD || header->kind == MMB_BLOOM;
-
+    const unsigned per_key = writer->file->header.probes;
     while (change->done < change->count) {
         mmb_probe block[BLOCK_PROBES];
-        size_t left = mmb_min(change->count - change->done, BLOCK_PROBES / per_key);
-        locate(writer->file, change->keys + change->done, left, block);
+        const size_t first = change->done;
+        const size_t end = first + mmb_min(change->count - first, BLOCK_PROBES / per_key);
+        locate(writer->file, change->keys + first, end - first, block);
 
-        for (const mmb_probe *probes = block; left > 0;) {
+        while (change->done < end) {
+            const mmb_probe *probes = block + (change->done - first) * per_key;
             mmb_answer *answers = change->answers + change->done;
-            size_t applied = unconditional ? count_safe(writer, probes, left) : 0;
-            if (applied > 0) {
-                add_keys(writer, probes, applied, answers);
+            const size_t ready =
+                count_prepared(writer, probes, (end - change->done) * per_key) / per_key;
+            if (ready > 1) {
+                mmb_expect_hold(writer, MMB_ALL_STRIPES);
+                MMB_TRY(change_prepared(writer, change->operation, MMB_ALL_STRIPES, probes, ready,
+                                        answers, &change->done, err));
             } else {
-                MMB_TRY(change_one(writer, change->operation, probes, answers, err));
-                applied = 1;
+                MMB_TRY(change_alone(writer, change->operation, probes, answers, err));
+                change->done++;
             }
-            probes += applied * per_key;
-            change->done += applied;
-            left -= applied;
         }
     }
     return MMB_OK;

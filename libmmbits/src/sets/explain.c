@@ -63,7 +63,7 @@ mmb_status mmb_explain(mmb_set *set, mmb_key key, mmb_explanation *explanation, 
 
     ours.found = ours.cell_count > 0;
     for (uint32_t i = 0; i < ours.cell_count; i++) {
-        MMB_TRY(read_cell(&set->file, &ours.cells[i], err));
+        MMB_TRY(mmb_conclude(set, read_cell(&set->file, &ours.cells[i], err), err));
         ours.found &= ours.cells[i].value != 0;
     }
     mmb_export_struct(explanation, &ours, sizeof ours);

@@ -37,7 +37,7 @@ static mmb_status flatten(mmb_output *output, mmb_still_file *input,
     const mmb_payload_source source = {fill_window, input, header.chunks, MMB_STREAM_WINDOW_CHUNKS,
                                        (unsigned)options->threads};
     MMB_TRY(mmb_output_check_target(output, &params, options, err));
-    MMB_TRY(mmb_output_write(output, &header, &source, err));
+    MMB_TRY(mmb_still_release(input, mmb_output_write(output, &header, &source, err), err));
     return mmb_output_publish(output, err);
 }
 

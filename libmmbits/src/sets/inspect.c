@@ -3,7 +3,7 @@
 #include "format/sizing.h"
 #include "sets/set.h"
 #include "simd/cells.h"
-#include "store/census.h"
+#include "store/count.h"
 #include "store/verify.h"
 
 const char *mmb_state_name(mmb_state state)
@@ -21,8 +21,8 @@ void mmb_get_params(const mmb_set *set, mmb_params *params)
 
 mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
 {
-    uint64_t cells_set;
-    MMB_TRY(mmb_cells_set(&set->file, &cells_set, err));
+    uint64_t cells_set = 0;
+    MMB_TRY(mmb_conclude(set, mmb_cells_set(&set->file, &cells_set, err), err));
     *count = mmb_count_members(&set->file.header, cells_set);
     return MMB_OK;
 }
@@ -49,10 +49,10 @@ static mmb_info describe(const mmb_header *header, uint64_t cells_set)
 mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
 {
     const mmb_file *file = &set->file;
-    uint64_t cells_set;
-    MMB_TRY(mmb_cells_set(file, &cells_set, err));
+    uint64_t cells_set = 0;
+    MMB_TRY(mmb_conclude(set, mmb_cells_set(file, &cells_set, err), err));
     mmb_info info = describe(&file->header, cells_set);
-    MMB_TRY(mmb_file_liveness(file, &info.state, err));
+    MMB_TRY(mmb_conclude(set, mmb_file_liveness(file, &info.state, err), err));
 
     struct stat status;
     MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
@@ -62,9 +62,8 @@ mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
     return MMB_OK;
 }
 
-mmb_status mmb_count_saturated(mmb_set *set, uint64_t *count, mmb_error *err)
+static mmb_status count_saturated(mmb_file *file, uint64_t *count, mmb_error *err)
 {
-    mmb_file *file = &set->file;
     const unsigned bits = file->header.cell_bits;
     *count = 0;
     if (bits == 1)
@@ -87,6 +86,11 @@ mmb_status mmb_count_saturated(mmb_set *set, uint64_t *count, mmb_error *err)
     return MMB_OK;
 }
 
+mmb_status mmb_count_saturated(mmb_set *set, uint64_t *count, mmb_error *err)
+{
+    return mmb_conclude(set, count_saturated(&set->file, count, err), err);
+}
+
 mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
 {
     mmb_params params;
@@ -103,6 +107,6 @@ mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
 mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context, mmb_state *state,
                       mmb_error *err)
 {
-    MMB_TRY(mmb_file_liveness(&set->file, state, err));
-    return mmb_verify_file(&set->file, report, context, err);
+    MMB_TRY(mmb_conclude(set, mmb_file_liveness(&set->file, state, err), err));
+    return mmb_conclude(set, mmb_verify_file(&set->file, report, context, err), err);
 }

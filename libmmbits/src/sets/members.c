@@ -135,8 +135,8 @@ static mmb_status count_rest(struct walk *walk, uint64_t *count, mmb_error *err)
 mmb_status mmb_count_range(mmb_set *set, mmb_range range, uint64_t *count, mmb_error *err)
 {
     struct walk walk;
-    MMB_TRY(start_walk(set, range, 1, MMB_TALLY_MORE, &walk, err));
-    return count_rest(&walk, count, err);
+    const mmb_status status = start_walk(set, range, 1, MMB_TALLY_MORE, &walk, err);
+    return mmb_conclude(set, status == MMB_OK ? count_rest(&walk, count, err) : status, err);
 }
 
 mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length, uint64_t *count,
@@ -145,12 +145,12 @@ mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length, uin
     const uint64_t positions = set->file.header.positions;
     first = mmb_min(first, positions);
     struct walk walk;
-    MMB_TRY(walk_positions(&set->file, first, first + mmb_min(length, positions - first), 1,
-                           UINT_MAX, &walk, err));
-    return count_rest(&walk, count, err);
+    const mmb_status status = walk_positions(
+        &set->file, first, first + mmb_min(length, positions - first), 1, UINT_MAX, &walk, err);
+    return mmb_conclude(set, status == MMB_OK ? count_rest(&walk, count, err) : status, err);
 }
 
-mmb_status mmb_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
+static mmb_status find_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
 {
     struct walk walk;
     *bounds = (mmb_range){1, 0};
@@ -174,32 +174,38 @@ mmb_status mmb_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
     return MMB_OK;
 }
 
-/* Leaves in *remaining the members that the walk has not used. */
-static void suspend(const struct walk *walk, mmb_range *remaining)
+mmb_status mmb_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
 {
+    return mmb_conclude(set, find_bounds(set, bounds, err), err);
+}
+
+/* Ends a listing that has stored some members, and leaves the others in *remaining. */
+static mmb_status suspend(const mmb_set *set, const struct walk *walk, mmb_status status,
+                          size_t stored, mmb_range *remaining, size_t *count, mmb_error *err)
+{
+    *count = 0;
+    MMB_TRY(mmb_conclude(set, status, err));
     if (walk->members == 0)
         *remaining = (mmb_range){1, 0};
     else
         remaining->low = value_at_bit(walk, lowest_member(walk));
+    *count = stored;
+    return MMB_OK;
 }
 
 mmb_status mmb_list_by_tally(mmb_set *set, unsigned least, unsigned most, mmb_range *remaining,
                              int64_t *values, size_t capacity, size_t *count, mmb_error *err)
 {
-    struct walk walk;
-    *count = 0;
-    MMB_TRY(start_walk(set, *remaining, least, most, &walk, err));
-
+    struct walk walk = {0};
     size_t stored = 0;
-    while (walk.members && stored < capacity) {
+    mmb_status status = start_walk(set, *remaining, least, most, &walk, err);
+    while (status == MMB_OK && walk.members && stored < capacity) {
         values[stored++] = value_at_bit(&walk, lowest_member(&walk));
         walk.members &= walk.members - 1;
         if (walk.members == 0)
-            MMB_TRY(advance(&walk, err));
+            status = advance(&walk, err);
     }
-    suspend(&walk, remaining);
-    *count = stored;
-    return MMB_OK;
+    return suspend(set, &walk, status, stored, remaining, count, err);
 }
 
 mmb_status mmb_list(mmb_set *set, mmb_range *remaining, int64_t *values, size_t capacity,
@@ -229,14 +235,10 @@ static mmb_status take_run(struct walk *walk, mmb_range *range, mmb_error *err)
 mmb_status mmb_list_ranges(mmb_set *set, mmb_range *remaining, mmb_range *ranges, size_t capacity,
                            size_t *count, mmb_error *err)
 {
-    struct walk walk;
-    *count = 0;
-    MMB_TRY(start_walk(set, *remaining, 1, MMB_TALLY_MORE, &walk, err));
-
+    struct walk walk = {0};
     size_t stored = 0;
-    while (walk.members && stored < capacity)
-        MMB_TRY(take_run(&walk, &ranges[stored++], err));
-    suspend(&walk, remaining);
-    *count = stored;
-    return MMB_OK;
+    mmb_status status = start_walk(set, *remaining, 1, MMB_TALLY_MORE, &walk, err);
+    while (status == MMB_OK && walk.members && stored < capacity)
+        status = take_run(&walk, &ranges[stored++], err);
+    return suspend(set, &walk, status, stored, remaining, count, err);
 }

@@ -51,6 +51,13 @@ static mmb_status open_inputs(struct merge *merge, const char *const *paths, siz
     return MMB_OK;
 }
 
+static mmb_status release_inputs(const struct merge *merge, mmb_status status, mmb_error *err)
+{
+    for (size_t i = 0; i < merge->count; i++)
+        status = mmb_still_release(&merge->inputs[i], status, err);
+    return status;
+}
+
 static void close_inputs(struct merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++)
@@ -98,8 +105,7 @@ static mmb_status check_room(const struct merge *merge, const char *name, uint64
     const mmb_header *header = &merge->header;
     if (!mmb_is_filter(header->kind) || cells_set <= header->set_limit)
         return MMB_OK;
-    uint64_t capacity;
-    MMB_TRY(mmb_capacity_for_all(merge->inputs, merge->count, &capacity, err));
+    const uint64_t capacity = mmb_capacity_for_all(merge->inputs, merge->count);
     return MMB_FAIL(err, MMB_ERR_FULL,
                     "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
                     "; one capacity of %" PRIu64 " covers all the parts",
@@ -112,7 +118,7 @@ static mmb_status write_result(struct merge *merge, mmb_output *output, mmb_erro
     const mmb_payload_source source = {fill_window, merge, merge->chunks, MMB_STREAM_WINDOW_CHUNKS,
                                        (unsigned)merge->options.threads};
     MMB_TRY(mmb_output_check_target(output, &params, &merge->options, err));
-    MMB_TRY(mmb_output_write(output, &merge->header, &source, err));
+    MMB_TRY(release_inputs(merge, mmb_output_write(output, &merge->header, &source, err), err));
     MMB_TRY(check_room(merge, output->draft.path, output->cells_set, err));
     return mmb_output_publish(output, err);
 }
@@ -156,11 +162,8 @@ static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_
 
 static mmb_status count_result(const struct merge *merge, uint64_t *counts, mmb_error *err)
 {
-    for (size_t i = 0; i < merge->count; i++) {
-        uint64_t cells_set;
-        MMB_TRY(mmb_still_count(&merge->inputs[i], &cells_set, err));
-        counts[i] = mmb_count_members(&merge->header, cells_set);
-    }
+    for (size_t i = 0; i < merge->count; i++)
+        counts[i] = mmb_count_members(&merge->header, merge->inputs[i].cells_set);
 
     const unsigned threads = (unsigned)merge->options.threads;
     struct dry_run run = {merge, malloc(threads * MMB_CHUNK_SIZE), 0};
@@ -168,7 +171,7 @@ static mmb_status count_result(const struct merge *merge, uint64_t *counts, mmb_
         return MMB_FAIL_MEMORY(err);
     const mmb_status status = mmb_run_tasks(merge->chunks, threads, count_chunk, NULL, &run, err);
     free(run.scratch);
-    MMB_TRY(status);
+    MMB_TRY(release_inputs(merge, status, err));
 
     counts[merge->count] = mmb_count_members(&merge->header, run.cells_set);
     return check_room(merge, "the result", run.cells_set, err);

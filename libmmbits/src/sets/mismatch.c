@@ -51,8 +51,7 @@ static struct field_text spell(const mmb_header *header, enum field field)
     return out;
 }
 
-mmb_status mmb_capacity_for_all(const mmb_still_file *inputs, size_t count, uint64_t *capacity,
-                                mmb_error *err)
+uint64_t mmb_capacity_for_all(const mmb_still_file *inputs, size_t count)
 {
     uint64_t keys = 0;
     uint64_t largest = 0;
@@ -60,26 +59,20 @@ mmb_status mmb_capacity_for_all(const mmb_still_file *inputs, size_t count, uint
         const mmb_header *header = &input->file.header;
         if (!mmb_is_filter(header->kind))
             continue;
-        uint64_t cells_set;
-        MMB_TRY(mmb_still_count(input, &cells_set, err));
-        keys += mmb_estimate_keys(header, cells_set);
+        keys += mmb_estimate_keys(header, input->cells_set);
         largest = mmb_max(largest, header->capacity);
     }
     /* The margin is for the error of the estimates. */
-    *capacity = mmb_max(keys + mmb_divide_up(keys, 32), largest);
-    return MMB_OK;
+    return mmb_max(keys + mmb_divide_up(keys, 32), largest);
 }
 
 static mmb_status fail_mismatch(const mmb_still_file *inputs, size_t count, size_t odd,
                                 enum field field, mmb_error *err)
 {
     char advice[96] = "";
-    if (field == FIELD_SIZE) {
-        uint64_t capacity;
-        MMB_TRY(mmb_capacity_for_all(inputs, count, &capacity, err));
+    if (field == FIELD_SIZE)
         snprintf(advice, sizeof advice, "; one capacity of %" PRIu64 " covers all the parts",
-                 capacity);
-    }
+                 mmb_capacity_for_all(inputs, count));
     const mmb_file *first = &inputs[0].file;
     const mmb_file *other = &inputs[odd].file;
     return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s and %s differ in %s: %s against %s%s", first->path,

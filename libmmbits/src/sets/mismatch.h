@@ -8,7 +8,6 @@ mmb_status mmb_check_mergeable(const mmb_still_file *inputs, size_t count,
                                mmb_set_operation operation, mmb_error *err);
 
 /* A capacity that would hold the keys of all these filters, even if they share none. */
-mmb_status mmb_capacity_for_all(const mmb_still_file *inputs, size_t count, uint64_t *capacity,
-                                mmb_error *err);
+uint64_t mmb_capacity_for_all(const mmb_still_file *inputs, size_t count);
 
 #endif

@@ -3,8 +3,8 @@
 #include "core/structs.h"
 #include "core/threads.h"
 #include "spill/scratch.h"
-#include "store/census.h"
 #include "store/chunks.h"
+#include "store/count.h"
 #include "store/sink.h"
 
 #include <fcntl.h>

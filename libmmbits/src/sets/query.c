@@ -168,7 +168,7 @@ static bool is_checked_bloom(const mmb_file *file, mmb_batch batch)
            mmb_all_readable(file) && mmb_hashes_directly(&file->header.hasher, batch);
 }
 
-static mmb_status ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
+mmb_status mmb_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
     static mmb_block_query *const queries[] = {[MMB_BLOOM] = ask_filter,
                                                [MMB_BITMAP] = ask_bitmap,
@@ -176,15 +176,17 @@ static mmb_status ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_er
                                                [MMB_TALLY] = ask_tally};
     mmb_file *file = &set->file;
     const mmb_key_rule rule = file->header.hasher.rule;
-    if (is_checked_bloom(file, batch))
-        return mmb_ask_blocks(rule, ask_checked_bloom, set, MMB_KERNEL_BATCH, batch, answers, err);
-    return mmb_ask_blocks(rule, queries[file->header.kind], file, BLOCK, batch, answers, err);
+    const mmb_status status =
+        is_checked_bloom(file, batch)
+            ? mmb_ask_blocks(rule, ask_checked_bloom, set, MMB_KERNEL_BATCH, batch, answers, err)
+            : mmb_ask_blocks(rule, queries[file->header.kind], file, BLOCK, batch, answers, err);
+    return mmb_conclude(set, status, err);
 }
 
 static mmb_status ask_one(mmb_set *set, mmb_batch batch, bool *found, mmb_error *err)
 {
     mmb_answer answer = MMB_NO;
-    const mmb_status status = ask(set, batch, &answer, err);
+    const mmb_status status = mmb_ask(set, batch, &answer, err);
     *found = status == MMB_OK && answer == MMB_YES;
     return status;
 }
@@ -204,7 +206,7 @@ mmb_status mmb_has(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
 {
     const int rule = atomic_load_explicit(&set->single_rule, memory_order_relaxed);
     if (rule && mmb_is_usual(key, rule == MMB_KEYS_TEXT))
-        return set->file.kernels->probe_key[(key.size - 1) / 16](&set->bloom, key, found);
+        return set->file.kernels->probe_key[(key.size - 1) / 16](&set->bloom, key, found, err);
     return has_any_key(set, key, found, err);
 }
 
@@ -216,25 +218,27 @@ mmb_status mmb_has_int(mmb_set *set, int64_t value, bool *found, mmb_error *err)
         !mmb_is_readable(&set->file, position >> header->chunk_shift))
         return ask_one(set, mmb_value_batch(&value, 1), found, err);
     *found = mmb_cell(set->file.payload, position, 1);
-    return MMB_OK;
+    return mmb_guard_holds(&set->bloom.guard) ? MMB_OK
+                                              : set->bloom.overwritten(&set->bloom, found, err);
 }
 
 mmb_status mmb_has_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers,
                         mmb_error *err)
 {
-    return ask(set, mmb_key_batch(keys, count), answers, err);
+    return mmb_ask(set, mmb_key_batch(keys, count), answers, err);
 }
 
 mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t count, mmb_answer *answers,
                         mmb_error *err)
 {
-    return ask(set, mmb_value_batch(values, count), answers, err);
+    return mmb_ask(set, mmb_value_batch(values, count), answers, err);
 }
 
 mmb_status mmb_tally_of(mmb_set *set, const int64_t *values, size_t count, uint8_t *tallies,
                         mmb_error *err)
 {
     MMB_TRY(mmb_require_exact(&set->file, "say how often one was added", err));
-    return mmb_ask_blocks(set->file.header.hasher.rule, ask_counts, &set->file, BLOCK,
-                          mmb_value_batch(values, count), tallies, err);
+    const mmb_status status = mmb_ask_blocks(set->file.header.hasher.rule, ask_counts, &set->file,
+                                             BLOCK, mmb_value_batch(values, count), tallies, err);
+    return mmb_conclude(set, status, err);
 }

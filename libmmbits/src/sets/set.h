@@ -7,14 +7,27 @@
 
 struct mmb_set {
     /* For a Bloom filter, once all its chunks have been checked. */
-    mmb_bloom bloom;
+    mmb_bloom bloom;        /* First, so that its address is the handle's. */
     atomic_int single_rule; /* Its key rule, if probe_key gives the whole answer. Or zero. */
 
     mmb_file file;
     mmb_open_options options;
     bool writes;
+    atomic_size_t users; /* Only a follower counts them. */
     mmb_writer writer;
 };
+
+/* Opens what the set's path names now, with the same options. */
+mmb_status mmb_reopen(const mmb_set *set, mmb_set **fresh, mmb_error *err);
+
+/* As mmb_has_many or mmb_has_ints. */
+mmb_status mmb_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
+
+/* Every public call that reads the file ends with this. */
+static inline mmb_status mmb_conclude(const mmb_set *set, mmb_status status, mmb_error *err)
+{
+    return mmb_unless_overwritten(&set->file.mapping, status, err);
+}
 
 /* Fails for a filter. `what` completes "it cannot ...". */
 mmb_status mmb_require_exact(const mmb_file *file, const char *what, mmb_error *err);

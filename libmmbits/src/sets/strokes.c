@@ -32,7 +32,7 @@ static void paint_filter(const mmb_header *header, mmb_window window, const uint
         if (header->kind == MMB_BLOOM)
             kernels->set_probes(probes, found);
         else
-            mmb_raise_counters(probes, found, fresh);
+            mmb_raise_counters(probes, found, fresh, &(mmb_delta){0});
     }
 }
 

@@ -10,7 +10,7 @@ void mmb_test_counters(const mmb_probe *probes, size_t count, uint8_t *hits)
     }
 }
 
-void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh)
+void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta)
 {
     for (size_t i = 0; i < count; i++) {
         const mmb_probe probe = probes[i];
@@ -18,20 +18,18 @@ void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh)
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
             were_zero +=
                 mmb_raise_cell(probe.line, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS) == 0;
+        mmb_add_to_delta(delta, were_zero);
         fresh[i] = (uint8_t)were_zero;
     }
 }
 
-unsigned mmb_lower_counters(const mmb_probe *probes, size_t count)
+void mmb_lower_counters(const mmb_probe *probes, size_t count, mmb_delta *delta)
 {
-    unsigned emptied = 0;
     for (size_t i = 0; i < count; i++) {
         const mmb_probe probe = probes[i];
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
-            emptied +=
-                mmb_lower_cell(probe.line, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS) == 1;
+            mmb_lower_cell(probe.line, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS, delta);
     }
-    return emptied;
 }
 
 void mmb_flatten_counters(uint8_t *bits, const uint8_t *counters, size_t size)

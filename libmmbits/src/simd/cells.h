@@ -18,8 +18,7 @@ static inline unsigned mmb_cell(const uint8_t *bytes, uint64_t position, unsigne
     return (unsigned)bytes[bit / 8] >> bit % 8 & mmb_cell_most(cell_bits);
 }
 
-/* These return the old value. A counter at its largest value has lost count, and stays there. */
-
+/* Returns the old value. A counter at its largest value has lost count, and stays there. */
 static inline unsigned mmb_raise_cell(uint8_t *bytes, uint64_t position, unsigned cell_bits)
 {
     const uint64_t bit = position * cell_bits;
@@ -34,13 +33,14 @@ static inline bool mmb_cell_can_fall(unsigned value, unsigned cell_bits)
     return value > 0 && (cell_bits == 1 || value < mmb_cell_most(cell_bits));
 }
 
-static inline unsigned mmb_lower_cell(uint8_t *bytes, uint64_t position, unsigned cell_bits)
+static inline void mmb_lower_cell(uint8_t *bytes, uint64_t position, unsigned cell_bits,
+                                  mmb_delta *delta)
 {
     const uint64_t bit = position * cell_bits;
     const unsigned old = mmb_cell(bytes, position, cell_bits);
+    mmb_add_to_delta(delta, -(old == 1));
     if (mmb_cell_can_fall(old, cell_bits))
         bytes[bit / 8] -= (uint8_t)(1U << bit % 8);
-    return old;
 }
 
 /* The position that a probe picks in a lane, counted from the start of its line. */
@@ -84,10 +84,8 @@ static inline uint64_t mmb_sum_cells(uint64_t a, uint64_t b, unsigned cell_bits)
 /* The probe kernels of a counting filter, whose lines are 256 bytes. They are as in mmb_kernels,
  * and the same at every CPU level. */
 void mmb_test_counters(const mmb_probe *probes, size_t count, uint8_t *hits);
-void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh);
-
-/* Returns how many counters reached zero. */
-unsigned mmb_lower_counters(const mmb_probe *probes, size_t count);
+void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta);
+void mmb_lower_counters(const mmb_probe *probes, size_t count, mmb_delta *delta);
 
 /* Turns `size` bytes of counters into a quarter as many bytes of bits. */
 void mmb_flatten_counters(uint8_t *bits, const uint8_t *counters, size_t size);

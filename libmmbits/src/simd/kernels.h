@@ -3,6 +3,8 @@
 #define MMB_SIMD_KERNELS_H
 
 #include "core/bytes.h"
+#include "core/delta.h"
+#include "core/guard.h"
 #include "core/keys.h"
 
 /* A filter's line is 8 lanes of 64 positions. A probe names one position in each lane: the one for
@@ -47,6 +49,10 @@ typedef struct mmb_bloom {
     uint64_t lines;
     uint64_t probe_seed;
     mmb_hasher hasher;
+
+    /* Only for probe_key, which ends with `overwritten` if the guard does not hold. */
+    mmb_guard guard;
+    mmb_status (*overwritten)(const struct mmb_bloom *bloom, bool *found, mmb_error *err);
 } mmb_bloom;
 
 static inline mmb_probe mmb_probe_of(const mmb_bloom *bloom, uint64_t hash)
@@ -74,11 +80,12 @@ typedef struct mmb_kernels {
     size_t (*set_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes);
     void (*set_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count);
     /* The probe of one key for which mmb_is_usual holds, under the default seed. The index is
-     * (key.size - 1) / 16. They return MMB_OK, so that a caller can jump to them. */
-    mmb_status (*probe_key[8])(const mmb_bloom *bloom, mmb_key key, bool *found);
+     * (key.size - 1) / 16. They do all that mmb_has must, so that it can jump to them. */
+    mmb_status (*probe_key[8])(const mmb_bloom *bloom, mmb_key key, bool *found, mmb_error *err);
     void (*set_probes)(const mmb_probe *probes, size_t count);
-    /* The same in order, with fresh[i] the bits that probes[i] changed. It writes no other line. */
-    void (*add_probes)(const mmb_probe *probes, size_t count, uint8_t *fresh);
+    /* The same in order, with fresh[i] the bits that probes[i] changed. It counts those in `delta`
+     * before it goes on to the next, and writes no other line. */
+    void (*add_probes)(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta);
     /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many. */
     size_t (*parse_values)(mmb_key_rule rule, const mmb_key *keys, size_t count, int64_t *values);
     /* Combines `other` into `bytes`. For cells wider than a bit it is always a saturating sum. */

@@ -78,7 +78,7 @@ static void set_probes(const mmb_probe *probes, size_t count)
     }
 }
 
-static void add_probes(const mmb_probe *probes, size_t count, uint8_t *fresh)
+static void add_probes(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta)
 {
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].line, 1);
@@ -88,6 +88,7 @@ static void add_probes(const mmb_probe *probes, size_t count, uint8_t *fresh)
         const unsigned lacking = line_lacks(bits, wanted);
         if (lacking > 0)
             line_store(at, line_or(bits, wanted));
+        mmb_add_to_delta(delta, lacking);
         fresh[i] = (uint8_t)lacking;
     }
 }

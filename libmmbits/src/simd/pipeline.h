@@ -109,14 +109,14 @@ static void set_hashes(const mmb_bloom *bloom, const uint64_t *hashes, size_t co
 /* Calls for one key overlap their misses only as far as the CPU sees ahead, so every instruction
  * counts. Each of these is left with the one path that XXH3 takes for its sizes. */
 #define DEFINE_PROBE_KEY(least, most)                                                              \
-    __attribute__((flatten)) static mmb_status probe_key_##most(const mmb_bloom *bloom,            \
-                                                                mmb_key key, bool *found)          \
+    __attribute__((flatten)) static mmb_status probe_key_##most(                                   \
+        const mmb_bloom *bloom, mmb_key key, bool *found, mmb_error *err)                          \
     {                                                                                              \
         if (key.size < (least) || key.size > (most))                                               \
             __builtin_unreachable();                                                               \
         const mmb_probe probe = mmb_probe_of(bloom, XXH3_64bits(key.data, key.size));              \
         *found = passes(probe.line, probe.pattern);                                                \
-        return MMB_OK;                                                                             \
+        return mmb_guard_holds(&bloom->guard) ? MMB_OK : bloom->overwritten(bloom, found, err);    \
     }
 
 DEFINE_PROBE_KEY(1, 16)

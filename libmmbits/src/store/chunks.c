@@ -1,5 +1,7 @@
 #include "store/chunks.h"
 
+#include "store/torn.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -19,13 +21,22 @@ uint64_t mmb_entry_of_bytes(const mmb_header *header, uint64_t chunk, const uint
     return mmb_clean_entry(header, chunk, count, mmb_best_kernels()->checksum(bytes, size));
 }
 
+void mmb_raise_floor(const mmb_file *file, uint64_t chunk, uint64_t floor)
+{
+    const uint64_t raised = mmb_dirty_entry(&file->header, chunk, floor);
+    uint64_t entry = atomic_load(&file->table[chunk]);
+    while (mmb_is_dirty_entry(&file->header, chunk, entry) && mmb_entry_count(entry) < floor)
+        if (atomic_compare_exchange_strong(&file->table[chunk], &entry, raised))
+            return;
+}
+
 mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err)
 {
     const uint64_t offset = mmb_chunk_offset(&file->header, chunk);
     const size_t size = mmb_chunk_size(&file->header, chunk);
 
     const uint64_t skew = offset % (uint64_t)sysconf(_SC_PAGESIZE);
-    uint8_t *pages = file->map + offset - skew;
+    uint8_t *pages = file->mapping.bytes + offset - skew;
 
     /* With readahead off, a cold chunk would come from the disk one page at a time. */
     if (!atomic_load_explicit(&file->bulk, memory_order_relaxed))
@@ -68,11 +79,26 @@ mmb_status mmb_look_at_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict *
         return look_at_bytes(file, chunk, entry, verdict, err);
     if (entry == mmb_empty_entry(&file->header, chunk))
         return MMB_OK;
-    if (!state.sealed && entry == mmb_dirty_entry(&file->header, chunk)) {
-        *verdict = MMB_FOUND_UNCHECKED;
-        return mmb_load_chunk(file, chunk, err);
-    }
     *verdict = MMB_FOUND_BAD_ENTRY;
+    if (mmb_is_sealed(state) || !mmb_is_dirty_entry(&file->header, chunk, entry))
+        return MMB_OK;
+
+    const uint64_t floor = mmb_entry_floor(entry, state);
+    MMB_TRY(mmb_load_chunk(file, chunk, err));
+    const bool missing = floor > 0 && mmb_count_chunk(file, chunk) < floor;
+    *verdict = missing ? MMB_FOUND_CELLS_MISSING : MMB_FOUND_UNCHECKED;
+    return MMB_OK;
+}
+
+mmb_status mmb_excuse_torn_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
+                                 mmb_error *err)
+{
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    MMB_TRY(mmb_load_chunk(file, chunk, err));
+    if (mmb_could_have_changed_to(&file->header, atomic_load(&file->table[chunk]), state,
+                                  mmb_count_chunk(file, chunk)))
+        *verdict = MMB_FOUND_UNCHECKED;
     return MMB_OK;
 }
 
@@ -83,33 +109,39 @@ mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb
     if (!mmb_is_damage(*verdict))
         return MMB_OK;
 
-    /* Ask before looking again: a recovery marks the chunk dirty before it changes the boot. */
-    bool outlived;
-    MMB_TRY(mmb_file_outlived_boot(file, &outlived, err));
-    if (outlived && *verdict == MMB_FOUND_BAD_BYTES) {
-        *verdict = MMB_FOUND_UNCHECKED;
+    /* Ask before looking again: a recovery makes the chunk dirty before the file is whole. */
+    mmb_consistency consistency = {0};
+    if (*verdict == MMB_FOUND_BAD_BYTES)
+        MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (consistency.torn)
+        MMB_TRY(mmb_excuse_torn_chunk(file, chunk, verdict, err));
+    if (!mmb_is_damage(*verdict))
         return MMB_OK;
-    }
-
     return mmb_confirm_damage(file, look, chunk, verdict, err);
 }
 
 mmb_status mmb_chunk_error(const mmb_file *file, uint64_t chunk, mmb_verdict verdict,
                            mmb_error *err)
 {
+    static const char *const faults[] = {
+        [MMB_FOUND_BAD_ENTRY] = "have an invalid entry in the chunk table",
+        [MMB_FOUND_BAD_BYTES] = "do not match their checksum",
+        [MMB_FOUND_CELLS_MISSING] = "may have lost keys",
+    };
     const uint64_t first = mmb_chunk_offset(&file->header, chunk);
     return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: bytes %" PRIu64 " to %" PRIu64 " %s",
                     file->path, first, first + mmb_chunk_size(&file->header, chunk) - 1,
-                    verdict == MMB_FOUND_BAD_ENTRY ? "have an invalid entry in the chunk table"
-                                                   : "do not match their checksum");
+                    faults[verdict]);
 }
 
 mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err)
 {
     mmb_verdict verdict;
     MMB_TRY(mmb_examine(file, mmb_look_at_chunk, chunk, &verdict, err));
-    if (mmb_is_damage(verdict))
+    if (mmb_is_damage(verdict)) {
+        atomic_store(&file->met_damage, true);
         return mmb_chunk_error(file, chunk, verdict, err);
+    }
 
     *has_bytes = verdict != MMB_FOUND_EMPTY;
     if (*has_bytes && !atomic_exchange(&file->readable[chunk], true))

@@ -12,9 +12,17 @@ mmb_look mmb_look_at_chunk;
 mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb_verdict *verdict,
                        mmb_error *err);
 
+/* For a chunk of a torn file that was found to have bad bytes: makes the verdict "unchecked" if a
+ * writer's changes could explain them. */
+mmb_status mmb_excuse_torn_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
+                                 mmb_error *err);
+
 /* Puts a verdict of damage into words. */
 mmb_status mmb_chunk_error(const mmb_file *file, uint64_t chunk, mmb_verdict verdict,
                            mmb_error *err);
+
+/* For a writer. It leaves alone an entry that is not dirty, or has a higher floor. */
+void mmb_raise_floor(const mmb_file *file, uint64_t chunk, uint64_t floor);
 
 /* Maps a chunk's pages, so that a failure is an error now and not SIGBUS later. */
 mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err);
@@ -28,6 +36,13 @@ uint64_t mmb_entry_of_bytes(const mmb_header *header, uint64_t chunk, const uint
 static inline uint8_t *mmb_chunk_bytes(const mmb_file *file, uint64_t chunk)
 {
     return file->payload + chunk * MMB_CHUNK_SIZE;
+}
+
+/* For a chunk that has been loaded. */
+static inline uint64_t mmb_count_chunk(const mmb_file *file, uint64_t chunk)
+{
+    return mmb_count_cells(&file->header, mmb_chunk_bytes(file, chunk),
+                           mmb_chunk_size(&file->header, chunk));
 }
 
 static inline bool mmb_is_readable(const mmb_file *file, uint64_t chunk)

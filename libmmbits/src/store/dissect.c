@@ -83,7 +83,8 @@ static void give_word(struct walk *walk, mmb_part part, const mmb_field *field, 
 static mmb_status check_count(struct walk *walk, mmb_field *field, mmb_error *err)
 {
     mmb_specimen *file = walk->file;
-    if (field->fault || !file->front.state.sealed || file->size < walk->header->payload_offset)
+    if (field->fault || !mmb_is_sealed(file->front.state) ||
+        file->size < walk->header->payload_offset)
         return MMB_OK;
 
     uint64_t total;

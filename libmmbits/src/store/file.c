@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/system.h"
-#include "store/boot.h"
+#include "format/fields.h"
 #include "store/lock.h"
 
 #include <errno.h>
@@ -14,9 +14,13 @@
 #include <unistd.h>
 
 enum {
-    /* A writer may keep the turn for good, so a reader cannot always look while holding it. It
+    /* While no writer can seal, a chunk becomes dirty once and a file starts falling once. Each of
+     * those can spoil one look. */
+    LOOKS_WHILE_LOCKED = 3,
+
+    /* A writer may keep the exclusive lock for good, so a reader cannot always lock it out. It
      * would have to seal, reopen and reseal during each of this many looks to fool them all. */
-    MOST_LOOKS = 50
+    MOST_LOOKS = 50,
 };
 
 mmb_status mmb_names_file(int folder, const char *name, const struct stat *identity, bool *same,
@@ -30,9 +34,30 @@ mmb_status mmb_names_file(int folder, const char *name, const struct stat *ident
     return MMB_OK;
 }
 
+mmb_status mmb_identify(int folder, const char *name, const char *path, struct statx *identity,
+                        mmb_error *err)
+{
+    if (statx(folder, name, AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, identity) == 0)
+        return MMB_OK;
+    *identity = (struct statx){0};
+    return errno == ENOENT || errno == ENOTDIR ? MMB_OK : MMB_FAIL_SYSTEM(err, errno, "%s", path);
+}
+
+/* When an overlay copies a file up for a writer, mappings stay with the old one. The numbers of the
+ * device and the inode do not change, but the time of birth does. */
+bool mmb_same_file(const struct statx *a, const struct statx *b)
+{
+    return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
+           a->stx_dev_minor == b->stx_dev_minor && a->stx_btime.tv_sec == b->stx_btime.tv_sec &&
+           a->stx_btime.tv_nsec == b->stx_btime.tv_nsec;
+}
+
 mmb_status mmb_file_is_current(const mmb_file *file, bool *current, mmb_error *err)
 {
-    return mmb_names_file(file->folder, file->path, &file->identity, current, err);
+    struct statx now;
+    MMB_TRY(mmb_identify(file->folder, file->path, file->path, &now, err));
+    *current = mmb_same_file(&now, &file->identity);
+    return MMB_OK;
 }
 
 mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_error *err)
@@ -82,24 +107,20 @@ mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_err
     return mmb_header_decode(bytes, size, path, header, err);
 }
 
-static size_t map_size(const mmb_file *file)
-{
-    return mmb_file_length(&file->header, file->header.chunks);
-}
-
 static mmb_status map_file(mmb_file *file, bool writable, mmb_error *err)
 {
-    const int access = writable ? PROT_READ | PROT_WRITE : PROT_READ;
-    void *map = mmap(NULL, map_size(file), access, MAP_SHARED, file->fd, 0);
-    if (map == MAP_FAILED)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", file->path);
+    const mmb_header *header = &file->header;
+    mmb_mapping *mapping = &file->mapping;
+    const size_t size = mmb_open_file_length(header, header->chunks);
+    MMB_TRY(mmb_mapping_open(mapping, file->fd, size, writable, AT_CHECKSUM, file->path, err));
     /* Without this, one probe of a cold file would read megabytes around it. */
-    (void)madvise(map, map_size(file), MADV_RANDOM);
+    (void)madvise(mapping->bytes, size, MADV_RANDOM);
 
-    file->map = map;
-    file->state = (mmb_state_sector *)(file->map + MMB_STATE_OFFSET);
-    file->table = (mmb_word *)(file->map + MMB_TABLE_OFFSET);
-    file->payload = file->map + file->header.payload_offset;
+    file->state = (mmb_state_sector *)(mapping->bytes + MMB_STATE_OFFSET);
+    file->table = (mmb_word *)(mapping->bytes + MMB_TABLE_OFFSET);
+    file->payload = mapping->bytes + header->payload_offset;
+    if (atomic_load(mapping->guard.word) != header->checksum)
+        return mmb_fail_overwritten(file->path, err);
     return MMB_OK;
 }
 
@@ -110,17 +131,20 @@ mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_
     return MMB_OK;
 }
 
-static mmb_status look_while_still(const mmb_file *file, mmb_locks *locks, mmb_look *look,
-                                   uint64_t chunk, mmb_verdict *verdict, mmb_error *err)
+static mmb_status look_under_lock(const mmb_file *file, mmb_locks *locks, mmb_look *look,
+                                  uint64_t chunk, mmb_verdict *verdict, mmb_error *err)
 {
     mmb_waiter waiter = mmb_waiter_for((mmb_wait){0}, MMB_WAIT_FOREVER, file->path);
-    for (int looks = 0; looks < MOST_LOOKS; looks++) {
-        bool still;
-        MMB_TRY(mmb_lock_try(locks, MMB_LOCK_STILL, &still, err));
+    bool locked = false;
+    for (int left = MOST_LOOKS; left > 0 && mmb_is_damage(*verdict); left--) {
+        if (!locked) {
+            MMB_TRY(mmb_lock_try(locks, MMB_LOCK_SHARED, &locked, err));
+            if (locked)
+                left = LOOKS_WHILE_LOCKED;
+            else
+                MMB_TRY(mmb_back_off(&waiter, "a writer has locked it", 0, err));
+        }
         MMB_TRY(look(file, chunk, verdict, err));
-        if (still || !mmb_is_damage(*verdict))
-            break;
-        MMB_TRY(mmb_pause(&waiter, "a writer has the turn", err));
     }
     return MMB_OK;
 }
@@ -135,7 +159,7 @@ mmb_status mmb_confirm_damage(const mmb_file *file, mmb_look *look, uint64_t chu
 
     mmb_locks locks = {0};
     MMB_TRY(mmb_locks_open(&locks, file->fd, false, file->path, err));
-    const mmb_status status = look_while_still(file, &locks, look, chunk, verdict, err);
+    const mmb_status status = look_under_lock(file, &locks, look, chunk, verdict, err);
     mmb_locks_close(&locks);
     return status;
 }
@@ -157,7 +181,7 @@ static mmb_status look_at_length(const mmb_file *file, uint64_t unused, mmb_verd
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: truncated: it has %" PRIu64 " bytes, and should have %" PRIu64,
                         file->path, length, expected);
-    *verdict = length > expected && state.sealed ? MMB_FOUND_BAD_BYTES : MMB_FOUND_SOUND;
+    *verdict = length > expected && mmb_is_sealed(state) ? MMB_FOUND_BAD_BYTES : MMB_FOUND_SOUND;
     return MMB_OK;
 }
 
@@ -180,7 +204,9 @@ mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writ
     if (!file->path)
         return MMB_FAIL_MEMORY(err);
 
-    MMB_TRY(mmb_open_named(folder, path, writable, &file->fd, &file->folder, &file->identity, err));
+    struct stat status;
+    MMB_TRY(mmb_open_named(folder, path, writable, &file->fd, &file->folder, &status, err));
+    MMB_TRY(mmb_identify(file->fd, "", path, &file->identity, err));
 
     /* The state shares a page with the header, so it can be read before the length is known. */
     MMB_TRY(mmb_read_header(file->fd, path, &file->header, err));
@@ -194,8 +220,7 @@ mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writ
 
 void mmb_file_close(mmb_file *file)
 {
-    if (file->map)
-        (void)munmap(file->map, map_size(file));
+    mmb_mapping_close(&file->mapping);
     mmb_close_fd(&file->fd);
     mmb_close_fd(&file->folder);
     free(file->readable);
@@ -206,47 +231,35 @@ void mmb_file_close(mmb_file *file)
 void mmb_file_expect_bulk(mmb_file *file)
 {
     /* Reading ahead in a sparse file would fill memory with the zeros of its holes. */
-    const bool sparse = file->identity.st_blocks * S_BLKSIZE < file->identity.st_size / 4;
+    const bool sparse = file->identity.stx_blocks * S_BLKSIZE < file->identity.stx_size / 4;
     if (sparse || atomic_exchange(&file->bulk, true))
         return;
-    (void)madvise(file->map, map_size(file), MADV_NORMAL);
+    (void)madvise(file->mapping.bytes, file->mapping.size, MADV_NORMAL);
 
     /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe. */
     const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (map_size(file) <= memory / 2)
-        (void)madvise(file->map, map_size(file), MADV_HUGEPAGE);
+    if (file->mapping.size <= memory / 2)
+        (void)madvise(file->mapping.bytes, file->mapping.size, MADV_HUGEPAGE);
 }
 
 mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err)
 {
-    /* A writer holds the turn while it takes or drops its own lock. Each look at the writers is
-     * therefore followed by one at the turn and the state, and two rounds cover both orders. */
+    /* A writer holds the exclusive lock while it takes its own. Each look at the writers is
+     * therefore followed by one at that and the state, and two rounds cover both orders. */
     for (int round = 0;; round++) {
         mmb_file_state state;
         MMB_TRY(mmb_file_read_state(file, &state, err));
-        *liveness = state.sealed ? MMB_SEALED : MMB_ABANDONED;
-        if (state.sealed || round == 2)
+        *liveness = mmb_is_sealed(state) ? MMB_SEALED : MMB_ABANDONED;
+        if (mmb_is_sealed(state) || round == 2)
             return MMB_OK;
 
         bool held;
         MMB_TRY(mmb_lock_is_held(file->fd, MMB_LOCK_WRITER, file->path, &held, err));
         if (!held)
-            MMB_TRY(mmb_lock_is_held(file->fd, MMB_LOCK_TURN, file->path, &held, err));
+            MMB_TRY(mmb_lock_is_held(file->fd, MMB_LOCK_EXCLUSIVE, file->path, &held, err));
         if (held) {
             *liveness = MMB_LIVE;
             return MMB_OK;
         }
     }
-}
-
-mmb_status mmb_file_outlived_boot(const mmb_file *file, bool *outlived, mmb_error *err)
-{
-    mmb_file_state state;
-    MMB_TRY(mmb_file_read_state(file, &state, err));
-    const uint64_t opened_in = atomic_load(&file->state->boot);
-    uint64_t running = opened_in;
-    if (!state.sealed && opened_in != 0)
-        MMB_TRY(mmb_boot_id(&running, err));
-    *outlived = running != opened_in;
-    return MMB_OK;
 }

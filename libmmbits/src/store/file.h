@@ -4,19 +4,21 @@
 
 #include "format/words.h"
 #include "simd/kernels.h"
+#include "store/mapping.h"
 
 #include <sys/stat.h>
 
+/* It must not move while open. */
 typedef struct mmb_file {
     char *path; /* As the caller gave it, for messages. */
     int folder; /* What a relative path starts from, whatever chdir does later; otherwise -1. */
     int fd;
-    struct stat identity;
+    struct statx identity;
     mmb_header header;
     const mmb_kernels *kernels;
 
     /* The mapping covers the largest file that the header allows, so it never moves. */
-    uint8_t *map;
+    mmb_mapping mapping;
     mmb_state_sector *state;
     mmb_word *table;
     uint8_t *payload;
@@ -26,6 +28,7 @@ typedef struct mmb_file {
     atomic_bool *readable;
     atomic_uint_fast64_t readable_count;
     atomic_bool bulk;
+    atomic_bool met_damage; /* A query has failed for it. */
 } mmb_file;
 
 /* Checks the header, the state and the length, and nothing more. `folder` is as for openat. */
@@ -40,21 +43,27 @@ void mmb_file_expect_bulk(mmb_file *file);
 
 mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err);
 
+static inline void mmb_file_write_state(const mmb_file *file, mmb_file_state state)
+{
+    atomic_store(&file->state->state, mmb_state_encode(&file->header, state));
+}
+
 /* That the file is as long as its state says. */
 mmb_status mmb_file_check_length(const mmb_file *file, mmb_error *err);
 
 /* Sealed, live or abandoned. */
 mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err);
 
-/* Whether the file was left open in an earlier boot. Power loss may then have kept a change and
- * lost the mark that announces it, so the table's counts and checksums prove nothing. */
-mmb_status mmb_file_outlived_boot(const mmb_file *file, bool *outlived, mmb_error *err);
-
 /* Reads and decodes the header of a file that is not mapped. */
 mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_error *err);
 
-/* Whether the path still names this file. */
+/* Whether the path still names this file, which may have been overwritten all the same. */
 mmb_status mmb_file_is_current(const mmb_file *file, bool *current, mmb_error *err);
+
+/* What `name` in `folder` is now; an empty name stands for `folder` itself. Zeros if nothing. */
+mmb_status mmb_identify(int folder, const char *name, const char *path, struct statx *identity,
+                        mmb_error *err);
+bool mmb_same_file(const struct statx *a, const struct statx *b);
 
 /* Whether `name` in `folder` is, at this moment, the file of `identity`. */
 mmb_status mmb_names_file(int folder, const char *name, const struct stat *identity, bool *same,
@@ -78,6 +87,7 @@ typedef enum mmb_verdict {
     MMB_FOUND_UNCHECKED, /* A writer has changed it since it last had a checksum. */
     MMB_FOUND_BAD_ENTRY,
     MMB_FOUND_BAD_BYTES,
+    MMB_FOUND_CELLS_MISSING, /* It is dirty, and below its floor. */
 } mmb_verdict;
 
 static inline bool mmb_is_damage(mmb_verdict verdict)
@@ -89,8 +99,8 @@ static inline bool mmb_is_damage(mmb_verdict verdict)
 typedef mmb_status mmb_look(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
                             mmb_error *err);
 
-/* After a look has found damage: looks until that goes away, or is seen while no writer can be at
- * work. */
+/* After a look has found damage: looks until that goes away, or no writer can have been the
+ * cause. */
 mmb_status mmb_confirm_damage(const mmb_file *file, mmb_look *look, uint64_t chunk,
                               mmb_verdict *verdict, mmb_error *err);
 

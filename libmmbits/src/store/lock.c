@@ -1,6 +1,5 @@
 #include "store/lock.h"
 
-#include "core/bytes.h"
 #include "core/error.h"
 #include "core/system.h"
 
@@ -8,17 +7,21 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    TURN_BYTE = 0,
+    EXCLUSIVE_BYTE = 0,
     WRITER_BYTE = 1,
-
-    FIRST_PAUSE_NANOSECONDS = 16000,
-    MOST_DOUBLINGS = 7,
-    ASK_EVERY_MILLISECONDS = 100,
+    REGION_SHIFT = 23, /* A process id is below 2^22, so locks in two regions never touch. */
 };
+
+/* The kernel does not say who holds such a lock, but it does give the lock's length. So a holder
+ * also locks as many bytes as its process id, in a region for the kind. */
+static const uint32_t regions[] = {[MMB_LOCK_EXCLUSIVE] = 1,
+                                   [MMB_LOCK_SHARED] = 1,
+                                   [MMB_LOCK_WRITER] = 2,
+                                   [MMB_LOCK_REPLACE] = 3,
+                                   [MMB_LOCK_PAUSE] = 4};
 
 /* Every open mmb_locks, for a forked child to close. */
 static pthread_mutex_t registry_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -81,101 +84,120 @@ void mmb_locks_close(mmb_locks *locks)
     unlock_registry();
 }
 
-static struct flock byte_lock(mmb_lock_kind kind, short type)
+static int set_lock(int fd, short type, off_t start, off_t length)
 {
-    return (struct flock){.l_type = type,
-                          .l_whence = SEEK_SET,
-                          .l_start = kind == MMB_LOCK_WRITER ? WRITER_BYTE : TURN_BYTE,
-                          .l_len = 1};
+    struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
+    return (int)TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &lock));
 }
 
-/* A replacer uses flock, the one exclusive lock that a read-only file allows. */
-static int change_lock(int fd, mmb_lock_kind kind, bool take)
+static int set_region(int fd, uint32_t region, bool take)
 {
-    if (kind == MMB_LOCK_REPLACER)
+    return set_lock(fd, take ? F_RDLCK : F_UNLCK, (off_t)region << REGION_SHIFT, getpid());
+}
+
+static off_t byte_of(mmb_lock_kind kind)
+{
+    return kind == MMB_LOCK_WRITER ? WRITER_BYTE : EXCLUSIVE_BYTE;
+}
+
+static int set_kind(int fd, mmb_lock_kind kind, bool take)
+{
+    if (kind == MMB_LOCK_PAUSE)
+        return 0;
+    /* This is the one exclusive lock that a read-only file allows. */
+    if (kind == MMB_LOCK_REPLACE)
         return (int)TEMP_FAILURE_RETRY(flock(fd, take ? LOCK_EX | LOCK_NB : LOCK_UN));
-    struct flock request = byte_lock(kind, kind == MMB_LOCK_TURN ? F_WRLCK : F_RDLCK);
     if (!take)
-        request.l_type = F_UNLCK;
-    return (int)TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &request));
+        return set_lock(fd, F_UNLCK, byte_of(kind), 1);
+    return set_lock(fd, kind == MMB_LOCK_EXCLUSIVE ? F_WRLCK : F_RDLCK, byte_of(kind), 1);
 }
 
 mmb_status mmb_lock_try(mmb_locks *locks, mmb_lock_kind kind, bool *taken, mmb_error *err)
 {
-    *taken = change_lock(locks->fd, kind, true) == 0;
-    if (!*taken && errno != EAGAIN && errno != EACCES)
+    *taken = set_kind(locks->fd, kind, true) == 0;
+    if (*taken ? set_region(locks->fd, regions[kind], true) != 0
+               : errno != EAGAIN && errno != EACCES)
         return MMB_FAIL_SYSTEM(err, errno, "%s: cannot lock", locks->path);
-    return MMB_OK;
-}
-
-mmb_status mmb_lock_drop(mmb_locks *locks, mmb_lock_kind kind, mmb_error *err)
-{
-    if (change_lock(locks->fd, kind, false) != 0)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot unlock", locks->path);
-    return MMB_OK;
-}
-
-mmb_status mmb_lock_is_held(int fd, mmb_lock_kind kind, const char *path, bool *held,
-                            mmb_error *err)
-{
-    /* Asking as a reader passes over those who only hold the file still. */
-    struct flock probe = byte_lock(kind, kind == MMB_LOCK_TURN ? F_RDLCK : F_WRLCK);
-    if (TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_GETLK, &probe)) != 0)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot test its locks", path);
-    *held = probe.l_type != F_UNLCK;
-    return MMB_OK;
-}
-
-mmb_waiter mmb_waiter_for(mmb_wait wait, int64_t default_milliseconds, const char *path)
-{
-    if (wait.milliseconds == 0)
-        wait.milliseconds = default_milliseconds;
-    return (mmb_waiter){.wait = wait, .path = path};
-}
-
-static int64_t now_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-/* Waits poll: a blocking lock can only be given a time limit by a signal, and signals belong to the
- * program. */
-mmb_status mmb_pause(mmb_waiter *waiter, const char *reason, mmb_error *err)
-{
-    const int64_t now = now_milliseconds();
-    if (waiter->pauses == 0)
-        waiter->started = waiter->last_asked = now;
-
-    const mmb_wait *wait = &waiter->wait;
-    bool go_on = now - waiter->started < wait->milliseconds;
-    if (go_on && wait->keep_waiting && now - waiter->last_asked >= ASK_EVERY_MILLISECONDS) {
-        waiter->last_asked = now;
-        go_on = wait->keep_waiting(wait->context, waiter->path, now - waiter->started);
-    }
-    if (!go_on)
-        return MMB_FAIL(err, MMB_ERR_BUSY, "%s: busy: %s", waiter->path, reason);
-
-    const struct timespec pause = {.tv_nsec = (long)FIRST_PAUSE_NANOSECONDS << waiter->pauses};
-    waiter->pauses = (unsigned)mmb_min(waiter->pauses + 1, MOST_DOUBLINGS);
-    (void)nanosleep(&pause, NULL);
     return MMB_OK;
 }
 
 mmb_status mmb_lock_take(mmb_locks *locks, mmb_lock_kind kind, mmb_waiter *waiter, mmb_error *err)
 {
     static const char *const reasons[] = {
-        [MMB_LOCK_TURN] = "another process is changing, merging or replacing it",
-        [MMB_LOCK_STILL] = "another process is changing it",
+        [MMB_LOCK_EXCLUSIVE] = "another process is changing, merging or replacing it",
+        [MMB_LOCK_SHARED] = "another process is changing it",
         [MMB_LOCK_WRITER] = "another program has locked it",
-        [MMB_LOCK_REPLACER] = "another process is replacing it",
+        [MMB_LOCK_REPLACE] = "another process is replacing it",
     };
     for (;;) {
         bool taken;
+        pid_t holder;
         MMB_TRY(mmb_lock_try(locks, kind, &taken, err));
         if (taken)
             return MMB_OK;
-        MMB_TRY(mmb_pause(waiter, reasons[kind], err));
+        MMB_TRY(mmb_lock_holder(locks->fd, kind, locks->path, &holder, err));
+        MMB_TRY(mmb_back_off(waiter, reasons[kind], holder, err));
     }
+}
+
+mmb_status mmb_lock_drop(mmb_locks *locks, mmb_lock_kind kind, mmb_error *err)
+{
+    if (set_region(locks->fd, regions[kind], false) != 0 || set_kind(locks->fd, kind, false) != 0)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot unlock", locks->path);
+    return MMB_OK;
+}
+
+void mmb_locks_drop_all(const mmb_locks *locks)
+{
+    /* If this fails, they last until the descriptor is closed. */
+    if (locks->open)
+        (void)set_lock(locks->fd, F_UNLCK, 0, 0);
+}
+
+/* Finds a lock that would keep one of `type` off the byte. */
+static mmb_status find_lock(int fd, short type, off_t byte, const char *path, struct flock *found,
+                            mmb_error *err)
+{
+    *found = (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+    if (TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_GETLK, found)) != 0)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot test its locks", path);
+    return MMB_OK;
+}
+
+mmb_status mmb_lock_is_held(int fd, mmb_lock_kind kind, const char *path, bool *held,
+                            mmb_error *err)
+{
+    /* Asking as a reader passes over holders of the shared lock. */
+    struct flock found;
+    MMB_TRY(find_lock(fd, kind == MMB_LOCK_EXCLUSIVE ? F_RDLCK : F_WRLCK, byte_of(kind), path,
+                      &found, err));
+    *held = found.l_type != F_UNLCK;
+    return MMB_OK;
+}
+
+mmb_status mmb_lock_holder(int fd, mmb_lock_kind kind, const char *path, pid_t *holder,
+                           mmb_error *err)
+{
+    return mmb_slot_holder(fd, regions[kind], path, holder, err);
+}
+
+mmb_status mmb_slot_take(mmb_locks *locks, uint32_t slot, mmb_error *err)
+{
+    if (set_region(locks->fd, slot, true) != 0)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot lock", locks->path);
+    return MMB_OK;
+}
+
+mmb_status mmb_slot_holder(int fd, uint32_t slot, const char *path, pid_t *holder, mmb_error *err)
+{
+    const off_t start = (off_t)slot << REGION_SHIFT;
+    struct flock found;
+    MMB_TRY(find_lock(fd, F_WRLCK, start, path, &found, err));
+    if (found.l_type == F_UNLCK) {
+        *holder = 0;
+        return MMB_OK;
+    }
+    /* A lock on the whole file, such as a backup program's, hides any that lie beneath it. */
+    *holder = found.l_start == start ? (pid_t)found.l_len : MMB_UNKNOWN_HOLDER;
+    return MMB_OK;
 }

@@ -1,15 +1,16 @@
-/* The locks that processes share a file by, and waiting for them. The kernel drops a lock when its
- * process dies, so none is ever stale. */
+/* The file locks that processes share a file by. The kernel drops one when its process dies, so
+ * none is ever stale. */
 #ifndef MMB_STORE_LOCK_H
 #define MMB_STORE_LOCK_H
 
-#include <mmbits/base.h>
+#include "store/wait.h"
 
 typedef enum mmb_lock_kind {
-    MMB_LOCK_TURN,     /* To change the file. Excludes the next. */
-    MMB_LOCK_STILL,    /* The turn, shared: nothing changes while anyone holds it. */
-    MMB_LOCK_WRITER,   /* Shared. Says that a writer is alive. */
-    MMB_LOCK_REPLACER, /* To put another file in this one's place. */
+    MMB_LOCK_EXCLUSIVE, /* To join or leave a set's writers, or to change a ring. */
+    MMB_LOCK_SHARED,    /* Keeps out those. */
+    MMB_LOCK_WRITER,    /* Says that a writer is alive. Many can hold it. */
+    MMB_LOCK_REPLACE,   /* To put another file in this one's place. */
+    MMB_LOCK_PAUSE,     /* Tells writers to change no cell. Many can hold it. */
 } mmb_lock_kind;
 
 /* A descriptor that exists only to hold locks. A lock belongs to an open file description, which a
@@ -23,7 +24,7 @@ typedef struct mmb_locks {
     struct mmb_locks *next;
 } mmb_locks;
 
-/* Opens the same file as `fd`. Only MMB_LOCK_TURN needs `writable`. */
+/* Opens the same file as `fd`. Only MMB_LOCK_EXCLUSIVE needs `writable`. */
 mmb_status mmb_locks_open(mmb_locks *locks, int fd, bool writable, const char *path,
                           mmb_error *err);
 
@@ -31,29 +32,30 @@ mmb_status mmb_locks_open(mmb_locks *locks, int fd, bool writable, const char *p
 void mmb_locks_close(mmb_locks *locks);
 
 mmb_status mmb_lock_try(mmb_locks *locks, mmb_lock_kind kind, bool *taken, mmb_error *err);
+mmb_status mmb_lock_take(mmb_locks *locks, mmb_lock_kind kind, mmb_waiter *waiter, mmb_error *err);
 mmb_status mmb_lock_drop(mmb_locks *locks, mmb_lock_kind kind, mmb_error *err);
 
-/* Whether a description other than `fd` holds MMB_LOCK_TURN or MMB_LOCK_WRITER. */
+/* Drops all but MMB_LOCK_REPLACE, and is safe while other threads use the descriptor. */
+void mmb_locks_drop_all(const mmb_locks *locks);
+
+/* The questions below are about descriptions other than that of `fd`. */
+
+/* For MMB_LOCK_EXCLUSIVE or MMB_LOCK_WRITER. */
 mmb_status mmb_lock_is_held(int fd, mmb_lock_kind kind, const char *path, bool *held,
                             mmb_error *err);
 
-/* How long a job that makes a whole file waits, by default. */
-#define MMB_OFFLINE_WAIT_MILLISECONDS 10000
+/* The process id of a holder, in its own PID namespace. It is 0 if there is none, and also for one
+ * that does not give its id, as only those of MMB_LOCK_PAUSE must. */
+mmb_status mmb_lock_holder(int fd, mmb_lock_kind kind, const char *path, pid_t *holder,
+                           mmb_error *err);
 
-/* One wait, which may span several locks. */
-typedef struct mmb_waiter {
-    mmb_wait wait;
-    const char *path;
-    unsigned pauses;
-    int64_t started;
-    int64_t last_asked;
-} mmb_waiter;
+/* A slot is a number that names one writer for as long as it lives. */
+#define MMB_FIRST_SLOT 8U
+#define MMB_LAST_SLOT 0x7FFFFFFFU
 
-mmb_waiter mmb_waiter_for(mmb_wait wait, int64_t default_milliseconds, const char *path);
+mmb_status mmb_slot_take(mmb_locks *locks, uint32_t slot, mmb_error *err);
 
-/* Sleeps a little, or fails with MMB_ERR_BUSY and `reason` if the wait is over. */
-mmb_status mmb_pause(mmb_waiter *waiter, const char *reason, mmb_error *err);
-
-mmb_status mmb_lock_take(mmb_locks *locks, mmb_lock_kind kind, mmb_waiter *waiter, mmb_error *err);
+/* *holder is 0 if the slot is free. */
+mmb_status mmb_slot_holder(int fd, uint32_t slot, const char *path, pid_t *holder, mmb_error *err);
 
 #endif

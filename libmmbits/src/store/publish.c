@@ -89,16 +89,18 @@ static mmb_status lock_old_file(mmb_draft *draft, mmb_waiter *waiter, mmb_error 
 {
     mmb_locks *locks = &draft->old_locks;
     MMB_TRY(mmb_locks_open(locks, draft->old_fd, false, draft->path, err));
-    MMB_TRY(mmb_lock_take(locks, MMB_LOCK_REPLACER, waiter, err));
+    MMB_TRY(mmb_lock_take(locks, MMB_LOCK_REPLACE, waiter, err));
     for (;;) {
         bool has_writers;
-        MMB_TRY(mmb_lock_take(locks, MMB_LOCK_STILL, waiter, err));
+        MMB_TRY(mmb_lock_take(locks, MMB_LOCK_SHARED, waiter, err));
         MMB_TRY(mmb_lock_is_held(locks->fd, MMB_LOCK_WRITER, draft->path, &has_writers, err));
         if (!has_writers)
             return MMB_OK;
-        /* They need the turn to leave. */
-        MMB_TRY(mmb_lock_drop(locks, MMB_LOCK_STILL, err));
-        MMB_TRY(mmb_pause(waiter, "it has live writers, whose keys would be lost", err));
+        /* They need the exclusive lock to leave. */
+        pid_t writer;
+        MMB_TRY(mmb_lock_drop(locks, MMB_LOCK_SHARED, err));
+        MMB_TRY(mmb_lock_holder(locks->fd, MMB_LOCK_WRITER, draft->path, &writer, err));
+        MMB_TRY(mmb_back_off(waiter, "it has live writers, whose keys would be lost", writer, err));
     }
 }
 
@@ -141,7 +143,7 @@ mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *w
 
     /* Until the name is durable, no writer may acknowledge a key that lives under it. */
     MMB_TRY(mmb_locks_open(&draft->locks, draft->fd, false, draft->path, err));
-    return mmb_lock_take(&draft->locks, MMB_LOCK_STILL, &waiter, err);
+    return mmb_lock_take(&draft->locks, MMB_LOCK_SHARED, &waiter, err);
 }
 
 static int inherit_access(const mmb_draft *draft)

@@ -1,14 +1,15 @@
-/* Bringing the chunk table and the count back into step with the payload. All need the turn. */
+/* Bringing the chunk table back into step with the payload. No other writer may be changing it. */
 #ifndef MMB_STORE_SETTLE_H
 #define MMB_STORE_SETTLE_H
 
 #include "store/space.h"
 
-/* Makes the count word exact, if a writer died in its turn. */
-mmb_status mmb_settle_count(const mmb_file *file, mmb_error *err);
+/* As mmb_check_count, but damage that it finds is recorded in the table. The running count, which
+ * may be the only evidence, would not outlast a reboot or a copy. */
+mmb_status mmb_settle_count(mmb_space *space, mmb_staleness staleness, uint64_t *count,
+                            mmb_error *err);
 
-/* For a file that has outlived its boot: marks dirty, and reports, each chunk that does not match.
- */
+/* For a torn file: makes dirty, and reports, each chunk that is newer than its entry. */
 mmb_status mmb_recover(mmb_space *space, mmb_finding_callback *report, void *context,
                        mmb_error *err);
 

@@ -132,7 +132,8 @@ static int write_front(const mmb_sink *sink)
         uint8_t header[MMB_HEADER_SIZE];
         mmb_state_sector sector;
     } front = {.sector = {
-                   .state = mmb_state_encode(header, (mmb_file_state){true, sink->next_chunk}),
+                   .state = mmb_state_encode(
+                       header, (mmb_file_state){MMB_STATE_SEALED, sink->next_chunk, false}),
                    .count = mmb_count_encode(header, sink->cells_set),
                }};
     mmb_header_encode(header, front.header);

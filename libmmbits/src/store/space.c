@@ -40,9 +40,9 @@ mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error
     for (size_t unit = offset / MMB_HUGE_PAGE; unit * MMB_HUGE_PAGE < offset + size; unit++) {
         if (space->reserved[unit])
             continue;
-        mmb_file_state state;
-        MMB_TRY(mmb_file_read_state(file, &state, err));
-        const uint64_t length = mmb_file_length(&file->header, state.chunks);
+        struct stat status;
+        MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+        const uint64_t length = (uint64_t)status.st_size;
         MMB_TRY(
             allocate(file, unit * MMB_HUGE_PAGE, mmb_min((unit + 1) * MMB_HUGE_PAGE, length), err));
         space->reserved[unit] = true;
@@ -71,18 +71,23 @@ static int write_unused_entries(const mmb_file *file, uint64_t first, uint64_t e
     return error;
 }
 
-mmb_status mmb_extend(const mmb_file *file, uint64_t in_use, uint64_t chunks, mmb_error *err)
+mmb_status mmb_extend(mmb_space *space, uint64_t old_extent, uint64_t extent, mmb_error *err)
 {
-    /* Writers may be storing into the last unit, so it must gain no hole. */
-    const uint64_t old_length = mmb_file_length(&file->header, in_use);
-    const uint64_t length = mmb_file_length(&file->header, chunks);
+    /* Writers may have reserved the units at the old end, so those must gain no hole. */
+    const mmb_file *file = space->file;
+    const mmb_header *header = &file->header;
+    const uint64_t length = mmb_open_file_length(header, extent);
+    const uint64_t reserved_end =
+        mmb_round_up(mmb_open_file_length(header, old_extent), MMB_HUGE_PAGE);
     MMB_TRY(
-        allocate(file, old_length, mmb_min(mmb_round_up(old_length, MMB_HUGE_PAGE), length), err));
+        allocate(file, mmb_file_length(header, old_extent), mmb_min(reserved_end, length), err));
 
     int error = mmb_set_length(file->fd, length);
     if (!error)
-        error = write_unused_entries(file, in_use, chunks, true);
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot extend", file->path) : MMB_OK;
+        error = write_unused_entries(file, old_extent, extent, true);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot extend", file->path);
+    return mmb_reserve(space, mmb_file_length(header, extent), sizeof(mmb_trailer), err);
 }
 
 mmb_status mmb_cut_back(const mmb_file *file, mmb_error *err)

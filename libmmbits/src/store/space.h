@@ -15,16 +15,23 @@ typedef struct mmb_space {
 mmb_status mmb_space_init(mmb_space *space, const mmb_file *file, mmb_error *err);
 void mmb_space_free(mmb_space *space);
 
-/* These need the turn. */
+static inline mmb_trailer *mmb_trailer_at(const mmb_file *file, uint64_t extent)
+{
+    return (mmb_trailer *)(file->mapping.bytes + mmb_file_length(&file->header, extent));
+}
+
+/* The rest need every stripe, or no other writer. Where a file system cannot allocate, the C
+ * library writes zeros over zeros, which could undo another writer's change. */
+
 mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error *err);
 
 /* Stores a chunk's table entry. */
 mmb_status mmb_store_entry(mmb_space *space, uint64_t chunk, uint64_t entry, mmb_error *err);
 
-/* Gives the file the length and the empty entries for `chunks`, without putting them in use. */
-mmb_status mmb_extend(const mmb_file *file, uint64_t in_use, uint64_t chunks, mmb_error *err);
+/* Gives the file the length and the empty entries for a new extent, and space for its trailer. */
+mmb_status mmb_extend(mmb_space *space, uint64_t old_extent, uint64_t extent, mmb_error *err);
 
-/* Undoes an extension that was never put in use. No reader has touched what this removes. */
+/* Removes all that lies past the chunks in use. No reader has touched it. */
 mmb_status mmb_cut_back(const mmb_file *file, mmb_error *err);
 
 #endif

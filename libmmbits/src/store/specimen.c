@@ -1,8 +1,8 @@
 #include "store/specimen.h"
 
 #include "core/system.h"
-#include "store/boot.h"
 #include "store/chunks.h"
+#include "store/torn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,11 +45,11 @@ static mmb_status read_front(mmb_specimen *specimen, mmb_error *err)
                           &specimen->header_error) != MMB_ERR_FOREIGN)
         mmb_front_decode(front, specimen->size);
 
-    const uint64_t opened_in = mmb_load64(front->bytes + MMB_STATE_FIELD(boot));
-    uint64_t running = opened_in;
-    if (front->state_is_valid && !front->state.sealed && opened_in != 0)
-        MMB_TRY(mmb_boot_id(&running, err));
-    specimen->outlived_boot = running != opened_in;
+    mmb_consistency consistency = {0};
+    if (front->state_is_valid && !mmb_is_sealed(front->state) && front->size == sizeof front->bytes)
+        MMB_TRY(
+            mmb_check_consistency(specimen->fd, &front->header, specimen->path, &consistency, err));
+    specimen->torn = consistency.torn;
     return MMB_OK;
 }
 
@@ -140,12 +140,14 @@ mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint
 mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_error *err)
 {
     mmb_front *front = &specimen->front;
-    if (front->state.sealed) {
+    if (mmb_is_sealed(front->state)) {
         uint8_t now[sizeof front->bytes];
         MMB_TRY(read_exactly(specimen, now, front->size, 0, err));
-        front->state.sealed = memcmp(now, front->bytes, front->size) == 0;
+        /* Nothing is known of what a writer has done since, so no floor holds. */
+        if (memcmp(now, front->bytes, front->size) != 0)
+            front->state = (mmb_file_state){MMB_STATE_OPEN, front->state.chunks, true};
     }
-    *sealed = front->state.sealed;
+    *sealed = mmb_is_sealed(front->state);
     return MMB_OK;
 }
 
@@ -171,13 +173,17 @@ mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error
     return MMB_OK;
 }
 
-static mmb_status check_clean(mmb_specimen *specimen, uint64_t chunk, mmb_diagnosis *diagnosis,
+/* For a chunk whose entry has a checksum or a floor. */
+static mmb_status check_cells(mmb_specimen *specimen, uint64_t chunk, mmb_diagnosis *diagnosis,
                               mmb_error *err)
 {
     const mmb_header *header = &specimen->front.header;
+    const mmb_file_state state = specimen->front.state;
     const size_t size = mmb_chunk_size(header, chunk);
+    const uint64_t entry = diagnosis->entry;
     uint64_t count = 0;
     uint64_t checksum = specimen->zero_checksum;
+    bool overruns = false;
 
     if (!diagnosis->zero || size < MMB_CHUNK_SIZE) {
         /* The kernels want the chunk at the start of the buffer, where it is aligned. */
@@ -186,11 +192,19 @@ static mmb_status check_clean(mmb_specimen *specimen, uint64_t chunk, mmb_diagno
             MMB_TRY(load(specimen, &specimen->data, mmb_chunk_offset(header, chunk), err));
         count = mmb_count_cells(header, bytes, size);
         checksum = mmb_best_kernels()->checksum(bytes, size);
-        if (mmb_overruns_span(header, chunk, bytes))
-            diagnosis->bytes_fault = "has cells set past the end of the span";
+        overruns = mmb_overruns_span(header, chunk, bytes);
     }
-    if (diagnosis->entry != mmb_clean_entry(header, chunk, count, checksum))
-        diagnosis->bytes_fault = "fails its checksum";
+
+    if (diagnosis->unchecked) {
+        if (count < mmb_entry_floor(entry, state))
+            diagnosis->bytes_fault = "may have lost keys";
+    } else if (entry != mmb_clean_entry(header, chunk, count, checksum)) {
+        diagnosis->unchecked =
+            specimen->torn && mmb_could_have_changed_to(header, entry, state, count);
+        diagnosis->bytes_fault = diagnosis->unchecked ? NULL : "fails its checksum";
+    } else if (overruns) {
+        diagnosis->bytes_fault = "has cells set past the end of the span";
+    }
     return MMB_OK;
 }
 
@@ -208,14 +222,11 @@ static mmb_status check_bytes(mmb_specimen *specimen, uint64_t chunk, mmb_diagno
     MMB_TRY(
         mmb_specimen_skip_zeros(specimen, mmb_chunk_offset(header, chunk), end, &first_set, err));
     diagnosis->zero = first_set == end;
-    if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN)
-        MMB_TRY(check_clean(specimen, chunk, diagnosis, err));
-    else if (!diagnosis->zero && !diagnosis->unchecked && !diagnosis->entry_fault)
-        diagnosis->bytes_fault = "an empty chunk must be zero";
-
-    if (diagnosis->bytes_fault && specimen->outlived_boot) {
-        diagnosis->bytes_fault = NULL;
-        diagnosis->unchecked = true;
+    if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN || diagnosis->unchecked)
+        return check_cells(specimen, chunk, diagnosis, err);
+    if (!diagnosis->zero && !diagnosis->entry_fault) {
+        diagnosis->unchecked = specimen->torn;
+        diagnosis->bytes_fault = specimen->torn ? NULL : "an empty chunk must be zero";
     }
     return MMB_OK;
 }
@@ -228,9 +239,8 @@ static mmb_status look(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
     MMB_TRY(read_entry(specimen, chunk, &entry, err));
 
     const mmb_chunk_tag tag = mmb_entry_tag(entry);
-    *diagnosis = (mmb_diagnosis){.entry = entry,
-                                 .unchecked = tag == MMB_TAG_DIRTY &&
-                                              entry == mmb_dirty_entry(header, chunk)};
+    *diagnosis =
+        (mmb_diagnosis){.entry = entry, .unchecked = mmb_is_dirty_entry(header, chunk, entry)};
     bool sealed = false;
     if (diagnosis->unchecked)
         MMB_TRY(mmb_specimen_is_sealed(specimen, &sealed, err));

@@ -19,7 +19,7 @@ typedef struct mmb_specimen {
     uint64_t size; /* As it was on opening. Nothing past this is read. */
     mmb_front front;
     mmb_error header_error;
-    bool outlived_boot;
+    bool torn;
     uint64_t zero_checksum; /* Of a whole chunk of zeros. */
     uint64_t hole_start;    /* The last hole that was found. */
     uint64_t hole_end;

@@ -1,33 +1,51 @@
 #include "store/still.h"
 
 #include "core/system.h"
-#include "store/census.h"
 #include "store/chunks.h"
+#include "store/count.h"
+#include "store/hold.h"
+#include "store/torn.h"
 
 #include <fcntl.h>
+
+/* What is made of the file will get checksums, so its changed chunks must first be accounted for.
+ */
+static mmb_status count_open_file(mmb_still_file *still, mmb_error *err)
+{
+    const mmb_file *file = &still->file;
+    mmb_consistency consistency;
+    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (consistency.torn)
+        return MMB_FAIL(err, MMB_ERR_ABANDONED,
+                        "%s: was copied while open, or left open before a restart, so it cannot be "
+                        "checked; repair it first",
+                        file->path);
+    mmb_chunk_range suspects;
+    return mmb_check_count(file, consistency.count, &still->cells_set, &suspects, err);
+}
+
+static mmb_status lock_and_count(mmb_still_file *still, mmb_wait wait, mmb_error *err)
+{
+    mmb_file *file = &still->file;
+    mmb_waiter waiter = mmb_waiter_for(wait, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
+    MMB_TRY(mmb_locks_open(&still->locks, file->fd, false, file->path, err));
+    MMB_TRY(mmb_lock_take(&still->locks, MMB_LOCK_SHARED, &waiter, err));
+    MMB_TRY(mmb_pause_writers(file, &still->locks, &waiter, err));
+
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    still->chunks = state.chunks;
+    mmb_file_expect_bulk(file);
+    return mmb_is_sealed(state) ? mmb_read_count(file, &still->cells_set, err)
+                                : count_open_file(still, err);
+}
 
 mmb_status mmb_still_open(mmb_still_file *still, const char *path, mmb_wait wait, mmb_error *err)
 {
     mmb_file *file = &still->file;
     still->locks = (mmb_locks){0};
     MMB_TRY(mmb_file_open(file, AT_FDCWD, path, false, err));
-
-    mmb_waiter waiter = mmb_waiter_for(wait, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
-    MMB_TRY(mmb_locks_open(&still->locks, file->fd, false, file->path, err));
-    MMB_TRY(mmb_lock_take(&still->locks, MMB_LOCK_STILL, &waiter, err));
-
-    bool outlived;
-    MMB_TRY(mmb_file_outlived_boot(file, &outlived, err));
-    if (outlived)
-        return MMB_FAIL(err, MMB_ERR_ABANDONED,
-                        "%s: was left open before a restart, so it cannot be checked; repair it "
-                        "first",
-                        path);
-
-    mmb_file_state state;
-    MMB_TRY(mmb_file_read_state(file, &state, err));
-    still->chunks = state.chunks;
-    mmb_file_expect_bulk(file);
+    MMB_TRY(mmb_unless_overwritten(&file->mapping, lock_and_count(still, wait, err), err));
 
     /* The mapping and the lock are all that is needed now, and a merge may have thousands. */
     mmb_close_fd(&file->fd);
@@ -41,11 +59,10 @@ void mmb_still_close(mmb_still_file *still)
     mmb_file_close(&still->file);
 }
 
-mmb_status mmb_still_count(const mmb_still_file *still, uint64_t *count, mmb_error *err)
+mmb_status mmb_still_release(mmb_still_file *still, mmb_status status, mmb_error *err)
 {
-    const mmb_file *file = &still->file;
-    return atomic_load(&file->state->busy) ? mmb_recount(file, false, count, err)
-                                           : mmb_read_count(file, count, err);
+    mmb_locks_close(&still->locks);
+    return mmb_unless_overwritten(&still->file.mapping, status, err);
 }
 
 mmb_status mmb_still_chunk(const mmb_still_file *still, uint64_t chunk, const uint8_t **bytes,

@@ -2,7 +2,8 @@
 
 #include "core/system.h"
 #include "core/threads.h"
-#include "store/chunks.h"
+#include "store/count.h"
+#include "store/torn.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -54,8 +55,7 @@ mmb_status mmb_look_closely(const mmb_file *file, uint64_t chunk, mmb_verdict *v
     if (*verdict == MMB_FOUND_EMPTY) {
         MMB_TRY(mmb_stretch_is_zero(file, mmb_chunk_offset(header, chunk), size, &sound, err));
     } else if (*verdict == MMB_FOUND_SOUND) {
-        const uint64_t count = mmb_count_cells(header, mmb_chunk_bytes(file, chunk), size);
-        sound = count == mmb_entry_count(atomic_load(&file->table[chunk])) &&
+        sound = mmb_count_chunk(file, chunk) == mmb_entry_count(atomic_load(&file->table[chunk])) &&
                 !mmb_overruns_span(header, chunk, mmb_chunk_bytes(file, chunk));
     }
     if (!sound)
@@ -80,18 +80,41 @@ static mmb_status look_at_state_sector(const mmb_file *file, uint64_t trust_tabl
     uint64_t count;
     MMB_TRY(mmb_file_read_state(file, &state, err));
 
-    bool sound = mmb_all_zero(sector->gap, sizeof sector->gap) &&
-                 mmb_all_zero(sector->padding, sizeof sector->padding) &&
-                 mmb_count_decode(&file->header, atomic_load(&sector->count), &count);
-    if (state.sealed)
-        sound = sound && !atomic_load(&sector->busy) && !atomic_load(&sector->boot) &&
-                (!trust_table || count_matches_table(file, state.chunks));
+    const bool sealed = mmb_is_sealed(state);
+    const bool sound = mmb_sector_is_tidy(sector, sealed) &&
+                       mmb_running_count(&file->header, sector, &count) &&
+                       (!sealed || !trust_table || count_matches_table(file, state.chunks));
     *verdict = sound ? MMB_FOUND_SOUND : MMB_FOUND_BAD_ENTRY;
     return MMB_OK;
 }
 
-/* An open file may be growing, or its writer may have died while it did. That excuses entries that
- * are not in use, but not the padding after them. */
+/* Beside writers, the count that is read before the cells can only be a lower bound. */
+static mmb_status look_at_running_count(const mmb_file *file, uint64_t unused, mmb_verdict *verdict,
+                                        mmb_error *err)
+{
+    (void)unused;
+    mmb_file_state state;
+    mmb_consistency consistency;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    *verdict = MMB_FOUND_SOUND;
+    if (mmb_is_sealed(state) || consistency.torn || consistency.count == MMB_COUNT_UNKNOWN ||
+        (consistency.has_writers && state.falling))
+        return MMB_OK;
+
+    uint64_t count;
+    mmb_chunk_range suspects;
+    mmb_error why;
+    const mmb_status status =
+        mmb_check_count(file, consistency.has_writers ? MMB_COUNT_LOWER_BOUND : consistency.count,
+                        &count, &suspects, &why);
+    if (status == MMB_ERR_DAMAGED)
+        *verdict = MMB_FOUND_CELLS_MISSING;
+    return status == MMB_OK || status == MMB_ERR_DAMAGED ? MMB_OK : mmb_pass_error(err, &why);
+}
+
+/* Writers add entries ahead of need. That excuses those that are not in use, but not the padding
+ * after them. */
 static mmb_status look_at_table_end(const mmb_file *file, uint64_t unused, mmb_verdict *verdict,
                                     mmb_error *err)
 {
@@ -106,9 +129,8 @@ static mmb_status look_at_table_end(const mmb_file *file, uint64_t unused, mmb_v
     MMB_TRY(mmb_stretch_is_zero(file, padding, file->header.payload_offset - padding, &padding_zero,
                                 err));
 
-    *verdict = entries_zero ? MMB_FOUND_SOUND : MMB_FOUND_UNCHECKED;
-    if (!padding_zero || (!entries_zero && state.sealed))
-        *verdict = MMB_FOUND_BAD_ENTRY;
+    const bool sound = padding_zero && (entries_zero || !mmb_is_sealed(state));
+    *verdict = sound ? MMB_FOUND_SOUND : MMB_FOUND_BAD_ENTRY;
     return MMB_OK;
 }
 
@@ -162,6 +184,8 @@ static void report_verdict(mmb_reporter *reporter, uint64_t chunk, mmb_verdict v
         mmb_report_chunk(reporter, chunk, false, "changed since the file was last sealed");
     else if (verdict == MMB_FOUND_BAD_BYTES)
         mmb_report_chunk(reporter, chunk, true, "the payload does not match the chunk table");
+    else if (verdict == MMB_FOUND_CELLS_MISSING)
+        mmb_report_chunk(reporter, chunk, true, "keys that were stored here may have been lost");
     else if (verdict == MMB_FOUND_BAD_ENTRY)
         add_finding(reporter, (mmb_finding){mmb_entry_offset(chunk), sizeof(uint64_t), true,
                                             "the chunk table is invalid",
@@ -229,11 +253,20 @@ static mmb_status verify_metadata(const mmb_file *file, uint64_t chunks, mmb_rep
 
     MMB_TRY(mmb_examine(file, look_at_table_end, 0, &verdict, err));
     const uint64_t offset = mmb_entry_offset(chunks);
-    if (verdict != MMB_FOUND_SOUND)
+    if (mmb_is_damage(verdict))
         add_finding(reporter,
-                    (mmb_finding){offset, file->header.payload_offset - offset,
-                                  mmb_is_damage(verdict),
+                    (mmb_finding){offset, file->header.payload_offset - offset, true,
                                   "the padding after the chunk table is not zero", no_values});
+    mmb_report_end(reporter);
+    if (reporter->damaged_count > 0)
+        return MMB_OK;
+
+    MMB_TRY(mmb_examine(file, look_at_running_count, 0, &verdict, err));
+    if (mmb_is_damage(verdict))
+        add_finding(reporter,
+                    (mmb_finding){MMB_TABLE_OFFSET,
+                                  mmb_file_length(&file->header, chunks) - MMB_TABLE_OFFSET, true,
+                                  "the cells do not add up to their writers' count", no_values});
     mmb_report_end(reporter);
     return MMB_OK;
 }

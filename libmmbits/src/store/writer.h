@@ -1,4 +1,6 @@
-/* Changing a mapped file in place, beside other writers: format-spec/sharing.md is the protocol. */
+/* Changing a mapped file in place, beside other writers: format-spec/sharing.md is the protocol.
+ *
+ * Threads share a writer as processes share the file, under the stripes of hold.h. */
 #ifndef MMB_STORE_WRITER_H
 #define MMB_STORE_WRITER_H
 
@@ -7,41 +9,53 @@
 
 #include <pthread.h>
 
+/* What a writer knows of a chunk. One that is dirty stays so: nobody seals while the writer lives.
+ */
+typedef enum mmb_chunk_use {
+    MMB_CHUNK_UNPREPARED,
+    MMB_CHUNK_DIRTY,
+    MMB_CHUNK_CHANGING, /* Dirty, and this writer's next sync will raise its floor. */
+} mmb_chunk_use;
+
 /* It must not move while open. */
 typedef struct mmb_writer {
     mmb_file *file;
     mmb_locks locks;
     mmb_wait wait;
-    bool keeps_turn;
+    uint32_t slot;
+    uint64_t session;
+    _Atomic int64_t lease_end; /* On the coarse clock. */
 
-    pthread_mutex_t mutex; /* File locks do not separate threads. It guards the rest. */
-    int sync_error;        /* Once set, the page cache may not be what is on the disk. */
+    /* Each of these ends the writer's work. */
+    atomic_int sync_error;   /* The page cache may not be what is on the disk. */
+    atomic_bool overwritten; /* The file's bytes are no longer those of its session. */
+
+    /* These change only in a hold of every stripe. */
+    uint64_t extent_word; /* As the file had it, or at first one that no file has. */
+    uint64_t extent;
+    mmb_trailer *_Atomic trailer;
     mmb_space space;
 
-    /* Chunks known to be dirty. They stay so, since nobody seals while this writer lives. */
-    bool *prepared;
-    uint64_t prepared_count;
+    _Atomic uint64_t durable_extent;
+    atomic_bool may_lower_cells;
+    _Atomic uint8_t *chunk_uses;
+    _Atomic uint64_t changing_chunks;
 
-    uint64_t cells_set; /* During a turn, whoever changes cells keeps this exact. */
+    /* The kernel reports a failed sync to one caller only, so syncs go one at a time. */
+    pthread_mutex_t sync_mutex;
+    uint32_t *new_floors; /* For each chunk, during a sync. */
+
+    /* The sequence that this writer last left in each stripe. */
+    struct {
+        _Alignas(64) _Atomic uint64_t sequence;
+        atomic_bool expects_new_key; /* Only a guess, for speed. */
+    } left[MMB_STRIPES];
 } mmb_writer;
 
 /* Joins the writers of a file that is open for writing. MMB_ERR_REPLACED means that the path named
- * another file by the time it was this writer's turn. After a failure, nothing is left to close. */
+ * another file by the time it had the lock. After a failure, nothing is left to close. */
 mmb_status mmb_writer_open(mmb_writer *writer, mmb_file *file, const mmb_open_options *options,
                            mmb_error *err);
 mmb_status mmb_writer_close(mmb_writer *writer, mmb_error *err);
-mmb_status mmb_writer_sync(mmb_writer *writer, mmb_error *err);
-
-mmb_status mmb_begin_turn(mmb_writer *writer, mmb_error *err);
-/* Returns `status`, that of the work done in the turn, unless ending it is the first failure. */
-mmb_status mmb_end_turn(mmb_writer *writer, mmb_status status, mmb_error *err);
-
-/* The rest are for during a turn. */
-
-/* Puts at least this many chunks in use. It costs a sync, so ask once for a whole batch. */
-mmb_status mmb_grow(mmb_writer *writer, uint64_t chunks, mmb_error *err);
-
-/* Every change to the payload comes after this. */
-mmb_status mmb_prepare(mmb_writer *writer, uint64_t chunk, mmb_error *err);
 
 #endif

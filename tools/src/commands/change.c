@@ -60,11 +60,15 @@ static mmb_status dedup_values(void *set, const int64_t *values, size_t count, m
     return mmb_test_and_add_ints(set, values, count, answers, error);
 }
 
-static const struct action adding = {.on_keys = add_keys, .on_values = add_values};
+static const struct action adding = {
+    .on_keys = add_keys, .on_values = add_values, .takes_locks = true};
 static const struct action removing = {
-    .on_keys = remove_keys, .on_values = remove_values, .answers = true};
-static const struct action deduplicating = {
-    .on_keys = dedup_keys, .on_values = dedup_values, .answers = true, .prints_absent = true};
+    .on_keys = remove_keys, .on_values = remove_values, .takes_locks = true, .answers = true};
+static const struct action deduplicating = {.on_keys = dedup_keys,
+                                            .on_values = dedup_values,
+                                            .takes_locks = true,
+                                            .answers = true,
+                                            .prints_absent = true};
 
 static bool suits(const struct feed *feed, const char *path)
 {
@@ -110,7 +114,7 @@ static int change(const struct action *action, struct words operands)
         !check_exists(path) || !writer_open(&writer, path, settings.wait_milliseconds))
         return EXIT_TROUBLE;
 
-    /* Writers take turns anyway, and one thread applies nothing that follows a failure. */
+    /* One thread applies nothing that follows a failure. */
     struct feed feed = {
         .input = &settings.input,
         .action = action,

@@ -38,7 +38,7 @@ static bool is_answered(struct work *work, mmb_status status, const mmb_error *e
 }
 
 /* The batch's error may be about a key of a valid line, so this one is asked again for its own. */
-static void reject_line(const struct any_set *set, struct work *work, const struct line *line,
+static void reject_line(struct follower *follower, struct work *work, const struct line *line,
                         mmb_key key)
 {
     mmb_error error;
@@ -46,12 +46,12 @@ static void reject_line(const struct any_set *set, struct work *work, const stru
 
     error.message[0] = '\0';
     if (work_wants_cause(work, line->index))
-        (void)any_set_has_many(set, &key, 1, &answer, &error);
+        (void)follower_has_many(follower, &key, 1, &answer, &error);
     work_reject_line(work, line, error.message, NULL);
 }
 
 /* Returns how many lines it selected. *pending holds the answers of a line that spans batches. */
-static uint64_t select_lines(const struct any_set *set, struct work *work,
+static uint64_t select_lines(struct follower *follower, struct work *work,
                              const struct batch *batch, const mmb_answer *answers,
                              unsigned *pending)
 {
@@ -65,7 +65,7 @@ static uint64_t select_lines(const struct any_set *set, struct work *work,
         if (line->continues)
             break;
         if (seen == SAW_INVALID)
-            reject_line(set, work, line, batch->keys[key - 1]);
+            reject_line(follower, work, line, batch->keys[key - 1]);
 
         bool chosen = ((seen & SAW_YES) != 0) != settings.invert;
         selected += chosen;
@@ -80,23 +80,23 @@ static uint64_t select_lines(const struct any_set *set, struct work *work,
 static void take_lines(void *context, struct work *work)
 {
     struct filter *filter = context;
-    struct edition *edition = follower_acquire(&filter->follower);
+    struct follower *follower = &filter->follower;
     mmb_answer answers[BATCH_SIZE];
     mmb_error error;
     unsigned pending = 0;
     uint64_t selected = 0;
 
+    follower_update(follower);
     for (const struct batch *batch; (batch = work_next_batch(work));) {
         if (filter->checks_for_integers && batch->key_count > 0 &&
             atomic_exchange(&filter->checks_for_integers, false))
             warn_of_integers(filter->follower.path, batch->keys, batch->key_count);
         mmb_status status =
-            any_set_has_many(&edition->set, batch->keys, batch->key_count, answers, &error);
+            follower_has_many(follower, batch->keys, batch->key_count, answers, &error);
         if (is_answered(work, status, &error))
-            selected += select_lines(&edition->set, work, batch, answers, &pending);
+            selected += select_lines(follower, work, batch, answers, &pending);
     }
     filter->selected += selected;
-    follower_release(&filter->follower, edition);
 }
 
 /* `cause` is that of the batch's first invalid value. */
@@ -120,26 +120,26 @@ static uint64_t select_values(struct work *work, const struct value_batch *batch
 static void take_values(void *context, struct work *work)
 {
     struct filter *filter = context;
-    struct edition *edition = follower_acquire(&filter->follower);
+    struct follower *follower = &filter->follower;
     mmb_answer answers[VALUE_BATCH_SIZE];
     mmb_error error;
     uint64_t selected = 0;
 
+    follower_update(follower);
     for (const struct value_batch *batch; (batch = work_next_values(work));) {
         mmb_status status =
-            any_set_has_ints(&edition->set, batch->values, batch->count, answers, &error);
+            follower_has_ints(follower, batch->values, batch->count, answers, &error);
         if (is_answered(work, status, &error))
             selected += select_values(work, batch, answers, error.message);
     }
     filter->selected += selected;
-    follower_release(&filter->follower, edition);
 }
 
 static int filter_input(struct filter *filter)
 {
     struct read_job job = {
         .input = &settings.input,
-        .rule = filter->follower.params.keys,
+        .rule = filter->follower.set.params.keys,
         .take_lines = take_lines,
         .take_values = take_values,
         .take_header = settings.count ? NULL : work_print_header,
@@ -149,7 +149,7 @@ static int filter_input(struct filter *filter)
         .prints = !settings.count,
     };
 
-    filter->checks_for_integers = filter->follower.current->set.assumes_strings;
+    filter->checks_for_integers = filter->follower.set.assumes_strings;
     if (filter->checks_for_integers && settings.input.value_size) {
         complain("%s: a Guava filter does not record its funnel; --binary needs --keys int",
                  filter->follower.path);

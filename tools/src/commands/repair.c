@@ -8,7 +8,8 @@
 
 static int64_t wait_milliseconds;
 
-static bool read_state(const char *path, mmb_state *state)
+/* With `verifying`, it fails for damage anywhere in the file. */
+static bool read_state(const char *path, bool verifying, mmb_state *state)
 {
     mmb_set *set = open_set(path, 0);
     mmb_info info = MMB_INFO_INIT;
@@ -16,7 +17,9 @@ static bool read_state(const char *path, mmb_state *state)
 
     if (!set)
         return false;
-    bool known = mmb_get_info(set, &info, &error) == MMB_OK || complain_of(&error);
+    mmb_status status = verifying ? mmb_verify(set, NULL, NULL, &info.state, &error)
+                                  : mmb_get_info(set, &info, &error);
+    bool known = status == MMB_OK || complain_of(&error);
     *state = info.state;
     return close_set(set) && known;
 }
@@ -34,16 +37,16 @@ static int run(struct words operands)
     char name[PATH_MAX];
     mmb_state state;
 
-    if (!read_state(path, &state))
+    if (!read_state(path, false, &state))
         return EXIT_TROUBLE;
     bool abandoned = state == MMB_ABANDONED;
-    if (abandoned && !(seal(path) && read_state(path, &state)))
+    if ((abandoned && !seal(path)) || !read_state(path, true, &state))
         return EXIT_TROUBLE;
 
     escape_text(name, sizeof name, path);
     if (state == MMB_SEALED) {
-        output_format("%s: %s; repair does not mend damage, which 'mmbits verify' looks for\n",
-                      name, abandoned ? "now sealed" : "already sealed");
+        output_format("%s: %s, and no damage found\n", name,
+                      abandoned ? "now sealed" : "already sealed");
         return EXIT_SUCCESS;
     }
     if (state == MMB_LIVE) {
@@ -57,9 +60,10 @@ static int run(struct words operands)
 const struct command repair_command = {
     .name = "repair",
     .synopsis = "FILE [--wait SECONDS]",
-    .summary = "seal a set whose writer died",
-    .description = "Seal FILE if its last writer died with it open. This does not mend damage.\n"
-                   "Exit 1 if FILE still has a writer.\n",
+    .summary = "seal a set whose writer died, or a copy of a live one",
+    .description = "Seal FILE if its last writer died with it open, or it was copied while open,\n"
+                   "and then verify it. Exit 2 on damage, which this cannot mend, and 1 if FILE\n"
+                   "still has a writer.\n",
     .min_operands = 1,
     .max_operands = 1,
     .options = (const struct option_use[]){{&writer_options, 0}, {0}},

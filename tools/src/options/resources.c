@@ -90,7 +90,7 @@ static bool announce_wait(void *context, const char *path, int64_t waited_millis
     bool *announced = context;
     if (!*announced && waited_milliseconds >= SILENT_WAIT_MILLISECONDS) {
         *announced = true;
-        notify("%s: waiting for a lock that another process holds", path);
+        notify("%s: waiting for a lock: %s", path, mmb_wait_cause());
     }
     return true;
 }

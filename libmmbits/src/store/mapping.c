@@ -1,0 +1,154 @@
+#include "store/mapping.h"
+
+#include <errno.h>
+#include <mmbits/set.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+
+enum {
+    PRIVATE_SIZE = 4096
+};
+
+/* Every open mapping, for the signal handler. That may take the mutex: it does so only for a fault,
+ * and no holder of the mutex touches a mapping. */
+static pthread_mutex_t registry_mutex = PTHREAD_MUTEX_INITIALIZER;
+static mmb_mapping registry = {.previous = &registry, .next = &registry};
+static bool watching_forks;
+static bool catching;
+static struct sigaction earlier_action;
+
+static void lock_registry(void)
+{
+    pthread_mutex_lock(&registry_mutex);
+}
+
+static void unlock_registry(void)
+{
+    pthread_mutex_unlock(&registry_mutex);
+}
+
+static int add_to_registry(mmb_mapping *mapping)
+{
+    lock_registry();
+    const int error =
+        watching_forks ? 0 : pthread_atfork(lock_registry, unlock_registry, unlock_registry);
+    watching_forks = error == 0;
+    if (!error) {
+        mapping->previous = &registry;
+        mapping->next = registry.next;
+        registry.next->previous = mapping;
+        registry.next = mapping;
+    }
+    unlock_registry();
+    return error;
+}
+
+static int protection(bool writable)
+{
+    return writable ? PROT_READ | PROT_WRITE : PROT_READ;
+}
+
+mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writable,
+                            size_t guarded_offset, const char *path, mmb_error *err)
+{
+    *mapping = (mmb_mapping){.size = size, .writable = writable, .path = path};
+    uint8_t *bytes = mmap(NULL, size, protection(writable), MAP_SHARED, fd, 0);
+    if (bytes == MAP_FAILED)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
+    mapping->bytes = bytes;
+
+    uint8_t *page = mmap(NULL, PRIVATE_SIZE, protection(true), MAP_PRIVATE, fd, 0);
+    if (page == MAP_FAILED)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
+    mapping->private_page = page;
+    /* Or the store below would read megabytes of a cold file. */
+    (void)madvise(page, PRIVATE_SIZE, MADV_RANDOM);
+
+    const int error = add_to_registry(mapping);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot map", path);
+    _Atomic uint64_t *complement = (_Atomic uint64_t *)(page + guarded_offset);
+    atomic_fetch_xor(complement, UINT64_MAX);
+    mapping->guard = (mmb_guard){(_Atomic uint64_t *)(bytes + guarded_offset), complement};
+    return MMB_OK;
+}
+
+void mmb_mapping_close(mmb_mapping *mapping)
+{
+    lock_registry();
+    if (mapping->next) {
+        mapping->previous->next = mapping->next;
+        mapping->next->previous = mapping->previous;
+    }
+    unlock_registry();
+    if (mapping->bytes)
+        (void)munmap(mapping->bytes, mapping->size);
+    if (mapping->private_page)
+        (void)munmap(mapping->private_page, PRIVATE_SIZE);
+    *mapping = (mmb_mapping){0};
+}
+
+mmb_status mmb_fail_overwritten(const char *path, mmb_error *err)
+{
+    return MMB_FAIL(err, MMB_ERR_REPLACED,
+                    "%s: was overwritten or truncated while in use, or its disk failed; replace a "
+                    "file with mv, never with cp",
+                    path);
+}
+
+static bool contains(const void *start, size_t size, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)start < size;
+}
+
+static bool map_zeros(void *start, size_t size, bool writable)
+{
+    return mmap(start, size, protection(writable),
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+/* The guard is broken first, so that whoever reads the zeros will know. */
+static bool detach_mapping_at(const void *address)
+{
+    bool detached = false;
+    lock_registry();
+    for (const mmb_mapping *each = registry.next; each != &registry; each = each->next)
+        if (contains(each->bytes, each->size, address) ||
+            contains(each->private_page, PRIVATE_SIZE, address))
+            detached = map_zeros(each->private_page, PRIVATE_SIZE, true) &&
+                       map_zeros(each->bytes, each->size, each->writable);
+    unlock_registry();
+    return detached;
+}
+
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    const int saved_errno = errno;
+    const bool is_fault = info->si_code > 0;
+    const bool ours = is_fault && detach_mapping_at(info->si_addr);
+    errno = saved_errno;
+    if (ours || (earlier_action.sa_handler == SIG_IGN && !is_fault))
+        return;
+
+    if (earlier_action.sa_handler == SIG_DFL || earlier_action.sa_handler == SIG_IGN) {
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        raise(number);
+    } else if (earlier_action.sa_flags & SA_SIGINFO) {
+        earlier_action.sa_sigaction(number, info, context);
+    } else {
+        earlier_action.sa_handler(number);
+    }
+}
+
+void mmb_catch_bus_errors(void)
+{
+    /* Go, for one, needs every handler to run on its alternate stack. */
+    const struct sigaction action = {.sa_sigaction = on_bus_error,
+                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    lock_registry();
+    if (!catching)
+        sigaction(SIGBUS, &action, &earlier_action);
+    catching = true;
+    unlock_registry();
+}

@@ -1,0 +1,36 @@
+/* A mapping that can tell when its file has been overwritten in place, as by cp. */
+#ifndef MMB_STORE_MAPPING_H
+#define MMB_STORE_MAPPING_H
+
+#include "core/error.h"
+#include "core/guard.h"
+
+/* It must not move while open. A zeroed one is closed. */
+typedef struct mmb_mapping {
+    mmb_guard guard;
+    uint8_t *bytes;
+    size_t size;
+    bool writable;
+    const char *path;   /* Borrowed, for messages. */
+    void *private_page; /* Of the file's start. It holds the guard's second word. */
+    struct mmb_mapping *previous;
+    struct mmb_mapping *next;
+} mmb_mapping;
+
+/* The guard watches the aligned word at `guarded_offset`, which lies in the first page and which
+ * nothing but an overwrite may change. Close the mapping whatever this returns. */
+mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writable,
+                            size_t guarded_offset, const char *path, mmb_error *err);
+void mmb_mapping_close(mmb_mapping *mapping);
+
+mmb_status mmb_fail_overwritten(const char *path, mmb_error *err);
+
+/* Every call that reads a mapping ends with this. It returns `status`, unless the file was
+ * overwritten: that voids the call's answers and explains its errors. */
+static inline mmb_status mmb_unless_overwritten(const mmb_mapping *mapping, mmb_status status,
+                                                mmb_error *err)
+{
+    return mmb_guard_holds(&mapping->guard) ? status : mmb_fail_overwritten(mapping->path, err);
+}
+
+#endif

@@ -1,0 +1,106 @@
+#include "store/sync.h"
+
+#include "core/system.h"
+#include "store/chunks.h"
+#include "store/hold.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* The kernel reports a failed write once, and may then treat the pages as written. */
+static mmb_status sync_under_mutex(mmb_writer *writer, mmb_error *err)
+{
+    if (!writer->sync_error)
+        writer->sync_error = mmb_sync_fd(writer->file->fd);
+    if (writer->sync_error)
+        return MMB_FAIL_SYSTEM(err, writer->sync_error, "%s: cannot sync, so changes may be lost",
+                               writer->file->path);
+    return MMB_OK;
+}
+
+mmb_status mmb_sync_file(mmb_writer *writer, mmb_error *err)
+{
+    pthread_mutex_lock(&writer->sync_mutex);
+    const mmb_status status = sync_under_mutex(writer, err);
+    pthread_mutex_unlock(&writer->sync_mutex);
+    return status;
+}
+
+/* Notes what each changed chunk has now, or that it is below its floor. Others may be raising that
+ * floor, or starting to remove keys, so the entry is read before the cells and the state after. */
+static mmb_status count_changed_chunks(mmb_writer *writer, uint64_t chunks, mmb_error *err)
+{
+    const mmb_file *file = writer->file;
+    for (uint64_t chunk = 0; chunk < chunks && writer->changing_chunks > 0; chunk++) {
+        if (writer->chunk_uses[chunk] != MMB_CHUNK_CHANGING)
+            continue;
+        writer->chunk_uses[chunk] = MMB_CHUNK_DIRTY;
+        writer->changing_chunks--;
+
+        mmb_file_state state;
+        const uint64_t entry = atomic_load(&file->table[chunk]);
+        const uint64_t cells = writer->may_lower_cells ? 0 : mmb_count_chunk(file, chunk);
+        MMB_TRY(mmb_file_read_state(file, &state, err));
+        const bool missing = cells < mmb_entry_floor(entry, state);
+        writer->new_floors[chunk] = missing ? MMB_CELLS_MISSING : (uint32_t)cells;
+    }
+    return MMB_OK;
+}
+
+/* A floor must never reach the disk ahead of its cells, so this follows the sync. */
+static mmb_status raise_floors(mmb_writer *writer, uint64_t chunks, mmb_error *err)
+{
+    const mmb_file *file = writer->file;
+    mmb_status status = MMB_OK;
+    for (uint64_t chunk = 0; chunk < chunks; chunk++) {
+        const uint32_t floor = writer->new_floors[chunk];
+        if (floor == 0)
+            continue;
+        writer->new_floors[chunk] = 0;
+        mmb_raise_floor(file, chunk, floor);
+        if (floor == MMB_CELLS_MISSING && status == MMB_OK)
+            status = mmb_chunk_error(file, chunk, MMB_FOUND_CELLS_MISSING, err);
+    }
+    return status;
+}
+
+mmb_status mmb_sync_changes(mmb_writer *writer, mmb_error *err)
+{
+    /* This comes first: in a child, the mutex may be held by a thread that is not there. */
+    MMB_TRY(mmb_check_session(writer, err));
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(writer->file, &state, err));
+
+    pthread_mutex_lock(&writer->sync_mutex);
+    mmb_status status = count_changed_chunks(writer, state.chunks, err);
+    if (status == MMB_OK)
+        status = sync_under_mutex(writer, err);
+    if (status == MMB_OK)
+        status = mmb_check_session(writer, err);
+    if (status == MMB_OK)
+        status = raise_floors(writer, state.chunks, err);
+    pthread_mutex_unlock(&writer->sync_mutex);
+    return status;
+}
+
+mmb_status mmb_sync_folder(const mmb_file *file, mmb_error *err)
+{
+    char path[PATH_MAX] = "";
+    int folder = -1;
+    int error = readlink(mmb_path_of_fd(file->fd).text, path, sizeof path - 1) < 0 ? errno : 0;
+    char *slash = strrchr(path, '/');
+    if (slash) {
+        slash[1] = '\0';
+        error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, &folder);
+    }
+    if (!error)
+        error = mmb_sync_fd(folder);
+    mmb_close_fd(&folder);
+
+    /* Changing a file takes no right to read its folder. */
+    if (error && error != EACCES)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot sync its folder", file->path);
+    return MMB_OK;
+}

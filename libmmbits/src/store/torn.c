@@ -1,0 +1,152 @@
+#include "store/torn.h"
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/system.h"
+#include "store/file.h"
+#include "store/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
+
+enum {
+    UUID_TEXT_SIZE = 36
+};
+
+/* The boot id is read each time: a process can be checkpointed and restored in another boot. */
+mmb_status mmb_origin_of(int fd, mmb_state_tag tag, const char *path, uint64_t *origin,
+                         mmb_error *err)
+{
+    int boot_id;
+    uint8_t place[UUID_TEXT_SIZE + 2 * sizeof(uint64_t)];
+    int error = mmb_open_at(AT_FDCWD, BOOT_ID_PATH, O_RDONLY, 0, &boot_id);
+    if (!error)
+        error = mmb_read_at(boot_id, place, UUID_TEXT_SIZE, 0);
+    mmb_close_fd(&boot_id);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "cannot read " BOOT_ID_PATH);
+
+    struct stat status;
+    MMB_TRY(mmb_file_status(fd, path, &status, err));
+    mmb_store64(place + UUID_TEXT_SIZE, status.st_dev);
+    mmb_store64(place + UUID_TEXT_SIZE + sizeof(uint64_t), status.st_ino);
+    *origin = XXH3_64bits(place, tag == MMB_STATE_OPEN_0_1 ? UUID_TEXT_SIZE : sizeof place) | 1;
+    return MMB_OK;
+}
+
+struct subject {
+    int fd;
+    const mmb_header *header;
+    const char *path;
+    mmb_state_sector sector;
+};
+
+static mmb_status read_sector(struct subject *subject, mmb_error *err)
+{
+    const int error =
+        mmb_read_at(subject->fd, &subject->sector, sizeof subject->sector, MMB_STATE_OFFSET);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot read", subject->path) : MMB_OK;
+}
+
+enum trailer_state {
+    TRAILER_MATCHES,
+    TRAILER_DIFFERS,
+    TRAILER_IS_BEHIND, /* Damage is a likelier cause than a copy, which reads the trailer last. */
+};
+
+static mmb_status compare_trailer(const struct subject *subject, enum trailer_state *result,
+                                  mmb_error *err)
+{
+    const mmb_state_sector *sector = &subject->sector;
+    uint64_t extent;
+    *result = sector->extent == 0 ? TRAILER_MATCHES : TRAILER_IS_BEHIND;
+    if (!mmb_extent_decode(subject->header, sector->extent, &extent))
+        return MMB_OK;
+
+    mmb_trailer trailer;
+    const int error = mmb_read_at(subject->fd, &trailer, sizeof trailer,
+                                  mmb_file_length(subject->header, extent));
+    if (error && error != ENODATA)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot read", subject->path);
+    *result = error ? TRAILER_DIFFERS : TRAILER_MATCHES;
+    for (unsigned i = 0; i < MMB_STRIPES && !error && *result != TRAILER_IS_BEHIND; i++) {
+        const mmb_stripe *stripe = &sector->stripes[i];
+        const uint64_t echo = trailer.stripes[i].echo;
+        if (echo < stripe->sequence)
+            *result = TRAILER_IS_BEHIND;
+        else if (echo - stripe->sequence > (stripe->lock || sector->stale))
+            *result = TRAILER_DIFFERS;
+    }
+    return MMB_OK;
+}
+
+static mmb_status judge_count(const struct subject *subject, mmb_consistency *result,
+                              mmb_error *err)
+{
+    result->count = mmb_staleness_of(&subject->sector);
+    for (unsigned i = 0; i < MMB_STRIPES && result->count == MMB_COUNT_EXACT; i++) {
+        const uint32_t slot = subject->sector.stripes[i].lock & MMB_LAST_SLOT;
+        pid_t holder = 0;
+        if (slot)
+            MMB_TRY(mmb_slot_holder(subject->fd, slot, subject->path, &holder, err));
+        if (slot && !holder)
+            result->count = MMB_COUNT_LOWER_BOUND;
+    }
+    return MMB_OK;
+}
+
+static mmb_status judge(const struct subject *subject, mmb_consistency *result, mmb_error *err)
+{
+    const mmb_state_sector *sector = &subject->sector;
+    mmb_file_state state;
+    *result = (mmb_consistency){.count = MMB_COUNT_EXACT};
+    if (!mmb_state_decode(subject->header, sector->state, &state) || mmb_is_sealed(state))
+        return MMB_OK;
+    MMB_TRY(judge_count(subject, result, err));
+
+    /* A writer that is alive has seen no reboot, whatever boot id a container shows. */
+    MMB_TRY(
+        mmb_lock_is_held(subject->fd, MMB_LOCK_WRITER, subject->path, &result->has_writers, err));
+    if (result->has_writers || sector->origin == 0)
+        return MMB_OK;
+
+    uint64_t origin;
+    MMB_TRY(mmb_origin_of(subject->fd, state.tag, subject->path, &origin, err));
+    if (origin != sector->origin) {
+        *result = (mmb_consistency){.torn = true, .count = MMB_COUNT_UNKNOWN};
+        return MMB_OK;
+    }
+
+    enum trailer_state trailer;
+    MMB_TRY(compare_trailer(subject, &trailer, err));
+    if (trailer == TRAILER_MATCHES)
+        return MMB_OK;
+
+    /* A copy reads the count before the cells, so it is a lower bound unless they can fall. If they
+     * can, a torn file has no check left, and damage to the trailer must not make it one. */
+    result->torn = !state.falling || trailer == TRAILER_DIFFERS;
+    if (result->count != MMB_COUNT_UNKNOWN)
+        result->count = state.falling && result->torn ? MMB_COUNT_UNKNOWN : MMB_COUNT_LOWER_BOUND;
+    return MMB_OK;
+}
+
+mmb_status mmb_check_consistency(int fd, const mmb_header *header, const char *path,
+                                 mmb_consistency *consistency, mmb_error *err)
+{
+    struct subject subject = {.fd = fd, .header = header, .path = path};
+    MMB_TRY(read_sector(&subject, err));
+    for (;;) {
+        MMB_TRY(judge(&subject, consistency, err));
+        if (!consistency->torn)
+            return MMB_OK;
+
+        /* A writer that came or went meanwhile could be the cause, and has changed the sector. */
+        const mmb_state_sector before = subject.sector;
+        MMB_TRY(read_sector(&subject, err));
+        if (before.state == subject.sector.state && before.extent == subject.sector.extent &&
+            before.session == subject.sector.session && before.origin == subject.sector.origin)
+            return MMB_OK;
+    }
+}
