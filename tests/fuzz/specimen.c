@@ -2,7 +2,7 @@
 
 #include "core/hash.h"
 #include "format/words.h"
-#include "store/boot.h"
+#include "store/torn.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,10 +17,13 @@ enum {
 /* The first byte of the input. */
 enum trait {
     IS_OPEN = 1 << 0,
-    IS_BUSY = 1 << 1,
-    HAS_THIS_BOOT = 1 << 2,
-    HAS_OTHER_BOOT = 1 << 3,
+    IS_STALE = 1 << 1,
+    HAS_THIS_ORIGIN = 1 << 2,
+    HAS_OTHER_ORIGIN = 1 << 3,
     IGNORES_CASE = 1 << 4,
+    IS_OF_0_1 = 1 << 5,
+    IS_FALLING = 1 << 6,
+    HAS_DEAD_HOLDER = 1 << 7,
 };
 
 /* The second. A forgery has a valid check, and damage comes after the checks are made. */
@@ -130,29 +133,57 @@ static void write_header(struct draft *draft)
         draft->file.sound = false;
 }
 
+static bool has_session(const struct draft *draft)
+{
+    return (draft->traits & (IS_OPEN | IS_OF_0_1)) == IS_OPEN;
+}
+
 static void write_state(struct draft *draft)
 {
     const mmb_header *header = &draft->header;
-    mmb_file_state state = {.sealed = !(draft->traits & IS_OPEN), .chunks = header->chunks};
+    mmb_file_state state = {.tag = MMB_STATE_SEALED, .chunks = header->chunks};
+    if (draft->traits & IS_OPEN)
+        state.tag = draft->traits & IS_OF_0_1 ? MMB_STATE_OPEN_0_1 : MMB_STATE_OPEN;
+    state.falling = has_session(draft) && draft->traits & IS_FALLING;
     if (!mmb_is_filter(header->kind))
         state.chunks = mmb_min(state.chunks, choose_byte(draft->choices) % (MOST_CHUNKS + 1U));
     if (draft->faults & FORGED_STATE)
         state.chunks = choose_number(draft->choices) % (1U << 30);
     draft->chunks = mmb_min(mmb_min(state.chunks, header->chunks), MOST_CHUNKS);
 
-    uint64_t boot = draft->traits & HAS_OTHER_BOOT ? 2 : 0; /* The word of a real boot is odd. */
-    if (draft->traits & HAS_THIS_BOOT)
-        REQUIRE(mmb_boot_id(&boot, NULL) == MMB_OK);
-    const bool busy = draft->traits & IS_BUSY;
-
     struct specimen *file = &draft->file;
-    file->sealed = state.sealed;
-    if (draft->chunks != state.chunks || (state.sealed && (busy || boot)))
+    uint64_t origin = draft->traits & HAS_OTHER_ORIGIN ? 2 : 0; /* A real one is odd. */
+    if (draft->traits & HAS_THIS_ORIGIN)
+        REQUIRE(mmb_origin_of(file->fd, state.tag, file->path, &origin, NULL) == MMB_OK);
+    const bool stale = draft->traits & IS_STALE;
+
+    file->sealed = mmb_is_sealed(state);
+    if (draft->chunks != state.chunks || (file->sealed && (stale || origin)))
         file->sound = false;
     resize(file, mmb_file_length(header, draft->chunks));
     put_word(file, MMB_STATE_OFFSET, mmb_state_encode(header, state));
-    put_word(file, MMB_STATE_OFFSET + offsetof(mmb_state_sector, busy), busy);
-    put_word(file, MMB_STATE_OFFSET + offsetof(mmb_state_sector, boot), boot);
+    put_word(file, MMB_STATE_FIELD(stale), stale);
+    put_word(file, MMB_STATE_FIELD(origin), origin);
+}
+
+/* What the writers of a session leave behind if they are killed. */
+static void write_session(struct draft *draft)
+{
+    struct specimen *file = &draft->file;
+    const uint64_t session = 12345;
+    mmb_stripe stripes[MMB_STRIPES] = {0};
+    mmb_trailer trailer = {0};
+    for (unsigned i = 0; i < MMB_STRIPES; i++)
+        stripes[i].sequence = trailer.stripes[i].echo = session + i;
+    if (draft->traits & HAS_DEAD_HOLDER) {
+        stripes[1].lock = 8;
+        trailer.stripes[1].echo++;
+    }
+    put_word(file, MMB_STATE_FIELD(session), session);
+    put_word(file, MMB_STATE_FIELD(extent), mmb_extent_encode(&draft->header, draft->chunks));
+    put(file, MMB_STATE_FIELD(stripes), stripes, sizeof stripes);
+    put(file, file->size, &trailer, sizeof trailer);
+    file->size += sizeof trailer;
 }
 
 /* A run of one byte, which may cross into the next chunk. */
@@ -211,7 +242,7 @@ static void write_table(struct draft *draft)
             draft->painted[chunk] ? read_chunk(draft, chunk) : (struct contents){0};
         draft->file.cells_set += contents.count;
         if (chunk < 8 && dirty >> chunk & 1)
-            table[chunk] = mmb_dirty_entry(header, chunk);
+            table[chunk] = mmb_dirty_entry(header, chunk, has_session(draft) ? contents.count : 0);
         else if (contents.count == 0)
             table[chunk] = mmb_empty_entry(header, chunk);
         else
@@ -229,7 +260,7 @@ static void forge_entry(struct draft *draft)
     if (mmb_entry_tag(fields) == MMB_TAG_EMPTY)
         entry = mmb_empty_entry(header, chunk);
     else if (mmb_entry_tag(fields) == MMB_TAG_DIRTY)
-        entry = mmb_dirty_entry(header, chunk);
+        entry = mmb_dirty_entry(header, chunk, mmb_entry_count(fields));
     else if (mmb_entry_tag(fields) == MMB_TAG_CLEAN)
         entry = mmb_clean_entry(header, chunk, mmb_entry_count(fields),
                                 read_chunk(draft, chunk).checksum);
@@ -241,8 +272,7 @@ static void write_count(struct draft *draft)
     const uint64_t count = draft->faults & FORGED_COUNT
                                ? choose_number(draft->choices) % ((uint64_t)1 << 44)
                                : draft->file.cells_set;
-    put_word(&draft->file, MMB_STATE_OFFSET + offsetof(mmb_state_sector, count),
-             mmb_count_encode(&draft->header, count));
+    put_word(&draft->file, MMB_STATE_FIELD(count), mmb_count_encode(&draft->header, count));
 }
 
 static void damage(struct draft *draft)
@@ -281,6 +311,8 @@ struct specimen specimen_make(struct choices *choices)
             forge_entry(&draft);
     }
     write_count(&draft);
+    if (has_session(&draft))
+        write_session(&draft);
     damage(&draft);
     return draft.file;
 }

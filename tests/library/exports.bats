@@ -15,10 +15,10 @@ symbols() {
     symbols --defined-only | sort | diff declared -
 }
 
-@test "the library calls nothing that prints, exits or handles a signal" {
+@test "the library calls nothing that prints or exits" {
     symbols --undefined-only >used
     grep -q mmap used
-    run -1 grep -xE 'stdout|stderr|printf|puts|perror|_?exit|signal|sigaction' used
+    run -1 grep -xE 'stdout|stderr|printf|puts|perror|_?exit' used
 }
 
 @test "each public header compiles alone" {

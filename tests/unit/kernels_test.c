@@ -63,7 +63,11 @@ Test(kernels, probes_set_exactly_their_bits)
         scatter_probes(lines, probes, 2);
         uint8_t fresh[PROBES];
         level(i)->set_probes(probes, PROBES / 2);
-        level(i)->add_probes(probes + PROBES / 2, PROBES / 2, fresh + PROBES / 2);
+        const uint64_t first_count = count_cells(lines, SIZE, 1);
+        mmb_delta delta = 0;
+        level(i)->add_probes(probes + PROBES / 2, PROBES / 2, fresh + PROBES / 2, &delta);
+        cr_assert_eq((uint64_t)mmb_cells_of_delta(delta),
+                     count_cells(lines, SIZE, 1) - first_count);
 
         for (size_t p = 0; p < PROBES; p++) {
             const uint64_t before = count_cells(expected, SIZE, 1);

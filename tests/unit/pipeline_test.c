@@ -107,10 +107,40 @@ static void check_queries(const mmb_kernels *kernels, const mmb_bloom *bloom, si
     for (size_t i = 0; i < valid; i++) {
         bool found = hits[i];
         if (plain && keys[i].size - 1 < 128)
-            kernels->probe_key[(keys[i].size - 1) / 16](bloom, keys[i], &found);
+            kernels->probe_key[(keys[i].size - 1) / 16](bloom, keys[i], &found, NULL);
         wrong += hits[i] != model_has(bloom, expected[i]) || found != hits[i];
     }
     cr_assert_eq(wrong, 0, "%s, %zu keys", kernels->name, count);
+}
+
+static _Atomic uint64_t guard_words[2] = {5, ~(uint64_t)5};
+
+static mmb_status fail_overwritten(const mmb_bloom *bloom, bool *found, mmb_error *err)
+{
+    (void)bloom;
+    (void)err;
+    *found = false;
+    return MMB_ERR_REPLACED;
+}
+
+static mmb_bloom bloom_with(mmb_hasher hasher)
+{
+    const mmb_guard guard = {&guard_words[0], &guard_words[1]};
+    return (mmb_bloom){payload, LINES, below(UINT64_MAX), hasher, guard, fail_overwritten};
+}
+
+Test(pipeline, a_single_probe_of_any_size_fails_once_the_guard_does)
+{
+    static const char text[128] = "key";
+    const mmb_bloom bloom = bloom_with((mmb_hasher){.rule = MMB_KEYS_BYTES});
+    guard_words[0]++;
+    for (size_t i = 0; level(i); i++)
+        for (size_t size = 1; size <= sizeof text; size++) {
+            bool found;
+            const mmb_key key = {text, size};
+            cr_assert_eq(level(i)->probe_key[(size - 1) / 16](&bloom, key, &found, NULL),
+                         MMB_ERR_REPLACED);
+        }
 }
 
 Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
@@ -120,8 +150,8 @@ Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
     for (size_t i = 0; level(i); i++)
         for (size_t kind = 0; kind < 2 * MMB_LENGTH(rules); kind++)
             for (size_t c = 0; c < MMB_LENGTH(counts); c++) {
-                const mmb_bloom bloom = {
-                    payload, LINES, below(UINT64_MAX), {rules[kind / 2], false, kind % 2 * 99}};
+                const mmb_bloom bloom =
+                    bloom_with((mmb_hasher){rules[kind / 2], false, kind % 2 * 99});
                 check_adds(level(i), &bloom, counts[c]);
                 check_queries(level(i), &bloom, counts[c]);
             }

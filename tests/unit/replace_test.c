@@ -1,4 +1,5 @@
 /* When a path comes to name another file, readers can follow it and writers are told. */
+#include "store/hold.h"
 #include "support.h"
 
 #include <errno.h>
@@ -129,11 +130,20 @@ Test(replace, a_writer_is_told_and_refreshes_into_a_writer)
     cr_expect(file_has("set", "2") && file_has("set", "3") && state_of("set") == MMB_SEALED);
 }
 
+/* A writer looks at its path only now and then. */
+static void outwait_lease(void)
+{
+    const int64_t end = mmb_coarse_clock() + MMB_LEASE_NANOSECONDS;
+    while (mmb_coarse_clock() < end)
+        usleep(1000);
+}
+
 Test(replace, a_writer_is_told_of_a_move_or_deletion)
 {
     mmb_set *moved = open_with("set", MMB_OPEN_WRITE);
     add_int(moved, 3);
     move("set", "bak");
+    outwait_lease();
     ASSERT_STATUS(mmb_add_int(moved, 4, &last_error), MMB_ERR_REPLACED);
     ASSERT_STATUS(mmb_close(moved, &last_error), MMB_ERR_REPLACED);
     cr_expect(file_has("bak", "3") && !file_has("bak", "4"));
@@ -143,4 +153,18 @@ Test(replace, a_writer_is_told_of_a_move_or_deletion)
     cr_assert_eq(unlink("new"), 0);
     ASSERT_STATUS(mmb_sync(deleted, &last_error), MMB_ERR_REPLACED);
     ASSERT_STATUS(mmb_close(deleted, &last_error), MMB_ERR_REPLACED);
+}
+
+Test(replace, sync_and_close_see_a_move_at_once)
+{
+    mmb_set *set = open_with("set", MMB_OPEN_WRITE);
+    add_int(set, 3);
+    move("new", "set");
+    ASSERT_STATUS(mmb_sync(set, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_close(set, &last_error), MMB_ERR_REPLACED);
+
+    set = open_with("set", MMB_OPEN_WRITE);
+    add_int(set, 3);
+    move("set", "bak");
+    ASSERT_STATUS(mmb_close(set, &last_error), MMB_ERR_REPLACED);
 }

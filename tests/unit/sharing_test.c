@@ -126,7 +126,7 @@ static bool close_holder(void *context, const char *path, int64_t waited_millise
     return true;
 }
 
-Test(sharing, a_wait_ends_by_time_by_choice_or_with_the_turn)
+Test(sharing, a_wait_ends_by_time_by_choice_or_with_the_lock)
 {
     mmb_set *holder = open_with("set", MMB_OPEN_EXCLUSIVE);
     mmb_set *waiter = NULL;

@@ -324,6 +324,26 @@ void flip_bits(const char *path, size_t offset, unsigned mask)
     cr_assert(pwrite(fd, &byte, 1, (off_t)offset) == 1 && close(fd) == 0);
 }
 
+void zero_bytes(const char *path, size_t offset, size_t size)
+{
+    void *zeros = calloc(size, 1);
+    int fd = open(path, O_WRONLY);
+    cr_assert(zeros && pwrite(fd, zeros, size, (off_t)offset) == (ssize_t)size && close(fd) == 0);
+    free(zeros);
+}
+
+void copy_file(const char *from, const char *to, bool truncating)
+{
+    int source = open(from, O_RDONLY);
+    int target = open(to, O_WRONLY | O_CREAT | (truncating ? O_TRUNC : 0), 0600);
+    cr_assert(source >= 0 && target >= 0, "cannot copy %s to %s", from, to);
+    char block[16384];
+    for (ssize_t size; (size = read(source, block, sizeof block)) != 0;)
+        cr_assert(size > 0 && write(target, block, (size_t)size) == size);
+    cr_assert(ftruncate(target, lseek(source, 0, SEEK_CUR)) == 0);
+    cr_assert(close(source) == 0 && close(target) == 0);
+}
+
 bool same_bytes(const char *path, const char *other_path)
 {
     FILE *file = fopen(path, "rb");

@@ -9,9 +9,9 @@
  * changes:
  *
  *     MMB_ERR_FULL       A key that is already present never fails so.
- *     MMB_ERR_REPLACED   The file was renamed over, moved, deleted or overwritten, and its keys
- * went with it. A change notices within a few milliseconds, and mmb_sync and mmb_close always do.
- */
+ *     MMB_ERR_REPLACED   The file was renamed over, moved, deleted or overwritten, with its keys.
+ *
+ * A change notices a rename within a few milliseconds, and mmb_sync and mmb_close always do. */
 #ifndef MMBITS_CHANGE_H
 #define MMBITS_CHANGE_H
 

@@ -1,0 +1,165 @@
+/* A file that is overwritten in place gives errors, never the other file's answers. */
+#include "support.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+TestSuite(overwrite, .init = enter_scratch, .fini = remove_scratch, .timeout = 120);
+
+static mmb_params larger(mmb_params params)
+{
+    params.capacity *= 2;
+    params.span *= 2;
+    return params;
+}
+
+static void assert_every_query_fails(mmb_set *set)
+{
+    const mmb_key keys[] = {text_key("1"), text_key("2")};
+    const int64_t values[] = {1, 2};
+    mmb_answer answers[2];
+    mmb_info info = MMB_INFO_INIT;
+    mmb_state state;
+    uint64_t count;
+    bool found;
+    ASSERT_STATUS(mmb_has(set, keys[0], &found, &last_error), MMB_ERR_REPLACED);
+    assert_message_has("overwritten");
+    ASSERT_STATUS(mmb_has_int(set, 1, &found, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_has_many(set, keys, 2, answers, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_has_ints(set, values, 2, answers, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_count(set, &count, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_get_info(set, &info, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_verify(set, NULL, NULL, &state, &last_error), MMB_ERR_REPLACED);
+}
+
+static void check_reader(mmb_params params, mmb_params next, bool truncating)
+{
+    unlink("set");
+    unlink("next");
+    BUILD_TEXTS("set", params, "1");
+    BUILD_TEXTS("next", next, "2");
+    mmb_set *old = open_set("set");
+    cr_assert(has_int(old, 1));
+    copy_file("next", "set", truncating);
+    assert_every_query_fails(old);
+
+    mmb_set *fresh = NULL;
+    ASSERT_OK(mmb_refresh(old, &fresh, &last_error));
+    cr_assert(fresh && has_int(fresh, 2) && !has_int(fresh, 1));
+    close_set(old);
+    close_set(fresh);
+}
+
+Test(overwrite, a_reader_of_any_kind_fails_and_a_refresh_opens_the_new_file)
+{
+    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+        const mmb_params params = sample_params(kind);
+        check_reader(params, larger(params), true);
+        check_reader(params, larger(params), false);
+        check_reader(params, params, true);
+    }
+}
+
+/* With every chunk checked, one text key has a path of its own for each size. */
+Test(overwrite, the_fastest_queries_fail_too)
+{
+    static const char text[200] = "key";
+    const mmb_params params = bloom_params(MMB_KEYS_BYTES, 1000, 0.01);
+    BUILD_TEXTS("set", params, "1");
+    BUILD_TEXTS("next", larger(params), "2");
+    mmb_set *old = open_with("set", MMB_OPEN_BULK);
+    cr_assert(has_text(old, "1"));
+    copy_file("next", "set", false);
+    for (size_t size = 1; size <= sizeof text; size++) {
+        bool found = true;
+        ASSERT_STATUS(mmb_has(old, (mmb_key){text, size}, &found, &last_error), MMB_ERR_REPLACED);
+        cr_assert_not(found);
+    }
+    close_set(old);
+}
+
+static void check_writer(mmb_kind kind, const char *source, bool truncating)
+{
+    mmb_set *writer = start_live("set", sample_params(kind));
+    add_int(writer, 1);
+    copy_file("set", "older", true);
+    for (int64_t value = 2; value < 100; value++)
+        add_int(writer, value * 4096);
+
+    copy_file(source, "set", truncating);
+    ASSERT_STATUS(mmb_add_int(writer, 4097, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_sync(writer, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_close(writer, &last_error), MMB_ERR_REPLACED);
+    cr_assert(same_bytes("set", source), "a writer changed the copy of %s", source);
+
+    close_set(open_with("set", MMB_OPEN_WRITE));
+    cr_assert(file_has("set", "1") && verify_file("set") == MMB_OK);
+}
+
+Test(overwrite, a_writer_fails_and_leaves_what_was_put_there)
+{
+    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+        unlink("same");
+        unlink("larger");
+        BUILD_TEXTS("same", sample_params(kind), "1");
+        BUILD_TEXTS("larger", larger(sample_params(kind)), "1");
+        for (int truncating = 0; truncating < 2; truncating++) {
+            check_writer(kind, "same", truncating);
+            check_writer(kind, "larger", truncating);
+            check_writer(kind, "older", truncating);
+        }
+    }
+}
+
+static bool bus_errors_are_handled(void)
+{
+    struct sigaction action;
+    cr_assert_eq(sigaction(SIGBUS, NULL, &action), 0);
+    return action.sa_handler != SIG_DFL;
+}
+
+Test(overwrite, truncation_is_an_error_once_the_handler_is_asked_for)
+{
+    signal(SIGBUS, SIG_DFL);
+    BUILD_TEXTS("set", sample_params(MMB_BLOOM), "1");
+    mmb_set *reader = open_set("set");
+    mmb_set *writer = open_with("set", MMB_OPEN_WRITE);
+    add_int(writer, 2);
+    cr_assert(has_int(reader, 1));
+    cr_assert_not(bus_errors_are_handled());
+
+    mmb_catch_bus_errors();
+    cr_assert_eq(truncate("set", 0), 0);
+    assert_every_query_fails(reader);
+    ASSERT_STATUS(mmb_add_int(writer, 3, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_close(writer, &last_error), MMB_ERR_REPLACED);
+    close_set(reader);
+    cr_assert_eq(size_of_file("set"), 0);
+}
+
+static void exit_quietly(int number)
+{
+    _exit(number != SIGBUS);
+}
+
+static bool fault_in_another_mapping(void *unused)
+{
+    (void)unused;
+    signal(SIGBUS, exit_quietly);
+    mmb_catch_bus_errors();
+    const int fd = open("empty", O_RDWR | O_CREAT, 0600);
+    const volatile char *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
+    if (page != MAP_FAILED)
+        (void)*page;
+    return false;
+}
+
+Test(overwrite, a_fault_in_another_mapping_goes_to_the_earlier_handler)
+{
+    BUILD_TEXTS("set", sample_params(MMB_BLOOM), "1");
+    mmb_set *set = open_set("set");
+    assert_in_child(fault_in_another_mapping, NULL);
+    close_set(set);
+}
