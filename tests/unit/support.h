@@ -82,8 +82,7 @@ size_t size_of_file(const char *path);
 void write_text_file(const char *path, const char *text);
 void flip_bits(const char *path, size_t offset, unsigned mask);
 void zero_bytes(const char *path, size_t offset, size_t size);
-/* Writes into the file `to`, if there is one. cp truncates it first, and rsync --inplace does not.
- */
+/* Overwrites any file at `to`. cp truncates it first, and rsync --inplace does not. */
 void copy_file(const char *from, const char *to, bool truncating);
 bool same_bytes(const char *path, const char *other_path);
 size_t count_entries(const char *folder);

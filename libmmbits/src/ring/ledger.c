@@ -45,9 +45,9 @@ static mmb_status check(const mmb_ledger *ledger, int code, const char *doing, m
     return MMB_OK;
 }
 
-/* Readers that overlap would hold the turn for ever, so a change says that it is waiting, and new
+/* Readers that overlap would hold the lock for ever, so a change says that it is waiting, and new
  * readers hang back. */
-static mmb_status queue_for_turn(mmb_ledger *ledger, bool writable, mmb_waiter *waiter,
+static mmb_status queue_for_lock(mmb_ledger *ledger, bool writable, mmb_waiter *waiter,
                                  mmb_error *err)
 {
     if (writable) {
@@ -77,7 +77,7 @@ static mmb_status take_turn(mmb_ledger *ledger, bool writable, mmb_wait wait, mm
         MMB_TRY(mmb_open_named(AT_FDCWD, path, writable, &ledger->fd, &ledger->folder,
                                &ledger->identity, err));
         MMB_TRY(mmb_locks_open(&ledger->locks, ledger->fd, writable, path, err));
-        MMB_TRY(queue_for_turn(ledger, writable, &waiter, err));
+        MMB_TRY(queue_for_lock(ledger, writable, &waiter, err));
         MMB_TRY(mmb_names_file(ledger->folder, path, &ledger->identity, &current, err));
     }
     /* The length may have changed during the wait. */

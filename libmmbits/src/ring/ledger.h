@@ -1,6 +1,6 @@
 /* A ring's LMDB file: its head, and a record for each version.
  *
- * LMDB's own locking is off, and the file's turn stands in for it: shared while records are read,
+ * LMDB's own locking is off, and a file lock stands in for it: shared while records are read,
  * and exclusive for a change. So there is no lock file to need a writable folder, no table for
  * killed readers to fill, and no lock that a second open in the process would drop. */
 #ifndef MMB_RING_LEDGER_H
@@ -26,19 +26,18 @@ typedef struct mmb_ledger {
     mmb_ring_head head;
 } mmb_ledger;
 
-/* Takes the turn and reads the head. Call mmb_ledger_close afterwards, even on failure. */
+/* Takes the lock and reads the head. Call mmb_ledger_close afterwards, even on failure. */
 mmb_status mmb_ledger_open(mmb_ledger *ledger, const char *path, bool writable, mmb_wait wait,
                            mmb_error *err);
 
-/* A version's record, valid while the turn is held. */
+/* A version's record, valid while the lock is held. */
 mmb_status mmb_ledger_get(const mmb_ledger *ledger, uint64_t version, mmb_key *record,
                           mmb_error *err);
 
 /* Stores the version after the latest, durably. */
 mmb_status mmb_ledger_append(mmb_ledger *ledger, mmb_key record, mmb_error *err);
 
-/* Gives up the turn and the mapping. Only mmb_ledger_has_changed and mmb_ledger_close may follow.
- */
+/* Drops the lock and the mapping. Only mmb_ledger_has_changed and mmb_ledger_close may follow. */
 void mmb_ledger_release(mmb_ledger *ledger);
 mmb_status mmb_ledger_has_changed(const mmb_ledger *ledger, bool *changed, mmb_error *err);
 

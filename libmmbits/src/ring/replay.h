@@ -27,7 +27,7 @@ mmb_status mmb_replay_new(mmb_ring_scheme scheme, const char *path, mmb_replay *
 /* Accepts NULL. */
 void mmb_replay_free(mmb_replay *replay);
 
-/* Copies records out, so that they outlive the ledger's turn. On failure, some may be there. */
+/* Copies records out, so that they outlive the ledger's lock. On failure, some may be there. */
 mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64_t first,
                             uint64_t last, mmb_error *err);
 

@@ -8,8 +8,7 @@
 
 #include <fcntl.h>
 
-/* What is made of the file will get checksums, so its changed chunks must first be accounted for.
- */
+/* What is made of the file will get checksums, so its changed chunks must be accounted for. */
 static mmb_status count_open_file(mmb_still_file *still, mmb_error *err)
 {
     const mmb_file *file = &still->file;

@@ -9,8 +9,7 @@
 
 #include <pthread.h>
 
-/* What a writer knows of a chunk. One that is dirty stays so: nobody seals while the writer lives.
- */
+/* What a writer knows of a chunk. A dirty one stays so: nobody seals while the writer lives. */
 typedef enum mmb_chunk_use {
     MMB_CHUNK_UNPREPARED,
     MMB_CHUNK_DIRTY,
