@@ -1,20 +1,39 @@
 # Plain programs, since Criterion neither runs under ThreadSanitizer nor lets a forked child fail.
-add_library(crash_support OBJECT support.c)
+add_library(crash_support OBJECT layout.c support.c)
 target_link_libraries(crash_support PUBLIC mmbits_static Threads::Threads)
 
-add_library(crash_processes OBJECT intercept.c processes.c victim.c)
+add_library(crash_processes OBJECT intercept.c interrupt.c processes.c survivors.c victim.c)
 target_link_libraries(crash_processes PUBLIC mmbits_static)
-foreach(call fcntl fstat fsync ftruncate linkat madvise posix_fallocate renameat2)
+foreach(call fcntl fstat fsync ftruncate linkat mmb_stripe_lock_soon posix_fallocate renameat2)
   target_link_options(crash_processes INTERFACE "LINKER:--wrap=${call}")
 endforeach()
 
-foreach(program share kill_writers kill_builds aftermath ring)
+add_subdirectory(controls)
+
+foreach(program kill_builds ring)
   add_executable(crash_${program} ${program}.c)
   target_link_libraries(crash_${program} PRIVATE crash_support crash_processes)
 endforeach()
 
-add_executable(crash_threads threads.c)
-target_link_libraries(crash_threads PRIVATE crash_support)
+# Builds crash_NAME on the library as it ships, and with it crash_NAME_control. Further arguments
+# are libraries for both.
+function(add_program_with_control name)
+  set(program crash_${name})
+  add_library(${program}_main OBJECT ${name}.c)
+  target_link_libraries(${program}_main PRIVATE mmbits_static)
+  add_executable(${program})
+  add_executable(${program}_control)
+  target_link_libraries(${program} PRIVATE ${program}_main crash_support ${ARGN})
+  target_link_libraries(${program}_control PRIVATE
+                        ${program}_main crash_support ${ARGN} crash_controls)
+  add_dependencies(${program} ${program}_control)
+endfunction()
+
+foreach(program aftermath contest holders kill_writers share snapshot)
+  add_program_with_control(${program} crash_processes)
+endforeach()
+
+add_program_with_control(threads)
 if(MMBITS_SANITIZE MATCHES thread)
-  target_compile_definitions(crash_threads PRIVATE WITH_THREAD_SANITIZER)
+  target_compile_definitions(crash_threads_main PRIVATE WITH_THREAD_SANITIZER)
 endif()

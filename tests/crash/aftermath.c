@@ -2,57 +2,87 @@
  *
  * Stages interleavings after a writer's death that random kills would seldom meet. */
 #include "intercept.h"
+#include "layout.h"
 #include "processes.h"
 #include "support.h"
+#include "survivors.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static system_call fatal_call;
-
-static void die_at_fatal_call(system_call call)
+static void die(int signal_number)
 {
-    if (call == fatal_call)
-        raise(SIGKILL);
+    (void)signal_number;
+    raise(SIGKILL);
 }
 
-/* Opening reserves disk space for the first of these, but not for the second. */
-static const int64_t far_apart[] = {0, 1 << 24};
-
-static void die_between_two_removals(unsigned number)
+/* A removal lowers the count and then the cell. The store to the cell is made to fault. */
+static void die_within_a_removal(unsigned number)
 {
     (void)number;
     mmb_set *set = open_set(MMB_OPEN_WRITE);
-    fatal_call = CALL_ALLOCATE;
-    around_call = die_at_fatal_call;
-    MUST(mmb_remove_ints(set, far_apart, 2, NULL, &err));
+    const batch present = batch_at(0);
+    MUST(mmb_remove_int(set, present.keys[0], NULL, &err));
+    EXPECT(signal(SIGSEGV, die) != SIG_ERR &&
+               mprotect(mapped_payload(set).start, (size_t)getpagesize(), PROT_READ) == 0,
+           "cannot protect the payload");
+    MUST(mmb_remove_int(set, present.keys[1], NULL, &err));
 }
 
-/* Whoever keeps the turn must not leave a dead writer's stale count for readers to trust. */
+static void expect_count(mmb_set *set)
+{
+    uint64_t count;
+    const unsigned members = count_found(set, 0);
+    EXPECT(members == BATCH_SIZE - 1, "the writer did not die within its second removal");
+    MUST(mmb_count(set, &count, &err));
+    EXPECT(count == members, "the count is %" PRIu64 ", not %u", count, members);
+}
+
+/* Whoever comes next must not trust a dead writer's count, or leave it for readers to trust. */
+static void succeed_dead_writer(uint32_t flags, unsigned survivors)
+{
+    static ledger unused;
+    mmb_set *set = open_set(MMB_OPEN_WRITE);
+    add_batch(set, 0);
+    close_set(set);
+    start_survivors(survivors, &unused);
+    EXPECT(wait_for_victim(spawn(die_within_a_removal, 0)), "the writer was not killed");
+
+    set = open_set(flags);
+    expect_count(set);
+    close_set(set);
+    dismiss_survivors();
+    wait_for_all();
+
+    close_set(open_set(MMB_OPEN_WRITE));
+    set = open_set(0);
+    expect_count(set);
+    close_set(set);
+}
+
 static void test_count(void)
 {
-    mmb_set *set = open_set(MMB_OPEN_WRITE);
-    MUST(mmb_add_ints(set, far_apart, 2, &err));
-    close_set(set);
-    EXPECT(wait_for_victim(spawn(die_between_two_removals, 0)), "the writer was not killed");
+    for (unsigned survivors = 0; survivors <= 1; survivors++) {
+        succeed_dead_writer(MMB_OPEN_EXCLUSIVE, survivors);
+        succeed_dead_writer(MMB_OPEN_WRITE, survivors);
+        succeed_dead_writer(0, survivors);
+    }
+}
 
-    set = open_set(MMB_OPEN_EXCLUSIVE);
-    uint64_t members;
-    uint64_t count;
-    MUST(mmb_count_range(set, (mmb_range){0, far_apart[1]}, &members, &err));
-    EXPECT(members == 1, "the writer did not die between its removals");
-    MUST(mmb_count(set, &count, &err));
-    EXPECT(count == members, "the count is %" PRIu64 ", not %" PRIu64, count, members);
-    close_set(set);
+static void die_at_sync(system_call call)
+{
+    if (call == CALL_SYNC)
+        raise(SIGKILL);
 }
 
 static void die_while_growing(unsigned number)
 {
     (void)number;
     mmb_set *set = open_set(MMB_OPEN_WRITE);
-    fatal_call = CALL_SYNC;
-    around_call = die_at_fatal_call;
+    around_call = die_at_sync;
     add_batch(set, 0);
 }
 
@@ -84,7 +114,7 @@ static void test_length(void)
 int main(int argc, char **argv)
 {
     EXPECT(argc == 2, "usage: crash_aftermath count|length");
-    create_set(MMB_BITMAP);
+    create_set(shape_named("bitmap"));
     if (strcmp(argv[1], "count") == 0)
         test_count();
     else if (strcmp(argv[1], "length") == 0)

@@ -11,28 +11,54 @@ teardown() {
     rm -rf "$folder"
 }
 
-# crash PROGRAM ARGUMENT...: the time limit only turns a deadlock into a failure.
+# What each program is run through. The time limit only turns a deadlock into a failure.
+launcher=(timeout 600)
+
+# crash PROGRAM ARGUMENT...
 crash() {
-    timeout 600 "${MMBITS_BUILD_DIR:?run this through tests/run}/bin/crash_$1" "${@:2}"
+    "${launcher[@]}" "${MMBITS_BUILD_DIR:?run this through tests/run}/bin/crash_$1" "${@:2}"
 }
 
-# for_each_kind PROGRAM ARGUMENT...
-for_each_kind() {
-    local kind
-    for kind in bloom bitmap counting tally; do
-        echo "$kind"
+# Lets the test's programs make PID namespaces, or skips it where the kernel will not.
+use_namespaces() {
+    local unshare=(unshare --user --map-root-user --pid --fork --kill-child) refusal
+    command -v unshare >/dev/null
+    refusal=$("${unshare[@]}" true 2>&1) || skip "the kernel refuses namespaces: $refusal"
+    launcher+=("${unshare[@]}")
+    # LeakSanitizer looks for its process in /proc under the wrong namespace's number.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
+}
+
+kinds=(bloom bitmap counting tally)
+# The strict filters have several probes a key.
+shapes=("${kinds[@]}" strict-bloom strict-counting)
+
+# for_each_shape PROGRAM ARGUMENT...
+for_each_shape() {
+    local shape
+    for shape in "${shapes[@]}"; do
+        echo -n "$shape: "
         rm -f ./*.mmb
-        crash "$@" "$kind"
+        crash "$@" "$shape" || return
     done
 }
 
-# fails_without LOCK FAULT PROGRAM ARGUMENT...: with the lock removed, the program must report a
-# fault that matches the pattern. A race need not show in every run, so it has many.
+# for_each_kind PROGRAM ARGUMENT...: for tests to which the probes make no difference.
+for_each_kind() {
+    local shapes=("${kinds[@]}")
+    for_each_shape "$@"
+}
+
+# fails_without GUARD FAULT PROGRAM ARGUMENT...: with a guard of controls/guards.h removed, the
+# program must report a fault that matches the pattern. A race need not show in every run, so it has
+# many.
 fails_without() {
     local attempt report
     ulimit -c 0
     for ((attempt = 0; attempt < 100; attempt++)); do
-        if ! report=$(WITHOUT_LOCK=$1 crash "${@:3}" 2>&1) && grep -E "^fault: .*($2)" <<<"$report"; then
+        rm -f ./*.mmb
+        if ! report=$(WITHOUT_GUARD=$1 crash "$3_control" "${@:4}" 2>&1) &&
+            grep -E "^(fault|WARNING: ThreadSanitizer): .*($2)" <<<"$report"; then
             return
         fi
     done

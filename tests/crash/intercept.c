@@ -1,16 +1,13 @@
 #include "intercept.h"
 
-#include "support.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 void (*around_call)(system_call call);
+void (*before_wait)(uint32_t holders_slot);
 
 /* Returns `result`, with its errno. */
 static int notify(system_call call, int result)
@@ -20,13 +17,6 @@ static int notify(system_call call, int result)
         around_call(call);
     errno = error;
     return result;
-}
-
-/* The bytes are those of format-spec/sharing.md. */
-static bool is_removed(const struct flock *lock)
-{
-    const char *removed = getenv("WITHOUT_LOCK");
-    return removed && strcmp(removed, lock->l_start == 0 ? "turn" : "writer") == 0;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
@@ -48,15 +38,15 @@ WRAP(linkat, CALL_NAME, (int from, const char *old, int to, const char *name, in
 WRAP(renameat2, CALL_NAME, (int from, const char *old, int to, const char *name, unsigned flags),
      (from, old, to, name, flags))
 
-/* A writer loads a chunk between reading a cell and first changing it. Sleeping there lets another
- * process into the gap that a removed lock leaves, even on one CPU. */
-int __real_madvise(void *start, size_t size, int advice);
-int __wrap_madvise(void *start, size_t size, int advice);
-int __wrap_madvise(void *start, size_t size, int advice)
+/* A stripe begins with its lock word, whose top bit is not part of the slot. */
+bool __real_mmb_stripe_lock_soon(_Atomic uint32_t *stripe, uint32_t slot);
+bool __wrap_mmb_stripe_lock_soon(_Atomic uint32_t *stripe, uint32_t slot);
+bool __wrap_mmb_stripe_lock_soon(_Atomic uint32_t *stripe, uint32_t slot)
 {
-    if (getenv("WITHOUT_LOCK"))
-        nap();
-    return __real_madvise(start, size, advice);
+    const uint32_t holder = *stripe & INT32_MAX;
+    if (before_wait && holder)
+        before_wait(holder);
+    return __real_mmb_stripe_lock_soon(stripe, slot);
 }
 
 int __real_fcntl(int fd, int command, ...);
@@ -69,8 +59,6 @@ int __wrap_fcntl(int fd, int command, ...)
     va_end(arguments);
 
     notify(CALL_LOCK, 0);
-    if (command == F_OFD_SETLK && is_removed(argument))
-        return 0;
     return notify(CALL_LOCK, __real_fcntl(fd, command, argument));
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

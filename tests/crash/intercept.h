@@ -1,9 +1,8 @@
-/* Stands between the library and its system calls, through the linker's --wrap.
- *
- * To show that a test can fail, WITHOUT_LOCK=turn or WITHOUT_LOCK=writer in the environment makes
- * every request for that lock succeed without taking it. */
+/* Stands between the library and its system calls, through the linker's --wrap. */
 #ifndef CRASH_INTERCEPT_H
 #define CRASH_INTERCEPT_H
+
+#include <stdint.h>
 
 typedef enum system_call {
     CALL_LOCK,
@@ -16,5 +15,8 @@ typedef enum system_call {
 
 /* If set, runs before each of those calls and again after it. */
 extern void (*around_call)(system_call call);
+
+/* If set, runs each time that a writer finds a stripe taken, and is about to wait for it. */
+extern void (*before_wait)(uint32_t holders_slot);
 
 #endif

@@ -13,7 +13,7 @@ load common
     echo "# $output" >&3
 }
 
-@test "the count is exact under an exclusive writer that follows a killed one" {
+@test "the count is exact for whoever follows a writer killed between its count and its cell" {
     crash aftermath count
 }
 
@@ -21,10 +21,14 @@ load common
     crash aftermath length
 }
 
-@test "control: without the turn, writers that are killed spoil the file" {
-    fails_without turn 'lost|damaged|the count is|differs' kill_writers "${SEED:-1}"
+@test "control: without the stripes, writers that are killed spoil the file" {
+    fails_without stripes 'lost|damaged|the count is|differs' kill_writers "${SEED:-1}"
 }
 
-@test "control: without the writer lock, a file is sealed under the survivor" {
-    fails_without writer 'lost|damaged|the count is|differs' kill_writers "${SEED:-1}"
+@test "control: without the writer lock, a new session begins under the survivor" {
+    fails_without writer-lock 'overwritten' kill_writers "${SEED:-1}"
+}
+
+@test "control: without the recount, a killed writer's count is believed" {
+    fails_without recount 'the count is' aftermath count
 }

@@ -8,18 +8,18 @@
 #include <glob.h>
 
 enum {
-    KILLS_PER_PHASE_AND_KIND = 30,
+    KILLS_PER_PHASE_AND_SHAPE = 20,
     BATCHES_PER_EDITION = 16,
     MOST_VICTIMS = 5000,
 };
 
 static const char *const editions[] = {"0.mmb", "1.mmb"};
-static mmb_kind kind;
+static shape built;
 static _Atomic bool *over;
 
 static void build_edition(const char *path, unsigned edition)
 {
-    build_offline(path, kind, edition * BATCHES_PER_EDITION, BATCHES_PER_EDITION);
+    build_offline(path, built, edition * BATCHES_PER_EDITION, BATCHES_PER_EDITION);
 }
 
 static void build_until_killed(unsigned edition)
@@ -86,10 +86,9 @@ int main(int argc, char **argv)
     EXPECT(argc == 2, "usage: crash_kill_builds SEED");
     victims_start(argv[1]);
     over = shared_memory(sizeof *over);
-    unsigned quota = 0;
-    for (kind = MMB_BLOOM; mmb_kind_name(kind); kind++) {
-        quota += KILLS_PER_PHASE_AND_KIND;
-        kill_builds(quota);
+    for (unsigned i = 0; i < SHAPES; i++) {
+        built = shapes[i];
+        kill_builds((i + 1) * KILLS_PER_PHASE_AND_SHAPE);
     }
     print_kills();
     return 0;

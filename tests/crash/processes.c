@@ -2,6 +2,8 @@
 
 #include "support.h"
 
+#include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -15,15 +17,49 @@ void *shared_memory(size_t size)
     return memory;
 }
 
-pid_t spawn(role *play, unsigned number)
+void init_shared_barrier(pthread_barrier_t *barrier, unsigned count)
+{
+    pthread_barrierattr_t attributes;
+    pthread_barrierattr_init(&attributes);
+    pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    EXPECT(pthread_barrier_init(barrier, &attributes, count) == 0, "cannot make a barrier");
+}
+
+static int own_namespace = -1;
+
+void isolate_children(void)
+{
+    own_namespace = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+    EXPECT(own_namespace >= 0 && getpid() == 1, "this is not process 1 of a PID namespace");
+}
+
+/* The kernel kills these children when their parent's namespace loses its process 1. */
+static pid_t fork_isolated(void)
+{
+    EXPECT(unshare(CLONE_NEWPID) == 0, "cannot make a PID namespace");
+    const pid_t child = fork();
+    if (child == 0)
+        EXPECT(getpid() == 1, "a child is not in a namespace of its own");
+    else
+        EXPECT(setns(own_namespace, CLONE_NEWPID) == 0, "cannot leave a PID namespace");
+    return child;
+}
+
+static pid_t fork_dependent(void)
 {
     const pid_t parent = getpid();
     const pid_t child = fork();
+    if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent))
+        _exit(1);
+    return child;
+}
+
+pid_t spawn(role *play, unsigned number)
+{
+    const pid_t child = own_namespace >= 0 ? fork_isolated() : fork_dependent();
     EXPECT(child >= 0, "cannot fork");
     if (child > 0)
         return child;
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-        _exit(1);
     play(number);
     _exit(0);
 }
@@ -43,6 +79,12 @@ static void expect_success(int status)
 void wait_for_all(void)
 {
     for (int status; wait(&status) > 0;)
+        expect_success(status);
+}
+
+void expect_none_failed(void)
+{
+    for (int status; waitpid(-1, &status, WNOHANG) > 0;)
         expect_success(status);
 }
 

@@ -1,17 +1,16 @@
-/* Usage: crash_share add|test-and-add|close KIND
+/* Usage: crash_share add|close SHAPE
  *
  * Eight processes change one file at once. */
+#include "interrupt.h"
 #include "processes.h"
 #include "support.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 enum {
     WRITERS = 8,
     READERS = 8,
-    CONTESTED_BATCHES = 256,
     CLOSING_ROUNDS = 25,
 };
 
@@ -20,7 +19,6 @@ static struct {
     ledger promises;
     _Atomic unsigned readers_ready;
     _Atomic unsigned writers_done;
-    _Atomic bool told_absent[CONTESTED_BATCHES][BATCH_SIZE];
 } * shared;
 
 static void wait_for_other_writers(void)
@@ -34,10 +32,11 @@ static void write_batches(unsigned number)
     while (shared->readers_ready < READERS)
         nap();
     wait_for_other_writers();
+    stumble_often(number);
     for (bool more = true; more;) {
         mmb_set *set = open_set(MMB_OPEN_WRITE);
         for (unsigned i = 0; more && i < 2u << number; i++)
-            more = add_next_batch(set, &shared->promises);
+            more = add_next_batch(set, &shared->promises, add_either_way);
         close_set(set);
     }
     shared->writers_done++;
@@ -64,88 +63,47 @@ static void read_batches(unsigned number)
     close_set(set);
 }
 
-static void test_adding(mmb_kind kind)
+static void test_adding(shape of)
 {
     spawn_many(read_batches, READERS);
     spawn_many(write_batches, WRITERS);
     wait_for_all();
     expect_sealed();
-    expect_offline_bytes(kind, MOST_BATCHES);
-}
-
-static void contest_batches(unsigned number)
-{
-    (void)number;
-    mmb_set *set = open_set(MMB_OPEN_WRITE);
-    for (unsigned index = 0; index < CONTESTED_BATCHES; index++) {
-        const batch brought = batch_at(index);
-        mmb_answer answers[BATCH_SIZE];
-        if (index % 4 == 0)
-            wait_for_other_writers();
-        MUST(mmb_test_and_add_ints(set, brought.keys, BATCH_SIZE, answers, &err));
-        for (size_t i = 0; i < BATCH_SIZE; i++)
-            EXPECT(answers[i] == MMB_YES || !atomic_exchange(&shared->told_absent[index][i], true),
-                   "two callers were told that one key was absent");
-        expect_batch(set, index);
-    }
-    close_set(set);
-}
-
-static void test_contesting(mmb_kind kind)
-{
-    spawn_many(contest_batches, WRITERS);
-    wait_for_all();
-
-    unsigned never_absent = 0;
-    for (size_t index = 0; index < CONTESTED_BATCHES; index++)
-        for (size_t i = 0; i < BATCH_SIZE; i++)
-            never_absent += !shared->told_absent[index][i];
-    const double false_positives =
-        is_exact(kind) ? 0 : MMB_DEFAULT_FPR * CONTESTED_BATCHES * BATCH_SIZE;
-    EXPECT(never_absent <= false_positives, "%u new keys were absent to nobody", never_absent);
-
-    expect_sealed();
-    if (never_absent == 0)
-        expect_offline_bytes(kind, CONTESTED_BATCHES);
+    expect_offline_bytes(of, MOST_BATCHES);
 }
 
 static void close_with_the_others(unsigned number)
 {
-    (void)number;
     mmb_set *set = open_set(MMB_OPEN_WRITE);
-    add_next_batch(set, &shared->promises);
+    add_next_batch(set, &shared->promises, add_either_way);
     wait_for_other_writers();
+    stumble_often(number);
     close_set(set);
 }
 
-static void test_closing(mmb_kind kind)
+static void test_closing(shape of)
 {
     for (int round = 0; round < CLOSING_ROUNDS; round++) {
         spawn_many(close_with_the_others, WRITERS);
         wait_for_all();
         expect_sealed();
     }
-    expect_offline_bytes(kind, CLOSING_ROUNDS * WRITERS);
+    expect_offline_bytes(of, CLOSING_ROUNDS * WRITERS);
 }
 
 int main(int argc, char **argv)
 {
-    EXPECT(argc == 3, "usage: crash_share add|test-and-add|close KIND");
-    const mmb_kind kind = kind_named(argv[2]);
+    EXPECT(argc == 3, "usage: crash_share add|close SHAPE");
+    const shape of = shape_named(argv[2]);
 
     shared = shared_memory(sizeof *shared);
-    pthread_barrierattr_t attributes;
-    pthread_barrierattr_init(&attributes);
-    pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-    pthread_barrier_init(&shared->writers, &attributes, WRITERS);
+    init_shared_barrier(&shared->writers, WRITERS);
 
-    create_set(kind);
+    create_set(of);
     if (strcmp(argv[1], "add") == 0)
-        test_adding(kind);
-    else if (strcmp(argv[1], "test-and-add") == 0)
-        test_contesting(kind);
+        test_adding(of);
     else if (strcmp(argv[1], "close") == 0)
-        test_closing(kind);
+        test_closing(of);
     else
         fail("no test is named %s", argv[1]);
     return 0;

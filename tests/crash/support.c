@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 enum {
     REGION_SIZE = BATCH_SIZE * MOST_BATCHES, /* One chunk of a tally, or half one of a bitmap. */
     BATCHES_PER_REGION = 8,
+    CELLS_PER_PROBE = 8,
 };
 
 void fail(const char *format, ...)
@@ -33,28 +35,41 @@ uint64_t random_below(uint64_t *state, uint64_t limit)
     return (*state >> 32) % limit;
 }
 
-mmb_kind kind_named(const char *name)
+const shape shapes[SHAPES] = {
+    {"bloom", MMB_BLOOM, false},       {"bitmap", MMB_BITMAP, false},
+    {"counting", MMB_COUNTING, false}, {"tally", MMB_TALLY, false},
+    {"strict-bloom", MMB_BLOOM, true}, {"strict-counting", MMB_COUNTING, true},
+};
+
+shape shape_named(const char *name)
 {
-    for (mmb_kind kind = MMB_BLOOM; mmb_kind_name(kind); kind++)
-        if (strcmp(name, mmb_kind_name(kind)) == 0)
-            return kind;
-    fail("no kind is named %s", name);
+    for (size_t i = 0; i < SHAPES; i++)
+        if (strcmp(name, shapes[i].name) == 0)
+            return shapes[i];
+    fail("no shape is named %s", name);
 }
 
-bool is_exact(mmb_kind kind)
+bool is_exact(shape of)
 {
-    return kind == MMB_BITMAP || kind == MMB_TALLY;
+    return of.kind == MMB_BITMAP || of.kind == MMB_TALLY;
 }
 
-mmb_params params_of(mmb_kind kind)
+mmb_params params_of(shape of)
 {
     mmb_params params = MMB_PARAMS_INIT;
-    params.kind = kind;
+    params.kind = of.kind;
     params.keys = MMB_KEYS_INT;
-    if (is_exact(kind))
+    if (is_exact(of)) {
         params.span = REGION_SIZE * (MOST_BATCHES / BATCHES_PER_REGION);
-    else
-        params.capacity = BATCH_SIZE * MOST_BATCHES;
+        return params;
+    }
+    params.capacity = BATCH_SIZE * MOST_BATCHES;
+    params.fpr = of.several_probes ? 1e-7 : MMB_DEFAULT_FPR;
+
+    mmb_info plan = MMB_INFO_INIT;
+    MUST(mmb_plan(&params, &plan, &err));
+    EXPECT((plan.hash_count > CELLS_PER_PROBE) == of.several_probes,
+           "a key of %s sets %u cells, so it needs another error rate", of.name, plan.hash_count);
     return params;
 }
 
@@ -67,9 +82,9 @@ batch batch_at(unsigned index)
     return result;
 }
 
-void create_set(mmb_kind kind)
+void create_set(shape of)
 {
-    const mmb_params params = params_of(kind);
+    const mmb_params params = params_of(of);
     unlink(SET_PATH);
     MUST(mmb_create(SET_PATH, &params, &err));
 }
@@ -94,6 +109,18 @@ void add_batch(mmb_set *set, unsigned index)
     MUST(mmb_add_ints(set, added.keys, BATCH_SIZE, &err));
 }
 
+void add_singly(mmb_set *set, unsigned index)
+{
+    const batch added = batch_at(index);
+    for (size_t i = 0; i < BATCH_SIZE; i++)
+        MUST(mmb_add_int(set, added.keys[i], &err));
+}
+
+void add_either_way(mmb_set *set, unsigned index)
+{
+    (index % 2 ? add_singly : add_batch)(set, index);
+}
+
 unsigned count_found(mmb_set *set, unsigned index)
 {
     const batch asked = batch_at(index);
@@ -105,9 +132,9 @@ unsigned count_found(mmb_set *set, unsigned index)
     return found;
 }
 
-void build_offline(const char *path, mmb_kind kind, unsigned first_batch, unsigned batches)
+void build_offline(const char *path, shape of, unsigned first_batch, unsigned batches)
 {
-    const mmb_params params = params_of(kind);
+    const mmb_params params = params_of(of);
     mmb_build_options options = MMB_BUILD_OPTIONS_INIT;
     options.flags = MMB_BUILD_FORCE;
     options.threads = 1;
@@ -159,18 +186,18 @@ void expect_sealed(void)
     close_set(set);
 }
 
-void expect_offline_bytes(mmb_kind kind, unsigned batches)
+void expect_offline_bytes(shape of, unsigned batches)
 {
-    build_offline("offline.mmb", kind, 0, batches);
+    build_offline("offline.mmb", of, 0, batches);
     EXPECT(same_bytes(SET_PATH, "offline.mmb"), "the file differs from an offline build");
 }
 
-bool add_next_batch(mmb_set *set, ledger *promises)
+bool add_next_batch(mmb_set *set, ledger *promises, adder *add)
 {
     const unsigned index = promises->claimed++;
     if (index >= MOST_BATCHES)
         return false;
-    add_batch(set, index);
+    add(set, index);
     promises->acknowledged[index] = true;
     return true;
 }
@@ -181,4 +208,36 @@ void expect_acknowledged(mmb_set *set, const ledger *promises, unsigned latest)
     for (unsigned i = end > latest ? end - latest : 0; i < end && i < MOST_BATCHES; i++)
         if (promises->acknowledged[i])
             expect_batch(set, i);
+}
+
+void expect_keys_and_count(mmb_set *set, shape of, const ledger *promises)
+{
+    expect_acknowledged(set, promises, MOST_BATCHES);
+    mmb_info info = MMB_INFO_INIT;
+    MUST(mmb_get_info(set, &info, &err));
+    uint64_t cells = 0;
+    if (is_exact(of))
+        for (unsigned i = 0; i < promises->claimed && i < MOST_BATCHES; i++)
+            cells += count_found(set, i);
+    else
+        MUST(mmb_count_bits_set(set, 0, info.bits, &cells, &err));
+    EXPECT(info.bits_set == cells, "the count is %" PRIu64 ", not %" PRIu64, info.bits_set, cells);
+}
+
+void expect_sealed_without_scars(shape of, const ledger *promises)
+{
+    expect_sealed();
+    mmb_set *set = open_set(0);
+    expect_keys_and_count(set, of, promises);
+    close_set(set);
+    if (of.kind != MMB_BLOOM && of.kind != MMB_BITMAP)
+        return;
+
+    /* Where a second add changes nothing, doing the lost work again must leave no trace. */
+    set = open_set(MMB_OPEN_WRITE);
+    for (unsigned i = 0; i < promises->claimed; i++)
+        if (!promises->acknowledged[i])
+            add_batch(set, i);
+    close_set(set);
+    expect_offline_bytes(of, promises->claimed);
 }

@@ -27,11 +27,21 @@ void nap(void);
 /* The same state gives the same sequence. */
 uint64_t random_below(uint64_t *state, uint64_t limit);
 
-mmb_kind kind_named(const char *name);
-bool is_exact(mmb_kind kind);
+/* A kind of set, with room for every batch. */
+typedef struct shape {
+    const char *name;
+    mmb_kind kind;
+    bool several_probes; /* A key's cells then lie in several stripes. */
+} shape;
 
-/* With room for every batch. */
-mmb_params params_of(mmb_kind kind);
+enum {
+    SHAPES = 6
+};
+extern const shape shapes[SHAPES];
+
+shape shape_named(const char *name);
+bool is_exact(shape of);
+mmb_params params_of(shape of);
 
 /* No two batches share a key. In a bitmap or tally, neighbouring batches share bytes, and later
  * ones reach further, so the file keeps growing. */
@@ -41,20 +51,24 @@ typedef struct batch {
 batch batch_at(unsigned index);
 
 /* Replaces whatever is at SET_PATH. */
-void create_set(mmb_kind kind);
+void create_set(shape of);
 mmb_set *open_set(uint32_t flags);
 void close_set(mmb_set *set);
-void add_batch(mmb_set *set, unsigned index);
 unsigned count_found(mmb_set *set, unsigned index);
-void build_offline(const char *path, mmb_kind kind, unsigned first_batch, unsigned batches);
+void build_offline(const char *path, shape of, unsigned first_batch, unsigned batches);
 bool same_bytes(const char *path, const char *other_path);
+
+typedef void adder(mmb_set *set, unsigned index);
+adder add_batch;      /* In one call, which holds every stripe. */
+adder add_singly;     /* A call for each key, which holds only that key's stripes. */
+adder add_either_way; /* By the index. */
 
 void expect_batch(mmb_set *set, unsigned index);
 mmb_state expect_sound(mmb_set *set);
 void expect_sealed(void);
 
 /* SET_PATH must be what building its first batches gives. */
-void expect_offline_bytes(mmb_kind kind, unsigned batches);
+void expect_offline_bytes(shape of, unsigned batches);
 
 /* What writers have promised, for readers to hold them to. It may lie in shared memory. */
 typedef struct ledger {
@@ -63,9 +77,15 @@ typedef struct ledger {
 } ledger;
 
 /* Adds a batch that no other writer has had. False if there is none left. */
-bool add_next_batch(mmb_set *set, ledger *promises);
+bool add_next_batch(mmb_set *set, ledger *promises, adder *add);
 
 /* Looks for the acknowledged ones among the `latest` batches to be claimed. */
 void expect_acknowledged(mmb_set *set, const ledger *promises, unsigned latest);
+
+/* For when no writer is at work. A batch that was cut short may be there in part. */
+void expect_keys_and_count(mmb_set *set, shape of, const ledger *promises);
+
+/* For when the killing is over and SET_PATH has no writer. */
+void expect_sealed_without_scars(shape of, const ledger *promises);
 
 #endif

@@ -3,8 +3,24 @@
 
 load common
 
-@test "threads share a builder, a reader that is refreshed, and a writer" {
-    for_each_kind threads
+@test "threads share a builder" {
+    for_each_kind threads build
+}
+
+@test "threads share a reader that is refreshed" {
+    for_each_kind threads refresh
+}
+
+@test "threads query a follower while its file is rebuilt and replaced" {
+    for_each_kind threads follow
+}
+
+@test "the stripes order the stores of threads that add batches" {
+    for_each_shape threads batches
+}
+
+@test "threads add keys and batches through one writer, beside syncs, queries and test-and-adds" {
+    for_each_shape threads change
 }
 
 # printed_by ARGUMENT...: how many lines a job prints on four threads.
@@ -20,4 +36,22 @@ printed_by() {
     [[ $(printed_by intersect --approx --fpr 1e-9 a b) == 100000 ]]
     [[ $(printed_by xor a b) == 600000 ]]
     [[ $(printed_by occurs --min 10 --memory 32M a b a b a b a b a b) == 100000 ]]
+}
+
+# races_without GUARD ARGUMENT...
+races_without() {
+    grep -q '^MMBITS_SANITIZE:.*thread' "$MMBITS_BUILD_DIR/CMakeCache.txt" ||
+        skip "only ThreadSanitizer sees these races"
+    fails_without "$1" 'data race' threads "${@:2}"
+}
+
+@test "control: without their mutexes, a builder, a follower and a sync each have a race" {
+    races_without mutexes build bloom
+    races_without mutexes follow bloom
+    races_without mutexes change bloom
+}
+
+@test "control: without the stripes, threads that add batches have a race" {
+    races_without stripes batches bitmap
+    races_without stripes batches counting
 }

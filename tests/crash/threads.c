@@ -1,21 +1,25 @@
-/* Usage: crash_threads KIND
+/* Usage: crash_threads build|refresh|follow|batches|change SHAPE
  *
- * Threads share a builder, then a reader while its file is replaced, then a writer. */
+ * Threads share a builder, a reader or a follower whose file is replaced, or a writer. */
+#include "layout.h"
 #include "support.h"
 
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     THREADS = 4, /* For each job. */
     REPLACEMENTS = 5,
+    WARMING_BATCHES = 16,
+    WATCHED_BATCHES = 128,
 };
 
-static mmb_kind kind;
+static shape tested;
 static mmb_builder *builder;
 static mmb_set *reader;
+static mmb_follower *follower;
+static _Atomic unsigned batches_published;
+static _Atomic unsigned queries;
 static mmb_set *writer;
 static ledger promises;
 static _Atomic bool over;
@@ -42,37 +46,13 @@ static void join(team started)
 void AnnotateBenignRaceSized(const char *file, int line, const volatile void *memory, size_t size,
                              const char *description);
 
-/* As format-spec/file.md lays it out. */
-static uint64_t payload_offset(mmb_set *set)
-{
-    static const uint64_t cell_bits[] = {
-        [MMB_BLOOM] = 1, [MMB_BITMAP] = 1, [MMB_COUNTING] = 4, [MMB_TALLY] = 2};
-    mmb_info info = MMB_INFO_INIT;
-    MUST(mmb_get_info(set, &info, &err));
-    const uint64_t chunks = (info.bits * cell_bits[kind] / 8 + 65535) / 65536;
-    return (1024 + 8 * chunks + 4095) / 4096 * 4096;
-}
-
-/* Queries read the payload without a lock while a writer stores to it, by design. The state, the
- * chunk table and the handle stay under watch. An exemption outlasts its mapping, so `set` must be
- * the only handle yet, and the last to close. */
+/* Queries, syncs and a key's first look read the payload without a lock while a writer stores to
+ * it, by design. The state, the chunk table and the handle stay under watch. An exemption outlasts
+ * its mapping, so `set` must be the only handle yet, and the last to close. */
 static void exempt_payload(mmb_set *set)
 {
-    const uint64_t payload = payload_offset(set);
-    FILE *maps = fopen("/proc/self/maps", "r");
-    EXPECT(maps, "cannot read the memory map");
-    for (char line[8192]; fgets(line, sizeof line, maps);) {
-        if (!strstr(line, "/" SET_PATH))
-            continue;
-        char *rest;
-        const uint64_t begin = strtoull(line, &rest, 16);
-        const uint64_t end = strtoull(rest + 1, &rest, 16);
-        const uint64_t offset = strtoull(rest + strlen(" rw-s "), NULL, 16);
-        const uint64_t first = begin + (offset < payload ? payload - offset : 0);
-        if (first < end)
-            AnnotateBenignRaceSized(__FILE__, __LINE__, (void *)first, end - first, "payload");
-    }
-    fclose(maps);
+    const stretch payload = mapped_payload(set);
+    AnnotateBenignRaceSized(__FILE__, __LINE__, payload.start, payload.size, "payload");
 }
 #else
 static void exempt_payload(mmb_set *set)
@@ -92,16 +72,16 @@ static void *feed_builder(void *unused)
 
 static void test_building(void)
 {
-    const mmb_params params = params_of(kind);
+    const mmb_params params = params_of(tested);
     mmb_build_options options = MMB_BUILD_OPTIONS_INIT;
     options.threads = THREADS;
     MUST(mmb_build_start(SET_PATH, &params, &options, &builder, &err));
     join(start(feed_builder));
     MUST(mmb_build_finish(builder, &err));
-    expect_offline_bytes(kind, MOST_BATCHES);
+    expect_offline_bytes(tested, MOST_BATCHES);
 }
 
-static void *follow_replacements(void *unused)
+static void *keep_refreshing(void *unused)
 {
     for (bool last = false; !last; nap()) {
         last = over;
@@ -118,27 +98,127 @@ static void *follow_replacements(void *unused)
 
 static void test_refreshing(void)
 {
+    build_offline(SET_PATH, tested, MOST_BATCHES - 1, 1);
     reader = open_set(0);
-    const team followers = start(follow_replacements);
+    const team refreshers = start(keep_refreshing);
     for (unsigned batches = 1; batches <= REPLACEMENTS; batches++)
-        build_offline(SET_PATH, kind, 0, batches);
+        build_offline(SET_PATH, tested, 0, batches);
     over = true;
-    join(followers);
+    join(refreshers);
     close_set(reader);
+}
+
+/* Each file has one batch more than the one before it. */
+static void *query_follower(void *unused)
+{
+    for (bool last = false; !last; nap()) {
+        last = over;
+        const unsigned newest = batches_published - 1;
+        const batch asked = batch_at(newest);
+        mmb_answer answers[BATCH_SIZE];
+        MUST(mmb_follower_has_ints(follower, asked.keys, BATCH_SIZE, answers, &err));
+        EXPECT(!memchr(answers, MMB_NO, sizeof answers), "a follower answered from an old file");
+
+        /* The nap lets the follower move on while the file is on loan. */
+        mmb_set *lent = mmb_follower_acquire(follower);
+        nap();
+        expect_batch(lent, newest);
+        mmb_follower_release(lent);
+        queries++;
+    }
+    return unused;
+}
+
+static bool follower_has_batch(unsigned index)
+{
+    mmb_set *lent = mmb_follower_acquire(follower);
+    const bool found = count_found(lent, index) == BATCH_SIZE;
+    mmb_follower_release(lent);
+    return found;
+}
+
+static void fail_on_refusal(void *context, const mmb_error *why)
+{
+    (void)context;
+    fail("a follower passed over a good file: %s", why->message);
+}
+
+static void test_following(void)
+{
+    mmb_follow_options options = MMB_FOLLOW_OPTIONS_INIT;
+    options.interval_milliseconds = 1;
+    options.report = fail_on_refusal;
+    build_offline(SET_PATH, tested, 0, ++batches_published);
+    MUST(mmb_follow(SET_PATH, &options, &follower, &err));
+
+    const team askers = start(query_follower);
+    for (unsigned newest = 1; newest <= REPLACEMENTS; newest++) {
+        for (const unsigned enough = queries + THREADS; queries < enough;)
+            nap();
+        build_offline(SET_PATH, tested, 0, newest + 1);
+        /* Every other file is left for the queries to notice. */
+        if (newest % 2)
+            mmb_follower_update(follower);
+        else
+            while (!follower_has_batch(newest))
+                nap();
+        batches_published++;
+    }
+    over = true;
+    join(askers);
+    mmb_follower_close(follower);
+}
+
+/* In calls that each fit one hold whatever the probes, since a key left over is first looked at. */
+static void *add_in_holds(void *unused)
+{
+    const size_t keys_per_call = 16;
+    for (unsigned index; (index = promises.claimed++) < WATCHED_BATCHES; nap()) {
+        const batch added = batch_at(index);
+        for (size_t i = 0; i < BATCH_SIZE; i += keys_per_call)
+            MUST(mmb_add_ints(writer, added.keys + i, keys_per_call, &err));
+    }
+    return unused;
+}
+
+/* A batch touches chunks that the writer has changed before only within a hold. So here the payload
+ * needs no exemption, and the stripes alone must order the stores. */
+static void test_batches(void)
+{
+    create_set(tested);
+    writer = open_set(MMB_OPEN_WRITE);
+    /* Between them, these reach every chunk that the rest will. */
+    while (promises.claimed < WARMING_BATCHES)
+        add_next_batch(writer, &promises, add_batch);
+    add_batch(writer, WATCHED_BATCHES);
+
+    join(start(add_in_holds));
+    close_set(writer);
+    expect_offline_bytes(tested, WATCHED_BATCHES + 1);
 }
 
 static void *write_shared(void *unused)
 {
-    for (unsigned added = 1; add_next_batch(writer, &promises); added++) {
-        if (added % 16 == 0)
+    for (unsigned added = 1; add_next_batch(writer, &promises, add_either_way); added++) {
+        if (added % 64 == 32)
             MUST(mmb_sync(writer, &err));
-        /* A writer of its own keeps the turn changing hands between descriptors too. */
+        /* A writer of its own keeps the stripes changing hands between slots too. */
         if (added % 64 == 0) {
             mmb_set *own = open_set(MMB_OPEN_WRITE);
-            add_next_batch(own, &promises);
+            add_next_batch(own, &promises, add_either_way);
             close_set(own);
         }
     }
+    return unused;
+}
+
+static void *keep_syncing(void *unused)
+{
+    do {
+        MUST(mmb_sync(writer, &err));
+        for (int i = 0; i < 4 * THREADS; i++)
+            nap();
+    } while (!over);
     return unused;
 }
 
@@ -148,8 +228,10 @@ static void *test_and_add_shared(void *unused)
     const batch present = batch_at(0);
     do {
         mmb_answer answers[BATCH_SIZE];
+        bool found;
         MUST(mmb_test_and_add_ints(writer, present.keys, BATCH_SIZE, answers, &err));
-        EXPECT(!memchr(answers, MMB_NO, sizeof answers), "a key that was added is absent");
+        MUST(mmb_test_and_add_int(writer, present.keys[0], &found, &err));
+        EXPECT(found && !memchr(answers, MMB_NO, sizeof answers), "a key that was added is absent");
         nap();
     } while (!over);
     return unused;
@@ -173,33 +255,44 @@ static void *read_shared(void *unused)
 
 static void test_changing(void)
 {
-    promises.claimed = 0;
-    over = false;
-    create_set(kind);
+    create_set(tested);
     writer = open_set(MMB_OPEN_WRITE);
     exempt_payload(writer);
     reader = open_set(0);
-    add_next_batch(writer, &promises);
+    add_next_batch(writer, &promises, add_either_way);
 
     const team readers = start(read_shared);
     const team testers = start(test_and_add_shared);
+    const team syncers = start(keep_syncing);
     join(start(write_shared));
     over = true;
     join(readers);
     join(testers);
+    join(syncers);
 
     close_set(reader);
     close_set(writer);
     expect_sealed();
-    expect_offline_bytes(kind, MOST_BATCHES);
+    expect_offline_bytes(tested, MOST_BATCHES);
 }
 
 int main(int argc, char **argv)
 {
-    EXPECT(argc == 2, "usage: crash_threads KIND");
-    kind = kind_named(argv[1]);
-    test_building();
-    test_refreshing();
-    test_changing();
-    return 0;
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } tests[] = {{"build", test_building},
+                 {"refresh", test_refreshing},
+                 {"follow", test_following},
+                 {"batches", test_batches},
+                 {"change", test_changing}};
+
+    EXPECT(argc == 3, "usage: crash_threads build|refresh|follow|batches|change SHAPE");
+    tested = shape_named(argv[2]);
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
+        if (strcmp(argv[1], tests[i].name) == 0) {
+            tests[i].run();
+            return 0;
+        }
+    fail("no test is named %s", argv[1]);
 }

@@ -58,7 +58,7 @@ static void watch_call(system_call call)
 {
     if (*current == ADDING && call == CALL_SET_LENGTH)
         enter(GROWING);
-    else if (*current == GROWING && (call == CALL_ALLOCATE || call == CALL_LOCK))
+    else if (*current == GROWING && call == CALL_SYNC)
         enter(ADDING);
     else if (*current == BUILDING && call == CALL_SYNC)
         enter(PUBLISHING);

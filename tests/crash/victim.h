@@ -8,7 +8,7 @@ typedef enum phase {
     IDLE,
     OPENING,
     ADDING,
-    GROWING, /* From an add's change of length until it goes on to the new chunks. */
+    GROWING, /* From an add's change of length until it syncs that. */
     CLOSING, /* Beside another writer. */
     SEALING,
     BUILDING,
