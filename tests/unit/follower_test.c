@@ -1,6 +1,8 @@
 /* A follower moves to each good file at its path, and to no other. */
 #include "support.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -136,4 +138,34 @@ Test(follower, an_overwritten_file_gives_errors_until_it_is_whole)
     cr_assert_not(found);
     copy_file("next", "set", false);
     cr_assert_eq(member(), 2);
+}
+
+static void *keep_updating(void *finished)
+{
+    while (!*(atomic_bool *)finished) {
+        mmb_follower_update(follower);
+        mmb_follower_release(mmb_follower_acquire(follower));
+    }
+    return NULL;
+}
+
+static bool update_and_ask(void *unused)
+{
+    (void)unused;
+    bool found = false;
+    alarm(30);
+    mmb_follower_update(follower);
+    return mmb_follower_has(follower, text_key("1"), &found, NULL) == MMB_OK && found;
+}
+
+Test(follower, a_child_that_is_forked_during_another_threads_call_can_use_it)
+{
+    atomic_bool finished = false;
+    pthread_t thread;
+    follow(1);
+    cr_assert_eq(pthread_create(&thread, NULL, keep_updating, &finished), 0);
+    for (int i = 0; i < 50; i++)
+        assert_in_child(update_and_ask, NULL);
+    finished = true;
+    pthread_join(thread, NULL);
 }

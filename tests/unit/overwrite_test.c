@@ -6,6 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+    CHUNK_BITS = 65536 * 8
+};
+
 TestSuite(overwrite, .init = enter_scratch, .fini = remove_scratch, .timeout = 120);
 
 static mmb_params larger(mmb_params params)
@@ -90,6 +94,7 @@ static void check_writer(mmb_kind kind, const char *source, bool truncating)
 
     copy_file(source, "set", truncating);
     ASSERT_STATUS(mmb_add_int(writer, 4097, &last_error), MMB_ERR_REPLACED);
+    cr_assert_neq(state_of("set"), MMB_LIVE, "the writer kept its locks");
     ASSERT_STATUS(mmb_sync(writer, &last_error), MMB_ERR_REPLACED);
     ASSERT_STATUS(mmb_close(writer, &last_error), MMB_ERR_REPLACED);
     cr_assert(same_bytes("set", source), "a writer changed the copy of %s", source);
@@ -110,6 +115,99 @@ Test(overwrite, a_writer_fails_and_leaves_what_was_put_there)
             check_writer(kind, "larger", truncating);
             check_writer(kind, "older", truncating);
         }
+    }
+}
+
+Test(overwrite, a_reader_does_not_take_a_trailer_for_members_of_a_longer_bitmap)
+{
+    BUILD_TEXTS("set", sample_params(MMB_BITMAP), "1", "1000000");
+    BUILD_TEXTS("shorter", sample_params(MMB_BITMAP), "2");
+    mmb_set *old = open_set("set");
+    cr_assert(has_int(old, 1000000));
+    copy_file("shorter", "set", false);
+    mmb_set *writer = open_with("set", MMB_OPEN_WRITE);
+
+    bool found = true;
+    ASSERT_STATUS(mmb_has_int(old, CHUNK_BITS, &found, &last_error), MMB_ERR_REPLACED);
+    cr_assert_not(found);
+    assert_every_query_fails(old);
+    mmb_set *fresh = NULL;
+    ASSERT_OK(mmb_refresh(old, &fresh, &last_error));
+    cr_assert(fresh && count_members(fresh) == 1);
+    close_set(fresh);
+    close_set(old);
+    close_set(writer);
+}
+
+Test(overwrite, a_second_writer_does_not_hide_a_rollback_from_the_first)
+{
+    mmb_set *first = start_live("set", sample_params(MMB_BITMAP));
+    add_int(first, 1);
+    copy_file("set", "older", true);
+    add_int(first, CHUNK_BITS);
+    copy_file("older", "set", false);
+
+    mmb_set *second = open_with("set", MMB_OPEN_WRITE);
+    for (int64_t value = 2; value < CHUNK_BITS; value += 1000)
+        add_int(second, value);
+    outwait_lease();
+    ASSERT_STATUS(mmb_add_int(first, CHUNK_BITS + 1, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_close(first, &last_error), MMB_ERR_REPLACED);
+    close_set(second);
+    ASSERT_OK(verify_file("set"));
+}
+
+/* As if the rest of the file had been copied after its first page. */
+static void copy_torn(const char *early, const char *late, const char *to)
+{
+    char page[4096];
+    copy_file(late, to, true);
+    const int from = open(early, O_RDONLY);
+    const int into = open(to, O_WRONLY);
+    cr_assert(read(from, page, sizeof page) == sizeof page &&
+              write(into, page, sizeof page) == sizeof page && close(from) + close(into) == 0);
+}
+
+Test(overwrite, a_torn_copy_that_is_put_back_under_an_idle_writer_is_sound)
+{
+    BUILD_TEXTS("set", sample_params(MMB_BITMAP), "1");
+    mmb_set *idle = open_with("set", MMB_OPEN_WRITE);
+    copy_file("set", "early", true);
+    add_int(idle, 2);
+    copy_torn("early", "set", "backup");
+    copy_file("backup", "set", true);
+
+    mmb_set *next = NULL;
+    cr_assert(file_has("set", "1") && verify_file("set") == MMB_OK);
+    ASSERT_STATUS(open_at_once("set", MMB_OPEN_WRITE, &next), MMB_ERR_BUSY);
+    assert_message_has("overwritten under a writer");
+    ASSERT_STATUS(mmb_close(idle, &last_error), MMB_ERR_REPLACED);
+    close_set(open_with("set", MMB_OPEN_WRITE));
+    cr_assert(file_has("set", "1") && verify_file("set") == MMB_OK);
+}
+
+Test(overwrite, a_copy_made_during_removals_recovers_if_the_file_grew_or_was_reopened)
+{
+    for (int round = 0; round < 16; round++) {
+        const bool reopens = round > 0;
+        unlink("set");
+        BUILD_TEXTS("set", sample_params(MMB_BITMAP), "1", "2", "3");
+        mmb_set *writer = open_with("set", MMB_OPEN_WRITE);
+        cr_assert(remove_int(writer, 2));
+        copy_file("set", "early", true);
+        if (reopens) {
+            close_set(writer);
+            writer = open_with("set", MMB_OPEN_WRITE);
+        } else {
+            add_int(writer, SAMPLE_SPAN - 1);
+        }
+        cr_assert(remove_int(writer, 3));
+        copy_torn("early", "set", "backup");
+        close_set(writer);
+
+        copy_file("backup", "set", true);
+        close_set(open_with("set", MMB_OPEN_WRITE));
+        cr_assert(file_has("set", "1") && verify_file("set") == MMB_OK);
     }
 }
 

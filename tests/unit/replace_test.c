@@ -1,5 +1,4 @@
 /* When a path comes to name another file, readers can follow it and writers are told. */
-#include "store/hold.h"
 #include "support.h"
 
 #include <errno.h>
@@ -128,14 +127,6 @@ Test(replace, a_writer_is_told_and_refreshes_into_a_writer)
     add_int(fresh, 3);
     close_set(fresh);
     cr_expect(file_has("set", "2") && file_has("set", "3") && state_of("set") == MMB_SEALED);
-}
-
-/* A writer looks at its path only now and then. */
-static void outwait_lease(void)
-{
-    const int64_t end = mmb_coarse_clock() + MMB_LEASE_NANOSECONDS;
-    while (mmb_coarse_clock() < end)
-        usleep(1000);
 }
 
 Test(replace, a_writer_is_told_of_a_move_or_deletion)

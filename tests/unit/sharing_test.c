@@ -247,3 +247,13 @@ Test(sharing, a_child_does_not_keep_the_locks_of_its_dead_parent)
     cr_expect_eq(state_of("set"), MMB_SEALED);
     close(line[0]);
 }
+
+/* The sanitizers see a slip here: the trailer alone lies in the last unit of disk space. */
+Test(sharing, a_file_that_ends_with_a_huge_page_takes_keys)
+{
+    const int64_t span = (int64_t)(2 * 1024 * 1024 - 4096) * 8;
+    mmb_set *set = start_live("set", bitmap_params(0, (uint64_t)span));
+    add_int(set, span - 1);
+    close_set(set);
+    cr_expect(size_of_file("set") == (size_t)2 << 20 && verify_file("set") == MMB_OK);
+}

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "store/hold.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -185,6 +187,13 @@ bool remove_int(mmb_set *set, int64_t value)
     bool found = false;
     ASSERT_OK(mmb_remove_int(set, value, &found, &last_error));
     return found;
+}
+
+void outwait_lease(void)
+{
+    const int64_t end = mmb_coarse_clock() + MMB_LEASE_NANOSECONDS;
+    while (mmb_coarse_clock() < end)
+        usleep(1000);
 }
 
 void assert_in_child(bool (*work)(void *context), void *context)

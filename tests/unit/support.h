@@ -56,6 +56,8 @@ mmb_set *start_live(const char *path, mmb_params params);
 void add_int(mmb_set *set, int64_t value);
 /* Whether the value was present. */
 bool remove_int(mmb_set *set, int64_t value);
+/* After this, a writer's next change looks at its path and its session. */
+void outwait_lease(void);
 
 /* Runs `work` in a child, which then ends without closing anything, and expects it to return true.
  * `work` must not assert: Criterion would hang. */

@@ -11,7 +11,8 @@
  *     MMB_ERR_FULL       A key that is already present never fails so.
  *     MMB_ERR_REPLACED   The file was renamed over, moved, deleted or overwritten, with its keys.
  *
- * A change notices a rename within a few milliseconds, and mmb_sync and mmb_close always do. */
+ * mmb_sync and mmb_close always notice a rename. A change does within a few milliseconds, unless
+ * the handle is exclusive. */
 #ifndef MMBITS_CHANGE_H
 #define MMBITS_CHANGE_H
 

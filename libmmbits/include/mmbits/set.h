@@ -2,7 +2,8 @@
  *
  * Threads may share a handle. Any query can be the first to touch a damaged part of the file, and
  * then fails with MMB_ERR_DAMAGED: it never guesses. Once the file has been overwritten in place,
- * as by cp, every call fails with MMB_ERR_REPLACED, and mmb_refresh opens the new one. */
+ * as by cp, calls fail with MMB_ERR_REPLACED, and mmb_refresh opens the new one. If the parameters
+ * are the same and the file was not truncated, queries may instead answer from the new one. */
 #ifndef MMBITS_SET_H
 #define MMBITS_SET_H
 

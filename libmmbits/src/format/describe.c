@@ -215,7 +215,7 @@ static const struct {
     {MMB_STATE_FIELD(state), "state", as_state},
     {MMB_STATE_FIELD(session), "session", as_session_word},
     {MMB_STATE_FIELD(extent), "extent", as_extent},
-    {MMB_STATE_FIELD(last_slot), "last slot", as_session_word},
+    {MMB_STATE_FIELD(last_join), "last join", as_session_word},
     {MMB_STATE_FIELD(gap), "padding", as_zeros},
     {MMB_STATE_FIELD(count), "count", as_count},
     {MMB_STATE_FIELD(stale), "stale", as_session_word},

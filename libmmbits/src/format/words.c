@@ -38,7 +38,7 @@ uint64_t mmb_state_encode(const mmb_header *header, mmb_file_state state)
 bool mmb_state_decode(const mmb_header *header, uint64_t word, mmb_file_state *state)
 {
     state->tag = (mmb_state_tag)low_bits(word, TAG_BITS);
-    state->chunks = low_bits(word, FALLING_BIT) >> TAG_BITS;
+    state->chunks = mmb_chunks_of_state(word);
     state->falling = word >> FALLING_BIT & 1 || state->tag == MMB_STATE_OPEN_0_1;
     const uint64_t fewest = mmb_is_filter(header->kind) ? header->chunks : 0;
     return state->tag != 0 && word == mmb_state_encode(header, *state) && state->chunks >= fewest &&
@@ -90,7 +90,7 @@ bool mmb_sector_is_tidy(const mmb_state_sector *sector, bool sealed)
     bool tidy = mmb_all_zero(sector->gap, sizeof sector->gap) &&
                 mmb_all_zero(sector->padding, sizeof sector->padding);
     uint64_t fields =
-        sector->session | sector->extent | sector->last_slot | sector->stale | sector->origin;
+        sector->session | sector->extent | sector->last_join | sector->stale | sector->origin;
     for (const mmb_stripe *each = sector->stripes; each < sector->stripes + MMB_STRIPES; each++) {
         tidy = tidy && mmb_all_zero(each->gap, sizeof each->gap) &&
                mmb_all_zero(each->padding, sizeof each->padding);

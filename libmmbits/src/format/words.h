@@ -33,7 +33,7 @@ typedef struct mmb_state_sector {
     mmb_word state;
     mmb_word session;
     mmb_word extent;
-    mmb_word last_slot;
+    mmb_word last_join;
     uint8_t gap[32];
     mmb_word count;
     mmb_word stale; /* An mmb_staleness. */
@@ -81,6 +81,12 @@ typedef struct mmb_file_state {
 static inline bool mmb_is_sealed(mmb_file_state state)
 {
     return state.tag == MMB_STATE_SEALED;
+}
+
+/* Without checking the word. */
+static inline uint64_t mmb_chunks_of_state(uint64_t word)
+{
+    return (word & INT32_MAX) >> 2;
 }
 
 uint64_t mmb_state_encode(const mmb_header *header, mmb_file_state state);

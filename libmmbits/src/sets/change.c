@@ -19,6 +19,15 @@ static mmb_status require_writer(const mmb_set *set, mmb_error *err)
     return MMB_OK;
 }
 
+/* A writer that has been overwritten must learn it here, and give up its locks. */
+static mmb_status conclude_change(mmb_set *set, mmb_status status, mmb_error *err)
+{
+    status = mmb_conclude(set, status, err);
+    if (status == MMB_ERR_REPLACED || status == MMB_ERR_DAMAGED)
+        MMB_TRY(mmb_check_session(&set->writer, err));
+    return status;
+}
+
 /* Converts keys up to the first that needs more thought. */
 static size_t convert(const mmb_header *header, mmb_operation operation, mmb_batch batch,
                       uint64_t *keys)
@@ -32,7 +41,7 @@ static size_t convert(const mmb_header *header, mmb_operation operation, mmb_bat
 static mmb_status change_run(mmb_set *set, mmb_operation operation, mmb_run run, mmb_answer *found,
                              mmb_error *err)
 {
-    return mmb_conclude(set, mmb_change_run(&set->writer, operation, run, found, err), err);
+    return conclude_change(set, mmb_change_run(&set->writer, operation, run, found, err), err);
 }
 
 static mmb_status remove_range(mmb_set *set, mmb_range range, mmb_answer *found, mmb_error *err)
@@ -87,7 +96,7 @@ static mmb_status change_some(mmb_set *set, mmb_operation operation, mmb_batch b
                                   ? mmb_change_filter(writer, &change, err)
                                   : mmb_change_cells(writer, &change, err);
     *done = change.done;
-    return mmb_conclude(set, status, err);
+    return conclude_change(set, status, err);
 }
 
 __attribute__((noinline)) static mmb_status
@@ -125,7 +134,7 @@ MMB_INLINE mmb_status change_one(mmb_set *set, mmb_operation operation, mmb_batc
     if (set->writes && mmb_is_filter(header->kind) && operation != MMB_REMOVE &&
         (batch.keys || mmb_rule_has_values(hasher->rule)) && mmb_hash_one(hasher, batch, &hash)) {
         status = mmb_change_filter_key(&set->writer, operation, hash, &answer, err);
-        status = status == MMB_OK ? MMB_OK : mmb_conclude(set, status, err);
+        status = status == MMB_OK ? MMB_OK : conclude_change(set, status, err);
     } else {
         status = change(set, operation, batch, &answer, err);
     }
@@ -222,6 +231,6 @@ mmb_status mmb_remove_range(mmb_set *set, mmb_range range, mmb_error *err)
 mmb_status mmb_sync(mmb_set *set, mmb_error *err)
 {
     MMB_TRY(require_writer(set, err));
-    MMB_TRY(mmb_conclude(set, mmb_sync_changes(&set->writer, err), err));
+    MMB_TRY(conclude_change(set, mmb_sync_changes(&set->writer, err), err));
     return mmb_check_path(&set->file, err);
 }

@@ -17,13 +17,57 @@ struct mmb_follower {
 
     /* It changes under both mutexes, and the follower is one of its users. */
     mmb_set *current;
-    pthread_mutex_t current_mutex; /* Held only to take a reference, so queries never wait long. */
+    unsigned forks; /* When update_mutex was last initialised. */
 
     pthread_mutex_t update_mutex; /* Guards the rest. */
     bool has_refused;
     struct statx refused; /* Zeros if the path named nothing. */
     bool refusal_stands;  /* Until that file changes, there is no use in checking it again. */
 };
+
+/* Guards each follower's `current` and `forks`. It is never held for long, and a fork waits for it.
+ */
+static pthread_mutex_t current_mutex = PTHREAD_MUTEX_INITIALIZER;
+static unsigned forks;
+static bool watching_forks;
+
+static void lock_current(void)
+{
+    pthread_mutex_lock(&current_mutex);
+}
+
+static void unlock_current(void)
+{
+    pthread_mutex_unlock(&current_mutex);
+}
+
+static void count_fork(void)
+{
+    forks++;
+    unlock_current();
+}
+
+static int watch_forks(void)
+{
+    lock_current();
+    const int error = watching_forks ? 0 : pthread_atfork(lock_current, unlock_current, count_fork);
+    watching_forks = error == 0;
+    unlock_current();
+    return error;
+}
+
+/* In a forked child, the thread that was updating is gone. */
+static pthread_mutex_t *update_mutex_of(mmb_follower *follower)
+{
+    lock_current();
+    if (follower->forks != forks) {
+        follower->forks = forks;
+        follower->has_refused = false;
+        pthread_mutex_init(&follower->update_mutex, NULL);
+    }
+    unlock_current();
+    return &follower->update_mutex;
+}
 
 static bool same_time(struct statx_timestamp a, struct statx_timestamp b)
 {
@@ -36,7 +80,7 @@ static bool is_overwritten(const mmb_file *file, const struct statx *now)
     if (!mmb_same_file(now, &file->identity))
         return false;
     /* Reading the guard of an empty file would fault. */
-    if (now->stx_size == 0 || !mmb_guard_holds(&file->mapping.guard))
+    if (now->stx_size == 0 || mmb_file_is_overwritten(file))
         return true;
 
     /* The guard misses an overwrite with the same header and no truncation, as by rsync --inplace.
@@ -62,9 +106,9 @@ static void move_to(mmb_follower *follower, mmb_set *fresh)
 {
     mmb_set *old = follower->current;
     fresh->users = 1;
-    pthread_mutex_lock(&follower->current_mutex);
+    lock_current();
     follower->current = fresh;
-    pthread_mutex_unlock(&follower->current_mutex);
+    unlock_current();
     mmb_follower_release(old);
 }
 
@@ -120,7 +164,7 @@ static void update(mmb_follower *follower)
 
 void mmb_follower_update(mmb_follower *follower)
 {
-    pthread_mutex_lock(&follower->update_mutex);
+    pthread_mutex_lock(update_mutex_of(follower));
     update(follower);
     pthread_mutex_unlock(&follower->update_mutex);
 }
@@ -134,12 +178,13 @@ mmb_status mmb_follow(const char *path, const mmb_follow_options *given, mmb_fol
     MMB_TRY(mmb_check_flags(options.flags, MMB_OPEN_BULK, "mmb_follow_options", err));
     if (options.interval_milliseconds == 0)
         options.interval_milliseconds = DEFAULT_INTERVAL_MILLISECONDS;
+    const int error = watch_forks();
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot follow it", path);
     mmb_follower *follower = malloc(sizeof *follower);
     if (!follower)
         return MMB_FAIL_MEMORY(err);
-    *follower = (mmb_follower){.options = options,
-                               .current_mutex = PTHREAD_MUTEX_INITIALIZER,
-                               .update_mutex = PTHREAD_MUTEX_INITIALIZER};
+    *follower = (mmb_follower){.options = options, .update_mutex = PTHREAD_MUTEX_INITIALIZER};
 
     mmb_open_options opening = MMB_OPEN_OPTIONS_INIT;
     opening.flags = options.flags;
@@ -164,14 +209,14 @@ mmb_set *mmb_follower_acquire(mmb_follower *follower)
 {
     /* While one thread checks a new file, the others go on with the old. */
     if (mmb_coarse_clock() >= follower->next_update &&
-        pthread_mutex_trylock(&follower->update_mutex) == 0) {
+        pthread_mutex_trylock(update_mutex_of(follower)) == 0) {
         update(follower);
         pthread_mutex_unlock(&follower->update_mutex);
     }
-    pthread_mutex_lock(&follower->current_mutex);
+    lock_current();
     mmb_set *set = follower->current;
     set->users++;
-    pthread_mutex_unlock(&follower->current_mutex);
+    unlock_current();
     return set;
 }
 

@@ -218,8 +218,8 @@ mmb_status mmb_has_int(mmb_set *set, int64_t value, bool *found, mmb_error *err)
         !mmb_is_readable(&set->file, position >> header->chunk_shift))
         return ask_one(set, mmb_value_batch(&value, 1), found, err);
     *found = mmb_cell(set->file.payload, position, 1);
-    return mmb_guard_holds(&set->bloom.guard) ? MMB_OK
-                                              : set->bloom.overwritten(&set->bloom, found, err);
+    return mmb_file_is_overwritten(&set->file) ? set->bloom.overwritten(&set->bloom, found, err)
+                                               : MMB_OK;
 }
 
 mmb_status mmb_has_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers,

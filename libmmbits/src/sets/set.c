@@ -82,9 +82,8 @@ mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err)
 
     /* A writer that finds itself overwritten drops its locks, which the new one would wait for. */
     const bool lost_session =
-        set->writes && mmb_check_session((mmb_writer *)&set->writer, NULL) == MMB_ERR_REPLACED;
-    return lost_session || !mmb_guard_holds(&file->mapping.guard) ? mmb_reopen(set, fresh, err)
-                                                                  : MMB_OK;
+        set->writes && mmb_check_for_rollback((mmb_writer *)&set->writer, NULL) == MMB_ERR_REPLACED;
+    return lost_session || mmb_file_is_overwritten(file) ? mmb_reopen(set, fresh, err) : MMB_OK;
 }
 
 mmb_status mmb_close(mmb_set *set, mmb_error *err)

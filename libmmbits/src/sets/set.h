@@ -26,7 +26,11 @@ mmb_status mmb_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error
 /* Every public call that reads the file ends with this. */
 static inline mmb_status mmb_conclude(const mmb_set *set, mmb_status status, mmb_error *err)
 {
-    return mmb_unless_overwritten(&set->file.mapping, status, err);
+    const mmb_file *file = &set->file;
+    /* A damaged state word can make the file seem to have shrunk. */
+    if (status == MMB_ERR_DAMAGED)
+        return mmb_unless_overwritten(&file->mapping, status, err);
+    return mmb_file_is_overwritten(file) ? mmb_fail_overwritten(file->path, err) : status;
 }
 
 /* Fails for a filter. `what` completes "it cannot ...". */

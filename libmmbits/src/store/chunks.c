@@ -144,7 +144,12 @@ mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_
     }
 
     *has_bytes = verdict != MMB_FOUND_EMPTY;
-    if (*has_bytes && !atomic_exchange(&file->readable[chunk], true))
+    if (!*has_bytes)
+        return MMB_OK;
+    uint_fast64_t end = 0;
+    while (end <= chunk && !atomic_compare_exchange_weak(&file->readable_end, &end, chunk + 1))
+        continue;
+    if (!atomic_exchange(&file->readable[chunk], true))
         atomic_fetch_add(&file->readable_count, 1);
     return MMB_OK;
 }

@@ -27,6 +27,7 @@ typedef struct mmb_file {
      * now and filled later, so emptiness is never remembered. */
     atomic_bool *readable;
     atomic_uint_fast64_t readable_count;
+    atomic_uint_fast64_t readable_end; /* Past the last such chunk. */
     atomic_bool bulk;
     atomic_bool met_damage; /* A query has failed for it. */
 } mmb_file;
@@ -46,6 +47,20 @@ mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_
 static inline void mmb_file_write_state(const mmb_file *file, mmb_file_state state)
 {
     atomic_store(&file->state->state, mmb_state_encode(&file->header, state));
+}
+
+/* The guard cannot see a shorter file with the same header written over this one. But no writer
+ * takes a chunk out of use, and where that chunk was there may now be a trailer. */
+MMB_INLINE bool mmb_file_has_shrunk(const mmb_file *file)
+{
+    return mmb_chunks_of_state(atomic_load_explicit(&file->state->state, memory_order_relaxed)) <
+           atomic_load_explicit(&file->readable_end, memory_order_relaxed);
+}
+
+/* Vouches for the reads that came before it. */
+MMB_INLINE bool mmb_file_is_overwritten(const mmb_file *file)
+{
+    return !mmb_guard_holds(&file->mapping.guard) || MMB_UNLIKELY(mmb_file_has_shrunk(file));
 }
 
 /* That the file is as long as its state says. */

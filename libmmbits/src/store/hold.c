@@ -46,12 +46,42 @@ mmb_status mmb_check_session(mmb_writer *writer, mmb_error *err)
     return mmb_session_goes_on(writer) ? MMB_OK : end_session(writer, err);
 }
 
+/* All that a writer has prepared stays so until the seal. */
+static bool preparations_stand(const mmb_writer *writer)
+{
+    const mmb_file *file = writer->file;
+    const uint64_t durable_extent = writer->durable_extent;
+    const bool may_lower_cells = writer->may_lower_cells;
+    mmb_file_state state;
+    uint64_t extent;
+    if (mmb_state_decode(&file->header, file->state->state, &state) && may_lower_cells &&
+        !state.falling)
+        return false;
+    if (mmb_extent_decode(&file->header, file->state->extent, &extent) && extent < durable_extent)
+        return false;
+    for (uint64_t chunk = 0; chunk < file->header.chunks; chunk++)
+        if (writer->chunk_uses[chunk] != MMB_CHUNK_UNPREPARED &&
+            mmb_entry_tag(file->table[chunk]) != MMB_TAG_DIRTY)
+            return false;
+    return true;
+}
+
+mmb_status mmb_check_for_rollback(mmb_writer *writer, mmb_error *err)
+{
+    MMB_TRY(mmb_check_session(writer, err));
+    const uint64_t last_join = writer->file->state->last_join;
+    if (last_join != writer->last_join && !preparations_stand(writer))
+        return end_session(writer, err);
+    writer->last_join = last_join;
+    return MMB_OK;
+}
+
 /* Renews the lease, unless *pauser says that a process has paused the writers. */
 static mmb_status try_renewing(mmb_writer *writer, pid_t *pauser, mmb_error *err)
 {
     /* A pause that this misses begins after this reading, and so outwaits the lease. */
     const int64_t now = mmb_coarse_clock();
-    MMB_TRY(mmb_check_session(writer, err));
+    MMB_TRY(mmb_check_for_rollback(writer, err));
     MMB_TRY(mmb_check_path(writer->file, err));
     MMB_TRY(mmb_lock_holder(writer->locks.fd, MMB_LOCK_PAUSE, writer->file->path, pauser, err));
     if (!*pauser)
@@ -67,17 +97,20 @@ mmb_status mmb_check_lease(mmb_writer *writer, mmb_error *err)
     return mmb_lease_lasts(writer) ? MMB_OK : try_renewing(writer, &pauser, err);
 }
 
-/* No slot is given out twice while anyone could remember it, so a dead one stays dead. */
+/* A dead slot stays dead: a session gives each out once, until 2^31 writers have joined it. */
 static mmb_status attend_to_holder(mmb_writer *writer, mmb_stripe *stripe, mmb_waiter *waiter,
                                    mmb_error *err)
 {
     MMB_TRY(mmb_check_session(writer, err));
-    const uint32_t slot = mmb_stripe_holder(stripe);
-    if (slot == writer->slot || atomic_load(&stripe->lock) == 0)
+    const uint32_t lock = atomic_load(&stripe->lock);
+    const uint32_t slot = lock & ~MMB_STRIPE_SLEEPER;
+    if (lock == 0 || slot == writer->slot)
         return MMB_OK;
 
-    pid_t holder;
-    MMB_TRY(mmb_slot_holder(writer->locks.fd, slot, writer->file->path, &holder, err));
+    /* Only damage leaves a lock that names a lower slot. */
+    pid_t holder = 0;
+    if (slot >= MMB_FIRST_SLOT)
+        MMB_TRY(mmb_slot_holder(writer->locks.fd, slot, writer->file->path, &holder, err));
     if (holder)
         return mmb_keep_waiting(waiter, changing, holder, err);
     if (mmb_stripe_take_over(stripe, slot, writer->slot)) {
@@ -157,7 +190,7 @@ static mmb_status check_echoes(mmb_writer *writer, mmb_stripes stripes, mmb_erro
 }
 
 /* For a holder of every stripe, who goes by the whole file's count. */
-static mmb_status measure_room(mmb_writer *writer, uint64_t *room, mmb_error *err)
+static mmb_status mend_count_and_measure_room(mmb_writer *writer, uint64_t *room, mmb_error *err)
 {
     const mmb_file *file = writer->file;
     mmb_state_sector *sector = file->state;
@@ -180,7 +213,7 @@ mmb_status mmb_hold_begin(mmb_writer *writer, mmb_stripes stripes, uint64_t cell
     MMB_TRY(lock_under_lease(writer, &stripes, cells, err));
     mmb_status status = check_echoes(writer, stripes, err);
     if (status == MMB_OK && stripes == MMB_ALL_STRIPES)
-        status = measure_room(writer, &room, err);
+        status = mend_count_and_measure_room(writer, &room, err);
     if (status != MMB_OK) {
         mmb_unlock_stripes(writer, stripes);
         return status;

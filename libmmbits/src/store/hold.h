@@ -33,12 +33,16 @@ static inline uint64_t mmb_hold_room(const mmb_hold *hold)
 mmb_status mmb_hold_begin(mmb_writer *writer, mmb_stripes stripes, uint64_t cells, mmb_hold *hold,
                           mmb_error *err);
 
-/* For a call that changes nothing, and must still fail where a hold would. */
+/* For a call that changes nothing, and must still fail where a hold would. It never waits. */
 mmb_status mmb_check_lease(mmb_writer *writer, mmb_error *err);
 
 /* That this process opened the writer, that no sync has failed, and that the file's bytes are those
  * of the writer's own session. */
 mmb_status mmb_check_session(mmb_writer *writer, mmb_error *err);
+
+/* That too, and more. A writer that joins an older copy of the session, put back while this one was
+ * idle, can take the sequences past those that this one left. */
+mmb_status mmb_check_for_rollback(mmb_writer *writer, mmb_error *err);
 
 /* MMB_ERR_REPLACED unless the path still names the file. */
 mmb_status mmb_check_path(const mmb_file *file, mmb_error *err);

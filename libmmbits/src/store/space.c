@@ -14,7 +14,7 @@ enum {
 
 mmb_status mmb_space_init(mmb_space *space, const mmb_file *file, mmb_error *err)
 {
-    const uint64_t largest = mmb_file_length(&file->header, file->header.chunks);
+    const uint64_t largest = mmb_open_file_length(&file->header, file->header.chunks);
     *space = (mmb_space){file, calloc(mmb_divide_up(largest, MMB_HUGE_PAGE), sizeof(bool))};
     return space->reserved ? MMB_OK : MMB_FAIL_MEMORY(err);
 }

@@ -9,7 +9,7 @@
  * piece. So space is reserved in units of that size. */
 typedef struct mmb_space {
     const mmb_file *file;
-    bool *reserved; /* For each unit. Whoever extends the file keeps the last one true. */
+    bool *reserved; /* For each unit, up to the end of the file, even after it is extended. */
 } mmb_space;
 
 mmb_status mmb_space_init(mmb_space *space, const mmb_file *file, mmb_error *err);

@@ -36,8 +36,8 @@ static mmb_status count_changed_chunks(mmb_writer *writer, uint64_t chunks, mmb_
     for (uint64_t chunk = 0; chunk < chunks && writer->changing_chunks > 0; chunk++) {
         if (writer->chunk_uses[chunk] != MMB_CHUNK_CHANGING)
             continue;
-        writer->chunk_uses[chunk] = MMB_CHUNK_DIRTY;
         writer->changing_chunks--;
+        writer->chunk_uses[chunk] = MMB_CHUNK_DIRTY;
 
         mmb_file_state state;
         const uint64_t entry = atomic_load(&file->table[chunk]);
@@ -69,7 +69,7 @@ static mmb_status raise_floors(mmb_writer *writer, uint64_t chunks, mmb_error *e
 mmb_status mmb_sync_changes(mmb_writer *writer, mmb_error *err)
 {
     /* This comes first: in a child, the mutex may be held by a thread that is not there. */
-    MMB_TRY(mmb_check_session(writer, err));
+    MMB_TRY(mmb_check_for_rollback(writer, err));
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(writer->file, &state, err));
 

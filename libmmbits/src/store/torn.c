@@ -53,7 +53,7 @@ static mmb_status read_sector(struct subject *subject, mmb_error *err)
 enum trailer_state {
     TRAILER_MATCHES,
     TRAILER_DIFFERS,
-    TRAILER_IS_BEHIND, /* Damage is a likelier cause than a copy, which reads the trailer last. */
+    TRAILER_IS_WIPED, /* Damage is a likelier cause than a copy. */
 };
 
 static mmb_status compare_trailer(const struct subject *subject, enum trailer_state *result,
@@ -61,21 +61,26 @@ static mmb_status compare_trailer(const struct subject *subject, enum trailer_st
 {
     const mmb_state_sector *sector = &subject->sector;
     uint64_t extent;
-    *result = sector->extent == 0 ? TRAILER_MATCHES : TRAILER_IS_BEHIND;
+    *result = sector->extent == 0 ? TRAILER_MATCHES : TRAILER_IS_WIPED;
     if (!mmb_extent_decode(subject->header, sector->extent, &extent))
         return MMB_OK;
 
+    struct stat status;
     mmb_trailer trailer;
+    MMB_TRY(mmb_file_status(subject->fd, subject->path, &status, err));
     const int error = mmb_read_at(subject->fd, &trailer, sizeof trailer,
                                   mmb_file_length(subject->header, extent));
     if (error && error != ENODATA)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot read", subject->path);
+
+    /* A writer wipes the trailer itself when it extends the file. */
+    const bool extended = (uint64_t)status.st_size > mmb_open_file_length(subject->header, extent);
     *result = error ? TRAILER_DIFFERS : TRAILER_MATCHES;
-    for (unsigned i = 0; i < MMB_STRIPES && !error && *result != TRAILER_IS_BEHIND; i++) {
+    for (unsigned i = 0; i < MMB_STRIPES && !error && *result != TRAILER_IS_WIPED; i++) {
         const mmb_stripe *stripe = &sector->stripes[i];
         const uint64_t echo = trailer.stripes[i].echo;
-        if (echo < stripe->sequence)
-            *result = TRAILER_IS_BEHIND;
+        if (echo == 0 && (!extended || stripe->lock || sector->stale))
+            *result = TRAILER_IS_WIPED;
         else if (echo - stripe->sequence > (stripe->lock || sector->stale))
             *result = TRAILER_DIFFERS;
     }
@@ -106,22 +111,24 @@ static mmb_status judge(const struct subject *subject, mmb_consistency *result, 
         return MMB_OK;
     MMB_TRY(judge_count(subject, result, err));
 
-    /* A writer that is alive has seen no reboot, whatever boot id a container shows. */
     MMB_TRY(
         mmb_lock_is_held(subject->fd, MMB_LOCK_WRITER, subject->path, &result->has_writers, err));
-    if (result->has_writers || sector->origin == 0)
+    if (sector->origin == 0)
         return MMB_OK;
 
-    uint64_t origin;
-    MMB_TRY(mmb_origin_of(subject->fd, state.tag, subject->path, &origin, err));
+    /* A writer that is alive has seen no reboot, whatever boot id a container shows. */
+    uint64_t origin = sector->origin;
+    if (!result->has_writers)
+        MMB_TRY(mmb_origin_of(subject->fd, state.tag, subject->path, &origin, err));
     if (origin != sector->origin) {
         *result = (mmb_consistency){.torn = true, .count = MMB_COUNT_UNKNOWN};
         return MMB_OK;
     }
 
+    /* But a copy can be put back under one that is idle. */
     enum trailer_state trailer;
     MMB_TRY(compare_trailer(subject, &trailer, err));
-    if (trailer == TRAILER_MATCHES)
+    if (trailer == TRAILER_MATCHES || (result->has_writers && trailer == TRAILER_IS_WIPED))
         return MMB_OK;
 
     /* A copy reads the count before the cells, so it is a lower bound unless they can fall. If they
@@ -142,9 +149,13 @@ mmb_status mmb_check_consistency(int fd, const mmb_header *header, const char *p
         if (!consistency->torn)
             return MMB_OK;
 
-        /* A writer that came or went meanwhile could be the cause, and has changed the sector. */
+        /* A writer that came, went or worked meanwhile could be the cause: the sector shows it. */
         const mmb_state_sector before = subject.sector;
         MMB_TRY(read_sector(&subject, err));
+        if (consistency->has_writers && memcmp(&before, &subject.sector, sizeof before) != 0) {
+            consistency->torn = false;
+            return judge_count(&subject, consistency, err);
+        }
         if (before.state == subject.sector.state && before.extent == subject.sector.extent &&
             before.session == subject.sector.session && before.origin == subject.sector.origin)
             return MMB_OK;

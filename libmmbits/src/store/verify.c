@@ -98,7 +98,7 @@ static mmb_status look_at_running_count(const mmb_file *file, uint64_t unused, m
     MMB_TRY(mmb_file_read_state(file, &state, err));
     MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
     *verdict = MMB_FOUND_SOUND;
-    if (mmb_is_sealed(state) || consistency.torn || consistency.count == MMB_COUNT_UNKNOWN ||
+    if (mmb_is_sealed(state) || consistency.count == MMB_COUNT_UNKNOWN ||
         (consistency.has_writers && state.falling))
         return MMB_OK;
 

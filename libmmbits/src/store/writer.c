@@ -26,7 +26,7 @@ static void clear_session(const mmb_file *file, uint64_t count)
     sector->count = mmb_count_encode(&file->header, count);
     sector->extent = 0;
     sector->session = 0;
-    sector->last_slot = 0;
+    sector->last_join = 0;
     for (unsigned i = 0; i < MMB_STRIPES; i++) {
         mmb_stripe *stripe = &sector->stripes[i];
         stripe->lock = 0;
@@ -135,14 +135,17 @@ static mmb_status lock_to_join(mmb_writer *writer, mmb_waiter *waiter, bool *oth
         MMB_TRY(mmb_unless_overwritten(&file->mapping, MMB_OK, err));
         MMB_TRY(has_other_writers(writer, others, err));
         MMB_TRY(mmb_file_read_state(file, &state, err));
-        if (!*others || state.tag == MMB_STATE_OPEN)
+        mmb_consistency consistency = {0};
+        if (*others)
+            MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+        if (!*others || (state.tag == MMB_STATE_OPEN && !consistency.torn))
             return MMB_OK;
 
         pid_t holder;
         MMB_TRY(mmb_lock_drop(&writer->locks, MMB_LOCK_EXCLUSIVE, err));
         MMB_TRY(mmb_lock_holder(writer->locks.fd, MMB_LOCK_WRITER, file->path, &holder, err));
         MMB_TRY(mmb_back_off(waiter,
-                             mmb_is_sealed(state)
+                             state.tag != MMB_STATE_OPEN_0_1
                                  ? "it was overwritten under a writer that has not yet closed it"
                                  : "mmbits 0.1 has it open for writing",
                              holder, err));
@@ -151,14 +154,15 @@ static mmb_status lock_to_join(mmb_writer *writer, mmb_waiter *waiter, bool *oth
 
 static mmb_status take_slot(mmb_writer *writer, mmb_error *err)
 {
-    mmb_word *last_slot = &writer->file->state->last_slot;
+    mmb_word *last_join = &writer->file->state->last_join;
+    writer->slot = (uint32_t)*last_join;
     for (pid_t holder = MMB_UNKNOWN_HOLDER; holder;) {
-        const uint64_t last = *last_slot;
-        writer->slot =
-            last < MMB_FIRST_SLOT || last >= MMB_LAST_SLOT ? MMB_FIRST_SLOT : (uint32_t)last + 1;
-        *last_slot = writer->slot;
+        const uint32_t last = writer->slot;
+        writer->slot = last < MMB_FIRST_SLOT || last >= MMB_LAST_SLOT ? MMB_FIRST_SLOT : last + 1;
         MMB_TRY(mmb_slot_holder(writer->locks.fd, writer->slot, writer->file->path, &holder, err));
     }
+    /* With the time in it, a join of an older copy does not repeat a word that others have seen. */
+    *last_join = writer->last_join = (uint64_t)(mmb_coarse_clock() / 1000000) << 32 | writer->slot;
     return mmb_slot_take(&writer->locks, writer->slot, err);
 }
 
@@ -242,7 +246,7 @@ static mmb_status seal(mmb_writer *writer, mmb_error *err)
 static mmb_status leave(mmb_writer *writer, bool *synced, mmb_error *err)
 {
     bool others;
-    MMB_TRY(mmb_check_session(writer, err));
+    MMB_TRY(mmb_check_for_rollback(writer, err));
     MMB_TRY(has_other_writers(writer, &others, err));
     if (others) {
         MMB_TRY(mmb_sync_changes(writer, err));

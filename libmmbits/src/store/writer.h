@@ -23,7 +23,8 @@ typedef struct mmb_writer {
     mmb_wait wait;
     uint32_t slot;
     uint64_t session;
-    _Atomic int64_t lease_end; /* On the coarse clock. */
+    _Atomic uint64_t last_join; /* As the file had it at the last check for a rollback. */
+    _Atomic int64_t lease_end;  /* On the coarse clock. */
 
     /* Each of these ends the writer's work. */
     atomic_int sync_error;   /* The page cache may not be what is on the disk. */
@@ -38,7 +39,7 @@ typedef struct mmb_writer {
     _Atomic uint64_t durable_extent;
     atomic_bool may_lower_cells;
     _Atomic uint8_t *chunk_uses;
-    _Atomic uint64_t changing_chunks;
+    _Atomic uint64_t changing_chunks; /* Never too high, even for a moment. */
 
     /* The kernel reports a failed sync to one caller only, so syncs go one at a time. */
     pthread_mutex_t sync_mutex;
