@@ -1,4 +1,4 @@
-# Programs that put the library through power loss, failing calls and full disks.
+# Programs that put the library through power loss, copying, failing calls and full disks.
 add_library(fault_support OBJECT support.c)
 target_link_libraries(fault_support PUBLIC mmbits_static)
 
@@ -10,10 +10,20 @@ string(REGEX MATCHALL "\nWRAP[A-Z_]*.[^,]+, [a-z0-9_]+" wrappers "${source}")
 list(TRANSFORM wrappers REPLACE ".*, " "LINKER:--wrap=")
 target_link_options(fault_calls INTERFACE ${wrappers})
 
-add_executable(power_loss power_loss.c disk.c)
+add_executable(power_loss power_loss.c disk.c reboot.c recording.c workload.c)
 target_link_libraries(power_loss PRIVATE fault_support fault_calls)
 
-add_executable(injection injection.c foreign_scenarios.c ring_scenarios.c scenarios.c)
+add_executable(lasting_damage lasting_damage.c disk.c)
+target_link_libraries(lasting_damage PRIVATE fault_support fault_calls)
+
+add_executable(live_copy live_copy.c workload.c)
+target_link_libraries(live_copy PRIVATE fault_support fault_calls)
+
+add_executable(count_syncs count_syncs.c)
+target_link_libraries(count_syncs PRIVATE fault_support fault_calls)
+
+add_executable(injection injection.c scenarios.c follower_scenarios.c foreign_scenarios.c
+               ring_scenarios.c writer_scenarios.c)
 target_link_libraries(injection PRIVATE fault_support fault_calls)
 
 add_executable(full_disk full_disk.c)

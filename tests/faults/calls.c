@@ -12,12 +12,21 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
+enum {
+    TICK_MILLISECONDS = 3
+};
+
 unsigned calls_boot;
+struct calls_disguise calls_disguise;
+time_t calls_seconds_ahead;
 bool calls_refuse_unnamed_files;
 
 static call_hook *current_hook;
+static pthread_mutex_t hook_mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool in_hook;
 static atomic_long blocks;
 static atomic_long mapped_bytes;
 
@@ -42,19 +51,33 @@ struct holdings calls_holdings(void)
 /* Also sets errno, if the call is to fail. */
 static int ask_hook(const struct call *call)
 {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static _Thread_local bool in_hook;
     if (!current_hook || in_hook)
         return CALL_PROCEEDS;
 
     const int saved = errno;
     in_hook = true;
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&hook_mutex);
     const int fate = current_hook(call);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&hook_mutex);
     in_hook = false;
     errno = fate > 0 ? fate : saved;
     return fate;
+}
+
+void calls_interleave(void (*run)(void *context), void *context)
+{
+    pthread_mutex_unlock(&hook_mutex);
+    in_hook = false;
+    run(context);
+    in_hook = true;
+    pthread_mutex_lock(&hook_mutex);
+}
+
+static int disguise(int result, struct stat *status)
+{
+    if (result == 0 && status->st_ino == calls_disguise.real)
+        status->st_ino = calls_disguise.shown;
+    return result;
 }
 
 static void *count_block(void *block)
@@ -113,11 +136,7 @@ WRAP_SYSTEM(int, access, (const char *path, int mode), (path, mode), -1, EIO, EN
 WRAP_SYSTEM(int, fchmod, (int fd, mode_t mode), (fd, mode), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, fchown, (int fd, uid_t user, gid_t group), (fd, user, group), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, flock, (int fd, int operation), (fd, operation), fd, ENOLCK, EINTR)
-WRAP_SYSTEM(int, fstat, (int fd, struct stat *status), (fd, status), fd, EIO, ENOMEM)
-WRAP_SYSTEM(int, fstatat, (int fd, const char *path, struct stat *status, int flags),
-            (fd, path, status, flags), fd, EIO, ENOMEM)
 WRAP_SYSTEM(int, ftruncate, (int fd, off_t length), (fd, length), fd, ENOSPC, EIO, EINTR)
-WRAP_SYSTEM(int, getentropy, (void *bytes, size_t size), (bytes, size), -1, EIO)
 WRAP_SYSTEM(int, linkat, (int from, const char *old, int to, const char *name, int flags),
             (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(off_t, lseek, (int fd, off_t offset, int whence), (fd, offset, whence), fd, EIO)
@@ -127,6 +146,8 @@ WRAP_SYSTEM(int, renameat2, (int from, const char *old, int to, const char *name
             (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(int, sched_getaffinity, (pid_t process, size_t size, cpu_set_t *cpus),
             (process, size, cpus), -1, EINVAL)
+WRAP_SYSTEM(int, statx, (int fd, const char *path, int flags, unsigned mask, struct statx *status),
+            (fd, path, flags, mask, status), fd, EIO, ENOMEM)
 WRAP_SYSTEM(int, sync_file_range, (int fd, off_t offset, off_t size, unsigned flags),
             (fd, offset, size, flags), fd, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(int, unlinkat, (int fd, const char *path, int flags), (fd, path, flags), fd, EIO)
@@ -238,6 +259,46 @@ WRAP(int, openat, (int folder, const char *path, int flags, mode_t mode))
     if (strcmp(path, "/proc/sys/kernel/random/boot_id") == 0)
         return open_boot_id();
     return __real_openat(folder, path, flags, mode);
+}
+
+WRAP(int, fstat, (int fd, struct stat *status))
+{
+    return FATE(fstat, fd, EIO, ENOMEM) ? -1 : disguise(__real_fstat(fd, status), status);
+}
+
+WRAP(int, fstatat, (int fd, const char *path, struct stat *status, int flags))
+{
+    if (FATE(fstatat, fd, EIO, ENOMEM))
+        return -1;
+    return disguise(__real_fstatat(fd, path, status, flags), status);
+}
+
+/* Which of two sessions drew the higher number decides how a copy is judged, so a seed fixes it. */
+WRAP(int, getentropy, (void *bytes, size_t size))
+{
+    if (FATE(getentropy, -1, EIO))
+        return -1;
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] = (uint8_t)random_below(256);
+    return 0;
+}
+
+WRAP(int, clock_gettime, (clockid_t clock, struct timespec *now))
+{
+    static atomic_long simulated;
+    if (clock != CLOCK_MONOTONIC_COARSE)
+        return __real_clock_gettime(clock, now);
+    const long milliseconds = simulated += TICK_MILLISECONDS;
+    *now = (struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000};
+    return 0;
+}
+
+WRAP(time_t, time, (time_t * out))
+{
+    const time_t now = __real_time(NULL) + calls_seconds_ahead;
+    if (out)
+        *out = now;
+    return now;
 }
 
 /* Linux frees the descriptor even when close fails. */

@@ -1,9 +1,13 @@
 /* Stands between the library and the system. The linker's --wrap sends here every call that can
- * fail, so the library under test is the one that ships. */
+ * fail, so the library under test is the one that ships.
+ *
+ * The coarse clock is simulated, and outruns a writer's lease between any two readings. So every
+ * hold of stripes makes its system calls, and a run repeats however loaded the machine is. */
 #ifndef FAULTS_CALLS_H
 #define FAULTS_CALLS_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* What becomes of a call: one of these, or an errno to fail with. */
 enum {
@@ -23,8 +27,20 @@ typedef int call_hook(const struct call *call);
 /* Returns the hook that it replaces. Either may be NULL. */
 call_hook *calls_set_hook(call_hook *hook);
 
+/* For a hook: runs something whose calls come to the hook in turn, as another process's would. */
+void calls_interleave(void (*run)(void *context), void *context);
+
 /* Each number has a boot id of its own. */
 extern unsigned calls_boot;
+
+/* Shows one file under another's inode number, as if it were that file in a later boot. */
+extern struct calls_disguise {
+    ino_t real;
+    ino_t shown;
+} calls_disguise;
+
+/* Added to the time of day, to make files look old. */
+extern time_t calls_seconds_ahead;
 
 /* Acts as a file system that lacks O_TMPFILE. */
 extern bool calls_refuse_unnamed_files;

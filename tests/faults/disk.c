@@ -2,26 +2,8 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    SECTOR = 512
-};
-
-static uint64_t random_state;
-
-void seed_random(uint64_t seed)
-{
-    random_state = seed;
-}
-
-unsigned random_below(size_t limit)
-{
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (unsigned)((random_state >> 32) * limit >> 32);
-}
 
 /* NULL if there is none. The model keeps each file open, so no inode number is used twice. */
 static struct disk_file *file_at(struct disk *disk, const char *path)
@@ -45,8 +27,7 @@ static struct disk_file *file_at(struct disk *disk, const char *path)
 static bool observe_file(struct disk_file *file)
 {
     const struct image now = image_of_fd(file->fd);
-    const struct image last = file->versions[file->version_count - 1];
-    if (now.size == last.size && memcmp(now.bytes, last.bytes, now.size) == 0) {
+    if (same_image(now, file->versions[file->version_count - 1])) {
         free(now.bytes);
         return false;
     }
@@ -123,18 +104,15 @@ static struct image any_version(const struct disk_file *file)
     return file->versions[choices[random_below(COUNT_OF(choices))]];
 }
 
-struct image disk_crash(const struct disk *disk)
+struct image disk_crash(const struct disk *disk, ino_t *inode)
 {
     const struct disk_file *file = disk->names[random_below(disk->name_count)];
+    *inode = file ? file->inode : 0;
     if (!file)
         return (struct image){NULL, 0};
 
     const struct image image = image_new(any_version(file).size);
-    for (size_t at = 0; at < image.size; at += SECTOR) {
-        const struct image source = any_version(file);
-        const size_t end = source.size < image.size ? source.size : image.size;
-        if (at < end)
-            memcpy(image.bytes + at, source.bytes + at, end - at < SECTOR ? end - at : SECTOR);
-    }
+    for (size_t at = 0; at < image.size; at += SECTOR)
+        copy_sector(image, any_version(file), at);
     return image;
 }

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 enum {
-    MOST_VERSIONS = 128,
+    MOST_VERSIONS = 256,
     MOST_FILES = 64,
 };
 
@@ -40,10 +40,6 @@ void disk_sync(struct disk *disk, int fd);
 bool is_folder(int fd);
 
 /* One thing that a power loss now could leave. Its bytes are NULL if that is no file. */
-struct image disk_crash(const struct disk *disk);
-
-/* The one source of chance, so that a seed repeats a run. */
-void seed_random(uint64_t seed);
-unsigned random_below(size_t limit);
+struct image disk_crash(const struct disk *disk, ino_t *inode);
 
 #endif

@@ -10,9 +10,6 @@
 
 #define FOREIGN_PATH "foreign"
 
-#define OLD_KEYS ((key_mask)0x0000000000000155)
-#define NEW_KEYS ((key_mask)0x8421084210842a00)
-
 static struct image old_roaring;
 static struct image new_roaring;
 
@@ -71,11 +68,6 @@ static void import(struct trial *trial)
     const mmb_stream stream = {"image", read_image, &rest};
     trial->keys = NEW_KEYS;
     attempt(trial, mmb_import_roaring(PATH, &stream, MMB_KEYS_INT, NULL, &err));
-}
-
-static bool same_image(struct image a, struct image b)
-{
-    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 static void export(struct trial *trial)

@@ -15,7 +15,9 @@ inject() {
 @test "every call of the library's that can fail is wrapped" {
     local infallible='^(_|mmb_|mem|str(len|n?cmp|casecmp|r?chr|pbrk|c?spn|error_r)$|v?snprintf$'
     infallible+='|bcmp$|pthread_(mutex|cond|join|sigmask)|sig(del|fill)set$|fmin$|log1p$|round$'
-    infallible+='|clock_gettime$|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|time$|qsort$'
+    infallible+='|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|qsort$'
+    # The only use of syscall is for futexes, whose result nothing depends on.
+    infallible+='|syscall$|getpid$|sigaction$|raise$|llabs$'
     infallible+='|pow$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open|get|stat|strerror)$'
     infallible+='|mdb_txn_abort$)'
     nm --undefined-only --just-symbols "$BUILD/lib/libmmbits.a" | grep -vE "$infallible|:$|^$" |
@@ -52,9 +54,19 @@ inject() {
     inject write-exclusive bitmap
 }
 
+@test "faults in one writer hold up no other" {
+    inject write-beside-another bloom tally
+}
+
+@test "faults in taking a stripe from a dead writer" {
+    inject take-over bloom bitmap
+}
+
 @test "faults in recovering" {
     inject recover bloom tally
     inject recover-after-reboot counting bitmap
+    inject recover-copy bloom
+    inject recover-restored-copy bitmap
 }
 
 @test "faults in verifying" {
@@ -73,6 +85,7 @@ inject() {
 
 @test "faults in merging" {
     inject merge bloom tally
+    inject merge-live bitmap
 }
 
 @test "faults in an exact count that spills, and in an intersection that does not" {
@@ -82,6 +95,18 @@ inject() {
 
 @test "faults in following a replacement" {
     inject refresh bitmap
+}
+
+@test "a follower answers from the old file through any fault, and then moves to the new one" {
+    inject follow bloom bitmap
+}
+
+@test "no fault makes a follower move to a damaged file" {
+    inject follow-past-damage bitmap
+}
+
+@test "a follower gets over an overwrite in place, whatever fails" {
+    inject follow-overwrite bitmap
 }
 
 @test "faults in creating, changing and reading a ring" {

@@ -66,6 +66,7 @@ static void check_file(void)
         return;
     }
     REQUIRE(verified_state(PATH) != MMB_LIVE, "leaked a lock");
+    require_nothing_held();
     const key_mask keys = keys_in(PATH, trial.kind);
     REQUIRE(keys == trial.keys || (trial.failed && !trial.may_be_absent && keys == trial.former),
             "the keys are %016" PRIx64 ", not %016" PRIx64, keys, trial.keys);

@@ -1,11 +1,13 @@
-/* Usage: power_loss KIND HISTORIES [SYNC_TO_DROP]
+/* Usage: power_loss KIND CHUNKS HISTORIES [SYNC_TO_DROP|boot-id]
  *
- * Runs seeded histories in the current folder. Whenever the disk or the library's promises change,
- * it draws files that a power loss could leave, and checks them in a later boot. */
+ * Runs seeded histories of one path in the current folder, and checks what a power loss at any
+ * moment could leave. Up to two writers change the file, act during each other's syncs, and are
+ * sometimes killed, which leaves their unsynced pages to the next. */
 #include "calls.h"
-#include "disk.h"
+#include "reboot.h"
 
-#include <inttypes.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,313 +16,300 @@
 
 enum {
     STEPS = 24,
-    CRASHES_PER_CHANGE = 3,
-    MOST_CRASHES = 256,
-    SECOND_LOSS_ONE_IN = 8,
     WRITERS = 2,
+    KILL_ONE_IN = 8,
 };
 
-struct promise {
-    bool exists;
-    key_mask least; /* Synced, and not removed since. */
-    key_mask most;  /* Present at some time since the last sync. */
-};
-
-/* A file keeps one of two promises, which differ while it is being replaced. */
-struct crash {
-    struct image image;
-    struct promise promise;
-    struct promise former;
-};
-
-/* A hook runs under the library's mutexes, so its crashes wait here until the call returns. */
-struct recording {
-    struct disk *disk;
-    struct promise promise;
-    struct promise former;
-    bool replacing;
-    const char *file_sync; /* What the next sync of a file is for. */
-    const char *folder_sync;
-    struct crash crashes[MOST_CRASHES];
-    size_t crash_count;
-};
-
-struct history {
+static struct history {
     struct recording recording;
+    struct workload workload;
     mmb_set *writers[WRITERS];
     size_t writer_count;
-    unsigned counts[KEYS];
-    unsigned reach; /* Keys lie below this. It rises, so that exact kinds grow in several steps. */
-};
+    bool staying;
+    bool abandoned;
+    bool falling;
+
+    struct bounds syncing; /* What the call under way will have made durable. */
+    mmb_set *bystander;    /* A writer that may act during that call's syncs. */
+    bool disk_is_full;
+    bool doomed;          /* The writers will be killed before the next step. */
+    struct image at_kill; /* Once that has happened, nothing that they do counts. */
+} history;
 
 static mmb_kind kind;
-static const char *dropped_sync = "";
-static struct recording *current;
-static unsigned long checked[2]; /* After one power loss, and after two. */
+static unsigned long interleavings;
+static unsigned long kills;
 
-static void draw_crashes(struct recording *recording, unsigned count)
+static bool killed(void)
 {
-    for (unsigned i = 0; i < count; i++) {
-        REQUIRE(recording->crash_count < MOST_CRASHES, "too many crashes in one call");
-        recording->crashes[recording->crash_count++] =
-            (struct crash){disk_crash(recording->disk), recording->promise,
-                           recording->replacing ? recording->former : recording->promise};
-    }
+    return history.at_kill.bytes != NULL;
 }
 
-static int record_call(const struct call *call)
+static void kill_writers(void)
 {
-    if (disk_observe(current->disk))
-        draw_crashes(current, CRASHES_PER_CHANGE);
-    if (strcmp(call->name, "fsync") != 0)
-        return CALL_PROCEEDS;
-
-    const char *purpose = is_folder(call->fd) ? current->folder_sync : current->file_sync;
-    if (strcmp(purpose, dropped_sync) != 0)
-        disk_sync(current->disk, call->fd);
-    if (strcmp(purpose, "seal") == 0)
-        current->file_sync = "sealed";
-    return CALL_PROCEEDS;
+    record_changes(&history.recording);
+    history.at_kill = image_of_path(PATH);
+    kills++;
 }
 
-static void record(struct recording *recording, const char *file_sync, const char *folder_sync)
+/* The promises widen before the change begins. */
+static void change(mmb_set *writer, bool add)
 {
-    recording->file_sync = file_sync;
-    recording->folder_sync = folder_sync;
-    current = recording;
-    calls_set_hook(record_call);
-}
-
-static bool keeps(struct promise promise, key_mask keys)
-{
-    return promise.exists && !(promise.least & ~keys) &&
-           (!is_exact(kind) || !(keys & ~promise.most));
-}
-
-static void check_flatten(const char *path, mmb_state state, key_mask keys)
-{
-    const mmb_status status = mmb_flatten("flat.mmb", path, NULL, &err);
-    if (state == MMB_SEALED) {
-        MUST(status);
-        REQUIRE(keys_in("flat.mmb", MMB_BLOOM) == keys, "flattening changed the keys");
+    struct recording *recording = &history.recording;
+    const key_mask keys = (add ? choose_keys_to_add : choose_keys_to_remove)(&history.workload);
+    const struct bounds after = workload_bounds(&history.workload);
+    if (add) {
+        recording->promise.keys.most |= keys;
+        history.syncing.most |= keys;
     } else {
-        REQUIRE(status != MMB_OK && strstr(err.message, path), "flattened before its recovery");
+        recording->promise.keys.least &= after.least;
+        history.syncing.least &= after.least;
     }
-    REQUIRE((unlink("flat.mmb") == 0) == (status == MMB_OK), "a refused flatten left a file");
+
+    const char *const *outer_syncs = recording->syncs;
+    const char *fall = history.falling ? "fall-again" : "fall";
+    recording->syncs = add ? SYNCS("grow", "grow") : SYNCS(fall);
+    history.falling |= !add && keys;
+    history.workload.busy |= keys;
+    MUST((add ? add_keys : remove_keys)(writer, kind, keys));
+    history.workload.busy &= ~keys;
+    recording->syncs = outer_syncs;
+    if (killed())
+        history.workload.unknown |= keys;
 }
 
-static void check_crashes(struct recording *recording, unsigned losses);
-
-static void repair_and_lose_power(const char *path, const struct crash *crash)
+static void change_as_bystander(void *writer)
 {
-    struct recording recording = {.disk = disk_new(path),
-                                  .promise = crash->promise,
-                                  .former = crash->former,
-                                  .replacing = true};
-    record(&recording, "recover", "recover");
-    repair(path);
-    check_crashes(&recording, 2);
-    disk_free(recording.disk);
+    change(writer, kind == MMB_BLOOM || random_below(history.falling ? 2 : 6) > 0);
 }
 
-static key_mask promised_keys_in(const char *path, const struct crash *crash)
+static void perhaps_interleave(void)
 {
-    const key_mask keys = keys_in(path, kind);
-    REQUIRE(keeps(crash->promise, keys) || keeps(crash->former, keys),
-            "the keys are %016" PRIx64 ", not from %016" PRIx64 " to %016" PRIx64, keys,
-            crash->promise.least, crash->promise.most);
-    return keys;
-}
-
-static void check_crash(const struct crash *crash, unsigned losses)
-{
-    checked[losses - 1]++;
-    if (!crash->image.bytes) {
-        REQUIRE(!crash->promise.exists || !crash->former.exists, "the file is gone");
+    mmb_set *writer = history.bystander;
+    if (!writer || killed() || random_below(2))
         return;
-    }
-
-    const char *path = losses == 1 ? "after-one-loss.mmb" : "after-two-losses.mmb";
-    image_save(crash->image, path);
-    const mmb_state state = verified_state(path);
-    const key_mask keys = promised_keys_in(path, crash);
-    REQUIRE(state != MMB_LIVE, "the file has a writer");
-    if (kind == MMB_COUNTING)
-        check_flatten(path, state, keys);
-
-    if (losses == 1 && state == MMB_ABANDONED && random_below(SECOND_LOSS_ONE_IN) == 0)
-        repair_and_lose_power(path, crash);
-    else
-        repair(path);
-
-    /* Recovery may uncover unsynced keys, in a chunk whose entry still said that it was empty. */
-    REQUIRE(!(keys & ~promised_keys_in(path, crash)), "recovery lost keys");
+    history.bystander = NULL;
+    calls_interleave(change_as_bystander, writer);
+    history.bystander = writer;
+    interleavings++;
 }
 
-/* Ends a recording, and reboots into each of its crashes. */
-static void check_crashes(struct recording *recording, unsigned losses)
+static int on_call(const struct call *call)
 {
-    calls_set_hook(NULL);
-    disk_observe(recording->disk);
-    draw_crashes(recording, 1);
+    if (killed())
+        return CALL_PROCEEDS;
+    const bool is_sync = strcmp(call->name, "fsync") == 0;
+    const bool changed = record_changes(&history.recording);
+    if (history.doomed && (changed || is_sync) && random_below(3) == 0)
+        kill_writers();
 
-    const size_t end = strlen(situation);
-    snprintf(situation + end, sizeof situation - end, ", after a power loss");
-    calls_boot++;
-    for (size_t i = 0; i < recording->crash_count; i++) {
-        check_crash(&recording->crashes[i], losses);
-        free(recording->crashes[i].image.bytes);
-    }
-    recording->crash_count = 0;
-    calls_boot--;
-    situation[end] = '\0';
+    /* Another writer's stores may fall on either side of what the sync writes out. */
+    if (is_sync)
+        perhaps_interleave();
+    if (is_sync && !killed())
+        record_sync(&history.recording, call->fd);
+    if (is_sync)
+        perhaps_interleave();
+
+    if (!history.disk_is_full || strcmp(call->name, "ftruncate") != 0)
+        return CALL_PROCEEDS;
+    history.disk_is_full = false;
+    return ENOSPC;
 }
 
-static void acknowledge(struct history *history)
+static void begin_call(const char *const *syncs)
 {
-    key_mask keys = 0;
-    for (unsigned key = 0; key < KEYS; key++)
-        keys |= history->counts[key] ? KEY_BIT(key) : 0;
-    history->recording.promise = (struct promise){true, keys, keys};
-    history->recording.replacing = false;
+    history.recording.syncs = syncs;
+    history.syncing = workload_bounds(&history.workload);
 }
 
-static mmb_set *any_writer(const struct history *history)
+static void acknowledge(bool sealed)
 {
-    return history->writers[random_below(history->writer_count)];
+    if (killed())
+        return;
+    history.recording.promise = (struct promise){true, sealed, history.syncing};
+    history.recording.replacing = false;
 }
 
-static void open_writer(struct history *history)
+/* Puts the chosen writer last. */
+static mmb_set *choose_writer(void)
 {
-    record(&history->recording, "open", "open-folder");
-    MUST(open_with(PATH, MMB_OPEN_WRITE, &history->writers[history->writer_count++]));
+    mmb_set **last = &history.writers[history.writer_count - 1];
+    mmb_set **chosen = &history.writers[random_below(history.writer_count)];
+    mmb_set *writer = *chosen;
+    *chosen = *last;
+    *last = writer;
+    history.bystander = history.writer_count > 1 ? history.writers[0] : NULL;
+    return writer;
 }
 
-static void close_writer(struct history *history)
+static mmb_status try_opening(mmb_set **writer)
 {
-    record(&history->recording, history->writer_count == 1 ? "seal" : "leave", "close");
-    MUST(mmb_close(history->writers[--history->writer_count], &err));
-    acknowledge(history);
+    begin_call(SYNCS("open-folder", history.abandoned ? "reopen" : "open", "undo-open"));
+    history.recording.promise.sealed = false;
+    return open_with(PATH, MMB_OPEN_WRITE, writer);
 }
 
-static void sync_writer(struct history *history)
+static void open_writer(void)
 {
-    record(&history->recording, "sync", "sync");
-    MUST(mmb_sync(any_writer(history), &err));
-    acknowledge(history);
+    MUST(try_opening(&history.writers[history.writer_count++]));
+    history.abandoned = false;
 }
 
-static void add_keys(struct history *history)
+/* There is no room for the trailer, so a file that was sealed must be sealed again. */
+static void open_on_full_disk(void)
 {
-    history->reach += random_below(KEYS / 3);
-    if (history->reach > KEYS)
-        history->reach = KEYS;
-
-    /* No counter is taken to where it would stick. */
-    const unsigned most = kind == MMB_COUNTING || kind == MMB_TALLY ? 2 : 1;
-    key_mask keys = 0;
-    for (int i = 0; i < 4; i++) {
-        const unsigned key = random_below(history->reach);
-        if (history->counts[key] < most && !(keys & KEY_BIT(key))) {
-            history->counts[key]++;
-            keys |= KEY_BIT(key);
-        }
-    }
-
-    int64_t values[KEYS];
-    const size_t count = values_of(kind, keys, values);
-    history->recording.promise.most |= keys;
-    record(&history->recording, "grow", "grow");
-    MUST(mmb_add_ints(any_writer(history), values, count, &err));
+    mmb_set *writer;
+    history.doomed = false;
+    history.disk_is_full = true;
+    REQUIRE(!succeeded(try_opening(&writer)), "a writer came in though the disk was full");
+    REQUIRE(history.abandoned || verified_state(PATH) == MMB_SEALED, "the file was left open");
 }
 
-static void remove_keys(struct history *history)
+static void close_writer(void)
 {
-    key_mask keys = 0;
-    for (unsigned key = 0; key < KEYS; key++) {
-        if (history->counts[key] == 0 || random_below(2))
-            continue;
-        keys |= KEY_BIT(key);
-        if (--history->counts[key] == 0)
-            history->recording.promise.least &= ~KEY_BIT(key);
-    }
-
-    int64_t values[KEYS];
-    const size_t count = values_of(kind, keys, values);
-    record(&history->recording, "remove", "remove");
-    MUST(mmb_remove_ints(any_writer(history), values, count, NULL, &err));
+    const bool last = history.writer_count == 1;
+    mmb_set *writer = choose_writer();
+    begin_call(last ? SYNCS("seal-cells", "seal-table", "seal-state") : SYNCS("leave"));
+    history.writer_count--;
+    MUST(mmb_close(writer, &err));
+    acknowledge(last);
+    history.falling &= !last;
 }
 
-static void begin_replacing(struct history *history, key_mask keys)
+/* The shared lock, as a merge holds it, keeps the last writer from sealing. */
+static void close_while_read(void)
 {
-    struct recording *recording = &history->recording;
+    const int fd = open(PATH, O_RDONLY);
+    struct flock shared = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
+    REQUIRE(fcntl(fd, F_OFD_SETLK, &shared) == 0, "cannot take the shared lock");
+    begin_call(SYNCS("close-unsealed"));
+    history.writer_count = 0;
+    REQUIRE(mmb_close(history.writers[0], &err) == MMB_ERR_BUSY, "a close was not kept waiting");
+    acknowledge(false);
+    history.abandoned = true;
+    close(fd);
+}
+
+static void sync_writer(void)
+{
+    begin_call(SYNCS("sync"));
+    MUST(mmb_sync(choose_writer(), &err));
+    acknowledge(false);
+}
+
+static void add_some(void)
+{
+    change(choose_writer(), true);
+}
+
+static void remove_some(void)
+{
+    change(choose_writer(), kind == MMB_BLOOM);
+}
+
+/* With no keys, it creates the file. */
+static void make_file(const char *path, key_mask keys)
+{
+    struct recording *recording = &history.recording;
     recording->former = recording->promise;
-    recording->promise = (struct promise){true, keys, keys};
+    recording->promise = (struct promise){true, true, {keys, keys}};
     recording->replacing = true;
-    for (unsigned key = 0; key < KEYS; key++)
-        history->counts[key] = keys >> key & 1;
-    history->reach = KEYS / 8;
-    record(recording, "publish", "publish-folder");
-}
+    history.workload = workload_new(kind, keys);
+    history.doomed = history.abandoned = history.falling = false;
 
-static void create(struct history *history)
-{
     const mmb_params params = small_params(kind);
-    begin_replacing(history, 0);
-    MUST(mmb_create(PATH, &params, &err));
-    acknowledge(history);
+    begin_call(SYNCS("publish", "publish-folder"));
+    MUST(keys ? build_keys(path, &params, keys, 1) : mmb_create(path, &params, &err));
 }
 
-static void build_at(struct history *history, const char *path)
+static key_mask any_low_keys(void)
 {
-    const mmb_params params = small_params(kind);
-    const key_mask keys = 1 + random_below(KEY_BIT(KEYS / 4));
-    begin_replacing(history, keys);
-    MUST(build_keys(path, &params, keys, 1));
+    return 1 + random_below(KEY_BIT(KEYS / small_chunks) - 1);
 }
 
-static void rebuild(struct history *history)
+static void create(void)
 {
-    build_at(history, PATH);
-    acknowledge(history);
+    make_file(PATH, 0);
+    acknowledge(true);
+}
+
+static void rebuild(void)
+{
+    make_file(PATH, any_low_keys());
+    acknowledge(true);
 }
 
 /* mv syncs nothing, so it falls to the first writer to make the name last. */
-static void move_into_place(struct history *history)
+static void move_into_place(void)
 {
-    build_at(history, "next.mmb");
+    make_file("next.mmb", any_low_keys());
     REQUIRE(rename("next.mmb", PATH) == 0, "cannot rename");
-    open_writer(history);
-    sync_writer(history);
+    open_writer();
+    sync_writer();
 }
 
-typedef void step(struct history *history);
+typedef void step(void);
 
-static step *any_step(const struct history *history)
+static step *any_step(void)
 {
-    static step *const closed[] = {open_writer, open_writer, rebuild, move_into_place};
-    static step *const open[] = {add_keys,    add_keys,     add_keys,     add_keys,   remove_keys,
-                                 sync_writer, close_writer, close_writer, open_writer};
-    if (history->writer_count == 0)
+    static step *const closed[] = {open_writer, open_writer,     open_writer,
+                                   rebuild,     move_into_place, open_on_full_disk};
+    static step *const alone[] = {add_some,    add_some,     add_some,     add_some,
+                                  remove_some, sync_writer,  sync_writer,  open_writer,
+                                  open_writer, close_writer, close_writer, close_while_read};
+    static step *const together[] = {add_some,    add_some,    add_some,
+                                     remove_some, sync_writer, close_writer};
+    static step *const staying[] = {add_some, add_some, add_some, sync_writer};
+    if (history.staying)
+        return history.writer_count < WRITERS ? open_writer
+                                              : staying[random_below(COUNT_OF(staying))];
+    if (history.writer_count == 0)
         return closed[random_below(COUNT_OF(closed))];
-    step *chosen = open[random_below(COUNT_OF(open))];
-    if (chosen == open_writer && history->writer_count == WRITERS)
-        return sync_writer;
-    return chosen == remove_keys && kind == MMB_BLOOM ? add_keys : chosen;
+    if (history.writer_count == 1)
+        return alone[random_below(COUNT_OF(alone))];
+    return together[random_below(COUNT_OF(together))];
+}
+
+/* The disk has heard nothing since the kill, and the file goes back to that moment. */
+static void undo_since_kill(void)
+{
+    while (history.writer_count > 0)
+        MUST(mmb_close(history.writers[--history.writer_count], &err));
+    image_restore(history.at_kill, PATH);
+    free(history.at_kill.bytes);
+    history.at_kill.bytes = NULL;
+    history.abandoned = verified_state(PATH) != MMB_SEALED;
+}
+
+static void run_step(step *take_step)
+{
+    history.bystander = NULL;
+    calls_set_hook(on_call);
+    take_step();
+    calls_set_hook(NULL);
+    if (history.doomed && !killed())
+        kill_writers();
+    if (killed())
+        undo_since_kill();
+    record_return(&history.recording);
+    reboot_into_crashes(&history.recording, kind);
 }
 
 static void run_history(unsigned long seed)
 {
     seed_random(seed << 8 | kind);
     unlink(PATH);
-    struct history history = {.recording.disk = disk_new(PATH)};
+    history = (struct history){.recording.disk = disk_new(PATH)};
     for (unsigned i = 0; i < STEPS || history.writer_count > 0; i++) {
         DESCRIBE("%s, seed %lu, step %u", mmb_kind_name(kind), seed, i);
+        /* Some first sessions are kept going, so that a file is extended more than once in one. */
+        history.staying = seed % 2 == 0 && i < STEPS / 2;
+        history.doomed = !history.staying && random_below(KILL_ONE_IN) == 0;
         if (i == 0)
-            create(&history);
+            run_step(create);
         else
-            (i < STEPS ? any_step(&history) : close_writer)(&history);
-        check_crashes(&history.recording, 1);
+            run_step(i < STEPS ? any_step() : close_writer);
     }
     disk_free(history.recording.disk);
 }
@@ -328,15 +317,20 @@ static void run_history(unsigned long seed)
 int main(int argc, char **argv)
 {
     DESCRIBE("usage");
-    REQUIRE(argc == 3 || argc == 4, "power_loss KIND HISTORIES [SYNC_TO_DROP]");
+    REQUIRE(argc == 4 || argc == 5, "power_loss KIND CHUNKS HISTORIES [SYNC_TO_DROP|boot-id]");
     kind = kind_named(argv[1]);
-    if (argc == 4)
-        dropped_sync = argv[3];
+    small_chunks = (unsigned)strtoul(argv[2], NULL, 10);
+    if (argc == 5 && strcmp(argv[4], "boot-id") == 0)
+        reboots_go_unnoticed = true;
+    else if (argc == 5)
+        dropped_sync = argv[4];
 
-    const unsigned long histories = strtoul(argv[2], NULL, 10);
+    const unsigned long histories = strtoul(argv[3], NULL, 10);
     for (unsigned long seed = 1; seed <= histories; seed++)
         run_history(seed);
-    REQUIRE(checked[1] > 0, "no recovery was interrupted");
-    printf("%lu files after one power loss, %lu after two\n", checked[0], checked[1]);
+    REQUIRE(files_checked[1] > 0, "no recovery was interrupted");
+    REQUIRE(kills > 0 && interleavings > 0, "no writer was killed, or acted during a sync");
+    printf("%lu files after one power loss, %lu after two; %lu kills, %lu changes during a sync\n",
+           files_checked[0], files_checked[1], kills, interleavings);
     return 0;
 }

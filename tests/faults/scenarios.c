@@ -3,16 +3,8 @@
 #include "calls.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define OTHER_PATH "other.mmb"
-
-/* The old keys fit in one chunk of an exact kind, and the new ones are in all four. */
-#define OLD_KEYS ((key_mask)0x0000000000000155)
-#define NEW_KEYS ((key_mask)0x8421084210842a00)
 
 enum {
     /* Enough hashes of NEW_KEYS to overflow the smallest memory budget. */
@@ -32,7 +24,7 @@ bool attempt(struct trial *trial, mmb_status status)
     return ok;
 }
 
-static bool attempt_open(struct trial *trial, uint32_t flags, mmb_set **set)
+bool attempt_open(struct trial *trial, uint32_t flags, mmb_set **set)
 {
     const bool ok = attempt(trial, open_with(PATH, flags, set));
     REQUIRE(ok == (*set != NULL), "the handle does not agree with the status");
@@ -50,7 +42,7 @@ static void no_file(struct trial *trial)
     trial->may_be_absent = true;
 }
 
-static void sealed_file(struct trial *trial)
+void sealed_file(struct trial *trial)
 {
     make_file(PATH, trial->kind, OLD_KEYS);
     trial->keys = trial->former = OLD_KEYS;
@@ -62,31 +54,7 @@ static void sealed_file_without_tmpfile(struct trial *trial)
     sealed_file(trial);
 }
 
-/* A copy of a live file is what its writer's death would leave. */
-static void abandoned_file(struct trial *trial)
-{
-    mmb_set *set;
-    int64_t values[KEYS];
-    sealed_file(trial);
-    MUST(open_with(PATH, MMB_OPEN_WRITE, &set));
-    MUST(mmb_add_ints(set, values, values_of(trial->kind, NEW_KEYS, values), &err));
-    trial->keys = trial->former = OLD_KEYS | NEW_KEYS;
-
-    const int fd = open(PATH, O_RDONLY);
-    const struct image image = image_of_fd(fd);
-    close(fd);
-    MUST(mmb_close(set, &err));
-    image_save(image, PATH);
-    free(image.bytes);
-}
-
-static void rebooted_file(struct trial *trial)
-{
-    abandoned_file(trial);
-    calls_boot++;
-}
-
-static void two_files(struct trial *trial)
+void two_files(struct trial *trial)
 {
     sealed_file(trial);
     make_file(OTHER_PATH, trial->kind, NEW_KEYS);
@@ -259,73 +227,6 @@ static void refresh(struct trial *trial)
     attempt(trial, mmb_close(set, &err));
 }
 
-static bool attempt_change(struct trial *trial, mmb_status status)
-{
-    REQUIRE(status != MMB_OK || !has_failed(trial, "fsync"), "a success after a failed sync");
-    return attempt(trial, status);
-}
-
-/* Between its calls a writer must leave the turn free, unless unlocking is what failed. */
-static void require_free_turn(const struct trial *trial)
-{
-    call_hook *hook = calls_set_hook(NULL);
-    struct flock turn = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-    const int fd = open(PATH, O_RDONLY);
-    REQUIRE(fcntl(fd, F_OFD_GETLK, &turn) == 0, "cannot test the turn");
-    REQUIRE(turn.l_type == F_UNLCK || has_failed(trial, "fcntl"), "the writer kept the turn");
-    close(fd);
-    calls_set_hook(hook);
-}
-
-/* Exactly the keys before err.index must have been applied. */
-static void change(struct trial *trial, mmb_set *set, key_mask keys, bool add)
-{
-    int64_t values[KEYS];
-    const size_t count = values_of(trial->kind, keys, values);
-    const mmb_status status = add ? mmb_add_ints(set, values, count, &err)
-                                  : mmb_remove_ints(set, values, count, NULL, &err);
-    size_t applied = attempt_change(trial, status) ? count : err.index;
-    for (; applied > 0; applied--, keys &= keys - 1)
-        trial->keys ^= keys & -keys;
-    trial->former = trial->keys;
-}
-
-/* It carries on after a failure, as a caller may. */
-static void write_with(struct trial *trial, uint32_t flags)
-{
-    mmb_set *set;
-    if (!attempt_open(trial, flags, &set))
-        return;
-    change(trial, set, NEW_KEYS & UINT32_MAX, true);
-    if (flags == MMB_OPEN_WRITE)
-        require_free_turn(trial);
-    attempt_change(trial, mmb_sync(set, &err));
-    change(trial, set, NEW_KEYS & ~trial->keys, true);
-    if (trial->kind != MMB_BLOOM)
-        change(trial, set, OLD_KEYS, false);
-    attempt_change(trial, mmb_sync(set, &err));
-    if (flags == MMB_OPEN_WRITE)
-        require_free_turn(trial);
-    attempt_change(trial, mmb_close(set, &err));
-}
-
-static void write_shared(struct trial *trial)
-{
-    write_with(trial, MMB_OPEN_WRITE);
-}
-
-static void write_exclusive(struct trial *trial)
-{
-    write_with(trial, MMB_OPEN_EXCLUSIVE);
-}
-
-static void recover(struct trial *trial)
-{
-    mmb_set *set;
-    if (attempt_open(trial, MMB_OPEN_WRITE, &set))
-        attempt_change(trial, mmb_close(set, &err));
-}
-
 static const struct scenario set_scenarios[] = {
     {"create", no_file, create},
     {"build", no_file, build},
@@ -334,10 +235,6 @@ static const struct scenario set_scenarios[] = {
     {"spill", sealed_file, build_with_spill},
     {"query", sealed_file, query},
     {"query-after-reboot", rebooted_file, query},
-    {"write", sealed_file, write_shared},
-    {"write-exclusive", sealed_file, write_exclusive},
-    {"recover", abandoned_file, recover},
-    {"recover-after-reboot", rebooted_file, recover},
     {"verify", sealed_file, verify},
     {"flatten", file_and_counting_filter, flatten},
     {"merge", two_files, merge},
@@ -349,8 +246,9 @@ static const struct scenario set_scenarios[] = {
 
 const struct scenario *scenario_named(const char *name)
 {
-    static const struct scenario *const tables[] = {set_scenarios, foreign_scenarios,
-                                                    ring_scenarios, NULL};
+    static const struct scenario *const tables[] = {set_scenarios,      writer_scenarios,
+                                                    follower_scenarios, foreign_scenarios,
+                                                    ring_scenarios,     NULL};
     for (size_t i = 0; tables[i]; i++)
         for (const struct scenario *scenario = tables[i]; scenario->name; scenario++)
             if (strcmp(scenario->name, name) == 0)

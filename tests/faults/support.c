@@ -9,13 +9,14 @@
 #include <unistd.h>
 
 enum {
-    SMALL_SIZE = 250000,
+    BYTES_PER_CHUNK = 62500, /* Not quite all, so that the last chunk is short. */
     PAGE = 4096,
     BATCH = 1024,
 };
 
 char situation[256];
 mmb_error err;
+unsigned small_chunks = 4;
 
 void fail(const char *format, ...)
 {
@@ -38,6 +39,19 @@ bool succeeded(mmb_status status)
     /* So that this message cannot pass for the next one. */
     err.status = MMB_OK;
     return false;
+}
+
+static uint64_t random_state;
+
+void seed_random(uint64_t seed)
+{
+    random_state = seed;
+}
+
+unsigned random_below(size_t limit)
+{
+    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
+    return (unsigned)((random_state >> 32) * limit >> 32);
 }
 
 mmb_kind kind_named(const char *name)
@@ -94,7 +108,7 @@ void repair(const char *path)
 
 mmb_params small_params(mmb_kind kind)
 {
-    return params_of_size(kind, SMALL_SIZE);
+    return params_of_size(kind, (uint64_t)small_chunks * BYTES_PER_CHUNK);
 }
 
 int64_t value_of(mmb_kind kind, unsigned key)
@@ -144,15 +158,33 @@ mmb_status build_keys(const char *path, const mmb_params *params, key_mask keys,
     return status;
 }
 
+mmb_status add_keys(mmb_set *set, mmb_kind kind, key_mask keys)
+{
+    int64_t values[KEYS];
+    return mmb_add_ints(set, values, values_of(kind, keys, values), &err);
+}
+
+mmb_status remove_keys(mmb_set *set, mmb_kind kind, key_mask keys)
+{
+    int64_t values[KEYS];
+    return mmb_remove_ints(set, values, values_of(kind, keys, values), NULL, &err);
+}
+
+key_mask keys_answered(const mmb_answer answers[KEYS])
+{
+    key_mask keys = 0;
+    for (unsigned key = 0; key < KEYS; key++)
+        keys |= answers[key] == MMB_YES ? KEY_BIT(key) : 0;
+    return keys;
+}
+
 mmb_status find_keys(mmb_set *set, mmb_kind kind, key_mask *keys)
 {
     int64_t values[KEYS];
     mmb_answer answers[KEYS];
     const size_t count = values_of(kind, UINT64_MAX, values);
     const mmb_status status = mmb_has_ints(set, values, count, answers, &err);
-    *keys = 0;
-    for (unsigned key = 0; key < KEYS && status == MMB_OK; key++)
-        *keys |= answers[key] == MMB_YES ? KEY_BIT(key) : 0;
+    *keys = status == MMB_OK ? keys_answered(answers) : 0;
     return status;
 }
 
@@ -186,11 +218,37 @@ struct image image_of_fd(int fd)
     return image;
 }
 
+struct image image_of_path(const char *path)
+{
+    const int fd = open(path, O_RDONLY);
+    REQUIRE(fd >= 0, "cannot open %s", path);
+    const struct image image = image_of_fd(fd);
+    close(fd);
+    return image;
+}
+
+bool same_image(struct image a, struct image b)
+{
+    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+void copy_sector(struct image to, struct image from, size_t at)
+{
+    const size_t end = from.size < to.size ? from.size : to.size;
+    if (at < end)
+        memcpy(to.bytes + at, from.bytes + at, end - at < SECTOR ? end - at : SECTOR);
+}
+
 void image_save(struct image image, const char *path)
 {
-    static const uint8_t zeros[PAGE];
     unlink(path);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    image_restore(image, path);
+}
+
+void image_restore(struct image image, const char *path)
+{
+    static const uint8_t zeros[PAGE];
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     REQUIRE(fd >= 0 && ftruncate(fd, (off_t)image.size) == 0, "cannot make %s", path);
     for (size_t at = 0; at < image.size; at += PAGE) {
         const size_t size = image.size - at < PAGE ? image.size - at : PAGE;
@@ -199,4 +257,12 @@ void image_save(struct image image, const char *path)
                     "cannot write %s", path);
     }
     close(fd);
+}
+
+void abandon(mmb_set *writer, const char *path)
+{
+    const struct image image = image_of_path(path);
+    MUST(mmb_close(writer, &err));
+    image_restore(image, path);
+    free(image.bytes);
 }

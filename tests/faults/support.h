@@ -22,6 +22,10 @@ extern mmb_error err;
 /* Whether a call succeeded. If not, it must have blamed the system, and said why. */
 bool succeeded(mmb_status status);
 
+/* The one source of chance, so that a seed repeats a run. */
+void seed_random(uint64_t seed);
+unsigned random_below(size_t limit);
+
 mmb_kind kind_named(const char *name);
 bool is_exact(mmb_kind kind);
 
@@ -36,7 +40,8 @@ mmb_state verified_state(const char *path);
 /* Opens the file for writing and closes it, which must leave it sealed. */
 void repair(const char *path);
 
-/* A small set has four chunks, and its keys are numbered in ascending order across them. */
+/* A small set has this many chunks, and its keys are numbered in ascending order across them. */
+extern unsigned small_chunks;
 enum {
     KEYS = 64
 };
@@ -51,7 +56,12 @@ size_t values_of(mmb_kind kind, key_mask keys, int64_t values[KEYS]);
 
 /* Adds each key `repeats` times in a row. */
 mmb_status build_keys(const char *path, const mmb_params *params, key_mask keys, size_t repeats);
+mmb_status add_keys(mmb_set *set, mmb_kind kind, key_mask keys);
+mmb_status remove_keys(mmb_set *set, mmb_kind kind, key_mask keys);
 mmb_status find_keys(mmb_set *set, mmb_kind kind, key_mask *keys);
+
+/* The keys that have a yes among the answers for all of them. */
+key_mask keys_answered(const mmb_answer answers[KEYS]);
 
 /* The keys of a sound file, whose count must agree with them. */
 key_mask keys_in(const char *path, mmb_kind kind);
@@ -64,8 +74,23 @@ struct image {
 
 struct image image_new(size_t size);
 struct image image_of_fd(int fd);
+struct image image_of_path(const char *path);
+bool same_image(struct image a, struct image b);
+
+enum {
+    SECTOR = 512
+};
+
+/* Copies as much of the sector that starts at `at` as both images have. */
+void copy_sector(struct image to, struct image from, size_t at);
 
 /* Makes a new file, with holes for pages of zeros. */
 void image_save(struct image image, const char *path);
+
+/* The same in the inode that is at the path, if there is one, as cp does. */
+void image_restore(struct image image, const char *path);
+
+/* Closes the file's only writer, and leaves the file as that writer's death would. */
+void abandon(mmb_set *writer, const char *path);
 
 #endif

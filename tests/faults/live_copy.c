@@ -1,0 +1,293 @@
+/* Usage: live_copy KIND CHUNKS HISTORIES
+ *
+ * Runs seeded histories in the current folder, keeping the file as it was at each moment. From
+ * those it makes copies that read in ascending order while the writers go on, and checks each in a
+ * new inode and in the file's own. */
+#include "calls.h"
+#include "workload.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PATH "set.mmb"
+#define COPY_PATH "copy.mmb"
+
+enum {
+    STEPS = 24,
+    WRITERS = 2,
+    MOST_MOMENTS = 512,
+    COPIES = 48,
+    MOST_DELAYS = 4,
+    TABLE = 1024,
+    PAYLOAD = 4096, /* Where that of a small set starts. */
+};
+
+struct moment {
+    struct image image;
+    struct bounds keys;
+    bool in_session; /* A writer has finished opening, and the last is yet to close. */
+    bool opening;    /* The first writer is coming in. */
+    unsigned step;
+    bool falling; /* A removal has returned in this session. */
+    unsigned removals_begun;
+    unsigned removals_done;
+};
+
+static struct history {
+    struct workload workload;
+    mmb_set *writers[WRITERS];
+    size_t writer_count;
+    struct moment now;
+    struct moment moments[MOST_MOMENTS];
+    size_t moment_count;
+} history;
+
+struct copy {
+    struct image image;
+    const struct moment *first;
+    const struct moment *last;
+    bool reads_to_end;
+    struct bounds keys; /* From those present throughout, to those present at any moment. */
+};
+
+static mmb_kind kind;
+static unsigned long recovered;
+static unsigned long sound;
+static unsigned long damaged;
+
+static void note_moment(bool even_if_unchanged)
+{
+    history.now.image = image_of_path(PATH);
+    if (!even_if_unchanged &&
+        same_image(history.now.image, history.moments[history.moment_count - 1].image)) {
+        free(history.now.image.bytes);
+        return;
+    }
+    REQUIRE(history.moment_count < MOST_MOMENTS, "too many moments for the model");
+    history.moments[history.moment_count++] = history.now;
+}
+
+static int on_call(const struct call *call)
+{
+    (void)call;
+    note_moment(false);
+    return CALL_PROCEEDS;
+}
+
+static mmb_set *any_writer(void)
+{
+    return history.writers[random_below(history.writer_count)];
+}
+
+static void open_writer(void)
+{
+    history.now.opening = history.writer_count == 0;
+    MUST(open_with(PATH, MMB_OPEN_WRITE, &history.writers[history.writer_count++]));
+    history.now.opening = false;
+    history.now.in_session = true;
+}
+
+static void close_writer(void)
+{
+    if (history.writer_count == 1) {
+        history.now.in_session = false;
+        history.now.falling = false;
+    }
+    MUST(mmb_close(history.writers[--history.writer_count], &err));
+}
+
+static void sync_writer(void)
+{
+    MUST(mmb_sync(any_writer(), &err));
+}
+
+static void change(bool add)
+{
+    const key_mask keys = (add ? choose_keys_to_add : choose_keys_to_remove)(&history.workload);
+    history.now.keys = bounds_of_either(history.now.keys, workload_bounds(&history.workload));
+    history.now.removals_begun += !add && keys;
+    MUST((add ? add_keys : remove_keys)(any_writer(), kind, keys));
+    history.now.removals_done = history.now.removals_begun;
+    history.now.falling |= !add && keys;
+    history.now.keys = workload_bounds(&history.workload);
+}
+
+static void add_some(void)
+{
+    change(true);
+}
+
+static void remove_some(void)
+{
+    change(kind == MMB_BLOOM);
+}
+
+static void run_history(void)
+{
+    static void (*const steps[])(void) = {add_some,     add_some,    add_some,    add_some,
+                                          remove_some,  sync_writer, sync_writer, open_writer,
+                                          close_writer, close_writer};
+    const mmb_params params = small_params(kind);
+    unlink(PATH);
+    MUST(mmb_create(PATH, &params, &err));
+    history = (struct history){.workload = workload_new(kind, 0)};
+    note_moment(true);
+
+    while (history.now.step < STEPS || history.writer_count > 0) {
+        void (*step)(void) = steps[random_below(COUNT_OF(steps))];
+        if (history.now.step++ >= STEPS || (step == open_writer && history.writer_count == WRITERS))
+            step = close_writer;
+        calls_set_hook(on_call);
+        (history.writer_count == 0 ? open_writer : step)();
+        calls_set_hook(NULL);
+        note_moment(true);
+    }
+}
+
+/* The copier is held up a few times once it has the state, and often between parts that must agree.
+ */
+static size_t any_place_to_wait(size_t size)
+{
+    const size_t places[] = {TABLE, PAYLOAD, size - 1, random_below(size), random_below(size)};
+    const size_t place = places[random_below(COUNT_OF(places))] / SECTOR * SECTOR;
+    return place < TABLE ? TABLE : place;
+}
+
+/* As cp does, it reads to the end; or as tar does, for the length that the file had at first. */
+static struct copy any_copy(void)
+{
+    const struct moment *end = history.moments + history.moment_count;
+    const struct moment *now = history.moments + random_below(history.moment_count);
+    const bool reads_to_end = random_below(2);
+    size_t waits[MOST_DELAYS];
+    const size_t wait_count = 1 + random_below(MOST_DELAYS);
+    for (size_t i = 0; i < wait_count; i++)
+        waits[i] = any_place_to_wait(now->image.size);
+
+    struct copy copy = {image_new((size_t)(small_chunks + 1) << 16), now, now, reads_to_end,
+                        now->keys};
+    size_t size = now->image.size;
+    size_t at = 0;
+    for (; at < size; at += SECTOR) {
+        for (size_t i = 0; i < wait_count; i++)
+            for (size_t n = waits[i] == at ? random_below(16) : 0; n > 0 && now + 1 < end; n--)
+                copy.keys = bounds_of_either(copy.keys, (++now)->keys);
+        copy_sector(copy.image, now->image, at);
+        if (reads_to_end)
+            size = now->image.size > at ? now->image.size : at;
+    }
+    copy.image.size = size;
+    copy.last = now;
+    return copy;
+}
+
+/* A copy that begins in a session is excused only where nothing could tell it from damage. */
+static bool must_recover(const struct copy *copy, bool in_place)
+{
+    const struct moment *first = copy->first;
+    if (!first->in_session)
+        return false;
+    /* Its state word vouches for floors that the first removal then breaks. */
+    if (!first->falling)
+        return copy->last->removals_begun == first->removals_done;
+
+    /* In its own inode, it may end with a trailer that has been moved on, or is not yet written. */
+    bool resized = false;
+    for (const struct moment *each = first; each <= copy->last; each++)
+        resized |= each->image.size != first->image.size;
+    return !in_place || (copy->reads_to_end ? !copy->last->opening : !resized);
+}
+
+static void require_keys(const struct copy *copy, key_mask keys)
+{
+    REQUIRE(bounds_allow(copy->keys, kind, keys),
+            "the keys are %016" PRIx64 ", not from %016" PRIx64 " to %016" PRIx64, keys,
+            copy->keys.least, copy->keys.most);
+}
+
+static void require_recovery(const struct copy *copy, const char *path)
+{
+    verified_state(path);
+    require_keys(copy, keys_in(path, kind));
+    repair(path);
+    require_keys(copy, keys_in(path, kind));
+}
+
+static bool finds_damage(mmb_status status)
+{
+    REQUIRE(status == MMB_OK || status == MMB_ERR_DAMAGED, "%s", err.message);
+    return status == MMB_ERR_DAMAGED;
+}
+
+/* Even a damaged file must not deny a key that it should have. */
+static bool is_called_damaged(const struct copy *copy, const char *path)
+{
+    mmb_set *set;
+    mmb_state state;
+    key_mask keys;
+    if (finds_damage(open_with(path, 0, &set)))
+        return true;
+    if (!finds_damage(find_keys(set, kind, &keys)))
+        require_keys(copy, keys);
+    const bool found = finds_damage(mmb_verify(set, NULL, NULL, &state, &err));
+    MUST(mmb_close(set, &err));
+    return found;
+}
+
+static void check_copy(const struct copy *copy, bool in_place)
+{
+    const char *path = in_place ? PATH : COPY_PATH;
+    image_restore(copy->image, path);
+    if (must_recover(copy, in_place)) {
+        require_recovery(copy, path);
+        recovered++;
+    } else if (!is_called_damaged(copy, path)) {
+        require_recovery(copy, path);
+        sound++;
+    } else {
+        /* Whatever a writer makes of it, that must not pass for sound and lack keys. */
+        mmb_set *set;
+        if (!finds_damage(open_with(path, MMB_OPEN_WRITE, &set)))
+            finds_damage(mmb_close(set, &err));
+        is_called_damaged(copy, path);
+        damaged++;
+    }
+}
+
+static void check_copies(unsigned long seed)
+{
+    for (unsigned i = 0; i < COPIES; i++) {
+        const struct copy copy = any_copy();
+        for (int in_place = 0; in_place < 2; in_place++) {
+            DESCRIBE("%s, seed %lu, copy %u by %s from step %u to %u, in %s inode",
+                     mmb_kind_name(kind), seed, i, copy.reads_to_end ? "cp" : "tar",
+                     copy.first->step, copy.last->step, in_place ? "the same" : "a new");
+            check_copy(&copy, in_place);
+        }
+        free(copy.image.bytes);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    DESCRIBE("usage");
+    REQUIRE(argc == 4, "live_copy KIND CHUNKS HISTORIES");
+    kind = kind_named(argv[1]);
+    small_chunks = (unsigned)strtoul(argv[2], NULL, 10);
+
+    const unsigned long histories = strtoul(argv[3], NULL, 10);
+    for (unsigned long seed = 1; seed <= histories; seed++) {
+        DESCRIBE("%s, seed %lu", mmb_kind_name(kind), seed);
+        seed_random(seed << 8 | kind);
+        run_history();
+        check_copies(seed);
+        for (size_t i = 0; i < history.moment_count; i++)
+            free(history.moments[i].image.bytes);
+    }
+    REQUIRE(recovered > 0 && sound > 0 && damaged > 0, "the copies were too much alike");
+    printf("%lu copies recovered; of those that need not, %lu sound and %lu damaged\n", recovered,
+           sound, damaged);
+    return 0;
+}
