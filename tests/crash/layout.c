@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    AT_LAST_SLOT = 536,
+    AT_LAST_JOIN = 536, /* Its low half is the slot. */
     AT_STRIPES = 640,
     STRIPE_SIZE = 64,
     STRIPES = 6,
@@ -31,7 +31,7 @@ void watch_locks(void)
 
 uint32_t newest_slot(void)
 {
-    return words[AT_LAST_SLOT / sizeof *words];
+    return words[AT_LAST_JOIN / sizeof *words];
 }
 
 bool holds_a_stripe(uint32_t slot)

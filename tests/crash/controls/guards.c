@@ -49,7 +49,7 @@ mmb_status __wrap_mmb_writer_open(mmb_writer *writer, mmb_file *file,
         return status;
     /* Even, so that the slot which the next writer takes first is nobody else's. */
     writer->slot = MMB_FIRST_SLOT + 2 * (uint32_t)getpid();
-    file->state->last_slot = writer->slot;
+    file->state->last_join = writer->slot;
     return mmb_slot_take(&writer->locks, writer->slot, err);
 }
 
