@@ -7,9 +7,11 @@ Usage: reader.py verify FILE         print sealed, open, foreign, newer or damag
        reader.py list FILE           print the values in a bitmap or tally
        reader.py size CAPACITY FPR   print a filter's probes, positions and set_limit
 
-It takes no locks, so it is for files that nobody is changing.
+It takes no locks and repeats no check, so it is for files that are not changing as it reads. A
+writer may have the file open.
 """
 
+import fcntl
 import ipaddress
 import math
 import mmap
@@ -18,22 +20,31 @@ import re
 import struct
 import sys
 from collections.abc import Iterator
+from enum import Enum, IntEnum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import xxhash  # type: ignore[import-not-found, unused-ignore]
 
 MAGIC = b"\x89MMB\r\n\x1a\n"
 HEADER = struct.Struct("<8sIIIBBBBQqQdQQ128s")
-CHECKSUM, STATE, COUNT, BUSY, BOOT, TABLE = 504, 512, 576, 584, 592, 1024
+CHECKSUM, STATE, COUNT, TABLE = 504, 512, 576, 1024
+SESSION, EXTENT, LAST_JOIN, STALE, ORIGIN = 520, 528, 536, 584, 592
+STRIPES = range(640, 1024, 64)
+STRIPE = struct.Struct("<I4xQQQ")
+TRAILER = struct.Struct("<" + "Q56x" * len(STRIPES))
 CHUNK_SIZE = 65536
 BLOOM, BITMAP, COUNTING, TALLY = 1, 2, 3, 4
 CELL_BITS = {BLOOM: 1, BITMAP: 1, COUNTING: 4, TALLY: 2}
 TEXT, BYTES, INT, IP, HEX = 1, 2, 3, 4, 5
 IGNORE_CASE = 1
-SEALED, OPEN = 1, 2
+SEALED, OPEN_0_1, OPEN = 1, 2, 3
+FALLING = 1 << 31
 EMPTY, CLEAN, DIRTY = 1, 2, 3
+CELLS_MISSING = 2**20 - 1
+WRITER_BYTE, REGION_SIZE = 1, 2**23
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
+GOLDEN_RATIO_INVERSE = 0xF1DE83E19937733D
 U64 = 2**64
 
 
@@ -165,44 +176,52 @@ def checked_word(seed: int, offset: int, n: int, fields: int, chunk_sum: int = 0
     return xxh3(struct.pack("<3Q", offset, fields, chunk_sum), seed) >> n << n | fields
 
 
-def running_boot() -> int:
-    return xxh3(Path("/proc/sys/kernel/random/boot_id").read_bytes()[:36]) | 1
-
-
 class Set:
-    """An open file. Each chunk is checked when it is first used."""
+    """A file being read. Each chunk is checked when it is first used."""
 
     def __init__(self, path: str | Path) -> None:
         with open(path, "rb") as file:
             self.header = read_header(file.read(512))
             self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self.read_layout()
+            self.read_state()
+            self.session = None if self.sealed else Session(self, file)
+        self.torn = self.session is not None and self.session.torn
+        self.checked: dict[int, bytes] = {}
+
+    def read_layout(self) -> None:
         self.cell_bits = CELL_BITS[self.header.kind]
         self.lines = ceil_div(self.header.positions, 512)
         self.payload_size = self.lines * 64 * self.cell_bits
         self.chunks = ceil_div(self.payload_size, CHUNK_SIZE)
         self.payload_offset = ceil_div(TABLE + 8 * self.chunks, 4096) * 4096
         self.chunk_cells = CHUNK_SIZE * 8 // self.cell_bits
-        self.checked: dict[int, bytes] = {}
 
+    def read_state(self) -> None:
         require(len(self.data) >= self.payload_offset, "length")
-        self.in_use, state = divmod(self.fields(STATE, 32), 4)
-        require(state in (SEALED, OPEN), "state")
-        self.sealed = state == SEALED
+        state = self.fields(STATE, 32)
+        self.in_use, self.tag = divmod(state % FALLING, 4)
+        require(self.tag == OPEN or (self.tag != 0 and not state & FALLING), "state")
+        self.sealed = self.tag == SEALED
+        self.falling = self.tag == OPEN_0_1 or bool(state & FALLING)
         fewest = self.chunks if self.header.is_filter else 0
         require(fewest <= self.in_use <= self.chunks, "chunks_in_use")
-        length = self.payload_offset + min(self.in_use * CHUNK_SIZE, self.payload_size)
+        length = self.length(self.in_use)
         require(len(self.data) == length if self.sealed else len(self.data) >= length, "length")
-        self.outlived_boot = not self.sealed and self.word(BOOT) not in (0, running_boot())
+
+    def length(self, chunks: int) -> int:
+        return self.payload_offset + min(chunks * CHUNK_SIZE, self.payload_size)
 
     def word(self, offset: int) -> int:
         return int.from_bytes(self.data[offset : offset + 8], "little")
 
-    def fields(self, offset: int, n: int, chunk_sum: int = 0) -> int:
+    def passes_check(self, offset: int, n: int, chunk_sum: int = 0) -> bool:
         word = self.word(offset)
-        fields = word % (1 << n)
-        expected = checked_word(self.word(CHECKSUM), offset, n, fields, chunk_sum)
-        require(word == expected, f"the word at {offset}")
-        return fields
+        return word == checked_word(self.word(CHECKSUM), offset, n, word % (1 << n), chunk_sum)
+
+    def fields(self, offset: int, n: int, chunk_sum: int = 0) -> int:
+        require(self.passes_check(offset, n, chunk_sum), f"the word at {offset}")
+        return self.word(offset) % (1 << n)
 
     def stored_chunk(self, index: int) -> bytes:
         start = self.payload_offset + index * CHUNK_SIZE
@@ -219,14 +238,38 @@ class Set:
         return self.checked.get(index, b"")
 
     def check_chunk(self, index: int) -> bytes:
-        _, tag = self.entry(index)
-        if tag == CLEAN:
-            if not self.outlived_boot:
-                self.fields(TABLE + 8 * index, 22, xxh3(self.stored_chunk(index)))
+        count, tag = self.entry(index)
+        if tag == EMPTY:
+            require(self.fields(TABLE + 8 * index, 22) == EMPTY, f"entry {index}")
+            return b""
+        if tag == DIRTY:
+            require(not self.sealed and self.passes_check(TABLE + 8 * index, 22), f"entry {index}")
+            require(count != CELLS_MISSING, f"a writer found cells missing from chunk {index}")
+            self.check_floor(index, count)
         else:
-            require(tag == EMPTY or (tag == DIRTY and not self.sealed), f"entry {index}")
-            require(self.fields(TABLE + 8 * index, 22) == tag, f"entry {index}")
-        return b"" if tag == EMPTY else self.stored_chunk(index)
+            require(tag == CLEAN, f"entry {index}")
+            if not self.matches_entry(index):
+                require(self.torn, f"chunk {index}")
+                self.check_floor(index, count + 1 if self.cell_bits == 1 else count)
+        return self.stored_chunk(index)
+
+    def matches_entry(self, index: int) -> bool:
+        """For a chunk whose entry is clean or empty."""
+        if self.entry(index)[1] == EMPTY:
+            return not self.stored_chunk(index).strip(b"\0")
+        return self.passes_check(TABLE + 8 * index, 22, xxh3(self.stored_chunk(index)))
+
+    def check_floor(self, index: int, floor: int) -> None:
+        require(self.falling or self.cells_in(index) >= floor, f"chunk {index} is below its floor")
+
+    def cells_in(self, index: int) -> int:
+        """The number of nonzero cells in a chunk's bytes, whatever its entry says."""
+        chunk = self.stored_chunk(index)
+        bits = folded = int.from_bytes(chunk, "little")
+        for shift in range(1, self.cell_bits):
+            folded |= bits >> shift
+        lowest_bits = bytes([0xFF // (2**self.cell_bits - 1)]) * len(chunk)
+        return (folded & int.from_bytes(lowest_bits, "little")).bit_count()
 
     def cell(self, position: int) -> int:
         index, within = divmod(position, self.chunk_cells)
@@ -250,13 +293,25 @@ class Set:
             raise ValueError("a filter cannot list its keys")
         return (self.header.base + position for position in self.nonzero())
 
-    def count(self) -> int:
-        """The number of nonzero cells."""
-        if self.outlived_boot or (not self.sealed and self.word(BUSY)):
-            return sum(1 for _ in self.nonzero())
+    def count_word(self) -> int:
         count = self.fields(COUNT, 44)
         require(count <= self.header.positions, "count")
         return count
+
+    def count(self) -> int:
+        """The number of nonzero cells."""
+        if self.session is None:
+            return self.count_word()
+        if self.session.trust == Trust.EXACT:
+            return min(max(self.session.running_count(), 0), self.header.positions)
+        total = 0
+        for index in range(self.in_use):
+            count, tag = self.entry(index)
+            if tag == CLEAN and not self.torn:
+                total += count
+            elif self.chunk(index):
+                total += self.cells_in(index)
+        return total
 
     def has(self, key: bytes) -> bool:
         h = self.header
@@ -271,22 +326,33 @@ class Set:
         return 0 <= value - h.base < h.positions and self.cell(value - h.base) != 0
 
     def verify(self) -> None:
-        require(not any(self.data[STATE + 8 : COUNT] + self.data[BOOT + 8 : TABLE]), "state sector")
-        require(not self.sealed or self.word(BUSY) == self.word(BOOT) == 0, "busy or boot")
+        rest = bytearray(self.data[:TABLE])
+        for offset, size in [(STATE, 8), (COUNT, 8), *([] if self.sealed else SESSION_FIELDS)]:
+            rest[offset : offset + size] = bytes(size)
+        require(not any(rest[STATE:]), "state sector")
         entries = self.in_use if self.sealed else self.chunks
         require(not any(self.data[TABLE + 8 * entries : self.payload_offset]), "table padding")
-        require(self.fields(COUNT, 44) <= self.header.positions, "count")
-        total = sum(self.verify_chunk(index) for index in range(self.in_use))
-        require(not self.sealed or self.count() == total, "count")
+        count = self.count_word()
+        cells = sum(self.verify_chunk(index) for index in range(self.in_use))
+        if self.session is None:
+            require(count == cells, "count")
+        else:
+            self.session.check_count(cells)
 
     def verify_chunk(self, index: int) -> int:
-        cells = list(self.nonzero_in(index))
+        """Returns its part of the count: a dirty chunk's cells, or else the entry's count."""
+        self.chunk(index)
+        bits = int.from_bytes(self.stored_chunk(index), "little")
+        positions = self.header.positions - index * self.chunk_cells
+        require(bits.bit_length() <= positions * self.cell_bits, "cells past the last position")
+        cells = self.cells_in(index)
         count, tag = self.entry(index)
-        require(not cells or cells[-1] < self.header.positions, "cells past the last position")
-        if not self.outlived_boot:
-            require(tag != CLEAN or count == len(cells), f"the count of chunk {index}")
-            require(tag != EMPTY or not self.stored_chunk(index).strip(b"\0"), f"chunk {index}")
-        return len(cells)
+        if tag != DIRTY and self.matches_entry(index):
+            require(count == cells, f"the count of chunk {index}")
+        elif tag == EMPTY:
+            # With any nonzero cell, it has reached its floor.
+            require(self.torn, f"chunk {index}")
+        return cells if tag == DIRTY else count
 
 
 def verdict(path: str | Path) -> str:
@@ -296,6 +362,116 @@ def verdict(path: str | Path) -> str:
     except Refused as refusal:
         return type(refusal).__name__.lower()
     return "sealed" if opened.sealed else "open"
+
+
+# sharing.md
+
+SESSION_FIELDS = [
+    *((offset, 8) for offset in (SESSION, EXTENT, LAST_JOIN, STALE, ORIGIN)),
+    *((stripe, 4) for stripe in STRIPES),
+    *((stripe + 8, 24) for stripe in STRIPES),
+]
+
+
+class Stripe(NamedTuple):
+    lock: int
+    sequence: int
+    delta: int
+    room: int
+
+
+class Trust(IntEnum):
+    """What the running count says about the number of nonzero cells, from least to most."""
+
+    UNKNOWN = auto()
+    LOWER_BOUND = auto()
+    EXACT = auto()
+
+
+class Trailer(Enum):
+    MATCHES = auto()
+    WIPED = auto()
+    DIFFERS = auto()
+
+
+def is_locked(file: BinaryIO, byte: int) -> bool:
+    flock = struct.Struct("hhqqi4x")
+    wanted = flock.pack(fcntl.F_WRLCK, os.SEEK_SET, byte, 1, 0)
+    return bool(flock.unpack(fcntl.fcntl(file, fcntl.F_OFD_GETLK, wanted))[0] != fcntl.F_UNLCK)
+
+
+def this_place(file: BinaryIO, tag: int) -> int:
+    """The origin that a writer would give this file, here and now."""
+    boot = Path("/proc/sys/kernel/random/boot_id").read_bytes()[:36]
+    if tag == OPEN_0_1:
+        return xxh3(boot) | 1
+    status = os.fstat(file.fileno())
+    return xxh3(boot + struct.pack("<2Q", status.st_dev, status.st_ino)) | 1
+
+
+class Session:
+    """What writers have left in an open file, and how far it can be believed."""
+
+    def __init__(self, opened: Set, file: BinaryIO) -> None:
+        self.opened = opened
+        self.stale = opened.word(STALE)
+        self.stripes = [Stripe(*STRIPE.unpack_from(opened.data, at)) for at in STRIPES]
+        self.has_writer = is_locked(file, WRITER_BYTE)
+        self.torn, trust = self.classify(file)
+        slots = [stripe.lock % 2**31 for stripe in self.stripes if stripe.lock]
+        if not all(is_locked(file, slot * REGION_SIZE) for slot in slots):
+            trust = min(trust, Trust.LOWER_BOUND)
+        by_stale = {0: Trust.EXACT, 2: Trust.LOWER_BOUND}.get(self.stale, Trust.UNKNOWN)
+        self.trust = min(trust, by_stale)
+
+    def classify(self, file: BinaryIO) -> tuple[bool, Trust]:
+        """The table of torn files, less its row for a file that changes as it is read."""
+        origin = self.opened.word(ORIGIN)
+        if origin == 0:
+            return False, Trust.EXACT
+        if not self.has_writer and origin != this_place(file, self.opened.tag):
+            return True, Trust.UNKNOWN
+        trailer = self.read_trailer()
+        if trailer == Trailer.MATCHES or (self.has_writer and trailer == Trailer.WIPED):
+            return False, Trust.EXACT
+        if not self.opened.falling:
+            return True, Trust.LOWER_BOUND
+        return (False, Trust.LOWER_BOUND) if trailer == Trailer.WIPED else (True, Trust.UNKNOWN)
+
+    def read_trailer(self) -> Trailer:
+        opened = self.opened
+        if opened.word(EXTENT) == 0:
+            return Trailer.MATCHES
+        extent = opened.word(EXTENT) % 2**32
+        if not opened.passes_check(EXTENT, 32) or not opened.in_use <= extent <= opened.chunks:
+            return Trailer.WIPED
+        excess = len(opened.data) - opened.length(extent) - TRAILER.size
+        if excess < 0:
+            return Trailer.DIFFERS
+        echoes = TRAILER.unpack_from(opened.data, opened.length(extent))
+        matches, wiped = True, False
+        for echo, stripe in zip(echoes, self.stripes, strict=True):
+            busy = bool(stripe.lock or self.stale)
+            matches &= echo == stripe.sequence or (busy and echo == stripe.sequence + 1)
+            wiped |= echo == 0 and (busy or excess == 0)
+        if matches:
+            return Trailer.MATCHES
+        return Trailer.WIPED if wiped else Trailer.DIFFERS
+
+    def running_count(self) -> int:
+        product = sum(stripe.delta for stripe in self.stripes) * GOLDEN_RATIO_INVERSE
+        cells = (product + 2**63) % U64 - 2**63
+        require(abs(cells) <= 2**44, "a delta")
+        return self.opened.count_word() + cells
+
+    def check_count(self, cells: int) -> None:
+        running, trust = self.running_count(), self.trust
+        if self.has_writer:
+            trust = min(trust, Trust.UNKNOWN if self.opened.falling else Trust.LOWER_BOUND)
+        if trust == Trust.EXACT:
+            require(cells == running, "the cells differ from the running count")
+        elif trust == Trust.LOWER_BOUND:
+            require(cells >= running, "the cells are fewer than the running count")
 
 
 # sizing.md
