@@ -1,7 +1,7 @@
-# What the specification's tests share, on top of what the command's do.
+# What the specification's tests share, on top of what the command's and the release's do.
 
-# shellcheck source=tests/cli/common.bash
-source "$BATS_TEST_DIRNAME/../cli/common.bash"
+# shellcheck source=tests/released/common.bash
+source "$BATS_TEST_DIRNAME/../released/common.bash"
 
 SPEC=$ROOT/format-spec
 export GOLDEN=$SPEC/golden
@@ -13,4 +13,9 @@ python() {
 
 reader() {
     python -m reader "$@"
+}
+
+# need_release looks for its script beside the test.
+need_0_1_0() {
+    BATS_TEST_DIRNAME=$ROOT/tests/released need_release
 }

@@ -8,6 +8,15 @@ expected() {
     printf '%b\n' "$(grep "^$1" "$GOLDEN/answers.tsv" | cut -f 2-)"
 }
 
+# adopt FILE OFFSET...: gives the file the golden file's words at those offsets.
+adopt() {
+    local offset
+    for offset in "${@:2}"; do
+        dd if="$GOLDEN/$1" of="$1" bs=8 skip=$((offset / 8)) seek=$((offset / 8)) count=1 \
+            conv=notrunc status=none
+    done
+}
+
 @test "files.tsv lists every golden file" {
     cd "$GOLDEN"
     equal "$(cut -f 1 files.tsv | sort)" "$(printf '%s\n' *.mmb | sort)"
@@ -52,17 +61,37 @@ expected() {
     equal "$(reader size 1000 1e-4 | cut -d ' ' -f 1,2)" "2 32768"
 }
 
-@test "making the files again gives the same bytes, but for a boot word" {
+@test "making the files again gives the same bytes, but for what names a session" {
     "$GOLDEN/make" .
-    tail -c +593 "$GOLDEN/abandoned.mmb" | head -c 8 | overwrite abandoned.mmb 592
-    for file in "$GOLDEN"/*.mmb; do
-        cmp "$file" "${file##*/}"
+    equal "$(printf '%s\n' *.mmb abandoned.mmb rebooted.mmb | sort)" \
+        "$(cut -f 1 "$GOLDEN/files.tsv" | sort)"
+    session=520 last_join=536 origin=592 sequences=({648..968..64}) echoes=({4224..4544..64})
+    for file in open.mmb open-falling.mmb damaged-floor.mmb damaged-missing.mmb; do
+        adopt "$file" "$session" "$last_join" "$origin" "${sequences[@]}" "${echoes[@]}"
+    done
+    for file in *.mmb; do
+        cmp "$file" "$GOLDEN/$file"
     done
 }
 
-@test "both open files are repaired to the canonical file" {
-    mmbits build --like "$GOLDEN/abandoned.mmb" -o built.mmb -e 3 -e 77 -e 500
-    for file in abandoned.mmb rebooted.mmb; do
+@test "release 0.1.0 makes the two files with tag 2 again, but for an origin" {
+    need_0_1_0
+    "$GOLDEN/make" . "$RELEASE/bin/mmbits"
+    adopt abandoned.mmb 592
+    cmp abandoned.mmb "$GOLDEN/abandoned.mmb"
+    cmp rebooted.mmb "$GOLDEN/rebooted.mmb"
+}
+
+@test "make refuses to write among the golden files" {
+    cp -R "$GOLDEN" golden
+    run -2 golden/make golden
+    shows 'never change'
+    diff -r golden "$GOLDEN"
+}
+
+@test "the open files are repaired to the canonical file" {
+    for file in abandoned.mmb rebooted.mmb open.mmb open-falling.mmb; do
+        reader list "$GOLDEN/$file" | mmbits build --force --like "$GOLDEN/$file" -o built.mmb
         cp "$GOLDEN/$file" .
         try 0 repair "$file"
         cmp "$file" built.mmb
@@ -80,4 +109,8 @@ expected() {
     fence='/^```/'
     equal "$(sed -n "$fence,${fence}p" "$SPEC/example.md")" \
         "$(python "$BATS_TEST_DIRNAME/example.py")"
+}
+
+@test "every link in the specification leads to a file and a heading" {
+    python "$BATS_TEST_DIRNAME/links.py" "$SPEC"
 }
