@@ -9,6 +9,11 @@ def put_word(data, offset, word):
     struct.pack_into("<Q", data, offset, word)
 
 
+def add_to_word(data, offset, amount):
+    (word,) = struct.unpack_from("<Q", data, offset)
+    put_word(data, offset, (word + amount) % reader.U64)
+
+
 def fix_header(data):
     put_word(data, reader.CHECKSUM, reader.xxh3(bytes(data[: reader.CHECKSUM])))
 

@@ -14,3 +14,7 @@ load common
 @test "they agree on the verdict when bytes are changed" {
     python "$BATS_TEST_DIRNAME/compare.py" damage
 }
+
+@test "they agree on open files that a crash, a copy or damage has changed" {
+    python "$BATS_TEST_DIRNAME/compare_open.py"
+}
