@@ -21,8 +21,9 @@ struct mmb_follower {
 
     pthread_mutex_t update_mutex; /* Guards the rest. */
     bool has_refused;
-    struct statx refused; /* Zeros if the path named nothing. */
-    bool refusal_stands;  /* Until that file changes, there is no use in checking it again. */
+    struct statx refused;  /* Zeros if the path named nothing. */
+    bool refused_on_merit; /* And not only because a system call failed. */
+    bool refusal_stands;   /* Until that file changes, there is no use in checking it again. */
 };
 
 /* Guards each follower's `current` and `forks`. It is never held for long, and a fork waits for it.
@@ -116,16 +117,17 @@ static void refuse(mmb_follower *follower, const struct statx *file, bool keeps_
                    const mmb_error *why)
 {
     const mmb_follow_options *options = &follower->options;
-    if (options->report && keeps_old &&
-        !(follower->has_refused && mmb_same_file(file, &follower->refused)))
+    const bool on_merit = why->status != MMB_ERR_SYSTEM && why->status != MMB_ERR_MEMORY;
+    const bool known = follower->has_refused && mmb_same_file(file, &follower->refused);
+    if (options->report && keeps_old && (!known || (on_merit && !follower->refused_on_merit)))
         options->report(options->report_context, why);
     follower->has_refused = true;
     follower->refused = *file;
+    follower->refused_on_merit = on_merit || (known && follower->refused_on_merit);
 
-    /* A failed system call may work next time. And the times of files are coarse, so one that has
-     * just been written may be written again and show no change. */
-    follower->refusal_stands = why->status != MMB_ERR_SYSTEM && why->status != MMB_ERR_MEMORY &&
-                               llabs(time(NULL) - file->stx_ctime.tv_sec) > 1;
+    /* The times of files are coarse, so one that has just been written may be written again and
+     * show no change. */
+    follower->refusal_stands = on_merit && llabs(time(NULL) - file->stx_ctime.tv_sec) > 1;
 }
 
 static void update(mmb_follower *follower)

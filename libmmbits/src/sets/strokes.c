@@ -29,10 +29,11 @@ static void paint_filter(const mmb_header *header, mmb_window window, const uint
             probes[found++] = (mmb_probe){window.bytes + offset, mmb_probe_pattern(word)};
         }
         uint8_t fresh[PROBES_AT_ONCE];
+        mmb_delta uncounted = 0;
         if (header->kind == MMB_BLOOM)
             kernels->set_probes(probes, found);
         else
-            mmb_raise_counters(probes, found, fresh, &(mmb_delta){0});
+            mmb_raise_counters(probes, found, fresh, &uncounted);
     }
 }
 

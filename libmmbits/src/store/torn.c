@@ -56,13 +56,13 @@ enum trailer_state {
     TRAILER_IS_WIPED, /* Damage is a likelier cause than a copy. */
 };
 
-static mmb_status compare_trailer(const struct subject *subject, enum trailer_state *result,
-                                  mmb_error *err)
+static mmb_status compare_trailer(const struct subject *subject, uint64_t chunks, bool has_writers,
+                                  enum trailer_state *result, mmb_error *err)
 {
     const mmb_state_sector *sector = &subject->sector;
     uint64_t extent;
     *result = sector->extent == 0 ? TRAILER_MATCHES : TRAILER_IS_WIPED;
-    if (!mmb_extent_decode(subject->header, sector->extent, &extent))
+    if (!mmb_extent_decode(subject->header, sector->extent, &extent) || extent < chunks)
         return MMB_OK;
 
     struct stat status;
@@ -73,13 +73,13 @@ static mmb_status compare_trailer(const struct subject *subject, enum trailer_st
     if (error && error != ENODATA)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot read", subject->path);
 
-    /* A writer wipes the trailer itself when it extends the file. */
+    /* A copy also finds zeros if the file was extended meanwhile. */
     const bool extended = (uint64_t)status.st_size > mmb_open_file_length(subject->header, extent);
     *result = error ? TRAILER_DIFFERS : TRAILER_MATCHES;
     for (unsigned i = 0; i < MMB_STRIPES && !error && *result != TRAILER_IS_WIPED; i++) {
         const mmb_stripe *stripe = &sector->stripes[i];
         const uint64_t echo = trailer.stripes[i].echo;
-        if (echo == 0 && (!extended || stripe->lock || sector->stale))
+        if (echo == 0 && (!extended || has_writers))
             *result = TRAILER_IS_WIPED;
         else if (echo - stripe->sequence > (stripe->lock || sector->stale))
             *result = TRAILER_DIFFERS;
@@ -127,7 +127,7 @@ static mmb_status judge(const struct subject *subject, mmb_consistency *result, 
 
     /* But a copy can be put back under one that is idle. */
     enum trailer_state trailer;
-    MMB_TRY(compare_trailer(subject, &trailer, err));
+    MMB_TRY(compare_trailer(subject, state.chunks, result->has_writers, &trailer, err));
     if (trailer == TRAILER_MATCHES || (result->has_writers && trailer == TRAILER_IS_WIPED))
         return MMB_OK;
 
