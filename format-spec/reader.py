@@ -453,7 +453,7 @@ class Session:
         for echo, stripe in zip(echoes, self.stripes, strict=True):
             busy = bool(stripe.lock or self.stale)
             matches &= echo == stripe.sequence or (busy and echo == stripe.sequence + 1)
-            wiped |= echo == 0 and (busy or excess == 0)
+            wiped |= echo == 0 and (self.has_writer or excess == 0)
         if matches:
             return Trailer.MATCHES
         return Trailer.WIPED if wiped else Trailer.DIFFERS

@@ -9,7 +9,7 @@ RELEASE=$ROOT/build/release-0.1.0
 
 # Builds 0.1.0, once for all build folders. Without the history it skips the test, but in CI fails it.
 need_release() {
-    run "$BATS_TEST_DIRNAME/build-release" "$RELEASE"
+    run "$ROOT/tests/released/build-release" "$RELEASE"
     ((status == 0)) && return
     [[ $status == 3 && -z ${CI:-} ]] || fail "$output" || return
     skip "the git history lacks release 0.1.0"

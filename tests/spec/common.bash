@@ -14,8 +14,3 @@ python() {
 reader() {
     python -m reader "$@"
 }
-
-# need_release looks for its script beside the test.
-need_0_1_0() {
-    BATS_TEST_DIRNAME=$ROOT/tests/released need_release
-}

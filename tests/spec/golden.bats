@@ -75,7 +75,7 @@ adopt() {
 }
 
 @test "release 0.1.0 makes the two files with tag 2 again, but for an origin" {
-    need_0_1_0
+    need_release
     "$GOLDEN/make" . "$RELEASE/bin/mmbits"
     adopt abandoned.mmb 592
     cmp abandoned.mmb "$GOLDEN/abandoned.mmb"

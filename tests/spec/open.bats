@@ -234,7 +234,7 @@ both_refuse_lookups() {
 }
 
 @test "a file that 0.1.0 left open has tag 2, and is torn by another boot but not by a copy" {
-    need_0_1_0
+    need_release
     build_set
     cp set sealed
     old abandon set 77
@@ -252,7 +252,7 @@ both_refuse_lookups() {
 }
 
 @test "the count word of a file with tag 2 is exact, unless its writer died in a change" {
-    need_0_1_0
+    need_release
     build_set
     old abandon set 77
     lose set 77
