@@ -288,7 +288,7 @@ WRAP(int, clock_gettime, (clockid_t clock, struct timespec *now))
     static atomic_long simulated;
     if (clock != CLOCK_MONOTONIC_COARSE)
         return __real_clock_gettime(clock, now);
-    const long milliseconds = simulated += TICK_MILLISECONDS;
+    const long milliseconds = atomic_fetch_add(&simulated, TICK_MILLISECONDS);
     *now = (struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000};
     return 0;
 }

@@ -15,11 +15,13 @@
 #define COPY_PATH "copy.mmb"
 
 enum {
-    STEPS = 24,
+    STEPS = 16,
     WRITERS = 2,
     MOST_MOMENTS = 512,
-    COPIES = 48,
-    MOST_DELAYS = 4,
+    DELAYS = 3,
+    LONGEST_DELAY = 12,
+    CHUNK = 65536,
+    TRAILER = 384,
     TABLE = 1024,
     PAYLOAD = 4096, /* Where that of a small set starts. */
 };
@@ -49,7 +51,8 @@ struct copy {
     const struct moment *first;
     const struct moment *last;
     bool reads_to_end;
-    struct bounds keys; /* From those present throughout, to those present at any moment. */
+    bool ends_in_opening; /* Its last bytes were read while a later session began. */
+    struct bounds keys;   /* From those present throughout, to those present at any moment. */
 };
 
 static mmb_kind kind;
@@ -124,7 +127,8 @@ static void remove_some(void)
     change(kind == MMB_BLOOM);
 }
 
-static void run_history(void)
+/* Chance would seldom make a file fall before it has grown. */
+static void run_history(bool falls_early)
 {
     static void (*const steps[])(void) = {add_some,     add_some,    add_some,    add_some,
                                           remove_some,  sync_writer, sync_writer, open_writer,
@@ -139,6 +143,8 @@ static void run_history(void)
         void (*step)(void) = steps[random_below(COUNT_OF(steps))];
         if (history.now.step++ >= STEPS || (step == open_writer && history.writer_count == WRITERS))
             step = close_writer;
+        else if (falls_early && history.now.removals_done == 0)
+            step = history.now.keys.least ? remove_some : add_some;
         calls_set_hook(on_call);
         (history.writer_count == 0 ? open_writer : step)();
         calls_set_hook(NULL);
@@ -146,41 +152,48 @@ static void run_history(void)
     }
 }
 
-/* The copier is held up a few times once it has the state, and often between parts that must agree.
- */
-static size_t any_place_to_wait(size_t size)
+/* Before it reads the sector at `place`, the copier is held up for some moments. */
+struct delay {
+    size_t place;
+    size_t moments;
+};
+
+/* Once it has the state, and often between parts that must agree. */
+static struct delay any_delay(size_t size)
 {
-    const size_t places[] = {TABLE, PAYLOAD, size - 1, random_below(size), random_below(size)};
+    const size_t places[] = {TABLE, PAYLOAD, size - 1, random_below(size)};
     const size_t place = places[random_below(COUNT_OF(places))] / SECTOR * SECTOR;
-    return place < TABLE ? TABLE : place;
+    return (struct delay){place < TABLE ? TABLE : place, random_below(LONGEST_DELAY)};
 }
 
 /* As cp does, it reads to the end; or as tar does, for the length that the file had at first. */
-static struct copy any_copy(void)
+static struct copy make_copy(const struct moment *now, const struct delay delays[DELAYS],
+                             bool reads_to_end)
 {
-    const struct moment *end = history.moments + history.moment_count;
-    const struct moment *now = history.moments + random_below(history.moment_count);
-    const bool reads_to_end = random_below(2);
-    size_t waits[MOST_DELAYS];
-    const size_t wait_count = 1 + random_below(MOST_DELAYS);
-    for (size_t i = 0; i < wait_count; i++)
-        waits[i] = any_place_to_wait(now->image.size);
-
-    struct copy copy = {image_new((size_t)(small_chunks + 1) << 16), now, now, reads_to_end,
-                        now->keys};
+    const struct moment *final = &history.moments[history.moment_count - 1];
+    struct copy copy = {
+        image_new((size_t)(small_chunks + 1) * CHUNK), now, now, reads_to_end, false, now->keys};
     size_t size = now->image.size;
-    size_t at = 0;
-    for (; at < size; at += SECTOR) {
-        for (size_t i = 0; i < wait_count; i++)
-            for (size_t n = waits[i] == at ? random_below(16) : 0; n > 0 && now + 1 < end; n--)
-                copy.keys = bounds_of_either(copy.keys, (++now)->keys);
+    for (size_t at = 0; at < size; at += SECTOR) {
+        size_t moments = 0;
+        for (size_t i = 0; i < DELAYS; i++)
+            moments += delays[i].place == at ? delays[i].moments : 0;
+        for (; moments > 0 && now < final; moments--)
+            copy.keys = bounds_of_either(copy.keys, (++now)->keys);
         copy_sector(copy.image, now->image, at);
+        copy.ends_in_opening |= now->opening && at + SECTOR + TRAILER > now->image.size;
         if (reads_to_end)
             size = now->image.size > at ? now->image.size : at;
     }
     copy.image.size = size;
     copy.last = now;
     return copy;
+}
+
+static bool same_trailer(struct image a, struct image b)
+{
+    return a.size == b.size &&
+           memcmp(a.bytes + a.size - TRAILER, b.bytes + b.size - TRAILER, TRAILER) == 0;
 }
 
 /* A copy that begins in a session is excused only where nothing could tell it from damage. */
@@ -192,12 +205,18 @@ static bool must_recover(const struct copy *copy, bool in_place)
     /* Its state word vouches for floors that the first removal then breaks. */
     if (!first->falling)
         return copy->last->removals_begun == first->removals_done;
+    if (!in_place)
+        return true;
 
-    /* In its own inode, it may end with a trailer that has been moved on, or is not yet written. */
+    /* If no hold follows the removal that it began in, it looks like a kill and then a loss. */
+    if (first->removals_begun != first->removals_done && same_trailer(copy->image, first[1].image))
+        return false;
+
+    /* It may end with zeros for a trailer: one that is not yet written, or has been moved on. */
     bool resized = false;
     for (const struct moment *each = first; each <= copy->last; each++)
         resized |= each->image.size != first->image.size;
-    return !in_place || (copy->reads_to_end ? !copy->last->opening : !resized);
+    return copy->reads_to_end ? !copy->ends_in_opening : !resized;
 }
 
 static void require_keys(const struct copy *copy, key_mask keys)
@@ -256,17 +275,27 @@ static void check_copy(const struct copy *copy, bool in_place)
     }
 }
 
+static void check_in_both_inodes(unsigned long seed, struct copy copy)
+{
+    for (int in_place = 0; in_place < 2; in_place++) {
+        DESCRIBE("%s, seed %lu, %s from step %u to %u, in %s inode", mmb_kind_name(kind), seed,
+                 copy.reads_to_end ? "cp" : "tar", copy.first->step, copy.last->step,
+                 in_place ? "the same" : "a new");
+        check_copy(&copy, in_place);
+    }
+    free(copy.image.bytes);
+}
+
+/* Two begin at each moment. Chance would seldom give the first, which only the next overtakes. */
 static void check_copies(unsigned long seed)
 {
-    for (unsigned i = 0; i < COPIES; i++) {
-        const struct copy copy = any_copy();
-        for (int in_place = 0; in_place < 2; in_place++) {
-            DESCRIBE("%s, seed %lu, copy %u by %s from step %u to %u, in %s inode",
-                     mmb_kind_name(kind), seed, i, copy.reads_to_end ? "cp" : "tar",
-                     copy.first->step, copy.last->step, in_place ? "the same" : "a new");
-            check_copy(&copy, in_place);
-        }
-        free(copy.image.bytes);
+    for (const struct moment *first = history.moments;
+         first < history.moments + history.moment_count; first++) {
+        struct delay delays[DELAYS] = {{TABLE, 1}};
+        check_in_both_inodes(seed, make_copy(first, delays, true));
+        for (size_t i = 0; i < DELAYS; i++)
+            delays[i] = any_delay(first->image.size);
+        check_in_both_inodes(seed, make_copy(first, delays, random_below(2)));
     }
 }
 
@@ -281,7 +310,7 @@ int main(int argc, char **argv)
     for (unsigned long seed = 1; seed <= histories; seed++) {
         DESCRIBE("%s, seed %lu", mmb_kind_name(kind), seed);
         seed_random(seed << 8 | kind);
-        run_history();
+        run_history(seed % 2 == 0 && kind != MMB_BLOOM);
         check_copies(seed);
         for (size_t i = 0; i < history.moment_count; i++)
             free(history.moments[i].image.bytes);

@@ -62,7 +62,8 @@ static int record_recovery(const struct call *call)
  * found after the first loss are on the disk, so the second may take none of them. */
 static void recover_and_lose_power(const char *path, mmb_kind kind, struct bounds found)
 {
-    const key_mask added = KEY_BIT(random_below(KEYS)) | KEY_BIT(random_below(KEYS));
+    const unsigned key = random_below(KEYS / 2);
+    const key_mask added = KEY_BIT(key) | KEY_BIT(key + KEYS / 2);
     struct recording recording = {.disk = disk_new(path), .promise = {true, false, found}};
     recovery = &recording;
     calls_set_hook(record_recovery);
