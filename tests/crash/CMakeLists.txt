@@ -1,8 +1,8 @@
 # Plain programs, since Criterion neither runs under ThreadSanitizer nor lets a forked child fail.
-add_library(crash_support OBJECT layout.c support.c)
+add_library(crash_support OBJECT interrupt.c layout.c support.c)
 target_link_libraries(crash_support PUBLIC mmbits_static Threads::Threads)
 
-add_library(crash_processes OBJECT intercept.c interrupt.c processes.c survivors.c victim.c)
+add_library(crash_processes OBJECT intercept.c processes.c survivors.c victim.c)
 target_link_libraries(crash_processes PUBLIC mmbits_static)
 foreach(call fcntl fstat fsync ftruncate linkat mmb_stripe_lock_soon posix_fallocate renameat2)
   target_link_options(crash_processes INTERFACE "LINKER:--wrap=${call}")

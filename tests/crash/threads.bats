@@ -20,7 +20,13 @@ load common
 }
 
 @test "threads add keys and batches through one writer, beside syncs, queries and test-and-adds" {
-    for_each_shape threads change
+    for_each_kind threads change
+    crash threads change strict-bloom
+}
+
+@test "threads query a file through the handle that is growing it" {
+    crash threads grow bitmap
+    crash threads grow tally
 }
 
 # printed_by ARGUMENT...: how many lines a job prints on four threads.

@@ -1,6 +1,7 @@
-/* Usage: crash_threads build|refresh|follow|batches|change SHAPE
+/* Usage: crash_threads build|refresh|follow|batches|change|grow SHAPE
  *
  * Threads share a builder, a reader or a follower whose file is replaced, or a writer. */
+#include "interrupt.h"
 #include "layout.h"
 #include "support.h"
 
@@ -10,6 +11,7 @@
 enum {
     THREADS = 4, /* For each job. */
     REPLACEMENTS = 5,
+    GROWTH_STEP = 16, /* In batches. A bitmap gains a chunk with each step. */
     WARMING_BATCHES = 16,
     WATCHED_BATCHES = 128,
 };
@@ -276,18 +278,52 @@ static void test_changing(void)
     expect_offline_bytes(tested, MOST_BATCHES);
 }
 
+/* What one thread learns of the file's length must not alarm another that is in mid-query. */
+static void *query_newest_key(void *unused)
+{
+    stumble_often(queries++);
+    do {
+        const unsigned newest = batches_published - 1;
+        const int64_t key = batch_at(newest).keys[BATCH_SIZE - 1];
+        for (int i = 0; i < BATCH_SIZE; i++) {
+            bool found;
+            MUST(mmb_has_int(writer, key, &found, &err));
+            EXPECT(found, "batch %u lost its last key", newest);
+        }
+    } while (!over);
+    stop_interrupting();
+    return unused;
+}
+
+static void test_growing(void)
+{
+    create_set(tested);
+    writer = open_set(MMB_OPEN_WRITE);
+    exempt_payload(writer);
+    add_batch(writer, batches_published++);
+
+    const team askers = start(query_newest_key);
+    for (unsigned index = GROWTH_STEP; index < MOST_BATCHES; index += GROWTH_STEP) {
+        add_batch(writer, index);
+        batches_published = index + 1;
+        nap();
+    }
+    over = true;
+    join(askers);
+    close_set(writer);
+    expect_sealed();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } tests[] = {{"build", test_building},
-                 {"refresh", test_refreshing},
-                 {"follow", test_following},
-                 {"batches", test_batches},
-                 {"change", test_changing}};
+    } tests[] = {{"build", test_building},   {"refresh", test_refreshing},
+                 {"follow", test_following}, {"batches", test_batches},
+                 {"change", test_changing},  {"grow", test_growing}};
 
-    EXPECT(argc == 3, "usage: crash_threads build|refresh|follow|batches|change SHAPE");
+    EXPECT(argc == 3, "usage: crash_threads build|refresh|follow|batches|change|grow SHAPE");
     tested = shape_named(argv[2]);
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++)
         if (strcmp(argv[1], tests[i].name) == 0) {
