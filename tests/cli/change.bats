@@ -126,10 +126,14 @@ load common
 
 @test "repair leaves a sealed file alone, damaged or not" {
     mmbits build --bitmap -o set -e 5
-    unhex 01 | overwrite set $(($(size_of set) - 1))
     cp set copy
     try 0 repair set
-    [[ $output == *'already sealed'*'does not mend damage'* ]]
+    prints 'set: already sealed, and no damage found'
+    cmp set copy
+
+    unhex 01 | overwrite set $(($(size_of set) - 1))
+    cp set copy
+    refused 'set: damaged' repair set
     refused damaged add set -e 6
     cmp set copy
 }

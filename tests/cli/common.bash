@@ -15,12 +15,12 @@ setup() {
     cd "$BATS_TEST_TMPDIR/work" || return
 }
 
-leave_memory() {
-    rm -rf "${IN_MEMORY:-}"
+remove_outside_folder() {
+    rm -rf "${OUTSIDE_FOLDER:-}"
 }
 
 teardown() {
-    leave_memory
+    remove_outside_folder
 }
 
 fail() {
@@ -39,12 +39,17 @@ need_data() {
     need_shared data
 }
 
+# work_in PARENT: moves to a new folder there, which the teardown removes.
+work_in() {
+    OUTSIDE_FOLDER=$(mktemp --directory --tmpdir="$1" mmbits-test.XXXXXX)
+    cd "$OUTSIDE_FOLDER" || return
+}
+
 # Moves to a tmpfs, if it has room. A disk that discards can take a minute to delete one file that
 # has thousands of holes.
 work_in_memory() {
     (($(df --output=avail --block-size=1G /dev/shm | tail -n 1) >= 4)) || return 0
-    IN_MEMORY=$(mktemp --directory --tmpdir=/dev/shm mmbits-test.XXXXXX)
-    cd "$IN_MEMORY" || return
+    work_in /dev/shm
 }
 
 is_sanitized() {

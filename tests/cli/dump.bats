@@ -4,6 +4,7 @@
 # shellcheck disable=SC2154
 
 load common
+load running
 
 build_addresses() {
     mmbits build --bitmap --keys ip -o set -e 1.2.3.4 -e 1.2.3.8/30 -e 10.0.0.0/20
@@ -18,6 +19,16 @@ build_addresses() {
         '^\* +31 more with the same bytes$' '^01421000$'
     between "${#lines[@]}" 30 60
     between "$(wc -L <<<"$output")" 60 100
+}
+
+@test "dump names the fields of an open file, and calls none of it damage" {
+    mmbits build --bitmap --span 0:1999999 -o set -e 1 -e 1000000
+    abandon set 2
+    try 0 dump set
+    shows '^00000200 .* state +open, 2 of 4 chunks' '^00000208 .* session +0x[0-9a-f]{16}$' \
+        '^00000210 .* extent +2 chunks$' '^00000250 .* origin +0x[0-9a-f]{16}$' \
+        'chunk 0 +dirty' 'chunk 1 +1 set$' '^00001000 .* 1-2$'
+    [[ $output != *'!!'* ]]
 }
 
 @test "dump takes a stretch in decimal, hexadecimal or units" {

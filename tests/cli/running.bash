@@ -1,5 +1,14 @@
 # Talking to a command while it runs.
 
+# A test that fails can leave a command suspended or waiting, which would never end.
+teardown() {
+    local pid
+    for pid in $(jobs -p); do
+        { kill -KILL "$pid" && wait "$pid"; } || true
+    done 2>/dev/null
+    remove_outside_folder
+}
+
 # start ARGUMENT...: runs mmbits on the pipe `in`, with its messages going to `errors`. A command
 # opens its input after its set, so it has the set when this returns.
 start() {
@@ -34,12 +43,30 @@ finish() {
     ends_with "$1"
 }
 
+kill_running() {
+    kill -KILL "$running"
+    finish 137
+}
+
+# spawn COMMAND...: runs it in the background, as $spawned, without keeping `start`'s pipe open.
+spawn() {
+    (
+        # As a redirection of a function, this would only set the descriptor aside.
+        exec 3>&-
+        [[ -z ${to:-} ]] || exec {to}>&-
+        [[ $(type -t "$1") == function ]] || exec "$@"
+        "$@"
+    ) &
+    # shellcheck disable=SC2034 # The tests read it.
+    spawned=$!
+}
+
 # eventually COMMAND...
 eventually() {
     local tries
-    for ((tries = 0; tries < 400; tries++)); do
+    for ((tries = 0; tries < 2000; tries++)); do
         "$@" >/dev/null && return
-        sleep 0.05
+        sleep 0.01
     done
     fail "never true: $*"
 }
@@ -49,6 +76,5 @@ abandon() {
     start dedup "$1"
     send "$2"
     receive "$2"
-    kill -KILL "$running"
-    finish 137
+    kill_running
 }

@@ -5,8 +5,7 @@
 
 load common
 load running
-
-BOOT_WORD_OFFSET=592
+load live
 
 all_succeed() {
     local pid
@@ -105,9 +104,10 @@ all_succeed() {
 
 @test "after a reboot, repair and add name what no longer matches" {
     mmbits build --bitmap -o set -e 1 -e 9000000
+    last_byte=$(($(size_of set) - 1))
     abandon set 2
-    unhex 0123456789abcdef | overwrite set "$BOOT_WORD_OFFSET"
-    unhex 01 | overwrite set $(($(size_of set) - 1))
+    pretend_reboot set
+    unhex 01 | overwrite set "$last_byte"
     cp set copy
     try 0 repair set
     says 'set: .*bytes [0-9]+-[0-9]+ cannot be checked'
@@ -167,7 +167,7 @@ all_succeed() {
     refused 'set.*--wait' add set -e 2 --wait 0.1
     mmbits add set -e 2 2>notice 3>&- {to}>&- &
     adder=$!
-    eventually grep 'set: waiting for a lock' notice
+    eventually grep "set: waiting for a lock: .*(process $running)" notice
     send 1
     finish 0
     ends_with 0 "$adder"
