@@ -43,9 +43,10 @@ static void write_until_killed(unsigned has_survivor)
     mmb_set *set = open_set(MMB_OPEN_WRITE);
     /* These run beside the victim's own. */
     ask_survivors(2);
-    enter(ADDING);
-    for (int i = 0; i < BATCHES_PER_VICTIM; i++)
+    for (int i = 0; i < BATCHES_PER_VICTIM; i++) {
+        enter(i == 0 ? PREPARING : ADDING);
         EXPECT(add_next_batch(set, &shared->promises, add_either_way), "the round ran out of keys");
+    }
     enter(has_survivor ? CLOSING : SEALING);
     close_set(set);
 }
@@ -53,7 +54,7 @@ static void write_until_killed(unsigned has_survivor)
 /* The phase with the fewest kills among those that this round has. */
 static phase neediest_phase(shape of, bool has_survivor)
 {
-    const phase phases[] = {OPENING, ADDING, has_survivor ? CLOSING : SEALING,
+    const phase phases[] = {OPENING, PREPARING, ADDING, has_survivor ? CLOSING : SEALING,
                             is_exact(of) ? GROWING : ADDING};
     phase neediest = phases[0];
     for (size_t i = 1; i < sizeof phases / sizeof *phases; i++)

@@ -56,12 +56,15 @@ void enter(phase next)
 
 static void watch_call(system_call call)
 {
-    if (*current == ADDING && call == CALL_SET_LENGTH)
+    static phase before_growing;
+    if ((*current == PREPARING || *current == ADDING) && call == CALL_SET_LENGTH) {
+        before_growing = *current;
         enter(GROWING);
-    else if (*current == GROWING && call == CALL_SYNC)
-        enter(ADDING);
-    else if (*current == BUILDING && call == CALL_SYNC)
+    } else if (*current == GROWING && call == CALL_SYNC) {
+        enter(before_growing);
+    } else if (*current == BUILDING && call == CALL_SYNC) {
         enter(PUBLISHING);
+    }
 
     if (plan.armed && plan.calls > 0 && --plan.calls == 0)
         raise(SIGKILL);
@@ -104,9 +107,9 @@ unsigned kills_in_all(void)
 void print_kills(void)
 {
     static const char *const names[PHASES] = {
-        [OPENING] = "opening",       [ADDING] = "adding",   [GROWING] = "growing",
-        [CLOSING] = "closing",       [SEALING] = "sealing", [BUILDING] = "building",
-        [PUBLISHING] = "publishing",
+        [OPENING] = "opening",   [PREPARING] = "preparing",   [ADDING] = "adding",
+        [GROWING] = "growing",   [CLOSING] = "closing",       [SEALING] = "sealing",
+        [BUILDING] = "building", [PUBLISHING] = "publishing",
     };
     for (phase of = OPENING; of < PHASES; of++)
         if (kills[of] > 0)

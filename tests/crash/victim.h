@@ -7,6 +7,7 @@
 typedef enum phase {
     IDLE,
     OPENING,
+    PREPARING, /* A writer's first batch, which is mostly spent on checking chunks. */
     ADDING,
     GROWING, /* From an add's change of length until it syncs that. */
     CLOSING, /* Beside another writer. */
