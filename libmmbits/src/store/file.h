@@ -53,8 +53,10 @@ static inline void mmb_file_write_state(const mmb_file *file, mmb_file_state sta
  * takes a chunk out of use, and where that chunk was there may now be a trailer. */
 MMB_INLINE bool mmb_file_has_shrunk(const mmb_file *file)
 {
-    return mmb_chunks_of_state(atomic_load_explicit(&file->state->state, memory_order_relaxed)) <
-           atomic_load_explicit(&file->readable_end, memory_order_relaxed);
+    /* In this order: another thread may grow the file, and then touch the new chunk. */
+    const uint64_t end = atomic_load_explicit(&file->readable_end, memory_order_acquire);
+    const uint64_t state = atomic_load_explicit(&file->state->state, memory_order_relaxed);
+    return mmb_chunks_of_state(state) < end;
 }
 
 /* Vouches for the reads that came before it. */

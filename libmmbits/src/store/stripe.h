@@ -10,7 +10,7 @@ typedef unsigned mmb_stripes;
 
 /* Visits the index of each stripe of a set, in ascending order. */
 #define MMB_EACH_STRIPE(index, stripes)                                                            \
-    for (unsigned index, left_ = (stripes); left_ && ((index) = mmb_first_stripe(left_), true);    \
+    for (unsigned(index), left_ = (stripes); left_ && ((index) = mmb_first_stripe(left_), true);   \
          left_ &= left_ - 1)
 
 static inline unsigned mmb_first_stripe(mmb_stripes stripes)
