@@ -33,6 +33,7 @@ SESSION, EXTENT, LAST_JOIN, STALE, ORIGIN = 520, 528, 536, 584, 592
 STRIPES = range(640, 1024, 64)
 STRIPE = struct.Struct("<I4xQQQ")
 TRAILER = struct.Struct("<" + "Q56x" * len(STRIPES))
+FALLING_MARK = 8
 CHUNK_SIZE = 65536
 BLOOM, BITMAP, COUNTING, TALLY = 1, 2, 3, 4
 CELL_BITS = {BLOOM: 1, BITMAP: 1, COUNTING: 4, TALLY: 2}
@@ -259,8 +260,21 @@ class Set:
             return not self.stored_chunk(index).strip(b"\0")
         return self.passes_check(TABLE + 8 * index, 22, xxh3(self.stored_chunk(index)))
 
+    def trailer_offset(self) -> int | None:
+        """None if the extent is 0 or invalid."""
+        extent = self.word(EXTENT) % 2**32
+        valid = self.passes_check(EXTENT, 32) and self.in_use <= extent <= self.chunks
+        return self.length(extent) if valid else None
+
+    def has_falling_mark(self) -> bool:
+        trailer = self.trailer_offset()
+        if trailer is None or trailer + TRAILER.size > len(self.data):
+            return False
+        return self.word(trailer + FALLING_MARK) == self.word(SESSION) != 0
+
     def check_floor(self, index: int, floor: int) -> None:
-        require(self.falling or self.cells_in(index) >= floor, f"chunk {index} is below its floor")
+        falling = self.falling or (self.torn and self.has_falling_mark())
+        require(falling or self.cells_in(index) >= floor, f"chunk {index} is below its floor")
 
     def cells_in(self, index: int) -> int:
         """The number of nonzero cells in a chunk's bytes, whatever its entry says."""
@@ -434,7 +448,7 @@ class Session:
         trailer = self.read_trailer()
         if trailer == Trailer.MATCHES or (self.has_writer and trailer == Trailer.WIPED):
             return False, Trust.EXACT
-        if not self.opened.falling:
+        if not (self.opened.falling or self.opened.has_falling_mark()):
             return True, Trust.LOWER_BOUND
         return (False, Trust.LOWER_BOUND) if trailer == Trailer.WIPED else (True, Trust.UNKNOWN)
 
@@ -442,13 +456,13 @@ class Session:
         opened = self.opened
         if opened.word(EXTENT) == 0:
             return Trailer.MATCHES
-        extent = opened.word(EXTENT) % 2**32
-        if not opened.passes_check(EXTENT, 32) or not opened.in_use <= extent <= opened.chunks:
+        offset = opened.trailer_offset()
+        if offset is None:
             return Trailer.WIPED
-        excess = len(opened.data) - opened.length(extent) - TRAILER.size
+        excess = len(opened.data) - offset - TRAILER.size
         if excess < 0:
             return Trailer.DIFFERS
-        echoes = TRAILER.unpack_from(opened.data, opened.length(extent))
+        echoes = TRAILER.unpack_from(opened.data, offset)
         matches, wiped = True, False
         for echo, stripe in zip(echoes, self.stripes, strict=True):
             busy = bool(stripe.lock or self.stale)

@@ -187,15 +187,13 @@ remove_and_seal() {
     restores sealed
 }
 
-# Fewer cells than a chunk's floor look like damage.
-@test "a copy that the first removal overtakes is sound or called damaged" {
+@test "a copy that the first removal overtakes recovers" {
     for kind in "${KINDS[@]:1}"; do
-        for restore in cp mv; do
+        for tool in cp tar; do
             begin_removing "$kind"
-            copy_around cp mmbits remove set doomed
+            copy_around "$tool" mmbits remove set doomed
             finish 0
-            "$restore" copy set
-            is_sound_or_damaged set sealed
+            restores sealed
         done
     done
 }

@@ -202,9 +202,15 @@ static bool must_recover(const struct copy *copy, bool in_place)
     const struct moment *first = copy->first;
     if (!first->in_session)
         return false;
-    /* Its state word vouches for floors that the first removal then breaks. */
-    if (!first->falling)
-        return copy->last->removals_begun == first->removals_done;
+    bool resized = false;
+    for (const struct moment *each = first; each <= copy->last; each++)
+        resized |= each->image.size != first->image.size;
+
+    /* Its state word vouches for floors that the first removal breaks. The trailer must say so. */
+    if (!first->falling && copy->last->removals_begun == first->removals_done)
+        return true;
+    if (!first->falling && resized)
+        return false;
     if (!in_place)
         return true;
 
@@ -213,9 +219,6 @@ static bool must_recover(const struct copy *copy, bool in_place)
         return false;
 
     /* It may end with zeros for a trailer: one that is not yet written, or has been moved on. */
-    bool resized = false;
-    for (const struct moment *each = first; each <= copy->last; each++)
-        resized |= each->image.size != first->image.size;
     return copy->reads_to_end ? !copy->ends_in_opening : !resized;
 }
 

@@ -69,6 +69,8 @@ adopt() {
     for file in open.mmb open-falling.mmb damaged-floor.mmb damaged-missing.mmb; do
         adopt "$file" "$session" "$last_join" "$origin" "${sequences[@]}" "${echoes[@]}"
     done
+    falling_mark=4232
+    adopt open-falling.mmb "$falling_mark"
     for file in *.mmb; do
         cmp "$file" "$GOLDEN/$file"
     done

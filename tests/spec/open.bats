@@ -201,6 +201,23 @@ both_refuse_lookups() {
     both_find_damage set
 }
 
+@test "the falling mark excuses a copy that read the state before the first removal" {
+    build_set
+    start dedup set
+    send 77
+    receive 77
+    cp set copy
+    mmbits remove set -e 3 -e 500
+    tail -c "+$((PAYLOAD + 1))" set | overwrite copy "$PAYLOAD"
+    kill_running
+    cp copy set
+    both_read copy 77
+    both_read set 77
+
+    head -c 8 /dev/zero | overwrite copy $((TRAILER + 8))
+    both_refuse_lookups copy
+}
+
 @test "a chunk below its floor is damaged, in a copy too" {
     abandon_set
     lose set 77 500

@@ -51,7 +51,9 @@ _Static_assert(sizeof(mmb_state_sector) == MMB_TABLE_OFFSET - MMB_STATE_OFFSET, 
 typedef struct mmb_trailer {
     struct {
         mmb_word echo;
-        uint8_t padding[56];
+        mmb_word
+            falling; /* In the first only: `session`, once a writer has asked to lower cells. */
+        uint8_t padding[48];
     } stripes[MMB_STRIPES];
 } mmb_trailer;
 

@@ -111,10 +111,14 @@ mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb
 
     /* Ask before looking again: a recovery makes the chunk dirty before the file is whole. */
     mmb_consistency consistency = {0};
-    if (*verdict == MMB_FOUND_BAD_BYTES)
+    if (*verdict != MMB_FOUND_BAD_ENTRY)
         MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
-    if (consistency.torn)
+    if (consistency.torn && consistency.falling) {
+        if (mmb_entry_count(atomic_load(&file->table[chunk])) != MMB_CELLS_MISSING)
+            *verdict = MMB_FOUND_UNCHECKED;
+    } else if (consistency.torn && *verdict == MMB_FOUND_BAD_BYTES) {
         MMB_TRY(mmb_excuse_torn_chunk(file, chunk, verdict, err));
+    }
     if (!mmb_is_damage(*verdict))
         return MMB_OK;
     return mmb_confirm_damage(file, look, chunk, verdict, err);

@@ -127,7 +127,10 @@ static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *d
         MMB_PRINT(field->name, "chunk %" PRIu64, first);
 
     field->fault = diagnosis->entry_fault ? diagnosis->entry_fault : diagnosis->bytes_fault;
-    if (diagnosis->unchecked)
+    const uint64_t floor = mmb_entry_count(diagnosis->entry);
+    if (diagnosis->unchecked && floor > 0 && floor != MMB_CELLS_MISSING)
+        MMB_PRINT(field->value, "dirty, with a floor of %" PRIu64, floor);
+    else if (diagnosis->unchecked)
         MMB_PRINT(field->value, "dirty, so unchecked");
     else if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN)
         MMB_PRINT(field->value, "%" PRIu64 " set", mmb_entry_count(diagnosis->entry));
@@ -245,6 +248,8 @@ static mmb_status walk_rest(struct walk *walk, uint64_t end, mmb_error *err)
         mmb_field field = {end, size - end, .name = "not decoded"};
         if (walk->file->front.has_layout)
             field.fault = "past the end of the set";
+        if (walk->file->front.has_layout && walk->file->front.state.tag == MMB_STATE_OPEN)
+            MMB_PRINT(field.name, "any unused chunks, and the trailer");
         return give_unused(walk, MMB_PART_UNKNOWN, field, err);
     }
 

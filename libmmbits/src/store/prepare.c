@@ -33,9 +33,11 @@ static mmb_status extend_to_hold(mmb_writer *writer, uint64_t chunks, mmb_error 
     writer->extent = extent;
     writer->extent_word = mmb_extent_encode(&file->header, extent);
     writer->trailer = mmb_trailer_at(file, extent);
+    const uint64_t falling = atomic_exchange(&old->stripes[0].falling, 0);
     for (unsigned i = 0; i < MMB_STRIPES; i++)
         old->stripes[i].echo = 0;
     file->state->extent = writer->extent_word;
+    writer->trailer->stripes[0].falling = falling;
     for (unsigned i = 0; i < MMB_STRIPES; i++)
         writer->trailer->stripes[i].echo = file->state->stripes[i].sequence + 1;
     return MMB_OK;
@@ -140,6 +142,8 @@ static mmb_status set_falling(mmb_writer *writer, uint64_t unused, mmb_error *er
     MMB_TRY(mmb_file_read_state(writer->file, &state, err));
     state.falling = true;
     mmb_file_write_state(writer->file, state);
+    /* For a copy that has already read the state. */
+    writer->trailer->stripes[0].falling = writer->session;
     return MMB_OK;
 }
 

@@ -50,6 +50,7 @@ static mmb_status read_front(mmb_specimen *specimen, mmb_error *err)
         MMB_TRY(
             mmb_check_consistency(specimen->fd, &front->header, specimen->path, &consistency, err));
     specimen->torn = consistency.torn;
+    front->state.falling |= consistency.torn && consistency.falling;
     return MMB_OK;
 }
 

@@ -56,8 +56,25 @@ enum trailer_state {
     TRAILER_IS_WIPED, /* Damage is a likelier cause than a copy. */
 };
 
-static mmb_status compare_trailer(const struct subject *subject, uint64_t chunks, bool has_writers,
-                                  enum trailer_state *result, mmb_error *err)
+static enum trailer_state compare_echoes(const mmb_state_sector *sector, const mmb_trailer *trailer,
+                                         bool zeros_are_a_wipe)
+{
+    enum trailer_state result = TRAILER_MATCHES;
+    for (unsigned i = 0; i < MMB_STRIPES; i++) {
+        const mmb_stripe *stripe = &sector->stripes[i];
+        const uint64_t echo = trailer->stripes[i].echo;
+        if (echo == 0 && zeros_are_a_wipe)
+            return TRAILER_IS_WIPED;
+        if (echo - stripe->sequence > (stripe->lock || sector->stale))
+            result = TRAILER_DIFFERS;
+    }
+    return result;
+}
+
+/* It also heeds the falling mark. */
+static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
+                               mmb_consistency *consistency, enum trailer_state *result,
+                               mmb_error *err)
 {
     const mmb_state_sector *sector = &subject->sector;
     uint64_t extent;
@@ -70,20 +87,16 @@ static mmb_status compare_trailer(const struct subject *subject, uint64_t chunks
     MMB_TRY(mmb_file_status(subject->fd, subject->path, &status, err));
     const int error = mmb_read_at(subject->fd, &trailer, sizeof trailer,
                                   mmb_file_length(subject->header, extent));
-    if (error && error != ENODATA)
+    *result = TRAILER_DIFFERS;
+    if (error == ENODATA)
+        return MMB_OK;
+    if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot read", subject->path);
 
     /* A copy also finds zeros if the file was extended meanwhile. */
     const bool extended = (uint64_t)status.st_size > mmb_open_file_length(subject->header, extent);
-    *result = error ? TRAILER_DIFFERS : TRAILER_MATCHES;
-    for (unsigned i = 0; i < MMB_STRIPES && !error && *result != TRAILER_IS_WIPED; i++) {
-        const mmb_stripe *stripe = &sector->stripes[i];
-        const uint64_t echo = trailer.stripes[i].echo;
-        if (echo == 0 && (!extended || has_writers))
-            *result = TRAILER_IS_WIPED;
-        else if (echo - stripe->sequence > (stripe->lock || sector->stale))
-            *result = TRAILER_DIFFERS;
-    }
+    *result = compare_echoes(sector, &trailer, !extended || consistency->has_writers);
+    consistency->falling |= sector->session && trailer.stripes[0].falling == sector->session;
     return MMB_OK;
 }
 
@@ -109,33 +122,35 @@ static mmb_status judge(const struct subject *subject, mmb_consistency *result, 
     *result = (mmb_consistency){.count = MMB_COUNT_EXACT};
     if (!mmb_state_decode(subject->header, sector->state, &state) || mmb_is_sealed(state))
         return MMB_OK;
+    result->falling = state.falling;
     MMB_TRY(judge_count(subject, result, err));
 
+    enum trailer_state trailer;
     MMB_TRY(
         mmb_lock_is_held(subject->fd, MMB_LOCK_WRITER, subject->path, &result->has_writers, err));
     if (sector->origin == 0)
         return MMB_OK;
+    MMB_TRY(read_trailer(subject, state.chunks, result, &trailer, err));
 
     /* A writer that is alive has seen no reboot, whatever boot id a container shows. */
     uint64_t origin = sector->origin;
     if (!result->has_writers)
         MMB_TRY(mmb_origin_of(subject->fd, state.tag, subject->path, &origin, err));
     if (origin != sector->origin) {
-        *result = (mmb_consistency){.torn = true, .count = MMB_COUNT_UNKNOWN};
+        result->torn = true;
+        result->count = MMB_COUNT_UNKNOWN;
         return MMB_OK;
     }
 
     /* But a copy can be put back under one that is idle. */
-    enum trailer_state trailer;
-    MMB_TRY(compare_trailer(subject, state.chunks, result->has_writers, &trailer, err));
     if (trailer == TRAILER_MATCHES || (result->has_writers && trailer == TRAILER_IS_WIPED))
         return MMB_OK;
 
     /* A copy reads the count before the cells, so it is a lower bound unless they can fall. If they
      * can, a torn file has no check left, and damage to the trailer must not make it one. */
-    result->torn = !state.falling || trailer == TRAILER_DIFFERS;
+    result->torn = !result->falling || trailer == TRAILER_DIFFERS;
     if (result->count != MMB_COUNT_UNKNOWN)
-        result->count = state.falling && result->torn ? MMB_COUNT_UNKNOWN : MMB_COUNT_LOWER_BOUND;
+        result->count = result->falling && result->torn ? MMB_COUNT_UNKNOWN : MMB_COUNT_LOWER_BOUND;
     return MMB_OK;
 }
 

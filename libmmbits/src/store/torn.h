@@ -9,7 +9,8 @@
 
 typedef struct mmb_consistency {
     bool has_writers;
-    bool torn; /* A chunk may be newer than its entry. */
+    bool torn;    /* A chunk may be newer than its entry. */
+    bool falling; /* By the state or, in a copy that the first removal overtook, the trailer. */
     mmb_staleness count;
 } mmb_consistency;
 

@@ -109,7 +109,7 @@ static mmb_status look_at_running_count(const mmb_file *file, uint64_t unused, m
         mmb_check_count(file, consistency.has_writers ? MMB_COUNT_LOWER_BOUND : consistency.count,
                         &count, &suspects, &why);
     if (status == MMB_ERR_DAMAGED)
-        *verdict = MMB_FOUND_CELLS_MISSING;
+        *verdict = MMB_FOUND_BAD_ENTRY;
     return status == MMB_OK || status == MMB_ERR_DAMAGED ? MMB_OK : mmb_pass_error(err, &why);
 }
 

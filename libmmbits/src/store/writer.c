@@ -44,12 +44,17 @@ static void mark_sealed(const mmb_file *file, uint64_t chunks)
     mmb_file_write_state(file, (mmb_file_state){MMB_STATE_SEALED, chunks, false});
 }
 
-static mmb_status recover(mmb_writer *writer, const mmb_open_options *options, uint64_t *count,
-                          mmb_error *err)
+/* Leaves in *state and *count what the next session starts from. */
+static mmb_status recover(mmb_writer *writer, const mmb_open_options *options,
+                          mmb_file_state *state, uint64_t *count, mmb_error *err)
 {
     const mmb_file *file = writer->file;
     mmb_consistency consistency;
     MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (consistency.torn && consistency.falling && !state->falling) {
+        state->falling = true;
+        mmb_file_write_state(file, *state);
+    }
     if (consistency.torn)
         MMB_TRY(
             mmb_recover(&writer->space, options->report_recovery, options->recovery_context, err));
@@ -107,7 +112,7 @@ static mmb_status begin_session(mmb_writer *writer, const mmb_open_options *opti
     MMB_TRY(mmb_read_count(file, &count, err));
     MMB_TRY(mmb_reserve(&writer->space, MMB_STATE_OFFSET, sizeof(mmb_state_sector), err));
     if (!mmb_is_sealed(state))
-        MMB_TRY(recover(writer, options, &count, err));
+        MMB_TRY(recover(writer, options, &state, &count, err));
 
     const uint64_t state_word = file->state->state;
     mmb_status status = mark_open(writer, state, count, err);
