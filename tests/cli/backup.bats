@@ -198,6 +198,16 @@ remove_and_seal() {
     done
 }
 
+# The seal takes away the trailer, which alone says that cells may be below their floors.
+@test "a copy that the first removal and a seal overtake is sound or called damaged" {
+    for restore in cp mv; do
+        begin_removing --bitmap
+        copy_around cp remove_and_seal
+        "$restore" copy set
+        is_sound_or_damaged set sealed
+    done
+}
+
 # tar puts zeros for the trailer that the seal cut off. In the same inode, those look like damage.
 @test "an archive that removals and a seal overtake recovers by mv; by cp it may be damaged" {
     for kind in "${KINDS[@]:1}"; do

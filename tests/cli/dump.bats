@@ -27,7 +27,7 @@ build_addresses() {
     try 0 dump set
     shows '^00000200 .* state +open, 2 of 4 chunks' '^00000208 .* session +0x[0-9a-f]{16}$' \
         '^00000210 .* extent +2 chunks$' '^00000250 .* origin +0x[0-9a-f]{16}$' \
-        'chunk 0 +dirty' 'chunk 1 +1 set$' '^00001000 .* 1-2$'
+        'chunk 0 +dirty, with a floor of 1$' 'chunk 1 +1 set$' '^00001000 .* 1-2$' '[Tt]railer'
     [[ $output != *'!!'* ]]
 }
 

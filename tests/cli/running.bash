@@ -1,9 +1,11 @@
 # Talking to a command while it runs.
 
-# A test that fails can leave a command suspended or waiting, which would never end.
+# A test that fails can leave a command suspended or waiting, which would never end. Bats has jobs
+# of its own.
 teardown() {
     local pid
     for pid in $(jobs -p); do
+        [[ " ${started[*]} " == *" $pid "* ]] || continue
         { kill -KILL "$pid" && wait "$pid"; } || true
     done 2>/dev/null
     remove_outside_folder
@@ -17,6 +19,7 @@ start() {
     # A shell has its background jobs ignore SIGINT.
     env --default-signal mmbits "$@" in >out 2>errors 3>&- &
     running=$!
+    started+=("$running")
     exec {from}<out {to}>in
 }
 
@@ -57,8 +60,8 @@ spawn() {
         [[ $(type -t "$1") == function ]] || exec "$@"
         "$@"
     ) &
-    # shellcheck disable=SC2034 # The tests read it.
     spawned=$!
+    started+=("$spawned")
 }
 
 # eventually COMMAND...

@@ -77,7 +77,7 @@ opened.close()
 """
 
 
-# In an interpreter of its own, since the failure is its death. pytest's has faulthandler on.
+# In an interpreter of its own, since the failure is its death. faulthandler takes SIGBUS too.
 @pytest.mark.parametrize("options", [[], ["-X", "faulthandler"]])
 @pytest.mark.parametrize(
     ("kind", "cut", "call"),
