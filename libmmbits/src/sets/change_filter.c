@@ -197,8 +197,7 @@ __attribute__((noinline)) static mmb_status change_alone(mmb_writer *writer,
 
 /* Adds a key to a Bloom filter with a hold first, and only then a look at its lines. What follows
  * that look is short, so the CPU reaches the caller's next key and starts its cache miss before
- * this one's is over. A key that was present makes the next go the other way, which takes no lock.
- */
+ * this one's is over. After a key that was present, the next is first looked at with no lock. */
 MMB_INLINE mmb_status add_expecting_new(mmb_writer *writer, const mmb_probe *probes,
                                         unsigned per_key, mmb_answer *answer, mmb_error *err)
 {
@@ -236,29 +235,36 @@ mmb_status mmb_change_filter_key(mmb_writer *writer, mmb_operation operation, ui
     return change_alone(writer, operation, probes, answer, err);
 }
 
-mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *err)
+/* Applies the next `count` keys, which have these probes. */
+static mmb_status change_block(mmb_writer *writer, mmb_change *change, const mmb_probe *block,
+                               size_t count, mmb_error *err)
 {
     const unsigned per_key = writer->file->header.probes;
+    const size_t first = change->done;
+    for (size_t at = 0; at < count; at = change->done - first) {
+        const mmb_probe *probes = block + at * per_key;
+        mmb_answer *answers = change->answers + change->done;
+        const size_t ready = count_prepared(writer, probes, (count - at) * per_key) / per_key;
+        if (ready > 1) {
+            mmb_expect_hold(writer, MMB_ALL_STRIPES);
+            MMB_TRY(change_prepared(writer, change->operation, MMB_ALL_STRIPES, probes, ready,
+                                    answers, &change->done, err));
+        } else {
+            MMB_TRY(change_alone(writer, change->operation, probes, answers, err));
+            change->done++;
+        }
+    }
+    return MMB_OK;
+}
+
+mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *err)
+{
+    const size_t most = BLOCK_PROBES / writer->file->header.probes;
     while (change->done < change->count) {
         mmb_probe block[BLOCK_PROBES];
-        const size_t first = change->done;
-        const size_t end = first + mmb_min(change->count - first, BLOCK_PROBES / per_key);
-        locate(writer->file, change->keys + first, end - first, block);
-
-        while (change->done < end) {
-            const mmb_probe *probes = block + (change->done - first) * per_key;
-            mmb_answer *answers = change->answers + change->done;
-            const size_t ready =
-                count_prepared(writer, probes, (end - change->done) * per_key) / per_key;
-            if (ready > 1) {
-                mmb_expect_hold(writer, MMB_ALL_STRIPES);
-                MMB_TRY(change_prepared(writer, change->operation, MMB_ALL_STRIPES, probes, ready,
-                                        answers, &change->done, err));
-            } else {
-                MMB_TRY(change_alone(writer, change->operation, probes, answers, err));
-                change->done++;
-            }
-        }
+        const size_t count = mmb_min(change->count - change->done, most);
+        locate(writer->file, change->keys + change->done, count, block);
+        MMB_TRY(change_block(writer, change, block, count, err));
     }
     return MMB_OK;
 }

@@ -154,6 +154,21 @@ static mmb_status judge(const struct subject *subject, mmb_consistency *result, 
     return MMB_OK;
 }
 
+static bool same_session(const mmb_state_sector *a, const mmb_state_sector *b)
+{
+    return a->state == b->state && a->extent == b->extent && a->session == b->session &&
+           a->origin == b->origin;
+}
+
+static bool same_holds(const mmb_state_sector *a, const mmb_state_sector *b)
+{
+    for (unsigned i = 0; i < MMB_STRIPES; i++)
+        if (a->stripes[i].lock != b->stripes[i].lock ||
+            a->stripes[i].sequence != b->stripes[i].sequence)
+            return false;
+    return true;
+}
+
 mmb_status mmb_check_consistency(int fd, const mmb_header *header, const char *path,
                                  mmb_consistency *consistency, mmb_error *err)
 {
@@ -167,12 +182,11 @@ mmb_status mmb_check_consistency(int fd, const mmb_header *header, const char *p
         /* A writer that came, went or worked meanwhile could be the cause: the sector shows it. */
         const mmb_state_sector before = subject.sector;
         MMB_TRY(read_sector(&subject, err));
-        if (consistency->has_writers && memcmp(&before, &subject.sector, sizeof before) != 0) {
-            consistency->torn = false;
-            return judge_count(&subject, consistency, err);
-        }
-        if (before.state == subject.sector.state && before.extent == subject.sector.extent &&
-            before.session == subject.sector.session && before.origin == subject.sector.origin)
+        if (!same_session(&before, &subject.sector))
+            continue;
+        if (!consistency->has_writers || same_holds(&before, &subject.sector))
             return MMB_OK;
+        consistency->torn = false;
+        return judge_count(&subject, consistency, err);
     }
 }
