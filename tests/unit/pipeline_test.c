@@ -113,7 +113,7 @@ static void check_queries(const mmb_kernels *kernels, const mmb_bloom *bloom, si
     cr_assert_eq(wrong, 0, "%s, %zu keys", kernels->name, count);
 }
 
-static _Atomic uint64_t guard_words[2] = {5, ~(uint64_t)5};
+static uint64_t guard_words[2] = {5, ~(uint64_t)5};
 
 static mmb_status fail_overwritten(const mmb_bloom *bloom, bool *found, mmb_error *err)
 {

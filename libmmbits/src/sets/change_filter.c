@@ -47,12 +47,10 @@ MMB_INLINE void add_keys(const mmb_file *file, const mmb_hold *hold, const mmb_p
     else
         mmb_raise_counters(probes, count * per_key, fresh, hold->delta);
 
-    for (size_t key = 0; key < count; key++) {
-        unsigned cells = fresh[key * per_key];
-        for (unsigned round = 1; round < per_key; round++)
-            cells += fresh[key * per_key + round];
-        answers[key] = cells == 0;
-    }
+    memset(answers, MMB_YES, count);
+    for (unsigned round = 0; round < per_key; round++)
+        for (size_t key = 0; key < count; key++)
+            answers[key] &= fresh[key * per_key + round] == 0;
 }
 
 static bool picked_earlier(const mmb_probe *probes, unsigned round, unsigned lane)

@@ -205,7 +205,8 @@ __attribute__((noinline)) static mmb_status has_any_key(mmb_set *set, mmb_key ke
 mmb_status mmb_has(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
 {
     const int rule = atomic_load_explicit(&set->single_rule, memory_order_relaxed);
-    if (rule && mmb_is_usual(key, rule == MMB_KEYS_TEXT))
+    const bool is_text = !MMB_UNLIKELY(rule != MMB_KEYS_TEXT);
+    if (is_text ? mmb_is_usual(key, true) : rule && mmb_is_usual(key, false))
         return set->file.kernels->probe_key[(key.size - 1) / 16](&set->bloom, key, found, err);
     return has_any_key(set, key, found, err);
 }

@@ -119,7 +119,7 @@ static mmb_status map_file(mmb_file *file, bool writable, mmb_error *err)
     file->state = (mmb_state_sector *)(mapping->bytes + MMB_STATE_OFFSET);
     file->table = (mmb_word *)(mapping->bytes + MMB_TABLE_OFFSET);
     file->payload = mapping->bytes + header->payload_offset;
-    if (atomic_load(mapping->guard.word) != header->checksum)
+    if (*mapping->guard.word != header->checksum)
         return mmb_fail_overwritten(file->path, err);
     return MMB_OK;
 }

@@ -68,9 +68,9 @@ mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writ
     const int error = add_to_registry(mapping);
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot map", path);
-    _Atomic uint64_t *complement = (_Atomic uint64_t *)(page + guarded_offset);
-    atomic_fetch_xor(complement, UINT64_MAX);
-    mapping->guard = (mmb_guard){(_Atomic uint64_t *)(bytes + guarded_offset), complement};
+    uint8_t *complement = page + guarded_offset;
+    atomic_fetch_xor((_Atomic uint64_t *)complement, UINT64_MAX);
+    mapping->guard = (mmb_guard){(uint64_t *)(bytes + guarded_offset), (uint64_t *)complement};
     return MMB_OK;
 }
 
