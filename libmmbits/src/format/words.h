@@ -51,8 +51,7 @@ _Static_assert(sizeof(mmb_state_sector) == MMB_TABLE_OFFSET - MMB_STATE_OFFSET, 
 typedef struct mmb_trailer {
     struct {
         mmb_word echo;
-        mmb_word
-            falling; /* In the first only: `session`, once a writer has asked to lower cells. */
+        mmb_word falling; /* In the first only: `session`, once cells may be lowered. */
         uint8_t padding[48];
     } stripes[MMB_STRIPES];
 } mmb_trailer;

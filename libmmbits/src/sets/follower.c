@@ -70,11 +70,6 @@ static pthread_mutex_t *update_mutex_of(mmb_follower *follower)
     return &follower->update_mutex;
 }
 
-static bool same_time(struct statx_timestamp a, struct statx_timestamp b)
-{
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 /* `now` is what the path names. */
 static bool is_overwritten(const mmb_file *file, const struct statx *now)
 {
@@ -87,7 +82,7 @@ static bool is_overwritten(const mmb_file *file, const struct statx *now)
     /* The guard misses an overwrite with the same header and no truncation, as by rsync --inplace.
      * Until that is done, chunks fail their checks. */
     mmb_file_state state;
-    return file->met_damage && !same_time(now->stx_ctime, file->identity.stx_ctime) &&
+    return file->met_damage && !mmb_same_time(now->stx_ctime, file->identity.stx_ctime) &&
            mmb_file_read_state(file, &state, NULL) == MMB_OK && mmb_is_sealed(state);
 }
 
@@ -147,7 +142,7 @@ static void update(mmb_follower *follower)
     }
     if (follower->has_refused && follower->refusal_stands &&
         mmb_same_file(&file, &follower->refused) &&
-        same_time(file.stx_ctime, follower->refused.stx_ctime))
+        mmb_same_time(file.stx_ctime, follower->refused.stx_ctime))
         return;
 
     mmb_set *fresh = NULL;

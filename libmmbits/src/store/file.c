@@ -48,16 +48,7 @@ mmb_status mmb_identify(int folder, const char *name, const char *path, struct s
 bool mmb_same_file(const struct statx *a, const struct statx *b)
 {
     return a->stx_ino == b->stx_ino && a->stx_dev_major == b->stx_dev_major &&
-           a->stx_dev_minor == b->stx_dev_minor && a->stx_btime.tv_sec == b->stx_btime.tv_sec &&
-           a->stx_btime.tv_nsec == b->stx_btime.tv_nsec;
-}
-
-mmb_status mmb_file_is_current(const mmb_file *file, bool *current, mmb_error *err)
-{
-    struct statx now;
-    MMB_TRY(mmb_identify(file->folder, file->path, file->path, &now, err));
-    *current = mmb_same_file(&now, &file->identity);
-    return MMB_OK;
+           a->stx_dev_minor == b->stx_dev_minor && mmb_same_time(a->stx_btime, b->stx_btime);
 }
 
 mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_error *err)

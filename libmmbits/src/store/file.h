@@ -74,13 +74,15 @@ mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_erro
 /* Reads and decodes the header of a file that is not mapped. */
 mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_error *err);
 
-/* Whether the path still names this file, which may have been overwritten all the same. */
-mmb_status mmb_file_is_current(const mmb_file *file, bool *current, mmb_error *err);
-
 /* What `name` in `folder` is now; an empty name stands for `folder` itself. Zeros if nothing. */
 mmb_status mmb_identify(int folder, const char *name, const char *path, struct statx *identity,
                         mmb_error *err);
 bool mmb_same_file(const struct statx *a, const struct statx *b);
+
+static inline bool mmb_same_time(struct statx_timestamp a, struct statx_timestamp b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
 
 /* Whether `name` in `folder` is, at this moment, the file of `identity`. */
 mmb_status mmb_names_file(int folder, const char *name, const struct stat *identity, bool *same,

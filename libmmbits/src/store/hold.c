@@ -7,9 +7,9 @@ static const char changing[] = "another process is in the middle of changing it"
 
 mmb_status mmb_check_path(const mmb_file *file, mmb_error *err)
 {
-    bool current;
-    MMB_TRY(mmb_file_is_current(file, &current, err));
-    if (!current)
+    struct statx now;
+    MMB_TRY(mmb_identify(file->folder, file->path, file->path, &now, err));
+    if (!mmb_same_file(&now, &file->identity))
         return MMB_FAIL(err, MMB_ERR_REPLACED,
                         "%s: was replaced, moved or deleted while open for writing; keys added "
                         "since it was opened are not in the file of that name",
@@ -26,9 +26,7 @@ static mmb_status end_session(mmb_writer *writer, mmb_error *err)
                         "%s: a forked child cannot write through its parent's handle; open the "
                         "file again",
                         path);
-    if (writer->sync_error)
-        return MMB_FAIL_SYSTEM(err, writer->sync_error, "%s: cannot sync, so changes may be lost",
-                               path);
+    MMB_TRY(mmb_check_syncs(writer, err));
 
     /* New writers must not take this one for a sign that the file is live. */
     if (!atomic_exchange(&writer->overwritten, true))

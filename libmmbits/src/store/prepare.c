@@ -1,6 +1,7 @@
 #include "store/prepare.h"
 
 #include "store/hold.h"
+#include "store/settle.h"
 #include "store/sync.h"
 #include "store/verify.h"
 
@@ -102,9 +103,7 @@ static mmb_status mark_dirty(mmb_writer *writer, uint64_t chunk, mmb_error *err)
 
 static mmb_status mark_cells_missing(mmb_writer *writer, uint64_t chunk, mmb_error *err)
 {
-    MMB_TRY(mmb_reserve(&writer->space, mmb_entry_offset(chunk), sizeof(uint64_t), err));
-    mmb_raise_floor(writer->file, chunk, MMB_CELLS_MISSING);
-    return MMB_OK;
+    return mmb_mark_cells_missing(&writer->space, chunk, err);
 }
 
 static mmb_status make_dirty(mmb_writer *writer, uint64_t chunk, mmb_error *err)

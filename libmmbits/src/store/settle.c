@@ -4,6 +4,13 @@
 #include "store/count.h"
 #include "store/verify.h"
 
+mmb_status mmb_mark_cells_missing(mmb_space *space, uint64_t chunk, mmb_error *err)
+{
+    MMB_TRY(mmb_reserve(space, mmb_entry_offset(chunk), sizeof(uint64_t), err));
+    mmb_raise_floor(space->file, chunk, MMB_CELLS_MISSING);
+    return MMB_OK;
+}
+
 mmb_status mmb_settle_count(mmb_space *space, mmb_staleness staleness, uint64_t *count,
                             mmb_error *err)
 {
@@ -11,10 +18,8 @@ mmb_status mmb_settle_count(mmb_space *space, mmb_staleness staleness, uint64_t 
     mmb_chunk_range suspects;
     const mmb_status status = mmb_check_count(file, staleness, count, &suspects, err);
     MMB_TRY(mmb_unless_overwritten(&file->mapping, MMB_OK, err));
-    for (uint64_t chunk = suspects.first; chunk < suspects.end; chunk++) {
-        MMB_TRY(mmb_reserve(space, mmb_entry_offset(chunk), sizeof(uint64_t), err));
-        mmb_raise_floor(file, chunk, MMB_CELLS_MISSING);
-    }
+    for (uint64_t chunk = suspects.first; chunk < suspects.end; chunk++)
+        MMB_TRY(mmb_mark_cells_missing(space, chunk, err));
     return status;
 }
 

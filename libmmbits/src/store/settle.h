@@ -4,6 +4,9 @@
 
 #include "store/space.h"
 
+/* Records for good that a chunk, if it is dirty, is damaged. */
+mmb_status mmb_mark_cells_missing(mmb_space *space, uint64_t chunk, mmb_error *err);
+
 /* As mmb_check_count, but damage that it finds is recorded in the table. The running count, which
  * may be the only evidence, would not outlast a reboot or a copy. */
 mmb_status mmb_settle_count(mmb_space *space, mmb_staleness staleness, uint64_t *count,

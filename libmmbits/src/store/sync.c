@@ -14,10 +14,7 @@ static mmb_status sync_under_mutex(mmb_writer *writer, mmb_error *err)
 {
     if (!writer->sync_error)
         writer->sync_error = mmb_sync_fd(writer->file->fd);
-    if (writer->sync_error)
-        return MMB_FAIL_SYSTEM(err, writer->sync_error, "%s: cannot sync, so changes may be lost",
-                               writer->file->path);
-    return MMB_OK;
+    return mmb_check_syncs(writer, err);
 }
 
 mmb_status mmb_sync_file(mmb_writer *writer, mmb_error *err)

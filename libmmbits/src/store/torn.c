@@ -5,6 +5,7 @@
 #include "core/system.h"
 #include "store/file.h"
 #include "store/lock.h"
+#include "store/stripe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -105,7 +106,7 @@ static mmb_status judge_count(const struct subject *subject, mmb_consistency *re
 {
     result->count = mmb_staleness_of(&subject->sector);
     for (unsigned i = 0; i < MMB_STRIPES && result->count == MMB_COUNT_EXACT; i++) {
-        const uint32_t slot = subject->sector.stripes[i].lock & MMB_LAST_SLOT;
+        const uint32_t slot = mmb_stripe_holder(&subject->sector.stripes[i]);
         pid_t holder = 0;
         if (slot)
             MMB_TRY(mmb_slot_holder(subject->fd, slot, subject->path, &holder, err));

@@ -52,6 +52,14 @@ typedef struct mmb_writer {
     } left[MMB_STRIPES];
 } mmb_writer;
 
+static inline mmb_status mmb_check_syncs(const mmb_writer *writer, mmb_error *err)
+{
+    if (writer->sync_error)
+        return MMB_FAIL_SYSTEM(err, writer->sync_error, "%s: cannot sync, so changes may be lost",
+                               writer->file->path);
+    return MMB_OK;
+}
+
 /* Joins the writers of a file that is open for writing. MMB_ERR_REPLACED means that the path named
  * another file by the time it had the lock. After a failure, nothing is left to close. */
 mmb_status mmb_writer_open(mmb_writer *writer, mmb_file *file, const mmb_open_options *options,
