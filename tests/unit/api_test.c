@@ -163,22 +163,6 @@ Test(api, an_older_callers_missing_fields_are_not_read)
     ASSERT_STATUS(try_start(&params, NULL), MMB_ERR_ARGUMENT);
 }
 
-Test(api, an_older_callers_missing_fields_are_not_written)
-{
-    BUILD_TEXTS("set", bitmap_params(-4, 10), "1");
-    mmb_set *set = open_set("set");
-
-    mmb_params params = {.struct_size = offsetof(mmb_params, span), .span = 77};
-    mmb_get_params(set, &params);
-    cr_expect(params.base == -4 && params.span == 77);
-    cr_expect_eq(params.struct_size, offsetof(mmb_params, span));
-
-    mmb_info info = {.struct_size = offsetof(mmb_info, count), .count = 77};
-    ASSERT_OK(mmb_get_info(set, &info, &last_error));
-    cr_expect(info.bits == 10 && info.count == 77);
-    close_set(set);
-}
-
 Test(api, an_error_is_written_only_on_failure)
 {
     BUILD_TEXTS("set", bitmap_params(0, 0), "1");

@@ -1,10 +1,11 @@
 /* Statuses, errors and the conventions of the whole API.
  *
  * - A call that can fail returns an mmb_status and takes a last argument `err`, which may be NULL
- *   and is written only on failure. The library never prints or exits, and installs a signal
- *   handler only when asked.
+ *   and is written only on failure. A few getters have a status and no `err`. The library never
+ *   prints or exits, and installs a signal handler only when asked.
  * - A struct that begins with `struct_size` may gain fields at its end. Initialise it with its
- *   _INIT macro. Zero in a field means the default, and so does NULL in place of options. */
+ *   _INIT macro. Zero in a field means the default, and so does NULL in place of options.
+ *   One that a call fills in needs its size too, or the call fails with MMB_ERR_ARGUMENT. */
 #ifndef MMBITS_BASE_H
 #define MMBITS_BASE_H
 
@@ -49,6 +50,8 @@ typedef enum mmb_status {
     MMB_ERR_REPLACED = 12, /* The file was overwritten, or a writer's path names it no longer. */
     MMB_ERR_MISMATCH = 13, /* Sets that were to be merged have different parameters. */
     MMB_ERR_ABANDONED = 14, /* The file must be repaired before it can be used for this. */
+    MMB_ERR_ABSENT = 15,    /* A counting filter lacks a key that a batch was to remove. */
+    MMB_ERR_SATURATED = 16, /* A tally has lost count of the value that was to be removed. */
 } mmb_status;
 
 typedef struct mmb_error {

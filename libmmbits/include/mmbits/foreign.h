@@ -91,7 +91,8 @@ typedef struct mmb_foreign_info {
 } mmb_foreign_info;
 #define MMB_FOREIGN_INFO_INIT MMB_SIZED(mmb_foreign_info)
 
-/* Reads the whole file. Set info->struct_size first. */
-MMB_API void mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info);
+/* Reads the whole file. MMB_ERR_ARGUMENT unless info->struct_size is set; MMB_ERR_REPLACED as for
+ * a query. */
+MMB_API mmb_status mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info);
 
 #endif

@@ -109,9 +109,9 @@ typedef struct mmb_ring_info {
 } mmb_ring_info;
 #define MMB_RING_INFO_INIT MMB_SIZED(mmb_ring_info)
 
-/* Set struct_size first. The parameters have every default filled in. */
-MMB_API void mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info);
-MMB_API void mmb_ring_get_params(const mmb_ring *ring, mmb_ring_params *params);
+/* MMB_ERR_ARGUMENT unless struct_size is set. The parameters have every default filled in. */
+MMB_API mmb_status mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info);
+MMB_API mmb_status mmb_ring_get_params(const mmb_ring *ring, mmb_ring_params *params);
 
 /* Nodes are numbered from 0 in the bytewise order of their names, so a number means nothing in
  * another version. The name lives as long as the snapshot, and is NULL for a number of no node. */

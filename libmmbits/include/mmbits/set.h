@@ -69,8 +69,8 @@ MMB_API mmb_status mmb_close(mmb_set *set, mmb_error *err);
 MMB_API mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err);
 
 /* The set's parameters with every default filled in; they build a file that merges with this one.
- * Set params->struct_size first. */
-MMB_API void mmb_get_params(const mmb_set *set, mmb_params *params);
+ * MMB_ERR_ARGUMENT unless params->struct_size is set. */
+MMB_API mmb_status mmb_get_params(const mmb_set *set, mmb_params *params);
 
 /* Membership. "No" is always certain. "Yes" is certain from a bitmap or tally, and wrong at about
  * the target error rate from a filter. A value outside a bitmap's span, or an IPv6 address, is

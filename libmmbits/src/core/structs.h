@@ -9,8 +9,10 @@
 mmb_status mmb_import_struct(void *ours, size_t our_size, const void *theirs, const char *name,
                              mmb_error *err);
 
-/* Fills as much of the caller's struct as it has, with zero in each field that we lack. */
-void mmb_export_struct(void *theirs, const void *ours, size_t our_size);
+/* Fills as much of the caller's struct as it has, with zero in each field that we lack. Refuses,
+ * and leaves alone, one that is smaller than in any release. */
+mmb_status mmb_export_struct(void *theirs, const void *ours, size_t our_size, const char *name,
+                             mmb_error *err);
 
 mmb_status mmb_check_flags(uint32_t flags, uint32_t known, const char *name, mmb_error *err);
 

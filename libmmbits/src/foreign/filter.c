@@ -228,7 +228,7 @@ static uint64_t count_bits(const mmb_foreign *filter)
     return count;
 }
 
-void mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info)
+mmb_status mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info)
 {
     mmb_foreign_info facts = filter->facts;
     facts.bits_set = count_bits(filter);
@@ -238,5 +238,6 @@ void mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info)
     /* A full filter would give infinity. */
     const double fill = (double)mmb_min(facts.bits_set, facts.bits - 1) / bits;
     facts.count = (uint64_t)round(-log1p(-fill) * bits / facts.hash_count);
-    mmb_export_struct(info, &facts, sizeof facts);
+    MMB_TRY(mmb_unless_overwritten(&filter->mapping, MMB_OK, NULL));
+    return mmb_export_struct(info, &facts, sizeof facts, "mmb_foreign_info", NULL);
 }

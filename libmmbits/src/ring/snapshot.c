@@ -81,7 +81,7 @@ mmb_status mmb_ring_is_stale(const mmb_ring *ring, bool *stale, mmb_error *err)
     return *stale ? MMB_OK : mmb_ledger_has_changed(&ring->ledger, stale, err);
 }
 
-void mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info)
+mmb_status mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info)
 {
     const mmb_ring_info ours = {.format_version = MMB_RING_FORMAT_VERSION,
                                 .version = ring->state->version,
@@ -89,12 +89,13 @@ void mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info)
                                 .node_count = ring->state->roster.count,
                                 .max_replicas = ring->max_replicas,
                                 .total_weight = mmb_total_weight(&ring->state->roster)};
-    mmb_export_struct(info, &ours, sizeof ours);
+    return mmb_export_struct(info, &ours, sizeof ours, "mmb_ring_info", NULL);
 }
 
-void mmb_ring_get_params(const mmb_ring *ring, mmb_ring_params *params)
+mmb_status mmb_ring_get_params(const mmb_ring *ring, mmb_ring_params *params)
 {
-    mmb_export_struct(params, &ring->ledger.head.params, sizeof(mmb_ring_params));
+    return mmb_export_struct(params, &ring->ledger.head.params, sizeof *params, "mmb_ring_params",
+                             NULL);
 }
 
 mmb_node mmb_ring_node(const mmb_ring *ring, uint32_t node)

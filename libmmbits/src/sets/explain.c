@@ -66,6 +66,5 @@ mmb_status mmb_explain(mmb_set *set, mmb_key key, mmb_explanation *explanation, 
         MMB_TRY(mmb_conclude(set, read_cell(&set->file, &ours.cells[i], err), err));
         ours.found &= ours.cells[i].value != 0;
     }
-    mmb_export_struct(explanation, &ours, sizeof ours);
-    return MMB_OK;
+    return mmb_export_struct(explanation, &ours, sizeof ours, "mmb_explanation", err);
 }

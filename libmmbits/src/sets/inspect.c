@@ -13,10 +13,10 @@ const char *mmb_state_name(mmb_state state)
     return (size_t)state < MMB_LENGTH(names) ? names[state] : NULL;
 }
 
-void mmb_get_params(const mmb_set *set, mmb_params *params)
+mmb_status mmb_get_params(const mmb_set *set, mmb_params *params)
 {
     const mmb_params ours = mmb_params_of_header(&set->file.header);
-    mmb_export_struct(params, &ours, sizeof ours);
+    return mmb_export_struct(params, &ours, sizeof ours, "mmb_params", NULL);
 }
 
 mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
@@ -58,8 +58,7 @@ mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
     MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
     info.file_size = (uint64_t)status.st_size;
     info.disk_size = (uint64_t)status.st_blocks * S_BLKSIZE;
-    mmb_export_struct(out, &info, sizeof info);
-    return MMB_OK;
+    return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);
 }
 
 static mmb_status count_saturated(mmb_file *file, uint64_t *count, mmb_error *err)
@@ -100,8 +99,7 @@ mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
 
     mmb_info info = describe(&header, 0);
     info.file_size = mmb_file_length(&header, header.chunks);
-    mmb_export_struct(out, &info, sizeof info);
-    return MMB_OK;
+    return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);
 }
 
 mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context, mmb_state *state,

@@ -60,6 +60,7 @@ bool print_foreign_info(const struct any_set *set, bool json)
 {
     mmb_foreign_info info = MMB_FOREIGN_INFO_INIT;
 
-    mmb_foreign_get_info(set->foreign, &info);
+    if (mmb_foreign_get_info(set->foreign, &info) != MMB_OK)
+        return complain("%s: the file was overwritten while it was being read", set->name);
     return json ? report_json(describe(set, &info)) : print_plain(set, &info);
 }
