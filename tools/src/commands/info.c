@@ -261,7 +261,8 @@ static int run(struct words operands)
     struct any_set set;
     if (!any_set_open(&set, operands.items[0], settings.keys, 0))
         return EXIT_TROUBLE;
-    bool printed = set.own ? print_info(set.own) : print_foreign_info(&set, settings.json);
+    bool printed =
+        set.own ? print_info(set.own) : print_foreign_info(&set, operands.items[0], settings.json);
     return any_set_close(&set) && printed ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 

@@ -1,6 +1,7 @@
 #include "commands/info_foreign.h"
 
 #include "format.h"
+#include "message.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -56,11 +57,11 @@ static json_t *describe(const struct any_set *set, const mmb_foreign_info *info)
     /* clang-format on */
 }
 
-bool print_foreign_info(const struct any_set *set, bool json)
+bool print_foreign_info(const struct any_set *set, const char *path, bool json)
 {
     mmb_foreign_info info = MMB_FOREIGN_INFO_INIT;
 
     if (mmb_foreign_get_info(set->foreign, &info) != MMB_OK)
-        return complain("%s: the file was overwritten while it was being read", set->name);
+        return complain("%s: the file was overwritten while it was being read", path);
     return json ? report_json(describe(set, &info)) : print_plain(set, &info);
 }

@@ -5,6 +5,6 @@
 #include "any_set.h"
 
 /* False after reporting a failure. */
-bool print_foreign_info(const struct any_set *set, bool json);
+bool print_foreign_info(const struct any_set *set, const char *path, bool json);
 
 #endif
