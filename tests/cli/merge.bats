@@ -135,17 +135,17 @@ shards_equal_whole() {
     folder_holds bloom counting tally
 }
 
-@test "the output may be an input, but only --force empties it" {
+@test "the output may be an input, and only an empty union needs --force" {
     bitmap a 1-5
     bitmap b 4-9
     try 0 merge -o a a b
     holds a 1-9
     try 0 merge --diff -o b a b
     holds b 1-3
-    refused --force merge --xor -o a a a
-    holds a 1-9
-    try 0 merge --xor --force -o a a a
+    try 0 merge --xor -o a a a
     equal "$(fact a count)" 0
+    refused --force merge -o b a a
+    holds b 1-3
 }
 
 @test "a live input gives a sealed result, and its writer goes on" {

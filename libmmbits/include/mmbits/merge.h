@@ -12,7 +12,8 @@
 
 #include <mmbits/build.h>
 
-/* Publishes the result as a build does. `path` may be one of the inputs.
+/* Publishes the result as a build does. `path` may be one of the inputs. An empty intersection,
+ * difference or xor needs no MMB_BUILD_FORCE.
  *
  * A union is the very file that all the keys would build. An intersection of Bloom filters finds
  * every common key, but passes more strangers than a filter of just those would. */

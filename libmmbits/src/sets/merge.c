@@ -118,6 +118,8 @@ static mmb_status write_result(struct merge *merge, mmb_output *output, mmb_erro
     const mmb_payload_source source = {fill_window, merge, merge->chunks, MMB_STREAM_WINDOW_CHUNKS,
                                        (unsigned)merge->options.threads};
     MMB_TRY(mmb_output_check_target(output, &params, &merge->options, err));
+    /* Only a union is empty just for want of input, as after a failed download. */
+    output->guards_members &= merge->operation == MMB_UNION;
     MMB_TRY(release_inputs(merge, mmb_output_write(output, &merge->header, &source, err), err));
     MMB_TRY(check_room(merge, output->draft.path, output->cells_set, err));
     return mmb_output_publish(output, err);
