@@ -12,6 +12,55 @@ load common
     prints $'maybe\tkey-1' $'no\tkey-2000'
 }
 
+@test "removing a list of non-members stops at the first, and loses no member" {
+    keys 1 100000 >members
+    keys 100001 200000 >others
+    mmbits build --counting -o set members
+    cp set before
+    refused "set: cannot remove 'key-100001': .*--skip-absent" remove set others
+    says '0 keys came out'
+    refused key-100001 remove set --skip-invalid others
+    cmp set before
+}
+
+@test "the keys before an absent one come out, and --skip-absent goes on" {
+    mmbits build --counting --keys int --capacity 100 -o set -e 1 -e 2 -e 3 -e 4
+    unhex 010000000900000002000000 >raw
+    refused "cannot remove '9'" remove set --binary u32le raw
+    says '1 key came out'
+    try 0 remove set --skip-absent --binary u32le raw
+    says '2 keys were not in the set'
+    try 0 remove set --skip-absent -e 9 -e 3
+    mmbits build --like set -o expected -e 4
+    cmp set expected
+}
+
+@test "a tally refuses to remove a saturated value, and --skip-saturated removes the rest" {
+    printf '%s\n' 1 5 7 7 7 9 | mmbits build --tally -o set
+    printf '%s\n' 1 2 7 7 7 9 >input
+    refused "set: cannot remove '7': .*lost count.*--skip-saturated" remove set input
+    says 'after 2 keys, of which 1 came out'
+    refused 'lost count' remove set --skip-absent --skip-invalid -e 7
+    equal "$(mmbits list set | xargs)" '5 7 9'
+
+    try 0 remove set --skip-saturated <(tail -n +3 input)
+    says '3 keys were saturated'
+    equal "$(mmbits list set | xargs)" '5 7'
+
+    refused "input:2: 'x'" remove set --skip-saturated -e 7 - <<<$'5\nx'
+    says 'after 2 keys, of which 1 came out'
+}
+
+@test "--skip-saturated removes every other value of a long list once" {
+    seq 0 7 100000 >often
+    seq 0 100000 >all
+    mmbits build --tally -o set often often all all
+    try 0 remove set --skip-saturated all
+    says "$(wc -l <often) keys were saturated"
+    mmbits build --tally -o expected often often all
+    cmp set expected
+}
+
 @test "saturated counters lose no key, and info counts them" {
     mmbits create set --counting --capacity 100
     equal "$(fact set saturated)" 0

@@ -69,8 +69,11 @@ static void change_file(const struct specimen *file, uint32_t flags, bool remove
     const mmb_key key = choose_valid_key(&params, choices, text);
 
     mmb_error err;
-    if (remove_first && params.kind != MMB_BLOOM)
-        succeeded(mmb_remove(set, key, NULL, &err), &err, health);
+    if (remove_first && params.kind != MMB_BLOOM) {
+        const mmb_status removal = mmb_remove(set, key, NULL, &err);
+        if (removal != MMB_ERR_SATURATED || params.kind != MMB_TALLY)
+            succeeded(removal, &err, health);
+    }
     const mmb_status status = mmb_add(set, key, &err);
     const bool full = status == MMB_ERR_FULL && !is_exact(&params);
     const bool added = !full && succeeded(status, &err, health);

@@ -116,7 +116,7 @@ def answers(rng):
     for kind, rule in SHAPES:
         keys, others = make(rng, kind, rule, 300)
         if kind != "bloom":
-            mmbits("remove", "set.mmb", lines=keys[:20])
+            mmbits("remove", "set.mmb", "--skip-saturated", lines=keys[:20])
         compare_answers(keys + others + [mangle(rng, key) for key in keys], f"{kind} {rule}")
         compare_contents(f"{kind} {rule}")
 

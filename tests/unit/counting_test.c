@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 SCRATCH_SUITE(counting);
@@ -28,7 +29,9 @@ Test(counting, a_counter_sticks_at_its_largest_value_and_not_before)
 
         add_times(set, 5, kinds[i].largest);
         for (unsigned removal = 0; removal < 20; removal++)
-            cr_assert(remove_int(set, 5));
+            ASSERT_STATUS(mmb_remove_int(set, 5, NULL, &last_error),
+                          kinds[i].kind == MMB_TALLY ? MMB_ERR_SATURATED : MMB_OK);
+        cr_expect(has_int(set, 5));
         cr_expect_eq(count_saturated(set), info_of(set).bits_set);
         close_set(set);
     }
@@ -77,6 +80,46 @@ Test(counting, removing_an_absent_key_changes_nothing)
     close_set(set);
     cr_expect(same_bytes("set", "copy"));
     free(values);
+}
+
+enum {
+    LONG_BATCH = 10000
+};
+
+/* Each value but the one at `stop` is in the set once. That one was added `times` times. */
+static void check_removal_stops(mmb_kind kind, size_t stop, unsigned times, mmb_status expected)
+{
+    static int64_t values[LONG_BATCH];
+    static mmb_answer answers[LONG_BATCH];
+    const size_t after = LONG_BATCH - stop - 1;
+    for (size_t i = 0; i < LONG_BATCH; i++)
+        values[i] = i == stop ? 7 : 100 + 200 * (int64_t)i;
+    mmb_set *set = start_live("set", sample_params(kind));
+    ASSERT_OK(mmb_add_ints(set, values, stop, &last_error));
+    add_times(set, 7, times);
+    ASSERT_OK(mmb_add_ints(set, values + stop + 1, after, &last_error));
+
+    memset(answers, MMB_NO, sizeof answers);
+    ASSERT_STATUS(mmb_remove_ints(set, values, LONG_BATCH, answers, &last_error), expected);
+    assert_message_has("set: cannot remove '7'");
+    cr_assert(last_error.index == stop && !memchr(answers, MMB_NO, stop));
+    cr_assert_eq(count_found(set, values, stop), 0);
+    cr_assert_eq(count_found(set, values + stop + 1, after), after);
+    ASSERT_STATUS(mmb_remove_ints(set, values + stop, 1, NULL, &last_error), expected);
+
+    ASSERT_OK(mmb_remove_ints(set, values + stop + 1, after, NULL, &last_error));
+    cr_assert_eq(count_found(set, values, LONG_BATCH), times > 0);
+    close_set(set);
+    ASSERT_OK(verify_file("set"));
+}
+
+Test(counting, a_batch_to_remove_stops_at_a_non_member_or_a_saturated_value)
+{
+    const size_t stops[] = {0, 1, 300, 4096, LONG_BATCH - 1};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        check_removal_stops(MMB_COUNTING, stops[i], 0, MMB_ERR_ABSENT);
+        check_removal_stops(MMB_TALLY, stops[i], MMB_TALLY_MORE, MMB_ERR_SATURATED);
+    }
 }
 
 Test(counting, a_plain_filter_refuses_removal)

@@ -20,6 +20,7 @@ typedef enum change {
     ADD,
     TEST_AND_ADD,
     REMOVE,
+    DISCARD,
     CHANGES
 } change;
 
@@ -35,6 +36,14 @@ static uint64_t pick(history *h, uint64_t choices)
     return next_random(&h->m.random) % choices;
 }
 
+static mmb_status expected_status(const history *h, change what, uint64_t position)
+{
+    const unsigned tally = h->m.tallies[position];
+    if (h->kind == MMB_TALLY && what >= REMOVE && tally == MMB_TALLY_MORE)
+        return MMB_ERR_SATURATED;
+    return h->kind == MMB_COUNTING && what == REMOVE && tally == 0 ? MMB_ERR_ABSENT : MMB_OK;
+}
+
 /* Returns whether the value was present. */
 static bool change_model(history *h, change what, uint64_t position)
 {
@@ -42,9 +51,9 @@ static bool change_model(history *h, change what, uint64_t position)
     const bool present = *tally > 0;
     if (h->kind == MMB_TALLY && *tally == MMB_TALLY_MORE)
         return present;
-    if (what == REMOVE && present)
+    if (what >= REMOVE && present)
         --*tally;
-    else if (what != REMOVE && (!present || (what == ADD && h->kind != MMB_BITMAP)))
+    else if (what < REMOVE && (!present || (what == ADD && h->kind != MMB_BITMAP)))
         ++*tally;
     return present;
 }
@@ -54,6 +63,8 @@ static mmb_status change_ints(mmb_set *set, change what, const int64_t *values, 
 {
     if (what == ADD)
         return mmb_add_ints(set, values, count, &last_error);
+    if (what == DISCARD)
+        return mmb_discard_ints(set, values, count, answers, &last_error);
     return (what == REMOVE ? mmb_remove_ints : mmb_test_and_add_ints)(set, values, count, answers,
                                                                       &last_error);
 }
@@ -69,6 +80,8 @@ static mmb_status change_texts(mmb_set *set, change what, const int64_t *values,
     }
     if (what == ADD)
         return mmb_add_many(set, keys, count, &last_error);
+    if (what == DISCARD)
+        return mmb_discard_many(set, keys, count, answers, &last_error);
     return (what == REMOVE ? mmb_remove_many : mmb_test_and_add_many)(set, keys, count, answers,
                                                                       &last_error);
 }
@@ -82,9 +95,10 @@ static mmb_status change_singly(mmb_set *set, change what, const int64_t *values
         if (what == ADD)
             status = mmb_add_int(set, values[i], &last_error);
         else
-            status = (what == REMOVE ? mmb_remove_int : mmb_test_and_add_int)(set, values[i],
+            status = (what >= REMOVE ? mmb_remove_int : mmb_test_and_add_int)(set, values[i],
                                                                               &found, &last_error);
         answers[i] = found;
+        last_error.index = i;
     }
     return status;
 }
@@ -92,22 +106,31 @@ static mmb_status change_singly(mmb_set *set, change what, const int64_t *values
 /* A batch may repeat a value, and must then act as if its keys came one by one. */
 static void change_batch(history *h)
 {
-    const change what = (change)pick(h, CHANGES);
+    mmb_status (*const ways[])(mmb_set *, change, const int64_t *, size_t,
+                               mmb_answer *) = {change_ints, change_texts, change_singly};
+    const size_t way = pick(h, COUNT_OF(ways));
+    change what = (change)pick(h, CHANGES);
+    if (what == REMOVE && ways[way] == change_singly)
+        what = DISCARD;
     const size_t count = pick(h, pick(h, 2) ? MAX_BATCH : 4);
     int64_t values[MAX_BATCH] = {0};
     mmb_answer expected[MAX_BATCH];
     mmb_answer answers[MAX_BATCH];
+    mmb_status status = MMB_OK;
+    size_t applied = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t position =
             (h->kind == MMB_COUNTING ? next_random(&h->m.random) : random_position(&h->m)) %
             h->reach;
         values[i] = value_at(&h->m, position);
-        expected[i] = change_model(h, what, position);
+        if (status == MMB_OK)
+            status = expected_status(h, what, position);
+        if (status == MMB_OK)
+            expected[applied++] = change_model(h, what, position);
     }
-    mmb_status (*const ways[])(mmb_set *, change, const int64_t *, size_t,
-                               mmb_answer *) = {change_ints, change_texts, change_singly};
-    ASSERT_OK(ways[pick(h, COUNT_OF(ways))](h->writer, what, values, count, answers));
-    cr_assert(what == ADD || memcmp(answers, expected, count) == 0, "change %d answers wrongly",
+    ASSERT_STATUS(ways[way](h->writer, what, values, count, answers), status);
+    cr_assert(status == MMB_OK || last_error.index == applied, "change %d stops elsewhere", what);
+    cr_assert(what == ADD || memcmp(answers, expected, applied) == 0, "change %d answers wrongly",
               what);
 }
 

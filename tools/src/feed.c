@@ -149,13 +149,16 @@ static void apply_all(struct portion *portion, size_t count)
             stride *= 2;
             continue;
         }
-        if (status != MMB_ERR_KEY && status != MMB_ERR_RANGE) {
+        if (status == MMB_ERR_SATURATED && portion->feed->skip_saturated) {
+            portion->feed->saturated++;
+        } else if (status == MMB_ERR_KEY || status == MMB_ERR_RANGE) {
+            reject(portion, end, &error);
+            if (!portion->feed->input->skip_invalid)
+                return;
+        } else {
             work_fail(portion->work, &error);
             return;
         }
-        reject(portion, end, &error);
-        if (!portion->feed->input->skip_invalid)
-            return;
         next = end + 1;
         stride = CAUTIOUS_STRIDE;
     }

@@ -24,8 +24,9 @@ struct feed {
     const struct input *input;
     const struct action *action;
     void *target;
-    mmb_params params; /* The target's. The kind is zero if it is not a set. */
-    uint64_t threads;  /* Unless this is 1, keys after a failure may be applied too. */
+    mmb_params params;   /* The target's. The kind is zero if it is not a set. */
+    uint64_t threads;    /* Unless this is 1, keys after a failure may be applied too. */
+    bool skip_saturated; /* Go on past MMB_ERR_SATURATED. */
 
     /* As in struct read_job. */
     uint64_t memory;
@@ -33,7 +34,8 @@ struct feed {
     bool rereads;
 
     _Atomic uint64_t applied;
-    _Atomic uint64_t absent; /* Of those. */
+    _Atomic uint64_t absent;    /* Of those. */
+    _Atomic uint64_t saturated; /* Skipped, and so not applied. */
 };
 
 /* False after reporting a failure, or when a signal has stopped it. */

@@ -107,6 +107,10 @@ static const char *fix_for(mmb_status status)
         return "; try again, or give a longer --wait";
     case MMB_ERR_DAMAGED:
         return "; build it again or restore a copy";
+    case MMB_ERR_ABSENT:
+        return "; check the list, or take that risk with --skip-absent";
+    case MMB_ERR_SATURATED:
+        return "; --skip-saturated leaves such values in, and goes on";
     default:
         return "";
     }

@@ -5,11 +5,13 @@
  * mmb_close it survives power loss too. In a forked child, an inherited handle can only read.
  *
  * A batch stops at its first failure, whatever the cause. The err->index keys before it were
- * applied and answered, and the caller may go on from there. Two failures are particular to
+ * applied and answered, and the caller may go on from there. These failures are particular to
  * changes:
  *
  *     MMB_ERR_FULL       A key that is already present never fails so.
  *     MMB_ERR_REPLACED   The file was renamed over, moved, deleted or overwritten, with its keys.
+ *     MMB_ERR_ABSENT     A counting filter lacks this key of a batch to remove.
+ *     MMB_ERR_SATURATED  A tally's value has reached MMB_TALLY_MORE, so no call can remove it.
  *
  * mmb_sync and mmb_close always notice a rename. A change does within a few milliseconds, unless
  * the handle is exclusive. */
@@ -42,14 +44,21 @@ MMB_API mmb_status mmb_test_and_add_ints(mmb_set *set, const int64_t *values, si
 /* Undoes one add, in any kind but a plain Bloom filter. `found` and `answers`, which may be NULL,
  * say whether the key, or any of a range, was present. An absent key changes nothing.
  *
- * Remove from a counting filter only keys that were added. If the filter takes a stranger for a
- * member, removing it takes counts from real keys, and those can then go missing. */
+ * Remove from a counting filter only keys that were added. Removing a false positive takes counts
+ * from real keys, and those can then go missing. So a batch fails with MMB_ERR_ABSENT at the first
+ * key that such a filter certainly lacks, which shows that it is not a batch of members. */
 MMB_API mmb_status mmb_remove(mmb_set *set, mmb_key key, bool *found, mmb_error *err);
 MMB_API mmb_status mmb_remove_int(mmb_set *set, int64_t value, bool *found, mmb_error *err);
 MMB_API mmb_status mmb_remove_many(mmb_set *set, const mmb_key *keys, size_t count,
                                    mmb_answer *answers, mmb_error *err);
 MMB_API mmb_status mmb_remove_ints(mmb_set *set, const int64_t *values, size_t count,
                                    mmb_answer *answers, mmb_error *err);
+
+/* The same, but these go on past a counting filter's absent keys, at that risk. */
+MMB_API mmb_status mmb_discard_many(mmb_set *set, const mmb_key *keys, size_t count,
+                                    mmb_answer *answers, mmb_error *err);
+MMB_API mmb_status mmb_discard_ints(mmb_set *set, const int64_t *values, size_t count,
+                                    mmb_answer *answers, mmb_error *err);
 
 /* Bitmaps only. A range to add must lie within the span. A failure may leave part of it applied. */
 MMB_API mmb_status mmb_add_range(mmb_set *set, mmb_range range, mmb_error *err);

@@ -34,8 +34,8 @@ static size_t convert(const mmb_header *header, mmb_operation operation, mmb_bat
 {
     if (mmb_is_filter(header->kind))
         return mmb_hash_batch(&header->hasher, batch, keys);
-    return operation == MMB_REMOVE ? mmb_positions_to_ask(header, batch, keys)
-                                   : mmb_positions_to_store(header, batch, keys);
+    return mmb_is_removal(operation) ? mmb_positions_to_ask(header, batch, keys)
+                                     : mmb_positions_to_store(header, batch, keys);
 }
 
 static mmb_status change_run(mmb_set *set, mmb_operation operation, mmb_run run, mmb_answer *found,
@@ -63,7 +63,7 @@ static mmb_status change_odd_key(mmb_set *set, mmb_operation operation, mmb_batc
     if (mmb_is_filter(header->kind))
         return mmb_invalid_key(rule, batch, 0, err);
 
-    if (operation != MMB_REMOVE) {
+    if (!mmb_is_removal(operation)) {
         mmb_run run;
         MMB_TRY(mmb_run_of_key(header, batch, 0, takes_ranges, &run, err));
         return change_run(set, operation, run, found, err);
@@ -76,6 +76,14 @@ static mmb_status change_odd_key(mmb_set *set, mmb_operation operation, mmb_batc
     if (fault != MMB_KEY_VALID && fault != MMB_KEY_IPV6)
         return mmb_key_error(rule, batch.keys[0], fault, err);
     return remove_range(set, fault == MMB_KEY_VALID ? range : (mmb_range){1, 0}, found, err);
+}
+
+static mmb_excerpt spell_key(mmb_key_rule rule, mmb_batch batch, size_t index)
+{
+    if (batch.keys)
+        return mmb_excerpt_of(batch.keys[index].data, batch.keys[index].size);
+    const mmb_value_text value = mmb_spell_value(rule, batch.values[index]);
+    return mmb_excerpt_of(value.text, strlen(value.text));
 }
 
 /* Applies at least one key or fails, and says in *done how many it applied. */
@@ -96,6 +104,13 @@ static mmb_status change_some(mmb_set *set, mmb_operation operation, mmb_batch b
                                   ? mmb_change_filter(writer, &change, err)
                                   : mmb_change_cells(writer, &change, err);
     *done = change.done;
+    if (status == MMB_ERR_ABSENT || status == MMB_ERR_SATURATED)
+        mmb_set_error(err, status, 0, "%s: cannot remove '%s': %s", set->file.path,
+                      spell_key(set->file.header.hasher.rule, batch, change.done).text,
+                      status == MMB_ERR_ABSENT
+                          ? "it is not in the filter, and removing a list with non-members in it "
+                            "can make members go missing"
+                          : "it was added three times or more, and the tally has lost count");
     return conclude_change(set, status, err);
 }
 
@@ -105,7 +120,7 @@ change(mmb_set *set, mmb_operation operation, mmb_batch batch, mmb_answer *answe
     const mmb_header *header = &set->file.header;
     MMB_TRY(require_writer(set, err));
     MMB_TRY(mmb_check_batch(header->hasher.rule, batch, err));
-    if (operation == MMB_REMOVE && header->kind == MMB_BLOOM)
+    if (mmb_is_removal(operation) && header->kind == MMB_BLOOM)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: a plain Bloom filter cannot remove keys; a counting filter can",
                         set->file.path);
@@ -131,7 +146,7 @@ MMB_INLINE mmb_status change_one(mmb_set *set, mmb_operation operation, mmb_batc
     mmb_answer answer = MMB_NO;
     mmb_status status;
     uint64_t hash;
-    if (set->writes && mmb_is_filter(header->kind) && operation != MMB_REMOVE &&
+    if (set->writes && mmb_is_filter(header->kind) && !mmb_is_removal(operation) &&
         (batch.keys || mmb_rule_has_values(hasher->rule)) && mmb_hash_one(hasher, batch, &hash)) {
         status = mmb_change_filter_key(&set->writer, operation, hash, &answer, err);
         status = status == MMB_OK ? MMB_OK : conclude_change(set, status, err);
@@ -187,12 +202,12 @@ mmb_status mmb_test_and_add_ints(mmb_set *set, const int64_t *values, size_t cou
 
 mmb_status mmb_remove(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
 {
-    return change_one(set, MMB_REMOVE, mmb_key_batch(&key, 1), found, err);
+    return change_one(set, MMB_DISCARD, mmb_key_batch(&key, 1), found, err);
 }
 
 mmb_status mmb_remove_int(mmb_set *set, int64_t value, bool *found, mmb_error *err)
 {
-    return change_one(set, MMB_REMOVE, mmb_value_batch(&value, 1), found, err);
+    return change_one(set, MMB_DISCARD, mmb_value_batch(&value, 1), found, err);
 }
 
 mmb_status mmb_remove_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers,
@@ -205,6 +220,18 @@ mmb_status mmb_remove_ints(mmb_set *set, const int64_t *values, size_t count, mm
                            mmb_error *err)
 {
     return change(set, MMB_REMOVE, mmb_value_batch(values, count), answers, err);
+}
+
+mmb_status mmb_discard_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers,
+                            mmb_error *err)
+{
+    return change(set, MMB_DISCARD, mmb_key_batch(keys, count), answers, err);
+}
+
+mmb_status mmb_discard_ints(mmb_set *set, const int64_t *values, size_t count, mmb_answer *answers,
+                            mmb_error *err)
+{
+    return change(set, MMB_DISCARD, mmb_value_batch(values, count), answers, err);
 }
 
 mmb_status mmb_add_range(mmb_set *set, mmb_range range, mmb_error *err)

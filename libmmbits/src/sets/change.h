@@ -8,8 +8,14 @@
 typedef enum mmb_operation {
     MMB_ADD,
     MMB_TEST_AND_ADD,
-    MMB_REMOVE,
+    MMB_REMOVE,  /* Stops at a key that a counting filter lacks. */
+    MMB_DISCARD, /* Goes on past it. */
 } mmb_operation;
+
+static inline bool mmb_is_removal(mmb_operation operation)
+{
+    return operation == MMB_REMOVE || operation == MMB_DISCARD;
+}
 
 /* Keys that are ready to be applied: as hashes for a filter, and otherwise as positions. */
 typedef struct mmb_change {
@@ -22,7 +28,9 @@ typedef struct mmb_change {
 
 /* Keys in prepared chunks are applied in bulk, in a hold of every stripe. Any other key, or one
  * that comes alone, is first read with no lock: what changes nothing dirties nothing, cannot run
- * out of disk, and waits for nobody. */
+ * out of disk, and waits for nobody.
+ *
+ * MMB_ERR_ABSENT and MMB_ERR_SATURATED leave `err` to the caller, who has the key's spelling. */
 mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *err);
 mmb_status mmb_change_cells(mmb_writer *writer, mmb_change *change, mmb_error *err);
 

@@ -11,9 +11,15 @@ enum {
 
 static bool would_change(mmb_operation operation, unsigned value, unsigned cell_bits)
 {
-    if (operation == MMB_REMOVE)
+    if (mmb_is_removal(operation))
         return mmb_cell_can_fall(value, cell_bits);
     return operation == MMB_ADD ? value < mmb_cell_most(cell_bits) : value == 0;
+}
+
+/* The value stays a member, and a tally's "yes" is certain, so this must not pass for a removal. */
+static bool removes_saturated(mmb_operation operation, unsigned value, unsigned cell_bits)
+{
+    return mmb_is_removal(operation) && value > 0 && !mmb_cell_can_fall(value, cell_bits);
 }
 
 static uint64_t byte_of(const mmb_header *header, uint64_t position)
@@ -31,26 +37,29 @@ static mmb_status change_prepared(mmb_writer *writer, mmb_change *change, size_t
     const mmb_operation operation = change->operation;
     const uint64_t *positions = change->keys + change->done;
     mmb_answer *answers = change->answers + change->done;
-    if (operation == MMB_REMOVE)
+    if (mmb_is_removal(operation))
         MMB_TRY(mmb_prepare_to_lower(writer, err));
 
     mmb_hold hold;
     const mmb_stripes stripes =
         count == 1 ? mmb_stripe_of(byte_of(header, positions[0])) : MMB_ALL_STRIPES;
     MMB_TRY(mmb_hold_begin(writer, stripes, 0, &hold, err));
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    for (; i < count; i++) {
         const unsigned value = mmb_cell(payload, positions[i], bits);
+        if (removes_saturated(operation, value, bits))
+            break;
         answers[i] = value > 0;
         if (!would_change(operation, value, bits))
             continue;
-        if (operation == MMB_REMOVE)
+        if (mmb_is_removal(operation))
             mmb_lower_cell(payload, positions[i], bits, hold.delta);
         else
             mmb_add_to_delta(hold.delta, mmb_raise_cell(payload, positions[i], bits) == 0);
     }
     MMB_TRY(mmb_hold_end(writer, &hold, MMB_OK, err));
-    change->done += count;
-    return MMB_OK;
+    change->done += i;
+    return i == count ? MMB_OK : MMB_ERR_SATURATED;
 }
 
 static mmb_status change_alone(mmb_writer *writer, mmb_change *change, mmb_error *err)
@@ -68,6 +77,8 @@ static mmb_status change_alone(mmb_writer *writer, mmb_change *change, mmb_error
         return change_prepared(writer, change, 1, err);
     }
     MMB_TRY(mmb_check_lease(writer, err));
+    if (removes_saturated(change->operation, value, header->cell_bits))
+        return MMB_ERR_SATURATED;
     change->answers[change->done++] = value > 0;
     return MMB_OK;
 }
@@ -123,7 +134,7 @@ mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run r
 {
     mmb_file *file = writer->file;
     const unsigned shift = file->header.chunk_shift;
-    const bool adding = operation != MMB_REMOVE;
+    const bool adding = !mmb_is_removal(operation);
     if (adding)
         MMB_TRY(mmb_grow(writer, (run.last >> shift) + 1, err));
 

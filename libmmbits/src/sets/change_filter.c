@@ -76,9 +76,16 @@ static unsigned count_missing(const mmb_header *header, const mmb_probe *probes)
 
 static bool would_change(const mmb_header *header, mmb_operation operation, bool present)
 {
-    if (operation == MMB_REMOVE)
+    if (mmb_is_removal(operation))
         return present;
     return !present || (operation == MMB_ADD && header->kind == MMB_COUNTING);
+}
+
+/* The outcome for a key that changes nothing. One non-member shows that a list to remove is not one
+ * of members, and each false positive in the rest of it would take counts from real keys. */
+static mmb_status pass_over(mmb_operation operation)
+{
+    return operation == MMB_REMOVE ? MMB_ERR_ABSENT : MMB_OK;
 }
 
 /* Only a holder of every stripe can find too little room, and its room is the filter's. */
@@ -99,11 +106,11 @@ static mmb_status apply_carefully(const mmb_file *file, mmb_hold hold, mmb_opera
     const unsigned missing = count_missing(&file->header, probes);
     *answer = missing == 0;
     if (!would_change(&file->header, operation, missing == 0))
-        return MMB_OK;
+        return pass_over(operation);
     if (missing > mmb_hold_room(&hold))
         return fail_full(file, &hold, err);
 
-    if (operation == MMB_REMOVE)
+    if (mmb_is_removal(operation))
         mmb_lower_counters(probes, file->header.probes, hold.delta);
     else
         add_keys(file, &hold, probes, 1, answer);
@@ -117,8 +124,8 @@ static mmb_status change_prepared(mmb_writer *writer, mmb_operation operation, m
 {
     const mmb_file *file = writer->file;
     const unsigned per_key = file->header.probes;
-    const uint64_t most_cells = operation == MMB_REMOVE ? 0 : count * per_key * MMB_LANES;
-    if (operation == MMB_REMOVE)
+    const uint64_t most_cells = mmb_is_removal(operation) ? 0 : count * per_key * MMB_LANES;
+    if (mmb_is_removal(operation))
         MMB_TRY(mmb_prepare_to_lower(writer, err));
 
     mmb_hold hold;
@@ -182,8 +189,10 @@ __attribute__((noinline)) static mmb_status change_alone(mmb_writer *writer,
     if (count_prepared(writer, probes, per_key) < per_key)
         MMB_TRY(touch_chunks(file, probes, &has_bytes, err));
     *answer = has_bytes && is_present(file, probes);
-    if (!would_change(&file->header, operation, *answer))
-        return mmb_check_lease(writer, err);
+    if (!would_change(&file->header, operation, *answer)) {
+        MMB_TRY(mmb_check_lease(writer, err));
+        return pass_over(operation);
+    }
 
     for (unsigned round = 0; round < per_key; round++)
         MMB_TRY(mmb_prepare(writer, byte_of(file, probes[round]) / MMB_CHUNK_SIZE, err));

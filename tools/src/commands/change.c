@@ -15,9 +15,15 @@
 #include <string.h>
 #include <unistd.h>
 
+struct removal {
+    bool skip_absent;
+    bool skip_saturated;
+};
+
 static struct settings {
     struct input input;
     int64_t wait_milliseconds;
+    struct removal removal;
 } settings;
 
 /* NOLINTBEGIN(readability-non-const-parameter): struct action fixes the types. */
@@ -39,13 +45,15 @@ static mmb_status add_values(void *set, const int64_t *values, size_t count, mmb
 static mmb_status remove_keys(void *set, const mmb_key *keys, size_t count, mmb_answer *answers,
                               mmb_error *error)
 {
-    return mmb_remove_many(set, keys, count, answers, error);
+    return (settings.removal.skip_absent ? mmb_discard_many : mmb_remove_many)(set, keys, count,
+                                                                               answers, error);
 }
 
 static mmb_status remove_values(void *set, const int64_t *values, size_t count, mmb_answer *answers,
                                 mmb_error *error)
 {
-    return mmb_remove_ints(set, values, count, answers, error);
+    return (settings.removal.skip_absent ? mmb_discard_ints : mmb_remove_ints)(set, values, count,
+                                                                               answers, error);
 }
 
 static mmb_status dedup_keys(void *set, const mmb_key *keys, size_t count, mmb_answer *answers,
@@ -82,20 +90,31 @@ static bool suits(const struct feed *feed, const char *path)
 /* Tells where to resume, which matters because counting kinds count a key that is given again. */
 static void report_early_end(const struct feed *feed, const char *path)
 {
-    uint64_t count = feed->applied;
+    bool removes = feed->action == &removing;
+    uint64_t taken = feed->applied + feed->saturated;
+    uint64_t count = feed->applied - (removes ? feed->absent : 0);
 
-    if (stop_signal() != SIGPIPE)
+    if (stop_signal() == SIGPIPE)
+        return;
+    if (count == taken)
         notify("%s: stopped early; %" PRIu64 " key%s %s", path, count, count == 1 ? "" : "s",
-               feed->action == &removing ? "came out" : "went in");
+               removes ? "came out" : "went in");
+    else
+        notify("%s: stopped early, after %" PRIu64 " key%s, of which %" PRIu64 " came out", path,
+               taken, taken == 1 ? "" : "s", count);
 }
 
-static void report_absent(const struct feed *feed, const char *path)
+static void report_not_removed(const struct feed *feed, const char *path)
 {
-    uint64_t count = feed->absent;
+    uint64_t absent = feed->absent;
+    uint64_t saturated = feed->saturated;
 
-    if (feed->action == &removing && count)
-        notify("%s: %" PRIu64 " %s not in the set", path, count,
-               count == 1 ? "key was" : "keys were");
+    if (feed->action == &removing && absent)
+        notify("%s: %" PRIu64 " %s not in the set", path, absent,
+               absent == 1 ? "key was" : "keys were");
+    if (saturated)
+        notify("%s: %" PRIu64 " %s saturated, and stayed in the set", path, saturated,
+               saturated == 1 ? "key was" : "keys were");
 }
 
 /* Only the user knows what kind and size of set to make. */
@@ -121,6 +140,7 @@ static int change(const struct action *action, struct words operands)
         .target = writer.set,
         .params = params_of(writer.set),
         .threads = 1,
+        .skip_saturated = settings.removal.skip_saturated,
     };
     bool suitable = suits(&feed, path);
     bool complete = suitable && feed_input(&feed);
@@ -129,7 +149,7 @@ static int change(const struct action *action, struct words operands)
         return EXIT_TROUBLE;
     if (!complete)
         report_early_end(&feed, path);
-    report_absent(&feed, path);
+    report_not_removed(&feed, path);
     return complete ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
@@ -159,6 +179,24 @@ static const struct option_use options[] = {
     {0},
 };
 
+static const struct option_group removal_options = {
+    "Removal",
+    (const struct option_spec[]){
+        {"skip-absent", 0, NULL, "go on past keys that a counting filter lacks", read_flag,
+         offsetof(struct removal, skip_absent)},
+        {"skip-saturated", 0, NULL, "go on past values that a tally counts as 3+", read_flag,
+         offsetof(struct removal, skip_saturated)},
+        {0},
+    },
+};
+
+static const struct option_use remove_options[] = {
+    {&removal_options, offsetof(struct settings, removal)},
+    {&input_options, offsetof(struct settings, input)},
+    {&writer_options, offsetof(struct settings, wait_milliseconds)},
+    {0},
+};
+
 const struct command add_command = {
     .name = "add",
     .synopsis = "FILE [OPTION...] [INPUT...]",
@@ -176,11 +214,12 @@ const struct command remove_command = {
     .name = "remove",
     .synopsis = "FILE [OPTION...] [INPUT...]",
     .summary = "remove keys from a bitmap, tally or counting filter",
-    .description = "Undo one add of each key in each INPUT, or in standard input. Remove from a\n"
-                   "counting filter only keys that were added, or others may go missing.\n",
+    .description = "Undo one add of each key in each INPUT, or in standard input. It stops at a\n"
+                   "key that a counting filter lacks, since removing keys that were never added\n"
+                   "can make others go missing, and at a value that a tally counts as 3+.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = options,
+    .options = remove_options,
     .settings = &settings,
     .run = run_remove,
 };
