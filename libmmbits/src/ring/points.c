@@ -166,10 +166,11 @@ void mmb_points_free(mmb_points *circle)
     *circle = (mmb_points){0};
 }
 
-/* twemproxy calls this fnv1a_64, but keeps 32 bits of it, and reads bytes as signed. */
+/* twemproxy calls this fnv1a_64, but keeps 32 bits of it, and does not hash the empty key. It reads
+ * bytes as `char`, and this follows its builds for x86-64, where that is signed. */
 static uint32_t twemproxy_hash(const uint8_t *bytes, size_t size)
 {
-    uint32_t hash = 0x84222325;
+    uint32_t hash = size > 0 ? 0x84222325 : 0;
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ bytes[i] ^ (bytes[i] < 0x80 ? 0 : 0xFFFFFF00)) * 0x1B3;
     return hash;
