@@ -2,6 +2,26 @@
 pkg_check_modules(MMBITS_XXHASH REQUIRED libxxhash>=0.8.0)
 pkg_check_modules(MMBITS_DEPENDENCIES REQUIRED IMPORTED_TARGET GLOBAL lmdb libmd libmurmurhash)
 
+# src/ring/pages.c knows the file format of LMDB 0.9, whose development branch is numbered 0.9.70.
+# The header is asked, since some builds of LMDB come with a pkg-config file made by hand.
+set(last_lmdb_patch 70)
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_INCLUDES ${MMBITS_DEPENDENCIES_INCLUDE_DIRS})
+unset(MMBITS_LMDB_IS_0_9 CACHE)
+set(CMAKE_REQUIRED_QUIET ON)
+check_c_source_compiles("
+  #include <lmdb.h>
+  #if MDB_VERSION_MAJOR != 0 || MDB_VERSION_MINOR != 9 || MDB_VERSION_PATCH > ${last_lmdb_patch}
+  #error
+  #endif
+  int main(void) { return 0; }" MMBITS_LMDB_IS_0_9)
+if(NOT MMBITS_LMDB_IS_0_9)
+  message(FATAL_ERROR "mmbits needs liblmdb 0.9, and the compiler finds no lmdb.h of that series "
+          "(pkg-config reports LMDB ${MMBITS_DEPENDENCIES_lmdb_VERSION}). LMDB 1.0 and its "
+          "forerunner mdb.master3, which calls itself 0.9.90, have another file format. Point "
+          "PKG_CONFIG_PATH at the lmdb.pc of a 0.9, in a new build folder.")
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS
      src/core/*.c src/spill/*.c src/format/*.c src/store/*.c src/sets/*.c src/counter/*.c
      src/ring/*.c src/foreign/*.c)
@@ -22,7 +42,8 @@ set_target_properties(mmbits_objects PROPERTIES
                       POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(mmbits_objects PRIVATE include src ${MMBITS_XXHASH_INCLUDE_DIRS})
 target_link_libraries(mmbits_objects PRIVATE PkgConfig::MMBITS_DEPENDENCIES)
-target_compile_definitions(mmbits_objects PRIVATE MMB_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(mmbits_objects PRIVATE
+                           MMB_VERSION="${PROJECT_VERSION}" MMB_LAST_LMDB_PATCH=${last_lmdb_patch})
 
 add_library(mmbits SHARED $<TARGET_OBJECTS:mmbits_objects>)
 add_library(mmbits_static STATIC $<TARGET_OBJECTS:mmbits_objects>)

@@ -18,8 +18,8 @@ inject() {
     infallible+='|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|qsort$'
     # The only use of syscall is for futexes, whose result nothing depends on.
     infallible+='|syscall$|getpid$|sigaction$|raise$|llabs$'
-    infallible+='|pow$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open|get|stat)$'
-    infallible+='|mdb_(strerror|txn_abort)$)'
+    infallible+='|pow$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open)$'
+    infallible+='|mdb_(strerror|txn_abort|version)$)'
     nm --undefined-only --just-symbols "$BUILD/lib/libmmbits.a" | grep -vE "$infallible|:$|^$" |
         sort -u >called
     nm --just-symbols "$BUILD/bin/injection" | sed -n 's/^__wrap_//p' | sort -u >wrapped

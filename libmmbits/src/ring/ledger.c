@@ -12,12 +12,22 @@
 #include <unistd.h>
 
 enum {
-    /* Far more than the largest record, so that a change never fills LMDB's map. */
-    ROOM_TO_GROW = 64 << 20,
+    /* Far more than any record's size. */
+    MOST_RECORD_SIZE = 16 << 20,
+    /* So that a change never fills LMDB's map. */
+    ROOM_TO_GROW = 4 * MOST_RECORD_SIZE,
     /* More than one commit can need for its tree and its list of free pages. */
     SPARE_PAGES = 64,
     /* Long enough for earlier readers to leave, and short enough that changes starve no reader. */
     GIVE_WAY_MILLISECONDS = 20,
+};
+
+struct mmb_ledger_index {
+    mmb_extent head;     /* At offset 0 if there is none. */
+    mmb_extent *records; /* Of the versions from 1, up to the first that is missing. */
+    size_t count;
+    size_t room;
+    void *last_read;
 };
 
 static const char head_name[] = "mmbits-ring";
@@ -35,11 +45,49 @@ static MDB_val version_key(uint64_t version, uint8_t bytes[1 + sizeof version])
     return (MDB_val){1 + sizeof version, bytes};
 }
 
-/* LMDB's own codes are negative. */
+struct release {
+    int major;
+    int minor;
+    int patch;
+};
+
+/* The library that is loaded need not be the one that the build checked. */
+static struct release loaded_release(void)
+{
+    struct release release;
+    (void)mdb_version(&release.major, &release.minor, &release.patch);
+    return release;
+}
+
+static bool is_master3(struct release release)
+{
+    return release.major == 0 && release.minor == 9 && release.patch > MMB_LAST_LMDB_PATCH;
+}
+
+static mmb_status unsupported_library(const char *path, mmb_error *err)
+{
+    const struct release release = loaded_release();
+    return MMB_FAIL(err, MMB_ERR_VERSION,
+                    "%s: rings need liblmdb 0.9, but this program runs with LMDB %d.%d.%d%s, "
+                    "which has another file format",
+                    path, release.major, release.minor, release.patch,
+                    is_master3(release) ? " (mdb.master3, the forerunner of 1.0)" : "");
+}
+
+static mmb_status check_library(const char *path, mmb_error *err)
+{
+    const struct release release = loaded_release();
+    const bool supported = release.major == 0 && release.minor == 9 && !is_master3(release);
+    return supported ? MMB_OK : unsupported_library(path, err);
+}
+
+/* LMDB's own codes are negative. It sees only files whose format has been checked. */
 static mmb_status check(const mmb_ledger *ledger, int code, const char *doing, mmb_error *err)
 {
     if (code > 0)
         return MMB_FAIL_SYSTEM(err, code, "%s: cannot %s", ledger->path, doing);
+    if (code == MDB_INVALID || code == MDB_VERSION_MISMATCH)
+        return unsupported_library(ledger->path, err);
     if (code < 0)
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: %s", ledger->path, mdb_strerror(code));
     return MMB_OK;
@@ -84,70 +132,83 @@ static mmb_status take_turn(mmb_ledger *ledger, bool writable, mmb_wait wait, mm
     return mmb_file_status(ledger->fd, path, &ledger->identity, err);
 }
 
-struct extent {
-    uint64_t page_size;
-    uint64_t used; /* In bytes. */
-};
-
-/* Reads only the two pages at the file's front. These calls fail only on NULL. */
-static struct extent extent_of(MDB_env *env)
+/* The time tells of a copy made over the file, as by cp. It is too coarse for every commit. */
+static mmb_status was_written(const mmb_ledger *ledger, bool *written, mmb_error *err)
 {
-    MDB_envinfo info;
-    MDB_stat stat;
-    (void)mdb_env_info(env, &info);
-    (void)mdb_env_stat(env, &stat);
-    return (struct extent){stat.ms_psize, (info.me_last_pgno + 1) * stat.ms_psize};
+    const struct stat *then = &ledger->identity;
+    struct stat now;
+    MMB_TRY(mmb_file_status(ledger->fd, ledger->path, &now, err));
+    *written = now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+               now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+    return MMB_OK;
 }
 
-static mmb_status open_environment(mmb_ledger *ledger, int fd, bool writable, mmb_error *err)
+/* Returns `status`, unless the file was written despite the lock: that voids what was read, and
+ * explains any error. */
+static mmb_status unless_overwritten(const mmb_ledger *ledger, mmb_status status, mmb_error *err)
 {
-    const unsigned flags = MDB_NOSUBDIR | MDB_NOLOCK | (writable ? 0 : MDB_RDONLY);
-    const size_t map_size = (size_t)ledger->identity.st_size + (writable ? ROOM_TO_GROW : 0);
-    int theirs;
-    int code = mdb_env_create(&ledger->env);
-    if (!code)
-        code = mdb_env_set_mapsize(ledger->env, map_size);
-    if (!code)
-        code = mdb_env_open(ledger->env, mmb_path_of_fd(fd).text, flags, 0);
-    if (!code)
-        code = mdb_env_get_fd(ledger->env, &theirs);
-    if (!code && TEMP_FAILURE_RETRY(fcntl(theirs, F_SETFD, FD_CLOEXEC)) != 0)
-        code = errno;
-    return check(ledger, code, "open", err);
+    bool written;
+    MMB_TRY(was_written(ledger, &written, err));
+    return written ? mmb_fail_overwritten(ledger->path, err) : status;
 }
 
-static mmb_status begin(mmb_ledger *ledger, bool writable, mmb_error *err)
+static bool is_key(mmb_key key, MDB_val wanted)
 {
-    int code = mdb_txn_begin(ledger->env, NULL, writable ? 0 : MDB_RDONLY, &ledger->txn);
-    if (!code)
-        code = mdb_dbi_open(ledger->txn, NULL, 0, &ledger->table);
-    return check(ledger, code, "read", err);
+    return key.size == wanted.mv_size && memcmp(key.data, wanted.mv_data, key.size) == 0;
 }
 
-static int get(const mmb_ledger *ledger, MDB_val key, mmb_key *value)
+static bool index_entry(void *context, mmb_key key, mmb_extent value)
 {
-    MDB_val found = {0};
-    const int code = mdb_get(ledger->txn, ledger->table, &key, &found);
-    *value = (mmb_key){found.mv_data, found.mv_size};
-    return code;
+    struct mmb_ledger_index *index = context;
+    uint8_t name[1 + sizeof(uint64_t)];
+    if (is_key(key, head_key()))
+        index->head = value;
+    if (!is_key(key, version_key(index->count + 1, name)))
+        return true;
+
+    if (index->count == index->room) {
+        index->room = 2 * index->room + 16;
+        mmb_extent *grown = realloc(index->records, index->room * sizeof *grown);
+        if (!grown)
+            return false;
+        index->records = grown;
+    }
+    index->records[index->count++] = value;
+    return true;
+}
+
+static mmb_status read_value(const mmb_ledger *ledger, mmb_extent extent, mmb_key *value,
+                             mmb_error *err)
+{
+    if (extent.size > MOST_RECORD_SIZE)
+        return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: it has a record of %" PRIu32 " bytes",
+                        ledger->path, extent.size);
+    free(ledger->index->last_read);
+    void *bytes = ledger->index->last_read = malloc(extent.size + 1);
+    if (!bytes)
+        return MMB_FAIL_MEMORY(err);
+    *value = (mmb_key){bytes, extent.size};
+    return check(ledger, mmb_read_at(ledger->fd, bytes, extent.size, extent.offset), "read", err);
 }
 
 static mmb_status read_head(mmb_ledger *ledger, mmb_error *err)
 {
-    mmb_key bytes;
-    const int code = get(ledger, head_key(), &bytes);
-    if (code == MDB_NOTFOUND)
-        return mmb_other_lmdb_file(ledger->path, err);
-    MMB_TRY(check(ledger, code, "read", err));
-    MMB_TRY(mmb_ring_head_decode(bytes, &ledger->head, ledger->path, err));
+    const char *path = ledger->path;
+    MMB_TRY(mmb_read_lmdb_pages(ledger->fd, (uint64_t)ledger->identity.st_size, index_entry,
+                                ledger->index, &ledger->summary, path, err));
+    if (ledger->index->head.offset == 0)
+        return mmb_other_lmdb_file(path, err);
+    if (ledger->summary.out_of_order)
+        return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: LMDB's keys are out of order", path);
 
-    MDB_stat stat;
-    MMB_TRY(check(ledger, mdb_stat(ledger->txn, ledger->table, &stat), "read", err));
-    if (stat.ms_entries - 1 != ledger->head.latest ||
-        ledger->head.latest > (uint64_t)ledger->identity.st_size)
+    mmb_key bytes;
+    MMB_TRY(read_value(ledger, ledger->index->head, &bytes, err));
+    MMB_TRY(mmb_ring_head_decode(bytes, &ledger->head, path, err));
+    const uint64_t records = ledger->summary.entries - 1;
+    if (records != ledger->head.latest)
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
-                        "%s: damaged: it has %zu records for %" PRIu64 " versions", ledger->path,
-                        stat.ms_entries - 1, ledger->head.latest);
+                        "%s: damaged: it has %" PRIu64 " records for %" PRIu64 " versions", path,
+                        records, ledger->head.latest);
     return MMB_OK;
 }
 
@@ -155,89 +216,136 @@ mmb_status mmb_ledger_open(mmb_ledger *ledger, const char *path, bool writable, 
                            mmb_error *err)
 {
     *ledger = (mmb_ledger){.path = strdup(path), .folder = -1, .fd = -1};
-    if (!ledger->path)
+    ledger->index = calloc(1, sizeof *ledger->index);
+    if (!ledger->path || !ledger->index)
         return MMB_FAIL_MEMORY(err);
+    MMB_TRY(check_library(path, err));
     MMB_TRY(take_turn(ledger, writable, wait, err));
-    MMB_TRY(mmb_check_lmdb_pages(ledger->fd, (uint64_t)ledger->identity.st_size, &ledger->watch,
-                                 path, err));
-    MMB_TRY(open_environment(ledger, ledger->fd, writable, err));
-    MMB_TRY(begin(ledger, writable, err));
-    return read_head(ledger, err);
+    return unless_overwritten(ledger, read_head(ledger, err), err);
 }
 
 mmb_status mmb_ledger_get(const mmb_ledger *ledger, uint64_t version, mmb_key *record,
                           mmb_error *err)
 {
-    uint8_t key[1 + sizeof version];
-    const int code = get(ledger, version_key(version, key), record);
-    if (code < 0)
+    const struct mmb_ledger_index *index = ledger->index;
+    if (version == 0 || version > index->count)
         return mmb_version_damaged(version, "is missing", ledger->path, err);
-    return check(ledger, code, "read", err);
+    return unless_overwritten(ledger, read_value(ledger, index->records[version - 1], record, err),
+                              err);
 }
 
-static mmb_status commit_next(mmb_ledger *ledger, int fd, mmb_key record, mmb_error *err)
+struct usage {
+    uint64_t page_size;
+    uint64_t bytes;
+};
+
+/* Reads only the two pages at the file's front. These calls fail only on NULL. */
+static struct usage usage_of(MDB_env *env)
 {
-    uint8_t head[MMB_RING_HEAD_SIZE];
+    MDB_envinfo info;
+    MDB_stat stat;
+    (void)mdb_env_info(env, &info);
+    (void)mdb_env_stat(env, &stat);
+    return (struct usage){stat.ms_psize, (info.me_last_pgno + 1) * stat.ms_psize};
+}
+
+/* These two return LMDB's codes. */
+static int open_environment(MDB_env *env, int fd, uint64_t length)
+{
+    int theirs;
+    int code = mdb_env_set_mapsize(env, length + ROOM_TO_GROW);
+    if (!code)
+        code = mdb_env_open(env, mmb_path_of_fd(fd).text, MDB_NOSUBDIR | MDB_NOLOCK, 0);
+    if (!code)
+        code = mdb_env_get_fd(env, &theirs);
+    if (!code && TEMP_FAILURE_RETRY(fcntl(theirs, F_SETFD, FD_CLOEXEC)) != 0)
+        code = errno;
+    return code;
+}
+
+static int commit(MDB_env *env, int fd, const mmb_ring_head *head, mmb_key record)
+{
+    uint8_t encoded[MMB_RING_HEAD_SIZE];
     uint8_t name[1 + sizeof(uint64_t)];
-    ledger->head.latest++;
-    mmb_ring_head_encode(&ledger->head, head);
-    MDB_val keys[] = {head_key(), version_key(ledger->head.latest, name)};
-    MDB_val values[] = {{sizeof head, head}, {record.size, (void *)record.data}};
-    for (size_t i = 0; i < MMB_LENGTH(keys); i++)
-        MMB_TRY(check(ledger, mdb_put(ledger->txn, ledger->table, &keys[i], &values[i], 0), "write",
-                      err));
+    mmb_ring_head_encode(head, encoded);
+    MDB_val keys[] = {head_key(), version_key(head->latest, name)};
+    MDB_val values[] = {{sizeof encoded, encoded}, {record.size, (void *)record.data}};
+    MDB_txn *txn;
+    MDB_dbi table;
+    int code = mdb_txn_begin(env, NULL, 0, &txn);
+    if (code)
+        return code;
+    code = mdb_dbi_open(txn, NULL, 0, &table);
+    for (size_t i = 0; !code && i < MMB_LENGTH(keys); i++)
+        code = mdb_put(txn, table, &keys[i], &values[i], 0);
 
     /* A commit may count pages that it never writes, so the file is made long enough first. Only
      * then does a short file always mean a truncated one. And LMDB would call a full disk EIO. */
-    const struct extent extent = extent_of(ledger->env);
-    const uint64_t room = record.size + SPARE_PAGES * extent.page_size;
-    int code = EINTR;
-    while (code == EINTR)
-        code = posix_fallocate(fd, (off_t)extent.used, (off_t)room);
     if (!code) {
-        code = mdb_txn_commit(ledger->txn);
-        ledger->txn = NULL;
+        const struct usage usage = usage_of(env);
+        const uint64_t room = record.size + SPARE_PAGES * usage.page_size;
+        do
+            code = posix_fallocate(fd, (off_t)usage.bytes, (off_t)room);
+        while (code == EINTR);
     }
+    if (code)
+        mdb_txn_abort(txn);
+    else
+        code = mdb_txn_commit(txn);
     /* The spare pages do no harm if they stay. After a failure, LMDB alone knows what it needs. */
     if (!code)
-        (void)mmb_set_length(fd, extent_of(ledger->env).used);
-    return check(ledger, code, "write", err);
+        (void)mmb_set_length(fd, usage_of(env).bytes);
+    return code;
+}
+
+static mmb_status store_next(mmb_ledger *ledger, int fd, mmb_key record, mmb_error *err)
+{
+    MDB_env *env;
+    MMB_TRY(check(ledger, mdb_env_create(&env), "open", err));
+    ledger->head.latest++;
+    mmb_status status =
+        check(ledger, open_environment(env, fd, (uint64_t)ledger->identity.st_size), "open", err);
+    if (status == MMB_OK)
+        status = check(ledger, commit(env, fd, &ledger->head, record), "write", err);
+    mdb_env_close(env);
+    return status;
 }
 
 mmb_status mmb_ledger_append(mmb_ledger *ledger, mmb_key record, mmb_error *err)
 {
-    return commit_next(ledger, ledger->fd, record, err);
+    /* LMDB would number the next commit 0, and then never look at it. */
+    if (ledger->summary.commit == UINT64_MAX)
+        return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: LMDB has no commit number left",
+                        ledger->path);
+    /* LMDB must see only the pages that were checked. */
+    MMB_TRY(unless_overwritten(ledger, MMB_OK, err));
+    return store_next(ledger, ledger->fd, record, err);
 }
 
 void mmb_ledger_release(mmb_ledger *ledger)
 {
-    if (ledger->txn)
-        mdb_txn_abort(ledger->txn);
-    ledger->txn = NULL;
-    if (ledger->env)
-        mdb_env_close(ledger->env);
-    ledger->env = NULL;
+    if (ledger->index) {
+        free(ledger->index->records);
+        free(ledger->index->last_read);
+    }
+    free(ledger->index);
+    ledger->index = NULL;
     mmb_locks_close(&ledger->locks);
 }
 
-/* The time tells of a copy made over the file, as by cp. It is too coarse to tell of every commit.
- */
 mmb_status mmb_ledger_has_changed(const mmb_ledger *ledger, bool *changed, mmb_error *err)
 {
-    const struct stat *then = &ledger->identity;
-    struct stat now;
     bool current;
-    MMB_TRY(mmb_names_file(ledger->folder, ledger->path, then, &current, err));
-    MMB_TRY(mmb_file_status(ledger->fd, ledger->path, &now, err));
-    *changed = !current || now.st_size != then->st_size ||
-               now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-               now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+    MMB_TRY(mmb_names_file(ledger->folder, ledger->path, &ledger->identity, &current, err));
+    MMB_TRY(was_written(ledger, changed, err));
+    *changed |= !current;
     if (*changed)
         return MMB_OK;
 
-    uint64_t commit = 0;
-    const int error = mmb_read_at(ledger->fd, &commit, sizeof commit, ledger->watch.offset);
-    *changed = error == ENODATA || (!error && commit != ledger->watch.value);
+    uint64_t number = 0;
+    const int error =
+        mmb_read_at(ledger->fd, &number, sizeof number, ledger->summary.next_commit_at);
+    *changed = error == ENODATA || (!error && number != ledger->summary.commit - 1);
     return *changed ? MMB_OK : check(ledger, error, "read", err);
 }
 
@@ -255,14 +363,19 @@ static mmb_status fill_draft(mmb_ledger *ledger, const mmb_draft *draft, mmb_key
 {
     if (!ledger->path)
         return MMB_FAIL_MEMORY(err);
-    MMB_TRY(open_environment(ledger, draft->fd, true, err));
-    MMB_TRY(begin(ledger, true, err));
-    return commit_next(ledger, draft->fd, record, err);
+    MMB_TRY(store_next(ledger, draft->fd, record, err));
+
+    /* A fork or a development build of LMDB can have another format under a 0.9 number. */
+    MMB_TRY(mmb_file_status(draft->fd, ledger->path, &ledger->identity, err));
+    const mmb_status status = mmb_read_lmdb_pages(draft->fd, (uint64_t)ledger->identity.st_size,
+                                                  NULL, NULL, &ledger->summary, ledger->path, err);
+    return status == MMB_ERR_FOREIGN ? unsupported_library(ledger->path, err) : status;
 }
 
 mmb_status mmb_ledger_create(const char *path, const mmb_ring_params *params, mmb_key record,
                              mmb_error *err)
 {
+    MMB_TRY(check_library(path, err));
     mmb_draft draft;
     mmb_ledger ledger = {.path = strdup(path), .folder = -1, .fd = -1, .head.params = *params};
     mmb_status status = mmb_draft_begin(&draft, path, NULL, err);

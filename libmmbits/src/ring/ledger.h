@@ -1,8 +1,9 @@
 /* A ring's LMDB file: its head, and a record for each version.
  *
- * LMDB's own locking is off, and a file lock stands in for it: shared while records are read,
- * and exclusive for a change. So there is no lock file to need a writable folder, no table for
- * killed readers to fill, and no lock that a second open in the process would drop. */
+ * liblmdb only writes it; pages.h says why it does not read it. LMDB's own locking is off, and a
+ * file lock stands in for it: shared while records are read, and exclusive for a change. So there
+ * is no lock file to need a writable folder, no table for killed readers to fill, and no lock that
+ * a second open in the process would drop. */
 #ifndef MMB_RING_LEDGER_H
 #define MMB_RING_LEDGER_H
 
@@ -19,10 +20,8 @@ typedef struct mmb_ledger {
     int fd;
     struct stat identity;
     mmb_locks locks;
-    struct MDB_env *env;
-    struct MDB_txn *txn;
-    unsigned table;
-    mmb_commit_watch watch;
+    struct mmb_ledger_index *index; /* Where the values are, while the lock is held. */
+    mmb_lmdb_summary summary;
     mmb_ring_head head;
 } mmb_ledger;
 
@@ -30,14 +29,14 @@ typedef struct mmb_ledger {
 mmb_status mmb_ledger_open(mmb_ledger *ledger, const char *path, bool writable, mmb_wait wait,
                            mmb_error *err);
 
-/* A version's record, valid while the lock is held. */
+/* A version's record, valid until the next call, and while the lock is held. */
 mmb_status mmb_ledger_get(const mmb_ledger *ledger, uint64_t version, mmb_key *record,
                           mmb_error *err);
 
-/* Stores the version after the latest, durably. */
+/* Stores the version after the latest, durably. Only once for each open. */
 mmb_status mmb_ledger_append(mmb_ledger *ledger, mmb_key record, mmb_error *err);
 
-/* Drops the lock and the mapping. Only mmb_ledger_has_changed and mmb_ledger_close may follow. */
+/* Drops the lock. Only mmb_ledger_has_changed and mmb_ledger_close may follow. */
 void mmb_ledger_release(mmb_ledger *ledger);
 mmb_status mmb_ledger_has_changed(const mmb_ledger *ledger, bool *changed, mmb_error *err);
 

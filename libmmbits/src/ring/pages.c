@@ -2,15 +2,14 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "store/file.h"
+#include "core/system.h"
 
 #include <inttypes.h>
 #include <lmdb.h>
 #include <mmbits/mmbits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-/* LMDB's data format 1, on a 64-bit machine. */
+/* LMDB's data format 1, as version 0.9 writes it on a 64-bit little-endian machine. */
 struct page {
     uint64_t number;
     uint16_t unused;
@@ -42,7 +41,10 @@ struct tree {
 
 /* Pages 0 and 1 describe the last two commits. */
 struct meta {
-    uint8_t page[sizeof(struct page)];
+    uint64_t number;
+    uint16_t unused;
+    uint16_t kind;
+    uint32_t unused_bounds;
     uint32_t magic;
     uint32_t format;
     uint64_t map[2];
@@ -52,8 +54,12 @@ struct meta {
     uint64_t commit;
 };
 
+#define LMDB_MAGIC 0xBEEFC0DE
+
 enum {
     LMDB_FORMAT = 1,
+    HIGHEST_FORMAT = 999, /* That of LMDB's development builds. */
+    LMDB_1_MAGIC_AT = 24,
     META_PAGES = 2,
     SMALLEST_PAGE = 4096,
     LARGEST_PAGE = 32768,
@@ -62,6 +68,7 @@ enum {
     BRANCH_PAGE = 1,
     LEAF_PAGE = 2,
     VALUE_PAGE = 4,
+    META_PAGE = 8,
     LARGE_VALUE = 1,
     NAMED_TABLE = 2, /* Only in another program's file. */
     TREE_FLAGS = MDB_REVERSEKEY | MDB_DUPSORT | MDB_INTEGERKEY | MDB_DUPFIXED | MDB_INTEGERDUP |
@@ -69,61 +76,96 @@ enum {
 };
 
 struct survey {
-    const uint8_t *map;
+    int fd;
+    const char *path;
+    mmb_error *err;
+    mmb_entry_callback *visit;
+    void *context;
+
+    struct meta meta; /* Of the last commit. */
     uint64_t page_size;
-    const struct meta *meta;
-    bool *claimed; /* For each page, whether it has been given a use. */
+    uint64_t *claimed; /* A bit for each page: whether it has been given a use. */
+    uint8_t *buffers;  /* A page for the last key, and then one for each level of a tree. */
+    bool out_of_order;
+
+    /* Of the tree that is being walked. */
     bool in_free_list;
-    uint64_t last_key; /* Of the free list. */
-    uint64_t suspect;  /* The page to blame. */
+    uint64_t entries;
+    size_t last_key_size;
+    bool last_key_was_in_branch;
 };
+
+/* Fails unless `sound`. */
+static mmb_status require(const struct survey *survey, bool sound, uint64_t page)
+{
+    if (sound)
+        return MMB_OK;
+    return MMB_FAIL(survey->err, MMB_ERR_DAMAGED, "%s: damaged: LMDB page %" PRIu64 " is malformed",
+                    survey->path, page);
+}
+
+static mmb_status fetch(const struct survey *survey, void *bytes, size_t size, uint64_t offset)
+{
+    const int error = mmb_read_at(survey->fd, bytes, size, offset);
+    return error ? MMB_FAIL_SYSTEM(survey->err, error, "%s: cannot read", survey->path) : MMB_OK;
+}
+
+/* Returns what the bit was before. */
+static bool flip_bit(uint64_t *bits, uint64_t number)
+{
+    const uint64_t mask = (uint64_t)1 << number % 64;
+    return !((bits[number / 64] ^= mask) & mask);
+}
 
 static bool claim(struct survey *survey, uint64_t number)
 {
-    if (number < META_PAGES || number > survey->meta->last_page || survey->claimed[number])
-        return false;
-    survey->claimed[number] = true;
-    return true;
+    return number >= META_PAGES && number <= survey->meta.last_page &&
+           !flip_bit(survey->claimed, number);
 }
 
-static const struct page *claim_page(struct survey *survey, uint64_t number, unsigned kind)
+/* Reads the first `size` bytes of a page to which the page `parent` leads. */
+static mmb_status claim_page(struct survey *survey, uint64_t parent, uint64_t number, unsigned kind,
+                             struct page *page, size_t size)
 {
-    if (!claim(survey, number))
-        return NULL;
-    const struct page *page = (const void *)(survey->map + number * survey->page_size);
-    survey->suspect = number;
-    return page->number == number && page->kind == kind ? page : NULL;
+    MMB_TRY(require(survey, claim(survey, number), parent));
+    MMB_TRY(fetch(survey, page, size, number * survey->page_size));
+    return require(survey, page->number == number && page->kind == kind, number);
 }
 
-static const uint8_t *claim_large_value(struct survey *survey, uint64_t first, uint64_t size)
+static mmb_status claim_large_value(struct survey *survey, uint64_t leaf, uint64_t first,
+                                    mmb_extent *value)
 {
-    const struct page *page = claim_page(survey, first, VALUE_PAGE);
-    if (!page || sizeof *page + size > page->run * survey->page_size)
-        return NULL;
-    for (uint32_t i = 1; i < page->run; i++)
-        if (!claim(survey, first + i))
-            return NULL;
-    return (const uint8_t *)(page + 1);
+    struct page page;
+    MMB_TRY(claim_page(survey, leaf, first, VALUE_PAGE, &page, sizeof page));
+    value->offset = first * survey->page_size + sizeof page;
+    bool sound = sizeof page + value->size <= page.run * survey->page_size;
+    for (uint32_t i = 1; sound && i < page.run; i++)
+        sound = claim(survey, first + i);
+    return require(survey, sound, first);
 }
 
-/* The key is a commit. The value is a count, then the pages that it freed, in descending order. */
-static bool claim_freed(struct survey *survey, uint64_t key, const uint8_t *value, uint64_t size)
+/* A value of the free list is a count, then the pages that a commit freed, in descending order. */
+static mmb_status claim_freed(struct survey *survey, uint64_t leaf, mmb_extent value)
 {
-    if (key <= survey->last_key || key > survey->meta->commit || size < sizeof(uint64_t) ||
-        mmb_load64(value) >= size / sizeof(uint64_t))
-        return false;
-    survey->last_key = key;
+    uint64_t numbers[256];
+    uint64_t count;
+    MMB_TRY(require(survey, value.size >= sizeof count, leaf));
+    MMB_TRY(fetch(survey, &count, sizeof count, value.offset));
+    MMB_TRY(require(survey, count < value.size / sizeof count, leaf));
+
     uint64_t previous = UINT64_MAX;
-    for (uint64_t i = 1; i <= mmb_load64(value); i++) {
-        const uint64_t number = mmb_load64(value + i * sizeof number);
-        if (number >= previous || !claim(survey, number))
-            return false;
+    for (uint64_t i = 0; i < count; i++) {
+        if (i % MMB_LENGTH(numbers) == 0)
+            MMB_TRY(fetch(survey, numbers, mmb_min(sizeof numbers, (count - i) * sizeof *numbers),
+                          value.offset + (1 + i) * sizeof *numbers));
+        const uint64_t number = numbers[i % MMB_LENGTH(numbers)];
+        MMB_TRY(require(survey, number < previous && claim(survey, number), leaf));
         previous = number;
     }
-    return true;
+    return MMB_OK;
 }
 
-static uint64_t value_size(const struct node *node)
+static uint32_t value_size(const struct node *node)
 {
     return mmb_load32(node->words);
 }
@@ -134,147 +176,219 @@ static uint64_t node_size(const struct node *node, bool leaf)
     return mmb_round_up(sizeof *node + node->key_size + (leaf ? value : 0), 2);
 }
 
-static bool check_entry(struct survey *survey, const struct node *node)
+/* Keys ascend as a walk meets them, except that a branch's may equal the first one under it. */
+static mmb_status check_key(struct survey *survey, uint64_t page, mmb_key key, bool in_branch)
 {
-    const uint8_t *key = (const uint8_t *)(node + 1);
-    const uint8_t *value = key + node->key_size;
-    if (node->words[2] == LARGE_VALUE)
-        value = claim_large_value(survey, mmb_load64(value), value_size(node));
-    else if (node->words[2] != 0)
-        return node->words[2] == NAMED_TABLE && value_size(node) == sizeof(struct tree) &&
-               !survey->in_free_list;
-    if (!value || !survey->in_free_list)
-        return value != NULL;
-    return node->key_size == sizeof(uint64_t) &&
-           claim_freed(survey, mmb_load64(key), value, value_size(node));
+    uint64_t big_endian;
+    if (survey->in_free_list) {
+        MMB_TRY(require(survey, key.size == sizeof big_endian, page));
+        const uint64_t commit = mmb_load64(key.data);
+        MMB_TRY(require(survey, commit > 0 && commit <= survey->meta.commit, page));
+        big_endian = __builtin_bswap64(commit);
+        key.data = &big_endian;
+    }
+    int order = memcmp(key.data, survey->buffers, mmb_min(key.size, survey->last_key_size));
+    if (order == 0)
+        order = (int)key.size - (int)survey->last_key_size;
+    survey->out_of_order |= order < 0 || (order == 0 && !survey->last_key_was_in_branch);
+
+    memcpy(survey->buffers, key.data, key.size);
+    survey->last_key_size = key.size;
+    survey->last_key_was_in_branch = in_branch;
+    return MMB_OK;
 }
 
-/* Whether the nodes exactly fill the end of the page. */
+static mmb_status check_entry(struct survey *survey, const struct page *leaf,
+                              const struct node *node)
+{
+    const mmb_key key = {node + 1, node->key_size};
+    const uint8_t *after_key = (const uint8_t *)key.data + key.size;
+    const uint64_t within_page = (uint64_t)(after_key - (const uint8_t *)leaf);
+    mmb_extent value = {leaf->number * survey->page_size + within_page, value_size(node)};
+    const uint16_t flags = node->words[2];
+    const bool is_table =
+        flags == NAMED_TABLE && value.size == sizeof(struct tree) && !survey->in_free_list;
+    MMB_TRY(require(survey, flags <= LARGE_VALUE || is_table, leaf->number));
+    if (flags == LARGE_VALUE)
+        MMB_TRY(claim_large_value(survey, leaf->number, mmb_load64(after_key), &value));
+
+    survey->entries++;
+    if (survey->in_free_list)
+        return claim_freed(survey, leaf->number, value);
+    if (survey->visit && !survey->visit(survey->context, key, value))
+        return MMB_FAIL_MEMORY(survey->err);
+    return MMB_OK;
+}
+
+/* Whether the nodes lie end to end up to the page's end, each is listed once, and any two would fit
+ * in one page. LMDB relies on all that when it moves them. */
 static bool is_packed(const struct page *page, uint64_t page_size, size_t count, bool leaf)
 {
-    uint64_t filled = 0;
+    const uint64_t largest = (page_size - sizeof *page) / 2 - sizeof *page->offsets;
+    uint64_t listed[LARGEST_PAGE / 64] = {0};
+    for (size_t i = 0; i < count; i++)
+        if (page->offsets[i] >= page_size || flip_bit(listed, page->offsets[i]))
+            return false;
+
+    uint64_t at = page->nodes_start;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t at = page->offsets[i];
-        if (at < page->nodes_start || at % 2 != 0 || at + sizeof(struct node) > page_size)
+        if (at + sizeof(struct node) > page_size || !flip_bit(listed, at))
             return false;
         const uint64_t size = node_size((const void *)((const uint8_t *)page + at), leaf);
-        if (at + size > page_size)
+        if (size > largest)
             return false;
-        filled += size;
+        at += size;
     }
-    return page->nodes_start + filled == page_size;
+    return at == page_size;
 }
 
-static bool check_subtree(struct survey *survey, uint64_t number, unsigned depth)
+static mmb_status check_subtree(struct survey *survey, uint64_t parent, uint64_t number,
+                                unsigned depth)
 {
     const bool leaf = depth == 1;
-    const struct page *page = claim_page(survey, number, leaf ? LEAF_PAGE : BRANCH_PAGE);
-    if (!page || page->offsets_end < sizeof *page + (leaf ? 1 : 2) * sizeof *page->offsets ||
-        page->offsets_end > page->nodes_start || page->nodes_start > survey->page_size ||
-        page->offsets_end % 2 != 0)
-        return false;
+    const uint64_t size = survey->page_size;
+    struct page *page = (void *)(survey->buffers + depth * size);
+    MMB_TRY(claim_page(survey, parent, number, leaf ? LEAF_PAGE : BRANCH_PAGE, page, size));
+    const bool bounded = page->offsets_end >= sizeof *page + (leaf ? 1 : 2) * sizeof(uint16_t) &&
+                         page->offsets_end <= page->nodes_start && page->nodes_start <= size &&
+                         page->offsets_end % 2 == 0 && page->nodes_start % 2 == 0;
     const size_t count = (page->offsets_end - sizeof *page) / sizeof *page->offsets;
-    if (!is_packed(page, survey->page_size, count, leaf))
-        return false;
+    MMB_TRY(require(survey, bounded && is_packed(page, size, count, leaf), number));
 
     for (size_t i = 0; i < count; i++) {
         const struct node *node = (const void *)((const uint8_t *)page + page->offsets[i]);
         const uint64_t child = mmb_load32(node->words) | (uint64_t)node->words[2] << 32;
-        survey->suspect = number;
-        if (!(leaf ? check_entry(survey, node) : check_subtree(survey, child, depth - 1)))
-            return false;
+        /* LMDB ignores the first key of a branch. */
+        if (leaf || i > 0)
+            MMB_TRY(check_key(survey, number, (mmb_key){node + 1, node->key_size}, !leaf));
+        MMB_TRY(leaf ? check_entry(survey, page, node)
+                     : check_subtree(survey, number, child, depth - 1));
     }
-    return true;
+    return MMB_OK;
 }
 
-static bool check_tree(struct survey *survey, const struct tree *tree)
+static mmb_status check_tree(struct survey *survey, const struct tree *tree)
 {
-    survey->in_free_list = tree == &survey->meta->free_list;
-    survey->suspect = survey->meta->commit % META_PAGES;
+    const uint64_t meta_page = survey->meta.commit % META_PAGES;
+    survey->in_free_list = tree == &survey->meta.free_list;
+    survey->entries = 0;
+    survey->last_key_size = 0;
     if (tree->depth == 0)
-        return tree->root == UINT64_MAX;
-    return tree->depth <= MOST_DEPTH && check_subtree(survey, tree->root, tree->depth);
+        MMB_TRY(require(survey, tree->root == UINT64_MAX, meta_page));
+    else
+        MMB_TRY(check_subtree(survey, meta_page, tree->root, tree->depth));
+    return require(survey, survey->entries == tree->entries, meta_page);
 }
 
-static mmb_status malformed(uint64_t page, const char *path, mmb_error *err)
+static mmb_status check_trees(struct survey *survey)
 {
-    return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: LMDB page %" PRIu64 " is malformed", path,
-                    page);
+    const struct meta *meta = &survey->meta;
+    const uint64_t depth = mmb_max(meta->records.depth, meta->free_list.depth);
+    MMB_TRY(require(survey, depth <= MOST_DEPTH, meta->commit % META_PAGES));
+    survey->claimed = calloc(meta->last_page / 64 + 1, sizeof *survey->claimed);
+    survey->buffers = malloc((1 + depth) * survey->page_size);
+    if (!survey->claimed || !survey->buffers)
+        return MMB_FAIL_MEMORY(survey->err);
+    MMB_TRY(check_tree(survey, &meta->records));
+    return check_tree(survey, &meta->free_list);
 }
 
-static mmb_status check_length(uint64_t length, uint64_t least, const char *path, mmb_error *err)
+static mmb_status check_length(const struct survey *survey, uint64_t length, uint64_t least)
 {
     if (length >= least)
         return MMB_OK;
-    return MMB_FAIL(err, MMB_ERR_DAMAGED,
+    return MMB_FAIL(survey->err, MMB_ERR_DAMAGED,
                     "%s: truncated: it has %" PRIu64 " bytes, and should have at least %" PRIu64,
-                    path, length, least);
+                    survey->path, length, least);
 }
 
-static uint64_t length_after(const struct meta *meta)
+static mmb_status other_format(const struct survey *survey, const char *writer)
 {
-    return (mmb_min(meta->last_page, UINT32_MAX) + 1) * meta->free_list.page_size;
+    return MMB_FAIL(survey->err, MMB_ERR_FOREIGN,
+                    "%s: was written by %s, whose format mmbits does not read; if it is a ring, "
+                    "pipe that LMDB's mdb_dump -n into the mdb_load -n of a 64-bit LMDB 0.9",
+                    survey->path, writer);
 }
 
-static mmb_status find_last_commit(struct survey *survey, uint64_t length, mmb_commit_watch *watch,
-                                   const char *path, mmb_error *err)
+static mmb_status read_front(const struct survey *survey, uint64_t length, struct meta *front)
 {
-    if (!mmb_has_ring_magic(survey->map, length))
-        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: %s", path,
-                        mmb_has_magic(survey->map, length) ? "is a set, not a ring" : "not a ring");
-    MMB_TRY(check_length(length, META_PAGES * SMALLEST_PAGE, path, err));
-    const struct meta *even = (const void *)survey->map;
-    const uint64_t size = even->free_list.page_size;
-    if (even->format != LMDB_FORMAT || size < SMALLEST_PAGE || size > LARGEST_PAGE ||
-        (size & (size - 1)))
-        return malformed(0, path, err);
-    MMB_TRY(check_length(length, META_PAGES * size, path, err));
-    const struct meta *odd = (const void *)(survey->map + size);
-    if (odd->magic != even->magic || odd->format != LMDB_FORMAT || odd->free_list.page_size != size)
-        return malformed(1, path, err);
+    if (length == 0)
+        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: the file is empty", survey->path);
+    const size_t size = mmb_min(length, sizeof *front);
+    MMB_TRY(fetch(survey, front, size, 0));
+    if (!mmb_has_ring_magic(front, size))
+        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: %s", survey->path,
+                        mmb_has_magic(front, size) ? "is a set, not a ring" : "not a ring");
+    if (front->magic == LMDB_MAGIC)
+        return check_length(survey, length, META_PAGES * SMALLEST_PAGE);
+    return other_format(survey, mmb_load32((const uint8_t *)front + LMDB_1_MAGIC_AT) == LMDB_MAGIC
+                                    ? "LMDB 1.0 or its forerunner mdb.master3"
+                                    : "LMDB on a 32-bit or big-endian machine");
+}
 
-    const struct meta *last = odd->commit > even->commit ? odd : even;
-    const struct meta *other = last == odd ? even : odd;
+static bool is_meta_page(const struct meta *meta, uint64_t page_size)
+{
+    return meta->kind == META_PAGE && meta->magic == LMDB_MAGIC && meta->format == LMDB_FORMAT &&
+           meta->free_list.page_size == page_size;
+}
+
+static mmb_status read_meta_pages(struct survey *survey, uint64_t length, struct meta *even,
+                                  struct meta *odd)
+{
+    MMB_TRY(read_front(survey, length, even));
+    const uint64_t size = survey->page_size = even->free_list.page_size;
+    const bool sized = size >= SMALLEST_PAGE && size <= LARGEST_PAGE && !(size & (size - 1));
+    if (sized) {
+        MMB_TRY(check_length(survey, length, META_PAGES * size));
+        MMB_TRY(fetch(survey, odd, sizeof *odd, size));
+    }
+    /* If only the first page names another format, that is damage. */
+    if (even->format > LMDB_FORMAT && even->format <= HIGHEST_FORMAT && !is_meta_page(odd, size))
+        return other_format(survey, "a version of LMDB other than 0.9");
+    MMB_TRY(require(survey, sized && is_meta_page(even, size), 0));
+    return require(survey, is_meta_page(odd, size), 1);
+}
+
+static mmb_status find_last_commit(struct survey *survey, uint64_t length)
+{
+    struct meta even = {0};
+    struct meta odd = {0};
+    MMB_TRY(read_meta_pages(survey, length, &even, &odd));
+    const struct meta *last = odd.commit > even.commit ? &odd : &even;
+    const struct meta *other = last == &odd ? &even : &odd;
     if (last->commit == 0 || last->records.flags != 0)
-        return mmb_other_lmdb_file(path, err);
+        return mmb_other_lmdb_file(survey->path, survey->err);
+
     /* Records are only ever added. LMDB too leaves the other page with more when it withdraws a
      * commit that failed, but only a commit that succeeded has cut the file to its own length. */
-    const bool passed_over =
-        other->records.entries > last->records.entries && length == length_after(other);
-    if (passed_over || other->commit + 1 != last->commit || even->commit % 2 != 0 ||
+    const bool passed_over = other->records.entries > last->records.entries &&
+                             length == (other->last_page + 1) * survey->page_size;
+    if (passed_over || other->commit + 1 != last->commit || even.commit % 2 != 0 ||
         (last->free_list.flags & TREE_FLAGS) != MDB_INTEGERKEY)
-        return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: LMDB's last two commits disagree",
-                        path);
+        return MMB_FAIL(survey->err, MMB_ERR_DAMAGED,
+                        "%s: damaged: LMDB's last two commits disagree", survey->path);
 
-    survey->page_size = size;
-    survey->meta = last;
-    *watch = (mmb_commit_watch){(uint64_t)((const uint8_t *)&other->commit - survey->map),
-                                other->commit};
-    return check_length(length, length_after(last), path, err);
+    /* No ring comes near 16 TiB. Within this bound, no page's offset can overflow. */
+    MMB_TRY(require(survey, last->last_page <= UINT32_MAX, last->commit % META_PAGES));
+    survey->meta = *last;
+    return check_length(survey, length, (last->last_page + 1) * survey->page_size);
 }
 
-static mmb_status check_trees(struct survey *survey, const char *path, mmb_error *err)
+mmb_status mmb_read_lmdb_pages(int fd, uint64_t length, mmb_entry_callback *visit, void *context,
+                               mmb_lmdb_summary *summary, const char *path, mmb_error *err)
 {
-    const struct meta *meta = survey->meta;
-    survey->claimed = calloc(meta->last_page + 1, sizeof *survey->claimed);
-    if (!survey->claimed)
-        return MMB_FAIL_MEMORY(err);
-    const bool sound = check_tree(survey, &meta->records) && check_tree(survey, &meta->free_list);
-    free(survey->claimed);
-    return sound ? MMB_OK : malformed(survey->suspect, path, err);
-}
-
-mmb_status mmb_check_lmdb_pages(int fd, uint64_t length, mmb_commit_watch *watch, const char *path,
-                                mmb_error *err)
-{
-    uint8_t *map;
-    MMB_TRY(mmb_map_to_read(fd, length, path, &map, err));
-
-    struct survey survey = {.map = map};
-    mmb_status status = find_last_commit(&survey, length, watch, path, err);
+    struct survey survey = {.fd = fd, .path = path, .err = err, .visit = visit, .context = context};
+    mmb_status status = find_last_commit(&survey, length);
     if (status == MMB_OK)
-        status = check_trees(&survey, path, err);
-    munmap(map, length);
+        status = check_trees(&survey);
+    free(survey.claimed);
+    free(survey.buffers);
+
+    const uint64_t next_meta_at = (survey.meta.commit + 1) % META_PAGES * survey.page_size;
+    *summary = (mmb_lmdb_summary){.commit = survey.meta.commit,
+                                  .next_commit_at = next_meta_at + offsetof(struct meta, commit),
+                                  .entries = survey.meta.records.entries,
+                                  .out_of_order = survey.out_of_order};
     return status;
 }
 

@@ -61,17 +61,6 @@ mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_er
     return MMB_OK;
 }
 
-mmb_status mmb_map_to_read(int fd, uint64_t length, const char *path, uint8_t **map, mmb_error *err)
-{
-    if (length == 0)
-        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", path);
-    void *bytes = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, 0);
-    if (bytes == MAP_FAILED)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
-    *map = bytes;
-    return MMB_OK;
-}
-
 mmb_status mmb_open_named(int folder, const char *path, bool writable, int *fd, int *start,
                           struct stat *identity, mmb_error *err)
 {

@@ -91,10 +91,6 @@ mmb_status mmb_names_file(int folder, const char *name, const struct stat *ident
 /* Fails for anything but a regular file. */
 mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_error *err);
 
-/* Maps the whole of a file of another format, to read. Fails if it is empty. */
-mmb_status mmb_map_to_read(int fd, uint64_t length, const char *path, uint8_t **map,
-                           mmb_error *err);
-
 /* Opens a regular file, and for a relative path also *start, the folder that it starts from, so
  * that mmb_names_file can look again later. The caller closes both, even on failure. */
 mmb_status mmb_open_named(int folder, const char *path, bool writable, int *fd, int *start,
