@@ -122,6 +122,14 @@ check_changing() {
     try 0 verify ring
 }
 
+check_carrying() {
+    mdb_dump -n ring >text
+    rm ring ring-lock
+    mdb_load -n -f text ring
+    mmbits ring log --json ring | includes "$1/log.json"
+    check_changing "$1"
+}
+
 @test "the files that 0.1.0 wrote have not been changed or made again" {
     cd "$ROOT"
     sha256sum --check --strict --quiet tests/released/0.1.0/SHA256SUMS
@@ -153,4 +161,8 @@ check_changing() {
 
 @test "each ring takes a further change as 0.1.0 did, and keeps its history" {
     each_ring check_changing
+}
+
+@test "each ring keeps its history through mdb_dump and mdb_load" {
+    each_ring check_carrying
 }
