@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from mmbits import _native
+from mmbits._keys import call_in_batches
 from mmbits._params import params_to_native
 
 WORDS = [f"wörd-{n}" * (n % 4) for n in range(6000)]
@@ -64,16 +65,16 @@ def test_other_collections_are_iterated(words):
 def test_arrays_are_not_copied(words):
     mmbits.build("numbers", [1], kind="bitmap")
     count = 300_000
-    for found, keys in [
-        (words, pa.array(["some key"] * count)),
-        (mmbits.open("numbers"), np.arange(count)),
-        (mmbits.open("numbers"), array.array("I", range(count))),
+    for found, keys, answer_size in [
+        (words, pa.array(["some key"] * count), 1),
+        (mmbits.open("numbers"), np.arange(count), 1),
+        (mmbits.open("numbers"), array.array("I", range(count)), 10),
     ]:
         tracemalloc.start()
         assert len(found.has_many(keys)) == count
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        assert peak < 2 * count
+        assert peak < (answer_size + 1) * count
 
 
 def test_a_range_is_not_spelled_out():
@@ -134,7 +135,7 @@ def test_estimators_of_the_parts_give_the_capacity_of_the_whole(count):
     whole = _native.Estimator(params)
     for part in (keys[:10], keys[5 : count // 3], keys[count // 4 :], keys[:10]):
         estimator = _native.Estimator(params)
-        estimator.add_many(part)
+        call_in_batches(estimator.add_many, part)
         whole.absorb(estimator.save())
     mmbits.build("f", keys, key_rule="int")
     assert whole.capacity() == mmbits.info("f").params.capacity

@@ -8,6 +8,7 @@ import mmbits
 import pyarrow as pa
 import pytest
 from mmbits._errors import from_status
+from mmbits._keys import call_in_batches
 
 
 def same(a, b):
@@ -199,7 +200,13 @@ def test_any_exception_from_a_batch_has_the_answers_so_far(keys, error):
 
 
 def test_a_failed_system_call_has_the_answers_so_far():
-    error = from_status(5, errno.ENOSPC, "f: no space", 2, bytearray(b"\1\0\1"))
+    def fill_the_disk(keys, progress):
+        progress.append((2, bytearray(b"\1\0")))
+        raise from_status(5, errno.ENOSPC, "f: no space")
+
+    with pytest.raises(OSError) as caught:
+        call_in_batches(fill_the_disk, ["a", "b", "c"])
+    error = caught.value
     assert (error.errno, error.index, error.answers) == (errno.ENOSPC, 2, b"\1\0")
 
 

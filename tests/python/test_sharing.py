@@ -139,3 +139,14 @@ def test_a_wait_releases_the_gil_and_ends_on_a_timeout_or_a_signal():
         threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
             mmbits.build("f", ["a"], timeout=float("inf"))
+
+
+def test_a_batch_that_ctrl_c_ends_says_how_far_it_got():
+    def keys():
+        yield from range(70_000)
+        signal.raise_signal(signal.SIGINT)
+
+    with mmbits.create("b", kind="bitmap") as bitmap:
+        with pytest.raises(KeyboardInterrupt) as caught:
+            bitmap.test_and_add_many(keys())
+        assert caught.value.index == len(caught.value.answers) == len(bitmap) > 0

@@ -8,9 +8,11 @@ For builds across a cluster, see mmbits.spark.
 """
 
 from . import _native
+from ._answers import Answers
 from ._build import Builder, build, merge
 from ._errors import (
     AbandonedError,
+    AbsentKeyError,
     ArgumentError,
     BusyError,
     DamagedError,
@@ -22,6 +24,7 @@ from ._errors import (
     MismatchError,
     RangeError,
     ReplacedError,
+    SaturatedError,
     VersionError,
 )
 from ._keys import Key, Keys
@@ -33,6 +36,8 @@ __version__: str = _native.version
 
 __all__ = [
     "AbandonedError",
+    "AbsentKeyError",
+    "Answers",
     "ArgumentError",
     "Builder",
     "BusyError",
@@ -51,6 +56,7 @@ __all__ = [
     "RangeError",
     "ReplacedError",
     "Ring",
+    "SaturatedError",
     "Set",
     "VersionError",
     "build",

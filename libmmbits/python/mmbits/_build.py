@@ -46,14 +46,15 @@ class Builder:
         timeout: float | None = None,
         **params: Unpack[ParamChoices],
     ) -> None:
+        self._params = choose_params(**params)
         self._builder = _native.Builder(
             lasting_path(path),
-            params_to_native(choose_params(**params)),
+            params_to_native(self._params),
             options_to_native(force, memory, temp_dir, threads, timeout),
         )
 
     def update(self, keys: Keys) -> None:
-        call_in_batches(self._builder.add_many, keys)
+        call_in_batches(self._builder.add_many, keys, self._params.key_rule)
 
     def __enter__(self) -> Self:
         return self

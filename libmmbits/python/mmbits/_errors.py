@@ -59,6 +59,14 @@ class AbandonedError(Error):
     """The file must be repaired before it can be used for this."""
 
 
+class AbsentKeyError(Error, LookupError):
+    """A key to be removed from a counting filter is not in it."""
+
+
+class SaturatedError(Error):
+    """A tally has lost count of the value, and so cannot undo an add."""
+
+
 _SYSTEM = 5
 _MEMORY = 6
 _BY_STATUS: dict[int, type[Error]] = {
@@ -74,18 +82,14 @@ _BY_STATUS: dict[int, type[Error]] = {
     12: ReplacedError,
     13: MismatchError,
     14: AbandonedError,
+    15: AbsentKeyError,
+    16: SaturatedError,
 }
 
 
-def from_status(
-    status: int, system_error: int, message: str, index: int, answers: bytearray | None
-) -> Exception:
-    error: Exception
+def from_status(status: int, system_error: int, message: str) -> Exception:
     if status == _SYSTEM:
-        error = OSError(system_error, message)
-    elif status == _MEMORY:
-        error = MemoryError(message)
-    else:
-        error = _BY_STATUS[status](message)
-    vars(error).update(index=index, answers=bytes(answers[:index] if answers else b""))
-    return error
+        return OSError(system_error, message)
+    if status == _MEMORY:
+        return MemoryError(message)
+    return _BY_STATUS[status](message)

@@ -39,7 +39,9 @@ class Ring:
         return self._locate([key], count)
 
     def _locate(self, keys: Keys, replicas: int) -> list[str]:
-        numbers = call_in_batches(lambda batch: self._snapshot.locate_many(batch, replicas), keys)
+        numbers = call_in_batches(
+            lambda *batch: self._snapshot.locate_many(replicas, batch), keys, answered=True
+        )
         return list(map(self._names.__getitem__, memoryview(numbers).cast("I")))
 
     def is_stale(self) -> bool:

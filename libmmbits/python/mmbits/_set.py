@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from ipaddress import IPv4Address
-from typing import Self, Unpack
+from typing import Self, Unpack, overload
 
 from . import _native
+from ._answers import Answers, Column, Mask, answers_for
 from ._keys import Keys, call_in_batches
 from ._params import (
+    KeyRule,
     ParamChoices,
     Params,
     Path,
@@ -48,21 +50,30 @@ class Set(_native.Set):
     """
 
     _reopen: "partial[Set]"
+    _key_rule: KeyRule | None
 
-    def has_many(self, keys: Keys) -> "memoryview[bool]":
-        """A bool for each key. numpy.asarray takes the result with no copy."""
-        return memoryview(call_in_batches(self._has_many, keys)).cast("?")
+    @overload
+    def has_many(self, keys: Column) -> Mask: ...
+    @overload
+    def has_many(self, keys: Keys) -> Answers: ...
+    def has_many(self, keys: Column | Keys) -> "Mask | Answers":
+        """A bool for each key: a NumPy array for an array or column, and otherwise a list."""
+        return answers_for(keys, call_in_batches(self._has_many, keys, answered=True))
 
     def update(self, keys: Keys) -> None:
-        call_in_batches(self._add_many, keys)
+        call_in_batches(self._add_many, keys, self._key_rule)
 
     def difference_update(self, keys: Keys) -> None:
         """Discards each key."""
-        call_in_batches(self._remove_many, keys)
+        call_in_batches(self._remove_many, keys, self._key_rule)
 
-    def test_and_add_many(self, keys: Keys) -> "memoryview[bool]":
+    @overload
+    def test_and_add_many(self, keys: Column) -> Mask: ...
+    @overload
+    def test_and_add_many(self, keys: Keys) -> Answers: ...
+    def test_and_add_many(self, keys: Column | Keys) -> "Mask | Answers":
         """Adds the keys, and gives for each whether it was there already."""
-        return memoryview(call_in_batches(self._test_and_add_many, keys)).cast("?")
+        return answers_for(keys, call_in_batches(self._test_and_add_many, keys, answered=True))
 
     @property
     def params(self) -> Params:
@@ -127,6 +138,7 @@ def open(
     name = lasting_path(path)
     opened = Set(name, _OPEN_WRITE * bool(write) | _OPEN_BULK * bool(bulk), wait_to_native(timeout))
     opened._reopen = partial(open, name, write=write, bulk=bulk, timeout=timeout)
+    opened._key_rule = opened.params.key_rule
     return opened
 
 

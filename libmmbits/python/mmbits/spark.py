@@ -23,6 +23,7 @@ from pyspark.sql.pandas.functions import arrow_udf
 from . import _native, _pieces, _set
 from ._build import Builder, merge
 from ._errors import ArgumentError, FullError
+from ._keys import call_in_batches
 from ._params import ParamChoices, Params, Path, choose_params, params_to_native
 from ._pieces import Assembly, Counts
 
@@ -86,7 +87,7 @@ def _only_part_of_the_keys(params: Params) -> Iterator[None]:
 def _sample(params: Params, batches: _Batches) -> Iterator[pa.RecordBatch]:
     estimator = _native.Estimator(params_to_native(params))
     for batch in batches:
-        estimator.add_many(batch.column(0).drop_null())
+        call_in_batches(estimator.add_many, batch.column(0).drop_null())
     yield pa.record_batch({"sample": [estimator.save()]})
 
 
@@ -187,9 +188,7 @@ def _mapped(name: str) -> _set.Set:
 
 
 def _are_members(name: str, keys: pa.Array) -> pa.Array:
-    present = keys.drop_null()
-    answers = pa.py_buffer(_mapped(name).has_many(present))
-    found = pa.Array.from_buffers(pa.uint8(), len(present), [None, answers]).cast(pa.bool_())
+    found = pa.array(_mapped(name).has_many(keys.drop_null()), pa.bool_())
     valid = keys.is_valid()
     return pc.replace_with_mask(valid, valid, found)
 
@@ -197,6 +196,8 @@ def _are_members(name: str, keys: pa.Array) -> pa.Array:
 def _may_be_malformed(key_type: types.DataType, params: Params) -> bool:
     if params.key_rule == "int":
         return not isinstance(key_type, types.IntegralType)
+    if params.key_rule == "text":
+        return isinstance(key_type, types.BinaryType)
     return params.key_rule in ("ip", "hex")
 
 

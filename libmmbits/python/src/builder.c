@@ -32,7 +32,7 @@ static PyObject *builder_new(PyTypeObject *type, PyObject *arguments, PyObject *
     WITHOUT_GIL((void)mmb_build_start(path, &params, &options, &builder, &error));
     if (!builder)
         return raise_error(&error);
-    struct handle *self = handle_new(type, builder);
+    struct handle *self = handle_new(type, builder, params.keys);
     if (!self)
         mmb_build_cancel(builder);
     return (PyObject *)self;
@@ -50,14 +50,14 @@ static mmb_status add_slice(void *builder, struct slice slice, mmb_error *error)
                       : mmb_build_add_ints(builder, slice.values, slice.count, error);
 }
 
-static PyObject *builder_add_many(struct handle *self, PyObject *keys)
+static PyObject *builder_add_many(struct handle *self, PyObject *arguments)
 {
     mmb_builder *builder = enter(self);
     if (!builder)
         return NULL;
-    PyObject *results = call_with_keys(keys, add_slice, builder, 0);
+    PyObject *outcome = call_with_keys(arguments, self->rule, add_slice, builder, 0);
     handle_leave(self);
-    return results;
+    return outcome;
 }
 
 static PyObject *builder_finish(struct handle *self, PyObject *Py_UNUSED(none))
@@ -84,7 +84,7 @@ static PyObject *builder_cancel(struct handle *self, PyObject *Py_UNUSED(none))
 }
 
 static PyMethodDef methods[] = {
-    {"add_many", (PyCFunction)builder_add_many, METH_O, NULL},
+    {"add_many", (PyCFunction)builder_add_many, METH_VARARGS, NULL},
     {"finish", (PyCFunction)builder_finish, METH_NOARGS, NULL},
     {"cancel", (PyCFunction)builder_cancel, METH_NOARGS, NULL},
     {0},

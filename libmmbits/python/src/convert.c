@@ -13,16 +13,10 @@ bool load_errors(void)
 
 PyObject *raise_error(const mmb_error *error)
 {
-    return raise_with_answers(error, NULL);
-}
-
-PyObject *raise_with_answers(const mmb_error *error, PyObject *answers)
-{
     if (PyErr_Occurred())
         return NULL;
-    PyObject *exception = PyObject_CallFunction(
-        from_status, "iisnO", error->status, error->system_error, error->message,
-        (Py_ssize_t)error->index, answers ? answers : Py_None);
+    PyObject *exception = PyObject_CallFunction(from_status, "iis", error->status,
+                                                error->system_error, error->message);
     if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);

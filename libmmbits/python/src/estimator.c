@@ -11,7 +11,7 @@ static PyObject *estimator_new(PyTypeObject *type, PyObject *arguments,
         return NULL;
     if (mmb_estimator_new(&params, &estimator, &error) != MMB_OK)
         return raise_error(&error);
-    struct handle *self = handle_new(type, estimator);
+    struct handle *self = handle_new(type, estimator, params.keys);
     if (!self)
         mmb_estimator_free(estimator);
     return (PyObject *)self;
@@ -29,9 +29,9 @@ static mmb_status add_slice(void *estimator, struct slice slice, mmb_error *erro
                       : mmb_estimator_add_ints(estimator, slice.values, slice.count, error);
 }
 
-static PyObject *estimator_add_many(struct handle *self, PyObject *keys)
+static PyObject *estimator_add_many(struct handle *self, PyObject *arguments)
 {
-    return call_with_keys(keys, add_slice, self->pointer, 0);
+    return call_with_keys(arguments, self->rule, add_slice, self->pointer, 0);
 }
 
 static PyObject *estimator_save(struct handle *self, PyObject *Py_UNUSED(none))
@@ -57,7 +57,7 @@ static PyObject *estimator_capacity(struct handle *self, PyObject *Py_UNUSED(non
 }
 
 static PyMethodDef methods[] = {
-    {"add_many", (PyCFunction)estimator_add_many, METH_O, NULL},
+    {"add_many", (PyCFunction)estimator_add_many, METH_VARARGS, NULL},
     {"save", (PyCFunction)estimator_save, METH_NOARGS, NULL},
     {"absorb", (PyCFunction)estimator_absorb, METH_O, NULL},
     {"capacity", (PyCFunction)estimator_capacity, METH_NOARGS, NULL},

@@ -32,11 +32,12 @@ bool handle_detach(struct handle *handle, void **pointer)
     return true;
 }
 
-struct handle *handle_new(PyTypeObject *type, void *pointer)
+struct handle *handle_new(PyTypeObject *type, void *pointer, mmb_key_rule rule)
 {
     struct handle *handle = (struct handle *)PyType_GenericAlloc(type, 0);
     if (handle) {
         handle->pointer = pointer;
+        handle->rule = rule;
         handle->forks = forks_so_far;
     }
     return handle;

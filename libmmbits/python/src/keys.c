@@ -2,6 +2,7 @@
 #include "keys.h"
 
 #include "arrow.h"
+#include "trimming.h"
 
 static bool refuse(PyObject *type, const char *message)
 {
@@ -14,14 +15,14 @@ void describe_overflow(mmb_error *error, size_t index)
     *error = (mmb_error){MMB_ERR_KEY, 0, index, "a key does not fit a signed 64-bit integer"};
 }
 
-static bool refuse_overflow(void)
+static bool refuse_key(void (*describe)(mmb_error *, size_t))
 {
     mmb_error error;
-    describe_overflow(&error, 0);
+    describe(&error, 0);
     return raise_error(&error) != NULL;
 }
 
-bool read_other_key(PyObject *object, struct one_key *key)
+bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
 {
     *key = (struct one_key){0};
     Py_ssize_t size = 0;
@@ -30,11 +31,13 @@ bool read_other_key(PyObject *object, struct one_key *key)
     } else if (PyBytes_Check(object)) {
         key->key.data = PyBytes_AsString(object);
         size = PyBytes_Size(object);
+        if (rule != MMB_KEYS_BYTES && is_trimmed_binary((mmb_key){key->key.data, (size_t)size}))
+            return refuse_key(describe_trimming);
     } else if (PyIndex_Check(object) && !PyBool_Check(object)) {
         int overflow;
         key->is_value = true;
         key->value = PyLong_AsLongLongAndOverflow(object, &overflow);
-        return overflow ? refuse_overflow() : key->value != -1 || !PyErr_Occurred();
+        return overflow ? refuse_key(describe_overflow) : key->value != -1 || !PyErr_Occurred();
     } else {
         PyErr_Format(PyExc_TypeError, "a key is a str, bytes or int, not %R", Py_TYPE(object));
     }
@@ -55,8 +58,11 @@ static bool open_objects(struct batch *batch, PyObject *objects)
 
     for (size_t i = 0; i < batch->count; i++) {
         struct one_key key;
-        if (!read_key(PyTuple_GetItem(batch->owner, (Py_ssize_t)i), &key))
+        PyObject *object = PyTuple_GetItem(batch->owner, (Py_ssize_t)i);
+        /* The rule is applied slice by slice, so that the keys before a refused one go in. */
+        if (!read_key(object, MMB_KEYS_BYTES, &key))
             return false;
+        batch->has_bytes |= !key.is_value && !PyUnicode_CheckExact(object);
         if (i == 0)
             batch->layout = key.is_value ? INTEGERS : KEYS;
         if (key.is_value != (batch->layout == INTEGERS))
@@ -146,6 +152,7 @@ static bool open_arrow(struct batch *batch, PyObject *object)
         batch->stride = types[i].width;
         batch->items = (const uint8_t *)array->buffers[1] + array->offset * batch->stride;
         batch->is_signed = *schema->format >= 'a';
+        batch->has_bytes = strpbrk(schema->format, "zZ") != NULL;
         batch->texts = array->buffers + 2;
         return true;
     }
@@ -156,8 +163,6 @@ static bool open_arrow(struct batch *batch, PyObject *object)
 bool batch_open(struct batch *batch, PyObject *keys)
 {
     *batch = (struct batch){0};
-    if (PyUnicode_Check(keys) || PyBytes_Check(keys) || PyByteArray_Check(keys))
-        return refuse(PyExc_TypeError, "this takes many keys; put a single one in a list");
     if (PyObject_HasAttrString(keys, "__arrow_c_array__"))
         return open_arrow(batch, keys);
     /* The buffer of a masked array has values where the array has none. */

@@ -14,12 +14,12 @@ struct one_key {
 void describe_overflow(mmb_error *error, size_t index);
 
 /* False after raising. */
-bool read_other_key(PyObject *object, struct one_key *key);
+bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key);
 
-static inline bool read_key(PyObject *object, struct one_key *key)
+static inline bool read_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
 {
     if (!PyUnicode_CheckExact(object))
-        return read_other_key(object, key);
+        return read_other_key(object, rule, key);
     Py_ssize_t size;
     key->is_value = false;
     key->key.data = PyUnicode_AsUTF8AndSize(object, &size);
@@ -41,6 +41,7 @@ struct batch {
     size_t width;
     ptrdiff_t stride;
     bool is_signed;
+    bool has_bytes;           /* Some keys are bytes or Arrow binary, and so need not be text. */
     const void *const *texts; /* The buffers that offsets or views point into. */
 
     PyObject *owner;
@@ -61,8 +62,11 @@ struct slice {
 };
 typedef mmb_status slice_call(void *context, struct slice slice, mmb_error *error);
 
-/* Makes the call for all the keys, without the GIL. Returns a bytearray with `result_size` bytes
- * for each key, or NULL after raising. */
-PyObject *call_with_keys(PyObject *keys, slice_call *call, void *context, size_t result_size);
+/* `arguments` are keys and a list. Makes the call for all the keys, without the GIL, and appends to
+ * the list how many it got through, and a bytearray with `result_size` bytes for each of those.
+ * Unlike a returned value, that outlives an exception from a signal's handler. Returns None, or
+ * NULL after raising. */
+PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
+                         size_t result_size);
 
 #endif

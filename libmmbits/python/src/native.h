@@ -13,8 +13,6 @@ bool load_errors(void);
 
 /* Raises the library's error, unless a signal's handler has raised one during a wait. NULL. */
 PyObject *raise_error(const mmb_error *error);
-/* The same, with the answers for the keys before the one at fault. `answers` may be NULL. */
-PyObject *raise_with_answers(const mmb_error *error, PyObject *answers);
 
 static inline PyObject *none_or_raise(mmb_status status, const mmb_error *error)
 {
@@ -40,7 +38,8 @@ PyObject *from_info(const mmb_info *info);
 /* An object around one of the library's handles. Its fields belong to whoever holds the GIL. */
 struct handle {
     PyObject head;
-    void *pointer;       /* NULL once closed. */
+    void *pointer; /* NULL once closed. */
+    mmb_key_rule rule;
     size_t calls;        /* Those that are using it without the GIL. */
     unsigned long forks; /* As `forks_so_far` was when `calls` last made sense. */
 };
@@ -62,7 +61,7 @@ static inline void handle_leave(struct handle *handle)
 bool handle_detach(struct handle *handle, void **pointer);
 
 /* NULL on failure; the caller then still owns the pointer. */
-struct handle *handle_new(PyTypeObject *type, void *pointer);
+struct handle *handle_new(PyTypeObject *type, void *pointer, mmb_key_rule rule);
 void handle_free(struct handle *handle);
 
 extern PyType_Spec set_spec;

@@ -19,7 +19,9 @@ static PyObject *ring_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_
     WITHOUT_GIL((void)mmb_ring_open(path, &options, &ring, &error));
     if (!ring)
         return raise_error(&error);
-    struct handle *self = handle_new(type, ring);
+    mmb_ring_params params = MMB_RING_PARAMS_INIT;
+    (void)mmb_ring_get_params(ring, &params);
+    struct handle *self = handle_new(type, ring, params.keys);
     if (!self)
         mmb_ring_close(ring);
     return (PyObject *)self;
@@ -97,7 +99,7 @@ static mmb_status locate_slice(void *context, struct slice slice, mmb_error *err
 static PyObject *ring_locate(struct handle *self, PyObject *object)
 {
     struct one_key key;
-    const mmb_ring *ring = read_key(object, &key) ? handle_enter(own(self)) : NULL;
+    const mmb_ring *ring = read_key(object, self->rule, &key) ? handle_enter(own(self)) : NULL;
     if (!ring)
         return NULL;
     uint32_t node;
@@ -111,9 +113,9 @@ static PyObject *ring_locate(struct handle *self, PyObject *object)
 
 static PyObject *ring_locate_many(struct handle *self, PyObject *arguments)
 {
-    PyObject *keys;
     int replicas;
-    if (!PyArg_ParseTuple(arguments, "Oi", &keys, &replicas))
+    PyObject *batch;
+    if (!PyArg_ParseTuple(arguments, "iO!", &replicas, &PyTuple_Type, &batch))
         return NULL;
     struct lookup lookup = {handle_enter(own(self)), replicas > 0 ? (uint32_t)replicas : 0};
     if (!lookup.ring)
@@ -121,12 +123,13 @@ static PyObject *ring_locate_many(struct handle *self, PyObject *arguments)
 
     /* Asking about no keys checks the replicas, before room is made for them. */
     mmb_error error;
-    PyObject *nodes =
+    PyObject *outcome =
         mmb_ring_locate_many(lookup.ring, NULL, 0, lookup.replicas, NULL, &error) == MMB_OK
-            ? call_with_keys(keys, locate_slice, &lookup, lookup.replicas * sizeof(uint32_t))
+            ? call_with_keys(batch, self->rule, locate_slice, &lookup,
+                             lookup.replicas * sizeof(uint32_t))
             : raise_error(&error);
     handle_leave(self);
-    return nodes;
+    return outcome;
 }
 
 static PyMethodDef methods[] = {

@@ -12,14 +12,19 @@ struct set {
     bool must_reopen; /* It is a writer that came through a fork, and so can only read. */
 };
 
-static mmb_set *open_path(PyObject *path, const mmb_open_options *options)
+static mmb_set *open_path(struct set *self)
 {
-    const char *name = PyBytes_AsString(path);
+    const char *name = PyBytes_AsString(self->path);
     mmb_set *set;
     mmb_error error;
-    WITHOUT_GIL((void)mmb_open(name, options, &set, &error));
-    if (!set)
+    WITHOUT_GIL((void)mmb_open(name, &self->options, &set, &error));
+    if (!set) {
         raise_error(&error);
+        return NULL;
+    }
+    mmb_params params = MMB_PARAMS_INIT;
+    (void)mmb_get_params(set, &params);
+    self->handle.rule = params.keys;
     return set;
 }
 
@@ -32,7 +37,7 @@ static void notice_fork(struct set *self)
 /* Another thread may reopen or close it while this one waits without the GIL. */
 static bool reopen(struct set *self)
 {
-    mmb_set *spare = open_path(self->path, &self->options);
+    mmb_set *spare = open_path(self);
     if (!spare)
         return false;
     if (self->must_reopen && self->handle.pointer) {
@@ -75,12 +80,12 @@ static PyObject *set_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_U
     if (!PyArg_ParseTuple(arguments, "SIO&", &path, &options.flags, to_wait, &options.wait) ||
         PyBytes_AsStringAndSize(path, (char **)&checked, NULL) != 0)
         return NULL;
-    struct set *self = (struct set *)handle_new(type, NULL);
+    struct set *self = (struct set *)handle_new(type, NULL, MMB_KEYS_DEFAULT);
     if (!self)
         return NULL;
     self->path = Py_NewRef(path);
     self->options = options;
-    self->handle.pointer = open_path(path, &options);
+    self->handle.pointer = open_path(self);
     if (!self->handle.pointer)
         Py_CLEAR(self);
     return (PyObject *)self;
@@ -117,7 +122,7 @@ static void set_dealloc(struct set *self)
 static int set_contains(struct set *self, PyObject *object)
 {
     struct one_key key;
-    if (!read_key(object, &key))
+    if (!read_key(object, self->handle.rule, &key))
         return -1;
     mmb_set *set = handle_enter(&self->handle);
     if (!set)
@@ -136,7 +141,7 @@ static int set_contains(struct set *self, PyObject *object)
 static PyObject *set_add(struct set *self, PyObject *object)
 {
     struct one_key key;
-    if (!read_key(object, &key))
+    if (!read_key(object, self->handle.rule, &key))
         return NULL;
     CALL_OR_RAISE(self, key.is_value ? mmb_add_int(set, key.value, &error)
                                      : mmb_add(set, key.key, &error));
@@ -147,7 +152,7 @@ static PyObject *set_test_and_add(struct set *self, PyObject *object)
 {
     struct one_key key;
     bool found;
-    if (!read_key(object, &key))
+    if (!read_key(object, self->handle.rule, &key))
         return NULL;
     CALL_OR_RAISE(self, key.is_value ? mmb_test_and_add_int(set, key.value, &found, &error)
                                      : mmb_test_and_add(set, key.key, &found, &error));
@@ -157,7 +162,7 @@ static PyObject *set_test_and_add(struct set *self, PyObject *object)
 static PyObject *set_discard(struct set *self, PyObject *object)
 {
     struct one_key key;
-    if (!read_key(object, &key))
+    if (!read_key(object, self->handle.rule, &key))
         return NULL;
     CALL_OR_RAISE(self, key.is_value ? mmb_remove_int(set, key.value, NULL, &error)
                                      : mmb_remove(set, key.key, NULL, &error));
@@ -188,34 +193,35 @@ static mmb_status remove_slice(void *set, struct slice slice, mmb_error *error)
                       : mmb_remove_ints(set, slice.values, slice.count, NULL, error);
 }
 
-static PyObject *call_many(struct set *self, PyObject *keys, slice_call *call, size_t result_size)
+static PyObject *call_many(struct set *self, PyObject *arguments, slice_call *call,
+                           size_t result_size)
 {
     mmb_set *set = enter(self);
     if (!set)
         return NULL;
-    PyObject *results = call_with_keys(keys, call, set, result_size);
+    PyObject *outcome = call_with_keys(arguments, self->handle.rule, call, set, result_size);
     handle_leave(&self->handle);
-    return results;
+    return outcome;
 }
 
-static PyObject *set_has_many(struct set *self, PyObject *keys)
+static PyObject *set_has_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, keys, has_slice, sizeof(mmb_answer));
+    return call_many(self, arguments, has_slice, sizeof(mmb_answer));
 }
 
-static PyObject *set_add_many(struct set *self, PyObject *keys)
+static PyObject *set_add_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, keys, add_slice, 0);
+    return call_many(self, arguments, add_slice, 0);
 }
 
-static PyObject *set_test_and_add_many(struct set *self, PyObject *keys)
+static PyObject *set_test_and_add_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, keys, test_and_add_slice, sizeof(mmb_answer));
+    return call_many(self, arguments, test_and_add_slice, sizeof(mmb_answer));
 }
 
-static PyObject *set_remove_many(struct set *self, PyObject *keys)
+static PyObject *set_remove_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, keys, remove_slice, 0);
+    return call_many(self, arguments, remove_slice, 0);
 }
 
 static PyObject *set_sync(struct set *self, PyObject *Py_UNUSED(none))
@@ -283,10 +289,10 @@ static PyMethodDef methods[] = {
      "verify($self, /)\n--\n\nChecks every byte, and gives the state. Raises DamagedError."},
     {"close", (PyCFunction)set_close, METH_NOARGS,
      "close($self, /)\n--\n\nA writer's changes are on the disk once this returns."},
-    {"_has_many", (PyCFunction)set_has_many, METH_O, NULL},
-    {"_add_many", (PyCFunction)set_add_many, METH_O, NULL},
-    {"_test_and_add_many", (PyCFunction)set_test_and_add_many, METH_O, NULL},
-    {"_remove_many", (PyCFunction)set_remove_many, METH_O, NULL},
+    {"_has_many", (PyCFunction)set_has_many, METH_VARARGS, NULL},
+    {"_add_many", (PyCFunction)set_add_many, METH_VARARGS, NULL},
+    {"_test_and_add_many", (PyCFunction)set_test_and_add_many, METH_VARARGS, NULL},
+    {"_remove_many", (PyCFunction)set_remove_many, METH_VARARGS, NULL},
     {"_count", (PyCFunction)set_count, METH_NOARGS, NULL},
     {"_info", (PyCFunction)set_info, METH_NOARGS, NULL},
     {"_params", (PyCFunction)set_params, METH_NOARGS, NULL},

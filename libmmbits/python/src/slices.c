@@ -1,5 +1,6 @@
 /* Handing a batch to the library, in slices that stay in the cache. */
 #include "keys.h"
+#include "trimming.h"
 
 enum {
     SLICE = 2048,
@@ -90,43 +91,82 @@ static size_t count_fitting(const struct batch *batch, struct slice slice)
     return count;
 }
 
-static bool call_for_each(const struct batch *batch, slice_call *call, void *context, char *results,
-                          size_t result_size, mmb_error *error)
+static bool is_str(const struct batch *batch, size_t index)
 {
+    return batch->layout == KEYS &&
+           PyUnicode_Check(PyTuple_GetItem(batch->owner, (Py_ssize_t)index));
+}
+
+/* The keys before the first binary one that a rule would trim. Few slices need the GIL. */
+static size_t count_untrimmed(const struct batch *batch, size_t first, struct slice slice)
+{
+    size_t count = 0;
+    while (count < slice.count && !may_be_trimmed_binary(slice.keys[count]))
+        count++;
+    if (count == slice.count)
+        return count;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    while (count < slice.count &&
+           (is_str(batch, first + count) || !is_trimmed_binary(slice.keys[count])))
+        count++;
+    PyGILState_Release(state);
+    return count;
+}
+
+static bool call_for_each(const struct batch *batch, mmb_key_rule rule, slice_call *call,
+                          void *context, char *results, size_t result_size, mmb_error *error)
+{
+    const bool may_trim = batch->has_bytes && rule != MMB_KEYS_BYTES;
     union room room;
     for (size_t first = 0; first < batch->count; first += SLICE) {
         struct slice slice = cut(batch, first, &room);
         const size_t whole = slice.count;
-        slice.count = count_fitting(batch, slice);
+        slice.count = may_trim && slice.keys ? count_untrimmed(batch, first, slice)
+                                             : count_fitting(batch, slice);
         slice.results = results + first * result_size;
         const mmb_status status = call(context, slice, error);
         if (status == MMB_OK && slice.count == whole)
             continue;
         if (status == MMB_OK)
-            describe_overflow(error, slice.count);
+            (may_trim ? describe_trimming : describe_overflow)(error, slice.count);
         error->index += first;
         return false;
     }
     return true;
 }
 
-PyObject *call_with_keys(PyObject *keys, slice_call *call, void *context, size_t result_size)
+static bool record(PyObject *progress, size_t count, PyObject *results, size_t result_size)
 {
+    if (PyByteArray_Resize(results, (Py_ssize_t)(count * result_size)) != 0)
+        return false;
+    PyObject *step = Py_BuildValue("nO", (Py_ssize_t)count, results);
+    const bool recorded = step && PyList_Append(progress, step) == 0;
+    Py_XDECREF(step);
+    return recorded;
+}
+
+PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
+                         size_t result_size)
+{
+    PyObject *keys;
+    PyObject *progress;
+    if (!PyArg_ParseTuple(arguments, "OO", &keys, &progress))
+        return NULL;
     struct batch batch;
     PyObject *results =
         batch_open(&batch, keys)
             ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(batch.count * result_size))
             : NULL;
+    PyObject *outcome = NULL;
     if (results) {
         char *bytes = PyByteArray_AsString(results);
         mmb_error error;
         bool done;
-        WITHOUT_GIL(done = call_for_each(&batch, call, context, bytes, result_size, &error));
-        if (!done) {
-            raise_with_answers(&error, result_size == sizeof(mmb_answer) ? results : NULL);
-            Py_CLEAR(results);
-        }
+        WITHOUT_GIL(done = call_for_each(&batch, rule, call, context, bytes, result_size, &error));
+        if (record(progress, done ? batch.count : error.index, results, result_size))
+            outcome = done ? Py_NewRef(Py_None) : raise_error(&error);
+        Py_DECREF(results);
     }
     batch_release(&batch);
-    return results;
+    return outcome;
 }

@@ -119,6 +119,14 @@ def test_filtering_never_asks_about_a_row_that_a_join_dropped(spark):
     ]
 
 
+def test_a_column_of_packed_numbers_is_refused_or_else_told_apart(spark):
+    frame = spark.createDataFrame([(b"\t\0",), (b"\n\0",)], "id binary")
+    with pytest.raises(Exception, match='key_rule="bytes"'):
+        mmbits.spark.build(frame, "id", "f", capacity=9, partials=1)
+    mmbits.build("f", [b"\n\0"], key_rule="bytes")
+    assert [row.id for row in mmbits.spark.filter(frame, "id", "f").collect()] == [b"\n\0"]
+
+
 def test_a_column_whose_name_has_a_dot(spark):
     frame = spark.range(2).select(functions.concat("id", functions.lit(".example")))
     mmbits.spark.build(frame, f"`{frame.columns[0]}`", "spark", capacity=9, partials=1)
