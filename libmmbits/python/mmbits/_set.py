@@ -63,9 +63,20 @@ class Set(_native.Set):
     def update(self, keys: Keys) -> None:
         call_in_batches(self._add_many, keys, self._key_rule)
 
-    def difference_update(self, keys: Keys) -> None:
-        """Discards each key."""
-        call_in_batches(self._remove_many, keys, self._key_rule)
+    def difference_update(
+        self, keys: Keys, *, skip_absent: bool = False, skip_saturated: bool = False
+    ) -> None:
+        """Discards each key.
+
+        `skip_absent` goes on past a counting filter's absent keys. The false positives among such
+        keys then take counts from members, which can go missing. `skip_saturated` goes on past the
+        values whose count a tally has lost, and leaves them in.
+        """
+        call_in_batches(
+            lambda *batch: self._remove_many(skip_absent, skip_saturated, batch),
+            keys,
+            self._key_rule,
+        )
 
     @overload
     def test_and_add_many(self, keys: Column) -> Mask: ...

@@ -159,13 +159,15 @@ static PyObject *set_test_and_add(struct set *self, PyObject *object)
     return PyBool_FromLong(found);
 }
 
+/* As a batch, which fails on a key that a counting filter lacks. A loop over non-members must stop
+ * as a batch of them does. */
 static PyObject *set_discard(struct set *self, PyObject *object)
 {
     struct one_key key;
     if (!read_key(object, self->handle.rule, &key))
         return NULL;
-    CALL_OR_RAISE(self, key.is_value ? mmb_remove_int(set, key.value, NULL, &error)
-                                     : mmb_remove(set, key.key, NULL, &error));
+    CALL_OR_RAISE(self, key.is_value ? mmb_remove_ints(set, &key.value, 1, NULL, &error)
+                                     : mmb_remove_many(set, &key.key, 1, NULL, &error));
     Py_RETURN_NONE;
 }
 
@@ -187,10 +189,28 @@ static mmb_status test_and_add_slice(void *set, struct slice slice, mmb_error *e
                       : mmb_test_and_add_ints(set, slice.values, slice.count, slice.results, error);
 }
 
-static mmb_status remove_slice(void *set, struct slice slice, mmb_error *error)
+struct removal {
+    mmb_set *set;
+    int skip_absent;
+    int skip_saturated;
+};
+
+static mmb_status remove_slice(void *context, struct slice slice, mmb_error *error)
 {
-    return slice.keys ? mmb_remove_many(set, slice.keys, slice.count, NULL, error)
-                      : mmb_remove_ints(set, slice.values, slice.count, NULL, error);
+    const struct removal *removal = context;
+    for (size_t first = 0;; first = error->index + 1) {
+        const size_t count = slice.count - first;
+        const mmb_status status = slice.keys
+                                      ? (removal->skip_absent ? mmb_discard_many : mmb_remove_many)(
+                                            removal->set, slice.keys + first, count, NULL, error)
+                                      : (removal->skip_absent ? mmb_discard_ints : mmb_remove_ints)(
+                                            removal->set, slice.values + first, count, NULL, error);
+        if (status == MMB_OK)
+            return MMB_OK;
+        error->index += first;
+        if (status != MMB_ERR_SATURATED || !removal->skip_saturated)
+            return status;
+    }
 }
 
 static PyObject *call_many(struct set *self, PyObject *arguments, slice_call *call,
@@ -221,7 +241,17 @@ static PyObject *set_test_and_add_many(struct set *self, PyObject *arguments)
 
 static PyObject *set_remove_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, arguments, remove_slice, 0);
+    struct removal removal;
+    PyObject *batch;
+    if (!PyArg_ParseTuple(arguments, "ppO!", &removal.skip_absent, &removal.skip_saturated,
+                          &PyTuple_Type, &batch))
+        return NULL;
+    removal.set = enter(self);
+    if (!removal.set)
+        return NULL;
+    PyObject *outcome = call_with_keys(batch, self->handle.rule, remove_slice, &removal, 0);
+    handle_leave(&self->handle);
+    return outcome;
 }
 
 static PyObject *set_sync(struct set *self, PyObject *Py_UNUSED(none))
@@ -282,7 +312,8 @@ static PyMethodDef methods[] = {
      "Of all the processes and threads that bring a key, at most one gets False."},
     {"discard", (PyCFunction)set_discard, METH_O,
      "discard($self, key, /)\n--\n\nUndoes one add, in any kind but a plain Bloom filter.\n\n"
-     "From a counting filter, discard only keys that were added."},
+     "A key that a counting filter lacks raises AbsentKeyError, since a false positive among such "
+     "keys would take counts from members. A tally's saturated value raises SaturatedError."},
     {"sync", (PyCFunction)set_sync, METH_NOARGS,
      "sync($self, /)\n--\n\nPuts every change so far on the disk."},
     {"verify", (PyCFunction)set_verify, METH_NOARGS,
