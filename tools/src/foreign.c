@@ -1,22 +1,27 @@
 #include "foreign.h"
 
+#include "format.h"
 #include "input/source.h"
 #include "message.h"
 #include "process.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <mmbits/inspect.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define COPY_SIZE (64 << 10)
 
 struct identity {
     mmb_foreign_format format;
+    uint64_t declared_size;
     bool packed_set;
 };
 
@@ -61,6 +66,7 @@ static mmb_status identify(const char *path, struct identity *identity, mmb_erro
             break;
     }
     identity->format = mmb_foreign_format_of(front, size);
+    identity->declared_size = mmb_foreign_declared_size(front, size);
     identity->packed_set = source.unpacker && mmb_has_magic(front, size);
     mmb_status status = got < 0 ? fail(error, path, source.failure) : MMB_OK;
     source_close(&source);
@@ -116,20 +122,55 @@ static int make_unnamed_file(void)
     return fd;
 }
 
-static mmb_status unpack(const char *path, int fd, mmb_error *error)
+/* Some file systems, such as ramfs, give no size. */
+static bool has_room(int fd, uint64_t size)
+{
+    struct statvfs disk;
+    return fstatvfs(fd, &disk) != 0 || disk.f_blocks == 0 || size <= disk.f_bfree * disk.f_frsize;
+}
+
+/* A few bytes may unpack to very many, so no more are written than the header declares. What is
+ * attached to a DCSO filter is read, for the compressor's checksum, but is left as a hole. */
+static mmb_status copy_filter(struct source *source, const char *path,
+                              const struct identity *identity, int fd, mmb_error *error)
+{
+    const uint64_t declared = identity->declared_size;
+    char buffer[COPY_SIZE];
+    uint64_t size = 0;
+
+    for (ssize_t got; (got = source_read(source, buffer, sizeof buffer)); size += (uint64_t)got) {
+        if (got < 0)
+            return fail(error, path, source->failure);
+        if (identity->format == MMB_GUAVA && size + (uint64_t)got > declared) {
+            char cause[128];
+            snprintf(cause, sizeof cause,
+                     "overlong Guava filter: it unpacks to more than its %" PRIu64 " bytes",
+                     declared);
+            return fail(error, path, cause);
+        }
+        if (size < declared && !write_all(fd, buffer, MIN((uint64_t)got, declared - size)))
+            return fail_to_unpack(error, path);
+    }
+    return ftruncate(fd, (off_t)size) == 0 ? MMB_OK : fail_to_unpack(error, path);
+}
+
+static mmb_status unpack(const char *path, const struct identity *identity, int fd,
+                         mmb_error *error)
 {
     struct source source;
-    char buffer[COPY_SIZE];
 
+    if (!has_room(fd, identity->declared_size)) {
+        char cause[sizeof error->message / 2];
+        snprintf(cause, sizeof cause,
+                 "its header declares %s, for which %s has no room; "
+                 "if that size is right, set TMPDIR to another folder",
+                 format_size((double)identity->declared_size).text, temp_folder());
+        return fail(error, path, cause);
+    }
     mmb_status status = open_unpacked(&source, path, error);
     if (status != MMB_OK)
         return status;
-    for (ssize_t got; status == MMB_OK && (got = source_read(&source, buffer, sizeof buffer));) {
-        if (got < 0)
-            status = fail(error, path, source.failure);
-        else if (!write_all(fd, buffer, (size_t)got))
-            status = fail_to_unpack(error, path);
-    }
+    status = copy_filter(&source, path, identity, fd, error);
     source_close(&source);
     return status;
 }
@@ -154,7 +195,7 @@ mmb_status open_foreign(const char *path, mmb_key_rule keys, mmb_foreign **filte
         return fail_to_unpack(error, path);
     char copy[32];
     snprintf(copy, sizeof copy, "/proc/self/fd/%d", fd);
-    status = unpack(path, fd, error);
+    status = unpack(path, &identity, fd, error);
     if (status == MMB_OK)
         status = mmb_foreign_open(copy, &options, filter, error);
     close(fd);

@@ -25,6 +25,10 @@ MMB_API const char *mmb_foreign_format_name(mmb_foreign_format format);
 MMB_API mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size);
 #define MMB_FOREIGN_MAGIC_SIZE 48
 
+/* From the same bytes, the size of a DCSO or Guava filter, less any data attached to the former;
+ * otherwise 0. A program that decompresses a filter need keep no more than this. */
+MMB_API uint64_t mmb_foreign_declared_size(const void *bytes, size_t size);
+
 /* Bytes that are read once, in order. */
 typedef struct mmb_stream {
     const char *name; /* For messages. */

@@ -58,9 +58,19 @@ static bool looks_like_dcso(const uint8_t *bytes, size_t size)
            mmb_load32(bytes + 2) == 0;
 }
 
+static uint64_t dcso_size(const uint8_t *bytes)
+{
+    return DCSO_HEADER_SIZE + mmb_divide_up(mmb_load64(bytes + DCSO_BITS), 64) * sizeof(uint64_t);
+}
+
 static uint64_t guava_words(const uint8_t *bytes)
 {
     return __builtin_bswap32(mmb_load32(bytes + 2));
+}
+
+static uint64_t guava_size(const uint8_t *bytes)
+{
+    return GUAVA_HEADER_SIZE + guava_words(bytes) * sizeof(uint64_t);
 }
 
 static bool looks_like_guava(const uint8_t *bytes, size_t size, uint8_t strategy)
@@ -88,6 +98,14 @@ mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size)
     return looks_like_guava(bytes, size, GUAVA_STRATEGY) ? MMB_GUAVA : MMB_UNKNOWN_FORMAT;
 }
 
+uint64_t mmb_foreign_declared_size(const void *bytes, size_t size)
+{
+    const mmb_foreign_format format = mmb_foreign_format_of(bytes, size);
+    if (format == MMB_DCSO)
+        return size < DCSO_HEADER_SIZE ? DCSO_HEADER_SIZE : dcso_size(bytes);
+    return format == MMB_GUAVA ? guava_size(bytes) : 0;
+}
+
 static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *err)
 {
     mmb_foreign_info *facts = &filter->facts;
@@ -109,7 +127,7 @@ static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *er
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: damaged DCSO filter: its header holds an impossible value", name);
 
-    const uint64_t needed = DCSO_HEADER_SIZE + mmb_divide_up(facts->bits, 64) * sizeof(uint64_t);
+    const uint64_t needed = dcso_size(filter->mapping.bytes);
     if (facts->file_size < needed)
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: truncated DCSO filter: it has %" PRIu64
@@ -118,11 +136,6 @@ static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *er
     facts->data_size = facts->file_size - needed;
     filter->words = filter->mapping.bytes + DCSO_HEADER_SIZE;
     return MMB_OK;
-}
-
-static uint64_t guava_size(const uint8_t *bytes)
-{
-    return GUAVA_HEADER_SIZE + guava_words(bytes) * sizeof(uint64_t);
 }
 
 static mmb_status read_guava(mmb_foreign *filter, const char *name, mmb_error *err)
