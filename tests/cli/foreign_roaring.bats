@@ -106,7 +106,7 @@ round_trip() {
     folder_holds filter set
 }
 
-@test "only --force replaces what is not Roaring, or values by none" {
+@test "only --force replaces what is not Roaring" {
     mmbits build --bitmap -o set -e 7
     mmbits build --bitmap -o empty /dev/null
     printf ';0 starts like a cookie\n' >text
@@ -119,7 +119,22 @@ round_trip() {
     refused force export --to roaring -o set set
     mmbits export --to roaring -o out set --force
     mmbits export --to roaring -o out set
-    refused 'empty.*force' export --to roaring -o out empty
     roaring_of_seven | cmp - out
     refused 'not an mmbits file' info text
+}
+
+@test "an empty export replaces a stale one, but an empty import needs --force" {
+    mmbits build --bitmap -o set -e 7
+    mmbits export --to roaring -o out set
+    mmbits import -o imported out
+    mmbits merge --diff -o set set set
+    try 0 export --to roaring -o out set
+    unhex 3a30000000000000 | cmp - out
+    refused 'empty.*force' import -o imported out
+
+    mmbits build --counting -o counting -e key
+    mmbits export --to bloom -o flat counting
+    mmbits remove counting -e key
+    try 0 export --to bloom -o flat counting
+    try 1 has flat key
 }

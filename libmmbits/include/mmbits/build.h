@@ -54,7 +54,7 @@ MMB_API mmb_status mmb_build_finish(mmb_builder *builder, mmb_error *err);
 MMB_API void mmb_build_cancel(mmb_builder *builder);
 
 /* Writes the plain Bloom filter that a counting filter's keys would build, at a quarter of the
- * size. The counting filter's writers wait meanwhile. */
+ * size. The counting filter's writers wait meanwhile. An empty one needs no MMB_BUILD_FORCE. */
 MMB_API mmb_status mmb_flatten(const char *path, const char *counting_path,
                                const mmb_build_options *options, mmb_error *err);
 

@@ -46,7 +46,7 @@ MMB_API mmb_status mmb_import_roaring(const char *path, const mmb_stream *roarin
 
 /* Publishes a bitmap's members as a Roaring file, with each container in its smallest form. The
  * bitmap's writers wait meanwhile. A member outside 0 to 2^32-1 is MMB_ERR_RANGE. Only
- * MMB_BUILD_FORCE replaces a file that is not valid Roaring, or one with members by one without. */
+ * MMB_BUILD_FORCE replaces a file that is not valid Roaring. */
 MMB_API mmb_status mmb_export_roaring(const char *path, const char *bitmap_path,
                                       const mmb_build_options *options, mmb_error *err);
 

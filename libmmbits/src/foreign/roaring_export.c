@@ -239,9 +239,8 @@ static mmb_status read_old_file(struct old_file *old, mmb_error *err)
     return mmb_roaring_read_end(&old->reader, err);
 }
 
-static mmb_status check_target(const struct exporter *exporter, mmb_error *err)
+static mmb_status check_target(const mmb_draft *draft, mmb_error *err)
 {
-    const mmb_draft *draft = &exporter->draft;
     if (draft->old_fd < 0 || draft->old_status.st_size == 0)
         return MMB_OK;
     struct old_file *old = calloc(1, sizeof *old);
@@ -250,17 +249,12 @@ static mmb_status check_target(const struct exporter *exporter, mmb_error *err)
     old->draft = draft;
     mmb_error why;
     const mmb_status status = read_old_file(old, &why);
-    const bool has_values = old->reader.count > 0;
     free(old);
 
     if (status == MMB_ERR_SYSTEM)
         return mmb_pass_error(err, &why);
     if (status != MMB_OK)
         return MMB_FAIL(err, MMB_ERR_EXISTS, "%s: not a valid Roaring bitmap; it was not replaced",
-                        draft->path);
-    if (has_values && exporter->count == 0)
-        return MMB_FAIL(err, MMB_ERR_EXISTS,
-                        "%s: has values and the new bitmap is empty; it was not replaced",
                         draft->path);
     return MMB_OK;
 }
@@ -275,7 +269,7 @@ static mmb_status convert(struct exporter *exporter, const mmb_build_options *op
     exporter->chunk = UINT64_MAX;
     MMB_TRY(measure(exporter, err));
     if (!(options->flags & MMB_BUILD_FORCE))
-        MMB_TRY(check_target(exporter, err));
+        MMB_TRY(check_target(&exporter->draft, err));
 
     put_front(exporter);
     for (uint32_t i = 0; i < exporter->count; i++) {

@@ -37,6 +37,8 @@ static mmb_status flatten(mmb_output *output, mmb_still_file *input,
     const mmb_payload_source source = {fill_window, input, header.chunks, MMB_STREAM_WINDOW_CHUNKS,
                                        (unsigned)options->threads};
     MMB_TRY(mmb_output_check_target(output, &params, options, err));
+    /* An input that has lost all its keys is no failed download, and its old export is stale. */
+    output->guards_members = false;
     MMB_TRY(mmb_still_release(input, mmb_output_write(output, &header, &source, err), err));
     return mmb_output_publish(output, err);
 }
