@@ -83,7 +83,7 @@ static bool check_operands(const struct command *command, struct words operands)
     if (operands.count > command->max_operands)
         return complain("extra operand '%s'; usage: mmbits %s %s",
                         operands.items[command->max_operands], command->name, command->synopsis);
-    return true;
+    return command->takes_only_inputs || check_set_not_output(operands.items[0]);
 }
 
 static int run_command(const struct command *command, int argc, char **argv)

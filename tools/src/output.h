@@ -5,6 +5,15 @@
 
 #include "message.h"
 
+#include <sys/stat.h>
+
+/* False after reporting that `file` is standard output, which the command would read back. */
+bool check_input_not_output(const struct stat *file, const char *name);
+/* The same for a set or a ring, which output would damage. So would a message: if the file is
+ * standard error, this is false with no report. A missing file is left for its opening to report.
+ */
+bool check_set_not_output(const char *path);
+
 /* Makes each output_write one system call, so that processes that append to one file do not split
  * each other's lines. Call before any output. */
 void output_unbuffer(void);

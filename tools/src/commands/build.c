@@ -84,6 +84,7 @@ const struct command build_command = {
                    "FILE appears whole or not at all; until then any old FILE stays as it was.\n"
                    "A bitmap also takes ranges (LO-HI) and CIDR blocks.\n",
     .max_operands = ANY_NUMBER,
+    .takes_only_inputs = true,
     .options =
         (const struct option_use[]){
             {&destination_options, AT(destination)},

@@ -24,6 +24,7 @@ struct command {
     const char *description; /* Lines for its own help. */
     size_t min_operands;
     size_t max_operands;
+    bool takes_only_inputs; /* Otherwise its first operand is a set or a ring. */
 
     const struct option_use *options;
     void *settings; /* The struct that the options fill before `run`. */

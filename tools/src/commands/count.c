@@ -56,6 +56,7 @@ const struct command top_command = {
     .description = "Print the commonest keys of all INPUTs, or of standard input, each after its\n"
                    "count and a tab. Ties are in key order. The counts are exact.\n",
     .max_operands = ANY_NUMBER,
+    .takes_only_inputs = true,
     .options = (const struct option_use[]){{&top_options, 0}, SHARED_OPTIONS, {0}},
     .settings = &settings,
     .run = run_top,
@@ -82,6 +83,7 @@ const struct command occurs_command = {
         "Print, once each, the keys that occur that often in all INPUTs, or in standard\n"
         "input. Integers and addresses come out ascending, other keys in any order.\n",
     .max_operands = ANY_NUMBER,
+    .takes_only_inputs = true,
     .options = (const struct option_use[]){{&occurs_options, 0}, SHARED_OPTIONS, {0}},
     .settings = &settings,
     .run = run_occurs,

@@ -3,6 +3,7 @@
 #include "message.h"
 #include "options/destination.h"
 #include "options/params.h"
+#include "output.h"
 #include "sets.h"
 
 #include <errno.h>
@@ -30,6 +31,12 @@ static int64_t read_roaring(void *context, void *bytes, size_t size)
     return got;
 }
 
+static bool check_input(const char *path)
+{
+    struct stat file;
+    return !source_stat(path, &file) || check_input_not_output(&file, source_name(path));
+}
+
 static bool import(const char *path)
 {
     mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
@@ -40,7 +47,7 @@ static bool import(const char *path)
     if (settings.keys && !takes_integers(settings.keys))
         return complain("a bitmap needs --keys int or ip, not %s",
                         mmb_key_rule_name(settings.keys));
-    if (!check_destination(&settings.destination))
+    if (!check_destination(&settings.destination) || !check_input(path))
         return false;
     if (!source_open(&input.source, path, SOURCE_UNPACKED, 0, -1))
         return complain("%s: %s", stream.name, input.source.failure);
@@ -82,6 +89,7 @@ const struct command import_command = {
         "FILE appears whole or not at all; until then any old FILE stays as it was.\n",
     .min_operands = 1,
     .max_operands = 1,
+    .takes_only_inputs = true,
     .options = (const struct option_use[]){{&own_options, 0},
                                            {&destination_options, AT(destination)},
                                            {0}},

@@ -4,10 +4,10 @@
 #include "input/split.h"
 #include "message.h"
 #include "options/numbers.h"
+#include "output.h"
 #include "sets.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static const char *read_field(const char *text, void *target)
 {
@@ -78,13 +78,6 @@ static bool check_options(const struct input *input)
     return true;
 }
 
-static bool is_standard_output(const struct stat *status)
-{
-    struct stat output;
-    return fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) &&
-           output.st_dev == status->st_dev && output.st_ino == status->st_ino;
-}
-
 static void note_compression(struct input *input, const char *path, bool regular)
 {
     enum compression compression = regular ? source_peek(path) : COMPRESSION_NONE;
@@ -98,8 +91,8 @@ static bool measure(struct input *input, const char *path)
     struct stat status;
     if (!source_stat(path, &status))
         return complain("%s: %s", source_name(path), strerror(errno));
-    if (is_standard_output(&status))
-        return complain("%s: is also the output; write to another file", source_name(path));
+    if (!check_input_not_output(&status, source_name(path)))
+        return false;
 
     if (!input->value_size)
         note_compression(input, path, S_ISREG(status.st_mode));

@@ -2,6 +2,7 @@
 
 #include "foreign.h"
 #include "message.h"
+#include "output.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ bool check_new_path(const char *path)
         return complain("missing -o FILE, the file to make");
     if (strcmp(path, "-") == 0)
         return complain("a set cannot go to standard output; give a file name");
-    return true;
+    return check_set_not_output(path);
 }
 
 bool check_destination(const struct destination *destination)

@@ -2,6 +2,7 @@
 
 #include "message.h"
 #include "options/numbers.h"
+#include "output.h"
 #include "sets.h"
 
 #include <stdio.h>
@@ -155,6 +156,8 @@ static const char *filter_option(const struct param_settings *settings)
 static bool copy_params(const struct param_settings *settings, mmb_params *params)
 {
     const mmb_params *given = &settings->params;
+    if (!check_set_not_output(settings->like))
+        return false;
     if (given->kind || given->keys || given->span || settings->ignore_case ||
         filter_option(settings))
         return complain("--like takes every parameter from %s, so no other may be given",
