@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -136,7 +137,13 @@ WRAP_SYSTEM(int, access, (const char *path, int mode), (path, mode), -1, EIO, EN
 WRAP_SYSTEM(int, fchmod, (int fd, mode_t mode), (fd, mode), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, fchown, (int fd, uid_t user, gid_t group), (fd, user, group), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, flock, (int fd, int operation), (fd, operation), fd, ENOLCK, EINTR)
+WRAP_SYSTEM(int, fremovexattr, (int fd, const char *name), (fd, name), fd, EIO)
+WRAP_SYSTEM(int, fsetxattr, (int fd, const char *name, const void *value, size_t size, int flags),
+            (fd, name, value, size, flags), fd, ENOSPC, EINVAL)
+WRAP_SYSTEM(int, fstatfs, (int fd, struct statfs *system), (fd, system), fd, EIO)
 WRAP_SYSTEM(int, ftruncate, (int fd, off_t length), (fd, length), fd, ENOSPC, EIO, EINTR)
+WRAP_SYSTEM(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
+            (path, name, value, size), -1, EIO, ENOMEM)
 WRAP_SYSTEM(int, linkat, (int from, const char *old, int to, const char *name, int flags),
             (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(off_t, lseek, (int fd, off_t offset, int whence), (fd, offset, whence), fd, EIO)
@@ -146,6 +153,7 @@ WRAP_SYSTEM(int, renameat2, (int from, const char *old, int to, const char *name
             (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(int, sched_getaffinity, (pid_t process, size_t size, cpu_set_t *cpus),
             (process, size, cpus), -1, EINVAL)
+WRAP_SYSTEM(int, stat, (const char *path, struct stat *status), (path, status), -1, EIO, ENOMEM)
 WRAP_SYSTEM(int, statx, (int fd, const char *path, int flags, unsigned mask, struct statx *status),
             (fd, path, flags, mask, status), fd, EIO, ENOMEM)
 WRAP_SYSTEM(int, sync_file_range, (int fd, off_t offset, off_t size, unsigned flags),

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -121,6 +123,19 @@ Test(publish, symbolic_links_are_followed_even_to_a_missing_file)
     BUILD_TEXTS("outer", numbers(), "2");
     cr_expect(file_has("folder/set", "2"));
     cr_expect(S_ISLNK(mode_of("outer")) && S_ISLNK(mode_of("folder/inner")));
+}
+
+Test(publish, a_link_to_an_open_file_is_no_name_to_publish_under)
+{
+    const int fd = memfd_create("y", MFD_CLOEXEC);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    const mmb_params params = numbers();
+    mmb_builder *builder;
+    ASSERT_STATUS(mmb_build_start(path, &params, NULL, &builder, &last_error), MMB_ERR_ARGUMENT);
+    assert_message_has("stands for an open file");
+    cr_expect_null(builder);
+    close(fd);
 }
 
 Test(publish, only_force_replaces_another_kind_or_rule_or_empties_a_set)

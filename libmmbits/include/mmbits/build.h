@@ -1,5 +1,9 @@
 /* Building a set offline. The file appears whole or not at all, and until then any old file of
- * that name stays as it was. */
+ * that name stays as it was.
+ *
+ * A file that replaces another takes its access, as by mmb_copy_access. A new one has what the
+ * umask and its folder give, less what the files that it is made from deny. A path that stands for
+ * an open file, such as /dev/stdout or /proc/self/fd/3, is MMB_ERR_ARGUMENT. */
 #ifndef MMBITS_BUILD_H
 #define MMBITS_BUILD_H
 
@@ -18,6 +22,10 @@ typedef struct mmb_build_options {
     uint64_t threads;
     /* For the old file's writers to leave, or another build of it to end. Default: 10 seconds. */
     mmb_wait wait;
+    /* For mmb_build_start and mmb_import_roaring: the paths of any files that the keys come from.
+     */
+    const char *const *sources;
+    uint64_t source_count;
 } mmb_build_options;
 #define MMB_BUILD_OPTIONS_INIT MMB_SIZED(mmb_build_options)
 #define MMB_MIN_MEMORY ((uint64_t)16 << 20)
@@ -57,5 +65,16 @@ MMB_API void mmb_build_cancel(mmb_builder *builder);
  * size. The counting filter's writers wait meanwhile. An empty one needs no MMB_BUILD_FORCE. */
 MMB_API mmb_status mmb_flatten(const char *path, const char *counting_path,
                                const mmb_build_options *options, mmb_error *err);
+
+/* These two are for a program that writes keys to files of its own. */
+
+/* Gives `fd`, a new and private file or folder, the owner, group, mode and POSIX ACLs of `model`.
+ * Only root can keep another's ownership. If the group cannot be kept, both the new group and
+ * others get only the rights that both had. */
+MMB_API mmb_status mmb_copy_access(int fd, const char *model, mmb_error *err);
+
+/* Closes `fd` to its group, and to others, unless all of them may read `source`. A source that is
+ * not a regular file with a name changes nothing. */
+MMB_API mmb_status mmb_limit_access(int fd, const char *source, mmb_error *err);
 
 #endif

@@ -48,6 +48,15 @@ int mmb_create_temporary(int folder, mode_t mode, int *fd, mmb_temp_name *name)
     return error;
 }
 
+int mmb_create_unnamed(int folder, mode_t mode, int *fd)
+{
+    mmb_temp_name name;
+    const int error = mmb_create_temporary(folder, mode, fd, &name);
+    if (!error && name.text[0])
+        (void)unlinkat(folder, name.text, 0);
+    return error;
+}
+
 int mmb_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {

@@ -29,6 +29,8 @@ typedef struct mmb_temp_name {
     char text[48];
 } mmb_temp_name;
 int mmb_create_temporary(int folder, mode_t mode, int *fd, mmb_temp_name *name);
+/* For a file that will never need a name: any random one is removed at once. */
+int mmb_create_unnamed(int folder, mode_t mode, int *fd);
 
 /* Reaching the end of the file first is ENODATA. */
 int mmb_read_at(int fd, void *bytes, size_t size, uint64_t offset);

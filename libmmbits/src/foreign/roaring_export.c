@@ -266,6 +266,7 @@ static mmb_status convert(struct exporter *exporter, const mmb_build_options *op
     if (file->header.kind != MMB_BITMAP)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: is a %s; only a bitmap converts to Roaring",
                         file->path, mmb_kind_noun(file->header.kind));
+    MMB_TRY(mmb_draft_limit_to_set(&exporter->draft, &exporter->bitmap, err));
     exporter->chunk = UINT64_MAX;
     MMB_TRY(measure(exporter, err));
     if (!(options->flags & MMB_BUILD_FORCE))

@@ -54,6 +54,7 @@ static mmb_status start(mmb_builder *builder, const char *path, const mmb_build_
     const mmb_params *params = &builder->params;
     MMB_TRY(mmb_output_begin(&builder->output, path, options, err));
     MMB_TRY(mmb_output_check_target(&builder->output, params, options, err));
+    MMB_TRY(mmb_output_limit_to_sources(&builder->output, options, MMB_HOLDS_ITS_KEYS, err));
     builder->temp_dir =
         strdup(options->temp_dir ? options->temp_dir : builder->output.draft.folder_path);
     if (!builder->temp_dir)

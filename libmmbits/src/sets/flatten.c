@@ -39,6 +39,7 @@ static mmb_status flatten(mmb_output *output, mmb_still_file *input,
     MMB_TRY(mmb_output_check_target(output, &params, options, err));
     /* An input that has lost all its keys is no failed download, and its old export is stale. */
     output->guards_members = false;
+    MMB_TRY(mmb_draft_limit_to_set(&output->draft, input, err));
     MMB_TRY(mmb_still_release(input, mmb_output_write(output, &header, &source, err), err));
     return mmb_output_publish(output, err);
 }

@@ -17,12 +17,9 @@ mmb_status mmb_check_scratch_folder(const char *folder, mmb_error *err)
 static int make_file(mmb_scratch *scratch)
 {
     int folder;
-    mmb_temp_name name;
     int error = mmb_open_at(AT_FDCWD, scratch->folder, O_PATH | O_DIRECTORY, 0, &folder);
     if (!error)
-        error = mmb_create_temporary(folder, 0600, &scratch->fd, &name);
-    if (!error && name.text[0])
-        (void)unlinkat(folder, name.text, 0);
+        error = mmb_create_unnamed(folder, 0600, &scratch->fd);
     mmb_close_fd(&folder);
     scratch->made = !error;
     return error;

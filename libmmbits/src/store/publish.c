@@ -1,48 +1,67 @@
 #include "store/publish.h"
 
 #include "core/error.h"
-#include "store/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
     MOST_LINKS = 40,
 };
 
+/* A link in /proc leads to an open file, which need have no name: its text only describes that. */
+static mmb_status refuse_magic_link(const char *link, const char *path, mmb_error *err)
+{
+    int fd;
+    struct statfs system;
+    int error = mmb_open_at(AT_FDCWD, link, O_PATH | O_NOFOLLOW, 0, &fd);
+    if (!error && fstatfs(fd, &system) != 0)
+        error = errno;
+    mmb_close_fd(&fd);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s", path);
+    if (system.f_type == PROC_SUPER_MAGIC)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: stands for an open file, and a new file needs a name in a folder",
+                        path);
+    return MMB_OK;
+}
+
 /* Not realpath, which fails on a link to a file that is yet to be built. */
-static int follow_links(const char *path, char followed[PATH_MAX])
+static mmb_status follow_links(const char *path, char followed[PATH_MAX], mmb_error *err)
 {
     if (snprintf(followed, PATH_MAX, "%s", path) >= PATH_MAX)
-        return ENAMETOOLONG;
+        return MMB_FAIL_SYSTEM(err, ENAMETOOLONG, "%s", path);
     for (int links = 0; links < MOST_LINKS; links++) {
         char target[PATH_MAX];
         const ssize_t size = readlink(followed, target, sizeof target);
         if (size < 0)
-            return errno == EINVAL || errno == ENOENT ? 0 : errno;
+            return errno == EINVAL || errno == ENOENT ? MMB_OK
+                                                      : MMB_FAIL_SYSTEM(err, errno, "%s", path);
+        MMB_TRY(refuse_magic_link(followed, path, err));
 
         const char *slash = strrchr(followed, '/');
         const size_t kept = slash && target[0] != '/' ? (size_t)(slash + 1 - followed) : 0;
         if (kept + (size_t)size >= PATH_MAX)
-            return ENAMETOOLONG;
+            return MMB_FAIL_SYSTEM(err, ENAMETOOLONG, "%s", path);
         memcpy(followed + kept, target, (size_t)size);
         followed[kept + (size_t)size] = '\0';
     }
-    return ELOOP;
+    return MMB_FAIL_SYSTEM(err, ELOOP, "%s", path);
 }
 
 static mmb_status open_folder(mmb_draft *draft, mmb_error *err)
 {
     char followed[PATH_MAX];
-    int error = follow_links(draft->path, followed);
-    if (error)
-        return MMB_FAIL_SYSTEM(err, error, "%s", draft->path);
+    MMB_TRY(follow_links(draft->path, followed, err));
 
     const char *slash = strrchr(followed, '/');
     draft->name = strdup(slash ? slash + 1 : followed);
@@ -53,7 +72,8 @@ static mmb_status open_folder(mmb_draft *draft, mmb_error *err)
     if (draft->name[0] == '\0')
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "'%s' is not a file name", draft->path);
 
-    error = mmb_open_at(AT_FDCWD, draft->folder_path, O_RDONLY | O_DIRECTORY, 0, &draft->folder);
+    const int error =
+        mmb_open_at(AT_FDCWD, draft->folder_path, O_RDONLY | O_DIRECTORY, 0, &draft->folder);
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot open the folder %s", draft->path,
                                draft->folder_path);
@@ -127,16 +147,18 @@ static mmb_status claim_target(mmb_draft *draft, bool may_replace, mmb_waiter *w
 
 mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *wait, mmb_error *err)
 {
-    *draft = (mmb_draft){.path = strdup(path), .folder = -1, .fd = -1, .old_fd = -1};
+    *draft =
+        (mmb_draft){.path = strdup(path), .folder = -1, .fd = -1, .old_fd = -1, .model_fd = -1};
     if (!draft->path)
         return MMB_FAIL_MEMORY(err);
     mmb_waiter waiter =
         mmb_waiter_for(wait ? *wait : (mmb_wait){0}, MMB_OFFLINE_WAIT_MILLISECONDS, draft->path);
     MMB_TRY(claim_target(draft, wait != NULL, &waiter, err));
 
-    /* A replacement stays private until it has the old file's owner and mode. */
-    const mode_t mode = draft->old_fd < 0 ? 0666 : 0600;
-    const int error = mmb_create_temporary(draft->folder, mode, &draft->fd, &draft->temp_name);
+    /* The draft is private until it is published: whoever had opened it could go on reading. */
+    int error = draft->old_fd < 0 ? mmb_create_unnamed(draft->folder, 0666, &draft->model_fd) : 0;
+    if (!error)
+        error = mmb_create_temporary(draft->folder, 0600, &draft->fd, &draft->temp_name);
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot make a file in %s", path,
                                draft->folder_path);
@@ -146,16 +168,27 @@ mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *w
     return mmb_lock_take(&draft->locks, MMB_LOCK_SHARED, &waiter, err);
 }
 
-static int inherit_access(const mmb_draft *draft)
+static mmb_status limit_access(const mmb_draft *draft, const char *source, const char *name,
+                               mmb_derivation derivation, mmb_error *err)
 {
-    struct stat old;
-    if (fstat(draft->old_fd, &old) != 0)
-        return errno;
-    /* Only root may give a file away, but others may still keep its group. */
-    if (fchown(draft->fd, old.st_uid, old.st_gid) != 0 &&
-        fchown(draft->fd, (uid_t)-1, old.st_gid) != 0 && errno != EPERM && errno != EINVAL)
-        return errno;
-    return fchmod(draft->fd, old.st_mode & ALLPERMS) != 0 ? errno : 0;
+    const int error = draft->old_fd < 0 ? mmb_access_limit(draft->model_fd, source, derivation) : 0;
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot make it as private as %s", draft->path,
+                                   name)
+                 : MMB_OK;
+}
+
+mmb_status mmb_draft_limit_to_path(const mmb_draft *draft, const char *source,
+                                   mmb_derivation derivation, mmb_error *err)
+{
+    return limit_access(draft, source, source, derivation, err);
+}
+
+/* By its descriptor, since its path may name another file by now. */
+mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_still_file *source,
+                                  mmb_error *err)
+{
+    return limit_access(draft, mmb_path_of_fd(source->locks.fd).text, source->file.path,
+                        MMB_IS_A_COPY, err);
 }
 
 static int link_draft(const mmb_draft *draft, const char *name)
@@ -199,10 +232,14 @@ mmb_status mmb_draft_publish(mmb_draft *draft, mmb_error *err)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a forked child cannot finish its parent's file",
                         draft->path);
 
+    const int model = draft->old_fd < 0 ? draft->model_fd : draft->old_fd;
+    int error = mmb_access_copy(draft->fd, mmb_path_of_fd(model).text);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot give the new file its permissions",
+                               draft->path);
+
     /* Sync before naming, or a crash could publish a half-written file. */
-    int error = draft->old_fd >= 0 ? inherit_access(draft) : 0;
-    if (!error)
-        error = mmb_sync_fd(draft->fd);
+    error = mmb_sync_fd(draft->fd);
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot write", draft->path);
 
@@ -231,6 +268,7 @@ void mmb_draft_end(mmb_draft *draft)
         (void)unlinkat(draft->folder, draft->temp_name.text, 0);
     mmb_locks_close(&draft->locks);
     mmb_close_fd(&draft->fd);
+    mmb_close_fd(&draft->model_fd);
     forget_target(draft);
     free(draft->path);
     draft->path = NULL;

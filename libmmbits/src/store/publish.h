@@ -3,7 +3,9 @@
 #define MMB_STORE_PUBLISH_H
 
 #include "core/system.h"
+#include "store/access.h"
 #include "store/lock.h"
+#include "store/still.h"
 
 #include <sys/stat.h>
 
@@ -21,6 +23,9 @@ typedef struct mmb_draft {
     int old_fd; /* The file to be replaced, or -1. */
     struct stat old_status;
     mmb_locks old_locks;
+
+    /* With no old file: an empty one, which shows what the umask and the folder give a new file. */
+    int model_fd;
 } mmb_draft;
 
 /* Locks any file at `path` against writers and other replacers, and makes an empty draft. It waits
@@ -29,7 +34,14 @@ typedef struct mmb_draft {
 mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *wait,
                            mmb_error *err);
 
-/* Syncs the draft, names it, and syncs the name. */
+/* Each says that the draft is made from `source`. That matters only if there is no old file. */
+mmb_status mmb_draft_limit_to_path(const mmb_draft *draft, const char *source,
+                                   mmb_derivation derivation, mmb_error *err);
+/* `source` must not have been released. */
+mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_still_file *source,
+                                  mmb_error *err);
+
+/* Gives the draft the old file's access, or the model's. Syncs it, names it, and syncs the name. */
 mmb_status mmb_draft_publish(mmb_draft *draft, mmb_error *err);
 
 /* Always needed after mmb_draft_begin. An unpublished draft leaves nothing behind. */

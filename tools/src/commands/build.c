@@ -1,5 +1,6 @@
 #include "commands/command.h"
 #include "feed.h"
+#include "input/source.h"
 #include "message.h"
 #include "options/destination.h"
 #include "options/params.h"
@@ -41,17 +42,34 @@ static bool plan(mmb_params *params, struct words paths)
     return input_gives(&settings.input, params->keys) && input_prepare(&settings.input, paths);
 }
 
-static bool build(const mmb_params *params)
+static bool start(const mmb_params *params, mmb_builder **builder)
 {
+    const struct words inputs = settings.input.paths;
     const char *path = settings.destination.path;
     mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
-    mmb_builder *builder;
+    const char **sources = calloc(inputs.count + 1, sizeof *sources);
     mmb_error error;
 
+    if (!sources)
+        return complain("out of memory");
+    for (size_t i = 0; i < inputs.count; i++)
+        sources[i] = source_path(inputs.items[i]);
+    options.sources = sources;
+    options.source_count = inputs.count;
     options.memory = library_memory(&settings.resources, settings.input.windowed);
     blame_bus_errors_on(path);
-    if (mmb_build_start(path, params, &options, &builder, &error) != MMB_OK)
-        return complain_of(&error);
+    mmb_status status = mmb_build_start(path, params, &options, builder, &error);
+    free(sources);
+    return status == MMB_OK || complain_of(&error);
+}
+
+static bool build(const mmb_params *params)
+{
+    mmb_builder *builder = NULL;
+    mmb_error error;
+
+    if (!start(params, &builder))
+        return false;
 
     struct feed feed = {
         .input = &settings.input,

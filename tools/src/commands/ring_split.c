@@ -130,7 +130,7 @@ static bool split_input(const mmb_ring *ring, const char *path)
         return false;
     if (!stop_on_signals())
         return complain("cannot catch signals: %s", strerror(errno));
-    split.shards = shards_begin(settings.folder, ring);
+    split.shards = shards_begin(settings.folder, ring, settings.input.paths);
     bool done = split.shards && read_input(&job) == READ_COMPLETE && !stop_signal() &&
                 shards_publish(split.shards);
     shards_end(split.shards);

@@ -22,6 +22,11 @@ const char *source_name(const char *path)
     return is_standard_input(path) ? "standard input" : path;
 }
 
+const char *source_path(const char *path)
+{
+    return is_standard_input(path) ? "/proc/self/fd/0" : path;
+}
+
 bool source_stat(const char *path, struct stat *status)
 {
     bool found = is_standard_input(path) ? fstat(STDIN_FILENO, status) == 0

@@ -36,6 +36,8 @@ struct source {
 /* In these calls the path "-" is standard input. */
 bool is_standard_input(const char *path);
 const char *source_name(const char *path);
+/* For a call that knows nothing of "-". */
+const char *source_path(const char *path);
 
 /* As stat, but also fails if the input could not be read. */
 bool source_stat(const char *path, struct stat *status);

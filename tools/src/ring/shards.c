@@ -1,5 +1,6 @@
 #include "ring/shards.h"
 
+#include "input/source.h"
 #include "message.h"
 #include "process.h"
 #include "ring/rings.h"
@@ -9,16 +10,20 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/openat2.h>
+#include <mmbits/build.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define ALL_BUFFERS_SIZE ((size_t)64 << 20)
 #define LARGEST_BUFFER ((size_t)128 << 10)
-#define DRAFT_NAME "/.mmbits-partial-XXXXXX"
+#define SHELTER_NAME "/.mmbits-partial-XXXXXX"
+#define DRAFT_NAME "/shards"
 
 struct shards {
     const char *path; /* As it was given. */
@@ -26,9 +31,13 @@ struct shards {
     uint32_t count;
 
     char target[PATH_MAX];
-    mode_t mode;
-    char draft[PATH_MAX + sizeof DRAFT_NAME];
-    bool has_draft;
+    bool replaces;
+    mode_t file_mode;
+
+    /* The draft has the access that it will end with, so a private folder shelters it meanwhile.
+     * Each name is empty unless it is ours to remove. */
+    char shelter[PATH_MAX + sizeof SHELTER_NAME];
+    char draft[PATH_MAX + sizeof SHELTER_NAME + sizeof DRAFT_NAME];
     int draft_fd;
 
     size_t buffer_size;
@@ -61,6 +70,17 @@ static bool check_empty(const struct shards *shards)
     return empty || complain_of_content(shards);
 }
 
+/* A link in /proc leads to an open folder, which its text may not name. */
+static bool has_magic_link(const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS};
+    const int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+
+    if (fd >= 0)
+        close(fd);
+    return fd < 0 && errno == ELOOP && access(path, F_OK) == 0;
+}
+
 /* The draft will take the folder's place. That fails for a mount point, and would leave a shell in
  * a folder that is gone. */
 static bool adopt_folder(struct shards *shards)
@@ -68,8 +88,10 @@ static bool adopt_folder(struct shards *shards)
     struct statx folder;
     struct statx current;
 
+    if (has_magic_link(shards->path))
+        return complain("%s: stands for an open file; name a folder", shards->path);
     if (!realpath(shards->path, shards->target) ||
-        statx(AT_FDCWD, shards->target, 0, STATX_MODE | STATX_INO, &folder) != 0 ||
+        statx(AT_FDCWD, shards->target, 0, STATX_INO, &folder) != 0 ||
         statx(AT_FDCWD, "", AT_EMPTY_PATH, STATX_INO, &current) != 0)
         return complain_of_folder(shards, "use it as a folder");
     bool is_current = folder.stx_ino == current.stx_ino &&
@@ -78,7 +100,7 @@ static bool adopt_folder(struct shards *shards)
     if (is_current || (folder.stx_attributes & STATX_ATTR_MOUNT_ROOT))
         return complain("%s: is %s; name a new folder inside it", shards->path,
                         is_current ? "the current folder" : "a mount point");
-    shards->mode = folder.stx_mode & ALLPERMS;
+    shards->replaces = true;
     return check_empty(shards);
 }
 
@@ -90,10 +112,6 @@ static bool choose_target(struct shards *shards)
         return adopt_folder(shards);
     if (errno != ENOENT)
         return complain_of_folder(shards, "use it as a folder");
-
-    const mode_t mask = umask(0);
-    umask(mask);
-    shards->mode = ACCESSPERMS & ~mask;
     snprintf(shards->target, sizeof shards->target, "%s", shards->path);
     return true;
 }
@@ -101,20 +119,32 @@ static bool choose_target(struct shards *shards)
 static bool make_draft(struct shards *shards)
 {
     char copy[PATH_MAX];
+    mmb_error error;
 
     memcpy(copy, shards->target, sizeof copy);
-    snprintf(shards->draft, sizeof shards->draft, "%s" DRAFT_NAME, dirname(copy));
-    shards->has_draft = mkdtemp(shards->draft);
-    if (shards->has_draft)
+    snprintf(shards->shelter, sizeof shards->shelter, "%s" SHELTER_NAME, dirname(copy));
+    if (!mkdtemp(shards->shelter)) {
+        shards->shelter[0] = '\0';
+        return complain_of_folder(shards, "make the folder");
+    }
+    snprintf(shards->draft, sizeof shards->draft, "%s" DRAFT_NAME, shards->shelter);
+    if (mkdir(shards->draft, ACCESSPERMS) == 0)
         shards->draft_fd = open(shards->draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return shards->draft_fd >= 0 || complain_of_folder(shards, "make the folder");
+    if (shards->draft_fd < 0)
+        return complain_of_folder(shards, "make the folder");
+
+    /* Before there are files, which take their group and ACL from the folder. */
+    return !shards->replaces ||
+           mmb_copy_access(shards->draft_fd, shards->target, &error) == MMB_OK ||
+           complain_of(&error);
 }
 
 static bool write_file(const struct shards *shards, uint32_t node, int flags, const char *data,
                        size_t size)
 {
     const char *name = mmb_ring_node(shards->ring, node).name;
-    int fd = openat(shards->draft_fd, name, O_WRONLY | O_APPEND | O_CLOEXEC | flags, DEFFILEMODE);
+    int fd =
+        openat(shards->draft_fd, name, O_WRONLY | O_APPEND | O_CLOEXEC | flags, shards->file_mode);
     int error = fd >= 0 && write_all(fd, data, size) ? 0 : errno;
 
     if (fd >= 0 && close(fd) != 0 && !error)
@@ -122,16 +152,36 @@ static bool write_file(const struct shards *shards, uint32_t node, int flags, co
     return !error || complain("%s/%s: cannot write: %s", shards->path, name, strerror(error));
 }
 
-/* O_EXCL keeps two nodes from sharing a file where names ignore case. */
-static bool make_files(const struct shards *shards)
+/* The first file shows which mode, in this folder, is as private as the inputs. */
+static bool choose_file_mode(struct shards *shards, struct words inputs)
 {
-    for (uint32_t node = 0; node < shards->count; node++)
+    const char *name = mmb_ring_node(shards->ring, 0).name;
+    const int fd = openat(shards->draft_fd, name, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    struct stat file = {0};
+    mmb_error error;
+    bool chosen = true;
+
+    if (fd < 0)
+        return complain_of_folder(shards, "write");
+    for (size_t i = 0; chosen && i < inputs.count; i++)
+        chosen = mmb_limit_access(fd, source_path(inputs.items[i]), &error) == MMB_OK ||
+                 complain_of(&error);
+    chosen = chosen && (fstat(fd, &file) == 0 || complain_of_folder(shards, "write"));
+    shards->file_mode = file.st_mode & DEFFILEMODE;
+    close(fd);
+    return chosen;
+}
+
+/* O_EXCL keeps two nodes from sharing a file where names ignore case. */
+static bool make_other_files(const struct shards *shards)
+{
+    for (uint32_t node = 1; node < shards->count; node++)
         if (!write_file(shards, node, O_CREAT | O_EXCL, NULL, 0))
             return false;
     return true;
 }
 
-struct shards *shards_begin(const char *path, const mmb_ring *ring)
+struct shards *shards_begin(const char *path, const mmb_ring *ring, struct words inputs)
 {
     const uint32_t count = ring_info_of(ring).node_count;
     struct shards *shards = calloc(1, sizeof *shards + count * sizeof *shards->filled);
@@ -148,7 +198,8 @@ struct shards *shards_begin(const char *path, const mmb_ring *ring)
     shards->buffers = malloc(count * shards->buffer_size);
     if (!shards->buffers)
         complain("out of memory");
-    else if (choose_target(shards) && make_draft(shards) && make_files(shards))
+    else if (choose_target(shards) && make_draft(shards) && choose_file_mode(shards, inputs) &&
+             make_other_files(shards))
         return shards;
     shards_end(shards);
     return NULL;
@@ -184,13 +235,13 @@ bool shards_publish(struct shards *shards)
             return false;
 
     /* Sync before renaming, or a crash could publish short files. One call serves them all. */
-    if (fchmod(shards->draft_fd, shards->mode) != 0 || syncfs(shards->draft_fd) != 0)
+    if (syncfs(shards->draft_fd) != 0)
         return complain_of_folder(shards, "write");
     /* This replaces only an empty folder, so files that came meanwhile are safe. */
     if (rename(shards->draft, shards->target) != 0)
         return errno == ENOTEMPTY ? complain_of_content(shards)
                                   : complain_of_folder(shards, "make the folder");
-    shards->has_draft = false;
+    shards->draft[0] = '\0';
     return true;
 }
 
@@ -198,11 +249,13 @@ void shards_end(struct shards *shards)
 {
     if (!shards)
         return;
-    if (shards->has_draft) {
+    if (shards->draft[0]) {
         for (uint32_t node = 0; node < shards->count; node++)
             unlinkat(shards->draft_fd, mmb_ring_node(shards->ring, node).name, 0);
         rmdir(shards->draft);
     }
+    if (shards->shelter[0])
+        rmdir(shards->shelter);
     if (shards->draft_fd >= 0)
         close(shards->draft_fd);
     free(shards->buffers);

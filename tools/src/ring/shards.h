@@ -3,12 +3,15 @@
 #ifndef TOOLS_RING_SHARDS_H
 #define TOOLS_RING_SHARDS_H
 
+#include "options/parser.h"
+
 #include <mmbits/ring.h>
 
 struct shards;
 
-/* `path` must name nothing, or an empty folder. The ring must outlive the shards. */
-struct shards *shards_begin(const char *path, const mmb_ring *ring);
+/* `path` must name nothing, or an empty folder. The ring must outlive the shards. The files
+ * will be as private as the inputs. */
+struct shards *shards_begin(const char *path, const mmb_ring *ring, struct words inputs);
 
 /* Only one thread at a time may call this. */
 bool shards_append(struct shards *shards, uint32_t node, const void *data, size_t size);

@@ -1,0 +1,17 @@
+/* Who may use a new file: its owner, group, mode and POSIX ACL. Each call returns 0 or an errno. */
+#ifndef MMB_STORE_ACCESS_H
+#define MMB_STORE_ACCESS_H
+
+/* As mmb_copy_access. Until then `fd` should be private, as it passes through other states. */
+int mmb_access_copy(int fd, const char *model);
+
+/* What a file is to the one that it is made from. */
+typedef enum mmb_derivation {
+    MMB_HOLDS_ITS_KEYS, /* It is closed to those who may not read the source. */
+    MMB_IS_A_COPY,      /* Also, as with cp, only those who may write the source may write it. */
+} mmb_derivation;
+
+/* As mmb_limit_access. */
+int mmb_access_limit(int fd, const char *source, mmb_derivation derivation);
+
+#endif
