@@ -13,6 +13,7 @@ import os
 import re
 import struct
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,9 @@ HEAD_KEY = b"mmbits-ring"
 HEAD = struct.Struct("<6IQ")
 RECORD = struct.Struct("<QqQIII")
 BALANCED, KETAMA, TWEMPROXY = 1, 2, 3
-CREATE, ADD, SET, REMOVE = 1, 2, 3, 4
+CREATE, ADD, SET, REMOVE, ZONE, REVERT, REBALANCE = range(1, 8)
+EXTENDED = 2
+HAS_ZONES = 1 << 16
 ARCS = 65536
 ARC_SEED = 0x676E697273746962
 MAX_NODES = 10_000
@@ -64,11 +67,11 @@ def read_head(value: bytes) -> Head:
         raise Newer("format version")
     require(len(body) == HEAD.size, "head size")
     h = Head(*HEAD.unpack(body))
-    if h.flags & ~IGNORE_CASE or h.scheme > TWEMPROXY or h.rule > HEX:
+    if h.flags & ~(IGNORE_CASE | EXTENDED) or h.scheme > TWEMPROXY or h.rule > HEX:
         raise Newer("required flag, scheme or key rule")
 
     require(min(h.format_version, h.scheme, h.rule, h.latest) > 0 and h.padding == 0, "head")
-    require(h.rule == TEXT or not h.flags, "ignore-case flag")
+    require(h.rule == TEXT or not h.flags & IGNORE_CASE, "ignore-case flag")
     if h.scheme == BALANCED:
         require(h.vnodes == 0, "vnodes")
     else:
@@ -79,6 +82,7 @@ def read_head(value: bytes) -> Head:
 class Member(NamedTuple):
     weight: int
     rank: int
+    zone: bytes  # Empty for none.
 
 
 Nodes = dict[bytes, Member]
@@ -91,18 +95,24 @@ def is_name(name: bytes) -> bool:
     return 1 <= len(name) <= 255 and not forbidden
 
 
-def read_members(data: bytes, count: int, removed: bool = False) -> tuple[Nodes, bytes]:
+def read_text(data: bytes, at: int) -> tuple[bytes, int]:
+    end = data.find(0, at)
+    require(end >= 0, "members")
+    return data[at:end], end + 1
+
+
+def read_members(data: bytes, count: int, weights: bool, zones: bool) -> tuple[Nodes, bytes]:
     """The members at the front of `data`, and what follows them."""
     members: Nodes = {}
     at, previous = 0, b""
     for _ in range(count):
-        end = data.find(0, at + 8)
-        require(end >= 0, "members")
-        member, name = Member(*struct.unpack_from("<II", data, at)), data[at + 8 : end]
-        require(is_name(name) and name > previous, "name")
-        require(member.weight == 0 if removed else 1 <= member.weight <= 1_000_000, "weight")
-        members[name] = member
-        at, previous = end + 1, name
+        name, end = read_text(data, at + 8)
+        zone, end = read_text(data, end) if zones else (b"", end)
+        weight, rank = struct.unpack_from("<II", data, at)
+        require(is_name(name) and name > previous and (not zone or is_name(zone)), "name")
+        require(1 <= weight <= 1_000_000 if weights else weight == 0, "weight")
+        members[name] = Member(weight, rank, zone)
+        at, previous = end, name
     return members, data[at:]
 
 
@@ -110,30 +120,47 @@ class Record(NamedTuple):
     base: int
     moved: int
     action: int
+    reverted_to: int  # 0 unless this is a revert.
     changes: Nodes
     nodes: Nodes  # Empty unless this is a full copy.
     arcs: bytes
+
+    def needs_arcs(self) -> bool:
+        members = [*self.changes.values(), *self.nodes.values()]
+        return self.action in (ZONE, REBALANCE) or any(member.zone for member in members)
 
 
 def read_record(value: bytes, version: int) -> Record:
     body = checked(value, RECORD.size, version)
     base, _time, moved, action, change_count, node_count = RECORD.unpack_from(body)
+    action, zones = action & ~HAS_ZONES, bool(action & HAS_ZONES)
     require(1 <= base <= version and moved <= 2**32, "base or moved")
-    require(action == CREATE if version == 1 else action in (ADD, SET, REMOVE), "action")
-    require(1 <= change_count <= MAX_NODES, "change_count")
+    require(action == CREATE if version == 1 else ADD <= action <= REBALANCE, "action")
+    require(1 <= change_count <= MAX_NODES if action <= ZONE else change_count == 0, "change_count")
     require(1 <= node_count <= MAX_NODES if base == version else node_count == 0, "node_count")
-    changes, rest = read_members(body[RECORD.size :], change_count, removed=action == REMOVE)
-    return Record(base, moved, action, changes, *read_members(rest, node_count))
+
+    rest, target = body[RECORD.size :], 0
+    if action == REVERT:
+        rest, target = rest[8:], int.from_bytes(rest[:8], "little")
+        require(base == version and 1 <= target < version, "revert")
+    changes, rest = read_members(rest, change_count, action <= SET, zones)
+    return Record(
+        base, moved, action, target, changes, *read_members(rest, node_count, True, zones)
+    )
 
 
 def nodes_after(record: Record, before: Nodes) -> Nodes:
+    if record.action == REVERT:
+        return record.nodes
     nodes = dict(before)
     for name, member in record.changes.items():
-        require((name in nodes) == (record.action in (SET, REMOVE)), "changes")
+        require((name in nodes) == (record.action >= SET), "changes")
         if record.action == REMOVE:
             del nodes[name]
         elif record.action == SET:
-            nodes[name] = Member(member.weight, nodes[name].rank)
+            nodes[name] = nodes[name]._replace(weight=member.weight)
+        elif record.action == ZONE:
+            nodes[name] = nodes[name]._replace(zone=member.zone)
         else:
             nodes[name] = member
     require(1 <= len(nodes) <= MAX_NODES, "number of nodes")
@@ -177,7 +204,7 @@ def place_points(head: Head, nodes: Nodes) -> list[tuple[int, bytes]]:
     """Each point's position and node, in the order of the stops."""
     total = sum(member.weight for member in nodes.values())
     points = []
-    for name, (weight, rank) in nodes.items():
+    for name, (weight, rank, _) in nodes.items():
         label = name.removesuffix(b":11211")
         tie = (rank if head.scheme == KETAMA else len(label), label)
         for i in range(point_count(weight, total, len(nodes), head.vnodes)):
@@ -186,7 +213,7 @@ def place_points(head: Head, nodes: Nodes) -> list[tuple[int, bytes]]:
 
 
 def twemproxy_hash(key: bytes) -> int:
-    value = 0x84222325
+    value = 0x84222325 if key else 0
     for byte in key:
         value = (value ^ (byte + 0xFFFFFF00 if byte >= 0x80 else byte)) * 0x1B3 % 2**32
     return value
@@ -197,6 +224,7 @@ class Version:
 
     def __init__(self, head: Head, nodes: Nodes, owners: list[bytes]) -> None:
         self.head = head
+        self.zones = {name: member.zone for name, member in nodes.items() if member.zone}
         if head.scheme == BALANCED:
             self.ends, self.stops = list(range(0xFFFF, 2**32, 0x10000)), owners
             self.max_replicas = len(set(owners))
@@ -216,11 +244,18 @@ class Version:
             raise ValueError(f"a key has from 1 to {self.max_replicas} replicas")
         stop = bisect.bisect_left(self.ends, position)
         found: list[bytes] = []
-        while len(found) < replicas:
+        while len(found) < (self.max_replicas if self.zones else replicas):
             if (name := self.stops[stop % len(self.stops)]) not in found:
                 found.append(name)
             stop += 1
-        return found
+
+        met: Counter[bytes] = Counter()
+        rounds = dict.fromkeys(found, 0)
+        for name in found:
+            if zone := self.zones.get(name):
+                rounds[name] = met[zone]
+                met[zone] += 1
+        return sorted(found, key=rounds.__getitem__)[:replicas]
 
     def locate(self, key: bytes, replicas: int = 1) -> list[bytes]:
         return self.walk(self.position(key), replicas)
@@ -250,7 +285,7 @@ class Ring:
             if self.head.scheme == BALANCED:
                 owners = owners_after(record, owners, nodes)
             else:
-                require(not record.arcs, "arcs")
+                require(not record.arcs and not record.needs_arcs(), "arcs, zones or action")
         return nodes, owners
 
     def at(self, version: int) -> Version:

@@ -35,7 +35,7 @@ n10         1   25.00%     0.0%  ##########|"
     mmbits ring init ring 'a"\b' c=3
     mmbits ring add ring d=4
     equal "$(shown ring '[.version, .latest_version, .nodes[0]]' --at 1)" \
-        '[1,2,{"name":"a\"\\b","weight":1,"share":0.25,"fair_share":0.25}]'
+        '[1,2,{"name":"a\"\\b","zone":null,"weight":1,"share":0.25,"fair_share":0.25}]'
     equal "$(shown ring '[.scheme, .version, .total_weight, .nodes[].share]')" \
         '["balanced",2,8,0.125,0.375,0.5]'
 }
@@ -54,7 +54,7 @@ n10         1   25.00%     0.0%  ##########|"
     equal "$(jq -c 'map([.version, .action, .node_count, (.changed | length)])' <<<"$output")" \
         '[[1,"init",12,12],[2,"add",13,1],[3,"set",13,1],[4,"remove",12,1]]'
     equal "$(jq -c '.[1] | [.changed, (.moved * 1000 | round)]' <<<"$output")" \
-        '[[{"name":"a","weight":12}],500]'
+        '[[{"name":"a","weight":12,"zone":null}],500]'
 }
 
 @test "info, verify and dump recognise a ring" {

@@ -242,3 +242,24 @@ check_racing() {
     old mmbits ring locate ring --replicas 3 input >expected
     mmbits ring locate ring --replicas 3 input | diff expected -
 }
+
+@test "0.1.0 reads a removal and a return, and calls a ring with zones or a new action newer" {
+    need_release
+    seq 5000 >keys
+    old mmbits ring init ring a b c d
+    mmbits ring remove ring b
+    mmbits ring add ring b
+    old try 0 verify ring
+    for version in 1 2 3; do
+        cmp <(old mmbits ring locate ring --replicas 3 --at "$version" keys) \
+            <(mmbits ring locate ring --replicas 3 --at "$version" keys)
+    done
+    for change in 'zone a=east' 'add --zone east e' 'revert 1' rebalance; do
+        read -ra words <<<"$change"
+        cp ring changed
+        mmbits ring "${words[0]}" changed "${words[@]:1}"
+        mmbits ring remove changed d
+        old refused 'newer mmbits' ring locate changed -e key
+        old refused 'newer mmbits' ring add changed f
+    done
+}

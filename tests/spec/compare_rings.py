@@ -3,6 +3,7 @@
 Compares the mmbits on PATH with the specification's ring reader, on files in the current folder.
 """
 
+import json
 import random
 import re
 import struct
@@ -25,26 +26,40 @@ def fresh(path):
     return path
 
 
-def make(rng, options):
+def nodes_of(version):
+    shown = json.loads(mmbits("ring", "show", "random.ring", "--json", "--at", version).stdout)
+    return [node["name"] for node in shown["nodes"]]
+
+
+def make(rng, scheme, options):
     """Makes random.ring. Returns the nodes that each version named, in the order given."""
     forms = ["n{}", "10.0.0.{}:11211", "10.0.0.{}:11212", "nœud {}"]
     unused = [rng.choice(forms).format(n) for n in rng.sample(range(256), 40)]
     heaviest = rng.choice([1, 10, 1000])
-    present, history = [], []
-    for action in ["init", *rng.sample(["add", "set", "remove"] * 2, 6)]:
+    actions = ["add", "set", "remove"] * 2 + ["revert"]
+    if scheme == "balanced":
+        actions += ["zone", "zone", "rebalance"]
+    history = []
+    for action in ["init", *rng.sample(actions, len(actions))]:
         count = rng.choice([5, 25] if action == "init" else [1, 2])
         if action in ("init", "add"):
             named = [unused.pop() for _ in range(count)]
-            present += named
+        elif action in ("revert", "rebalance"):
+            named = []
         else:
-            named = rng.sample(present, count)
+            present = nodes_of(len(history))
+            named = rng.sample(present, -(-len(present) * 3 // 4) if action == "zone" else count)
+
         if action == "remove":
-            present = [name for name in present if name not in named]
             arguments = named
+        elif action == "zone":
+            arguments = [f"{name}={rng.choice(['east', 'west', 'süd', ''])}" for name in named]
+        elif action == "revert":
+            arguments = [rng.randint(1, len(history))]
         else:
             arguments = [f"{name}={rng.randint(1, heaviest)}" for name in named]
         if action == "init":
-            arguments += options
+            arguments += ["--scheme", scheme, *options]
         mmbits("ring", action, "random.ring", *arguments)
         history.append([name.encode() for name in named])
     return history
@@ -76,6 +91,12 @@ def check_writer(ring, number, named, before, after):
 
     if ring.head.scheme == ring_reader.BALANCED:
         assert set(after.stops) == set(ring.replay(record.base, number)[0]), "a node has no arc"
+    if record.action == ring_reader.REVERT:
+        target = record.reverted_to
+        assert ring.replay(number, number) == ring.replay(ring.record(target).base, target)
+    elif record.action == ring_reader.ZONE:
+        assert not passed, passed
+    elif ring.head.scheme == ring_reader.BALANCED and record.action != ring_reader.REBALANCE:
         assert all(old in named or new in named for old, new in passed), passed
     if ring.head.scheme == ring_reader.BALANCED and not record.nodes:
         moved = [arc for arc, old in enumerate(before.stops) if old != after.stops[arc]]
@@ -92,10 +113,11 @@ def answers(rng):
         (rng.choice(["ketama", "twemproxy"]), "bytes", ["--vnodes", rng.randint(1, 50)]),
     ]:
         fresh("random.ring")
-        history = make(rng, ["--scheme", scheme, *extras])
+        history = make(rng, scheme, extras)
         subprocess.run(["mdb_dump", "-n", "-f", "random.dump", "random.ring"], check=True)
         same(ring_reader.verdict("random.dump"), "sound", scheme)
         ring = ring_reader.Ring(ring_reader.read_dump("random.dump"))
+        assert ring.head.flags & ring_reader.EXTENDED
 
         keys = [spell(rng, rule, rng.getrandbits(32)).encode() for _ in range(300)]
         keys += [b" %s " % key for key in keys[:20]]

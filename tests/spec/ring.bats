@@ -3,7 +3,7 @@
 
 load common
 
-RINGS=(balanced ketama twemproxy vnodes)
+RINGS=(balanced ketama revert twemproxy vnodes zones)
 
 ring_reader() {
     python -m ring_reader "$@"
@@ -73,8 +73,8 @@ gives_answers() {
     echo kept >ring-balanced.dump
     "$GOLDEN/make" .
     equal "$(cat ring-balanced.dump)" kept
-    # Which arcs a balanced ring moves is the writer's choice, so that recipe promises no answers.
-    for name in "${RINGS[@]:1}"; do
+    # Which arcs a balanced ring moves is the writer's choice, so those recipes promise no answers.
+    for name in ketama revert twemproxy vnodes; do
         gives_answers "$name" ring_reader locate "ring-$name.dump"
     done
 }

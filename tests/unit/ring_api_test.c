@@ -244,7 +244,7 @@ Test(ring_api, a_refused_change_changes_nothing)
     assert_refused(MMB_RING_REMOVE, NODES({"a", 0}, {"a", 0}), "named twice");
     assert_refused(MMB_RING_REMOVE, NODES({"a", 0}, {"b", 0}, {"c", 0}), "would be empty");
     assert_refused(MMB_RING_REMOVE, NULL, 0, "at least one");
-    assert_refused(MMB_RING_CREATE, NODES({"d", 1}), "adds, sets or removes");
+    assert_refused(MMB_RING_CREATE, NODES({"d", 1}), "adds or removes nodes");
 
     const mmb_ring_change_options options = {.struct_size = sizeof options, .flags = 2};
     ASSERT_STATUS(mmb_ring_change(RING, MMB_RING_ADD, NODES({"d", 1}), &options, NULL, &last_error),

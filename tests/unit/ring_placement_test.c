@@ -38,6 +38,7 @@ struct wander {
     unsigned room;
     uint32_t weights[MOST_NODES];
     bool named[MOST_NODES]; /* By the last change. */
+    bool removed;           /* By the last change. */
 };
 
 static void start(struct wander *wander, mmb_ring_scheme scheme)
@@ -70,6 +71,7 @@ static mmb_ring_outcome change_at_random(struct wander *wander)
             nodes[count++] = (mmb_node){node_name(i), wander->weights[i]};
         }
     } while (count == 0);
+    wander->removed = action == MMB_RING_REMOVE;
     return change_ring(action, nodes, count);
 }
 
@@ -112,7 +114,6 @@ static void wander_in_balance(uint64_t seed, unsigned room, weigher *weigh)
         memcpy(before, after, sizeof before);
         const double reported = change_at_random(&wander).moved;
         read_arcs(after);
-        assert_balanced(&wander, after);
 
         unsigned moved = 0;
         unsigned needless = 0;
@@ -123,6 +124,13 @@ static void wander_in_balance(uint64_t seed, unsigned room, weigher *weigh)
         }
         cr_assert_eq(needless, 0);
         cr_assert_eq(reported * MMB_ARCS, moved);
+
+        /* A removal follows the replicas, and not the shares. */
+        if (wander.removed) {
+            ASSERT_OK(mmb_ring_rebalance(RING, NULL, NULL, &last_error));
+            read_arcs(after);
+        }
+        assert_balanced(&wander, after);
     }
 }
 
@@ -333,25 +341,21 @@ Test(ring_placement, replicas_are_the_next_distinct_nodes_clockwise)
     }
 }
 
-Test(ring_placement, replica_load_is_even)
+static void assert_even_replica_load(double tolerance)
 {
     enum {
         KEYS = 1000000,
         REPLICAS = 3,
         ROOM = 40
     };
-    struct wander wander = {.random = 9, .weigh = equal, .room = ROOM};
-    start(&wander, MMB_BALANCED);
-    for (int round = 0; round < 40; round++)
-        change_at_random(&wander);
-
+    uint64_t random = 9;
     mmb_ring *ring = open_ring(0);
     const uint32_t count = ring_info(ring).node_count;
-    static double load[REPLICAS][ROOM];
-    static double heirs[ROOM]; /* Of node 0's keys. */
+    double load[REPLICAS][ROOM] = {0};
+    double heirs[ROOM] = {0}; /* Of node 0's keys. */
     for (size_t i = 0; i < KEYS; i++) {
         uint32_t nodes[REPLICAS] = {0};
-        const mmb_key key = {&(uint64_t){next_random(&wander.random) | 0x4000000000000040}, 8};
+        const mmb_key key = {&(uint64_t){next_random(&random) | 0x4000000000000040}, 8};
         (void)mmb_ring_locate_many(ring, &key, 1, REPLICAS, nodes, NULL);
         for (size_t place = 0; place < REPLICAS; place++)
             load[place][nodes[place]]++;
@@ -359,8 +363,39 @@ Test(ring_placement, replica_load_is_even)
     }
     for (uint32_t node = 0; node < count; node++) {
         for (size_t place = 0; place < REPLICAS; place++)
-            cr_assert_float_eq(load[place][node] * count / KEYS, 1, 0.04);
+            cr_assert_float_eq(load[place][node] * count / KEYS, 1, tolerance);
         cr_assert(node == 0 || fabs(heirs[node] * (count - 1) / load[0][0] - 1) < 0.5);
     }
     mmb_ring_close(ring);
+}
+
+Test(ring_placement, replica_load_is_even_as_a_ring_grows)
+{
+    create_equal_ring(RING, ring_params(MMB_BALANCED), 1);
+    for (unsigned node = 1; node < 20; node++)
+        change_ring(MMB_RING_ADD, NODES({node_name(node), 1}));
+    assert_even_replica_load(0.04);
+}
+
+/* With arcs taken singly from the runs that removals leave, the newest node has 1.5 times its part
+ * of the second replicas. */
+Test(ring_placement, replica_load_stays_even_as_nodes_are_replaced)
+{
+    create_equal_ring(RING, ring_params(MMB_BALANCED), 20);
+    for (unsigned node = 0; node < 100; node++) {
+        change_ring(MMB_RING_REMOVE, NODES({node_name(node), 0}));
+        change_ring(MMB_RING_ADD, NODES({node_name(node + 20), 1}));
+    }
+    assert_even_replica_load(0.15);
+}
+
+/* There it has four times its part. */
+Test(ring_placement, replica_load_stays_even_when_a_shrunken_ring_grows)
+{
+    mmb_node *nodes = equal_nodes(101);
+    create_ring(RING, ring_params(MMB_BALANCED), nodes, 100);
+    change_ring(MMB_RING_REMOVE, nodes, 95);
+    change_ring(MMB_RING_ADD, nodes + 100, 1);
+    assert_even_replica_load(0.2);
+    free(nodes);
 }

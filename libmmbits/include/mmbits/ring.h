@@ -54,12 +54,19 @@ typedef enum mmb_ring_action {
     MMB_RING_ADD = 2,    /* Nodes that are not in the ring. */
     MMB_RING_SET = 3,    /* New weights for nodes that are. */
     MMB_RING_REMOVE = 4, /* Weights are ignored. One node must remain. */
+    MMB_RING_ZONE = 5,   /* Balanced: new zones, from the options. Weights are ignored. */
+    /* Only in the history; each has a call of its own. */
+    MMB_RING_REVERT = 6,
+    MMB_RING_REBALANCE = 7,
 } mmb_ring_action;
 
 typedef struct mmb_ring_change_options {
     uint32_t struct_size;
     uint32_t flags;
     mmb_wait wait; /* For others who are changing the ring. Default: for ever. */
+    /* For MMB_RING_ZONE, and optional for MMB_RING_ADD: each node's zone, named like a node, or
+     * NULL or "" for none. Without the list, a node that returns has the zone that it had. */
+    const char *const *zones;
 } mmb_ring_change_options;
 #define MMB_RING_CHANGE_OPTIONS_INIT MMB_SIZED(mmb_ring_change_options)
 
@@ -72,10 +79,22 @@ typedef struct mmb_ring_outcome {
 } mmb_ring_outcome;
 
 /* Makes the next version in one transaction, which is on the disk when this returns. Changes from
- * several processes take effect one after another. `outcome` may be NULL. */
+ * several processes take effect one after another. `outcome` may be NULL.
+ *
+ * In a balanced ring, each key of a removed node goes to its next replica, and a node that returns
+ * gets its keys back. */
 MMB_API mmb_status mmb_ring_change(const char *path, mmb_ring_action action, const mmb_node *nodes,
                                    size_t count, const mmb_ring_change_options *options,
                                    mmb_ring_outcome *outcome, mmb_error *err);
+
+/* Makes the next version, with the nodes, zones and owners of an earlier one. */
+MMB_API mmb_status mmb_ring_revert(const char *path, uint64_t version,
+                                   const mmb_ring_change_options *options,
+                                   mmb_ring_outcome *outcome, mmb_error *err);
+
+/* Balanced: makes the next version, with shares as even as a new ring's. The fewest keys move. */
+MMB_API mmb_status mmb_ring_rebalance(const char *path, const mmb_ring_change_options *options,
+                                      mmb_ring_outcome *outcome, mmb_error *err);
 
 /* A snapshot of one version. */
 typedef struct mmb_ring mmb_ring;
@@ -84,6 +103,9 @@ typedef struct mmb_ring_open_options {
     uint32_t struct_size;
     uint64_t version; /* From 1. Default: the latest. */
     mmb_wait wait;    /* For a change that is under way. Default: 10 seconds. */
+    /* Names of nodes. The snapshot is what removing them in one change would give. */
+    const char *const *down;
+    size_t down_count;
 } mmb_ring_open_options;
 #define MMB_RING_OPEN_OPTIONS_INIT MMB_SIZED(mmb_ring_open_options)
 
@@ -106,6 +128,8 @@ typedef struct mmb_ring_info {
     uint32_t node_count;
     uint32_t max_replicas; /* The nodes on the circle. Ketama leaves a very light one off it. */
     uint64_t total_weight;
+    uint32_t zone_count;
+    uint32_t zoned_node_count;
 } mmb_ring_info;
 #define MMB_RING_INFO_INIT MMB_SIZED(mmb_ring_info)
 
@@ -117,6 +141,9 @@ MMB_API mmb_status mmb_ring_get_params(const mmb_ring *ring, mmb_ring_params *pa
  * another version. The name lives as long as the snapshot, and is NULL for a number of no node. */
 MMB_API mmb_node mmb_ring_node(const mmb_ring *ring, uint32_t node);
 
+/* It lives as long as the snapshot. NULL if the node has no zone, or there is no such node. */
+MMB_API const char *mmb_ring_zone(const mmb_ring *ring, uint32_t node);
+
 /* The part of the circle, and so of all keys, that a node owns: from 0 to 1. */
 MMB_API double mmb_ring_share(const mmb_ring *ring, uint32_t node);
 
@@ -125,7 +152,9 @@ MMB_API mmb_status mmb_ring_locate(const mmb_ring *ring, mmb_key key, uint32_t *
 
 #define MMB_NO_NODE UINT32_MAX
 
-/* Stores `replicas` nodes for each key: its owner, then the next distinct nodes clockwise.
+/* Stores `replicas` nodes for each key: its owner, then the next distinct nodes clockwise. With
+ * zones, no zone has a second replica until every zone has one, and so on. A node with no zone
+ * counts as a zone of its own.
  *
  * On MMB_ERR_KEY every key is still answered, each malformed one with MMB_NO_NODE, and err
  * describes the first of those. */
@@ -134,18 +163,32 @@ MMB_API mmb_status mmb_ring_locate_many(const mmb_ring *ring, const mmb_key *key
 MMB_API mmb_status mmb_ring_locate_ints(const mmb_ring *ring, const int64_t *values, size_t count,
                                         uint32_t replicas, uint32_t *nodes, mmb_error *err);
 
+/* Finds the copies of each key that change nodes from one snapshot to another. `from` gets its
+ * replicas in `before`, as from mmb_ring_locate_many. In the same place, `to` gets MMB_NO_NODE if
+ * that node keeps its copy, and otherwise the node of `after` that takes the copy over.
+ *
+ * MMB_ERR_MISMATCH if the rings have different key rules. */
+MMB_API mmb_status mmb_ring_moves_many(const mmb_ring *before, const mmb_ring *after,
+                                       const mmb_key *keys, size_t count, uint32_t replicas,
+                                       uint32_t *from, uint32_t *to, mmb_error *err);
+MMB_API mmb_status mmb_ring_moves_ints(const mmb_ring *before, const mmb_ring *after,
+                                       const int64_t *values, size_t count, uint32_t replicas,
+                                       uint32_t *from, uint32_t *to, mmb_error *err);
+
 /* How a version came about. It is valid only during the callback. */
 typedef struct mmb_ring_event {
     uint64_t version;
     mmb_ring_action action;
     int64_t time; /* In seconds since 1970, UTC. */
     double moved; /* As in mmb_ring_outcome; 0 for version 1. */
-    /* The nodes that the change named, in name order. A removed one has the weight 0. */
+    /* The nodes that the change named, in name order. The weight is 0 if it set none. */
     const mmb_node *changed;
     uint32_t changed_count;
-    uint32_t node_count; /* After the change. */
-    bool full_copy;      /* The record holds the whole ring, and not only what changed. */
-    mmb_key record;      /* As stored; format-spec describes it. */
+    uint32_t node_count;      /* After the change. */
+    bool full_copy;           /* The record holds the whole ring, and not only what changed. */
+    mmb_key record;           /* As stored; format-spec describes it. */
+    const char *const *zones; /* Of the changed nodes, each NULL for none. */
+    uint64_t reverted_to;     /* For MMB_RING_REVERT; otherwise 0. */
 } mmb_ring_event;
 typedef void mmb_ring_event_callback(void *context, const mmb_ring_event *event);
 

@@ -7,18 +7,25 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct claim {
+enum {
+    LONGEST_CUT = 64 /* In arcs. */
+};
+
+struct share {
     int64_t deficit; /* The exact share less the quota, in arcs times the total weight. */
     uint32_t held;
     uint32_t quota;
     uint32_t most;
+    int32_t cuts; /* That its runs of arcs may still get. */
 };
 
 struct workspace {
-    struct claim claims[MMB_MAX_NODES];
-    struct claim *heap[MMB_MAX_NODES]; /* Those that may have more, the most deserving first. */
+    struct share shares[MMB_MAX_NODES];
+    struct share *heap[MMB_MAX_NODES]; /* Those that may have more, the most deserving first. */
     uint32_t heap_size;
     uint16_t order[MMB_ARCS];
+    uint16_t givers[MMB_ARCS];
+    bool joins_previous[MMB_ARCS]; /* A freed arc that goes to the same node as that one. */
 };
 
 void mmb_arcs_renumber(uint16_t owners[MMB_ARCS], const uint16_t *renumbered)
@@ -28,7 +35,7 @@ void mmb_arcs_renumber(uint16_t owners[MMB_ARCS], const uint16_t *renumbered)
 }
 
 /* Between equals, letting a node keep an arc saves a move. */
-static bool deserves_more(const struct claim *a, const struct claim *b)
+static bool deserves_more(const struct share *a, const struct share *b)
 {
     if (a->deficit != b->deficit)
         return a->deficit > b->deficit;
@@ -39,13 +46,13 @@ static bool deserves_more(const struct claim *a, const struct claim *b)
 
 static void sift_down(struct workspace *work, uint32_t at)
 {
-    struct claim **heap = work->heap;
+    struct share **heap = work->heap;
     for (uint32_t child; (child = 2 * at + 1) < work->heap_size; at = child) {
         if (child + 1 < work->heap_size && deserves_more(heap[child + 1], heap[child]))
             child++;
         if (!deserves_more(heap[child], heap[at]))
             return;
-        struct claim *parent = heap[at];
+        struct share *parent = heap[at];
         heap[at] = heap[child];
         heap[child] = parent;
     }
@@ -53,25 +60,22 @@ static void sift_down(struct workspace *work, uint32_t at)
 
 /* The nodes that a change does not name may only lose arcs if the total weight rose, and only gain
  * if it fell. Rounding alone would have some do each, and so trade arcs among themselves. */
-static uint32_t open_claims(struct workspace *work, const mmb_roster *after,
-                            const mmb_roster *changes, uint64_t weight_before, uint64_t total)
+static uint32_t open_shares(struct workspace *work, const mmb_sharing *sharing, uint64_t total)
 {
+    const mmb_roster *after = sharing->after;
+    const uint64_t weight_before = sharing->weight_before;
     uint32_t granted = 0;
-    const mmb_member *change = changes->members;
-    const mmb_member *end = change + changes->count;
     for (uint32_t i = 0; i < after->count; i++) {
         const mmb_member *member = &after->members[i];
-        while (change < end && strcmp(change->name, member->name) < 0)
-            change++;
-        const bool named = change < end && strcmp(change->name, member->name) == 0;
+        const bool named = mmb_roster_find(sharing->named, member->name) != MMB_GONE;
 
-        struct claim *claim = &work->claims[i];
-        claim->quota = named || total > weight_before ? 1 : claim->held;
-        claim->most = named || total < weight_before ? MMB_ARCS : claim->held;
-        claim->deficit = (int64_t)member->weight * MMB_ARCS - (int64_t)(claim->quota * total);
-        granted += claim->quota;
-        if (claim->quota < claim->most)
-            work->heap[work->heap_size++] = claim;
+        struct share *share = &work->shares[i];
+        share->quota = named || total > weight_before ? 1 : share->held;
+        share->most = named || total < weight_before ? MMB_ARCS : share->held;
+        share->deficit = (int64_t)member->weight * MMB_ARCS - (int64_t)(share->quota * total);
+        granted += share->quota;
+        if (share->quota < share->most)
+            work->heap[work->heap_size++] = share;
     }
     return granted;
 }
@@ -82,7 +86,7 @@ static void grant_quotas(struct workspace *work, uint32_t granted, uint64_t tota
     for (uint32_t at = work->heap_size / 2; at-- > 0;)
         sift_down(work, at);
     for (; granted < MMB_ARCS; granted++) {
-        struct claim *first = work->heap[0];
+        struct share *first = work->heap[0];
         first->deficit -= (int64_t)total;
         if (++first->quota == first->most)
             work->heap[0] = work->heap[--work->heap_size];
@@ -91,34 +95,92 @@ static void grant_quotas(struct workspace *work, uint32_t granted, uint64_t tota
 }
 
 /* Random order scatters a node's arcs, so that its keys' replicas spread over all the others. */
-static void hand_over(struct workspace *work, uint16_t owners[MMB_ARCS], uint64_t seed)
+static void shuffle_arcs(struct workspace *work, uint64_t seed)
 {
     for (uint32_t i = 0; i < MMB_ARCS; i++) {
         const uint64_t other = mmb_reduce(mmb_next_random(&seed), i + 1);
         work->order[i] = work->order[other];
         work->order[other] = (uint16_t)i;
     }
+}
 
-    struct claim *claims = work->claims;
-    uint16_t taker = 0;
+static void hand_back(struct workspace *work, uint16_t owners[MMB_ARCS], const uint16_t *claimants)
+{
     for (uint32_t i = 0; i < MMB_ARCS; i++) {
-        uint16_t *owner = &owners[work->order[i]];
-        if (*owner != MMB_GONE) {
-            if (claims[*owner].held <= claims[*owner].quota)
-                continue;
-            claims[*owner].held--;
+        const uint16_t arc = work->order[i];
+        if (claimants[arc] == MMB_GONE)
+            continue;
+        struct share *giver = &work->shares[owners[arc]];
+        struct share *taker = &work->shares[claimants[arc]];
+        if (giver->held > giver->quota && taker->held < taker->quota) {
+            giver->held--;
+            taker->held++;
+            owners[arc] = claimants[arc];
         }
-        while (claims[taker].held >= claims[taker].quota)
-            taker++;
-        claims[taker].held++;
-        *owner = taker;
     }
 }
 
-mmb_status mmb_arcs_rebalance(uint16_t owners[MMB_ARCS], const mmb_roster *after,
-                              const mmb_roster *changes, uint64_t weight_before, uint64_t seed,
+static bool has_surplus(const struct workspace *work, uint16_t node)
+{
+    return node != MMB_GONE && work->shares[node].held > work->shares[node].quota;
+}
+
+/* Chance alone puts some of a node's arcs side by side. Those pairs, and a margin, stay. */
+static void count_cuts(struct workspace *work, const uint16_t owners[MMB_ARCS], uint32_t node_count)
+{
+    for (struct share *share = work->shares; share < work->shares + node_count; share++)
+        share->cuts = -(int32_t)((uint64_t)share->held * share->held / MMB_ARCS + share->held / 64);
+    for (uint32_t arc = 0; arc < MMB_ARCS; arc++)
+        if (owners[arc] != MMB_GONE && owners[arc] == owners[(uint16_t)(arc + 1)])
+            work->shares[owners[arc]].cuts++;
+}
+
+/* Removals join arcs into runs, and this cuts them again. Single arcs from the middle of runs would
+ * make their new owner the next replica of far more keys than it owns. It frees the end of a run,
+ * since the start is what a removed node would return to. */
+static void cut_runs(struct workspace *work, uint16_t owners[MMB_ARCS])
+{
+    memcpy(work->givers, owners, sizeof work->givers);
+    for (uint32_t i = 0; i < MMB_ARCS; i++) {
+        const uint16_t first = work->order[i];
+        const uint16_t giver = work->givers[first];
+        if (work->givers[(uint16_t)(first - 1)] != giver || !has_surplus(work, giver) ||
+            work->shares[giver].cuts-- <= 0)
+            continue;
+        work->joins_previous[first] = false;
+        for (uint16_t arc = first, length = 0;
+             length < LONGEST_CUT && owners[arc] == giver && has_surplus(work, giver);
+             arc++, length++) {
+            work->shares[giver].held--;
+            work->joins_previous[arc] = arc != first;
+            owners[arc] = MMB_GONE;
+        }
+    }
+}
+
+static void hand_over(struct workspace *work, uint16_t owners[MMB_ARCS])
+{
+    struct share *shares = work->shares;
+    uint16_t taker = 0;
+    for (uint32_t i = 0; i < MMB_ARCS; i++) {
+        uint16_t arc = work->order[i];
+        if (has_surplus(work, owners[arc]))
+            shares[owners[arc]].held--;
+        else if (owners[arc] != MMB_GONE || work->joins_previous[arc])
+            continue;
+        do {
+            while (shares[taker].held >= shares[taker].quota)
+                taker++;
+            shares[taker].held++;
+            owners[arc++] = taker;
+        } while (work->joins_previous[arc]);
+    }
+}
+
+mmb_status mmb_arcs_share_out(uint16_t owners[MMB_ARCS], const mmb_sharing *sharing,
                               const char *path, mmb_error *err)
 {
+    const mmb_roster *after = sharing->after;
     const uint64_t total = mmb_total_weight(after);
     for (uint32_t i = 0; i < after->count; i++)
         if ((uint64_t)after->members[i].weight * MMB_ARCS < total)
@@ -132,16 +194,37 @@ mmb_status mmb_arcs_rebalance(uint16_t owners[MMB_ARCS], const mmb_roster *after
         return MMB_FAIL_MEMORY(err);
     for (size_t arc = 0; arc < MMB_ARCS; arc++)
         if (owners[arc] != MMB_GONE)
-            work->claims[owners[arc]].held++;
+            work->shares[owners[arc]].held++;
 
-    /* Every version that this library writes gives each node an arc, so that the claims fit. */
-    const uint32_t granted = open_claims(work, after, changes, weight_before, total);
+    /* Every version that this library writes gives each node an arc, so that the quotas fit. */
+    const uint32_t granted = open_shares(work, sharing, total);
     if (granted <= MMB_ARCS) {
         grant_quotas(work, granted, total);
-        hand_over(work, owners, seed);
+        shuffle_arcs(work, ~sharing->seed);
+        if (sharing->claimants)
+            hand_back(work, owners, sharing->claimants);
+        count_cuts(work, owners, after->count);
+        cut_runs(work, owners);
+        shuffle_arcs(work, sharing->seed);
+        hand_over(work, owners);
     }
     free(work);
     if (granted > MMB_ARCS)
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: a node has no arc", path);
     return MMB_OK;
+}
+
+bool mmb_arcs_give_back(uint16_t owners[MMB_ARCS], const uint16_t claimants[MMB_ARCS],
+                        uint32_t node_count)
+{
+    bool owns_arc[MMB_MAX_NODES] = {0};
+    for (size_t arc = 0; arc < MMB_ARCS; arc++)
+        owns_arc[claimants[arc] != MMB_GONE ? claimants[arc] : owners[arc]] = true;
+    if (memchr(owns_arc, false, node_count))
+        return false;
+
+    for (size_t arc = 0; arc < MMB_ARCS; arc++)
+        if (claimants[arc] != MMB_GONE)
+            owners[arc] = claimants[arc];
+    return true;
 }

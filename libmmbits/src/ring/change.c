@@ -2,8 +2,9 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/structs.h"
+#include "ring/failover.h"
 #include "ring/points.h"
-#include "ring/replay.h"
+#include "ring/returns.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -17,6 +18,8 @@ struct change {
     const char *path;
     mmb_ring_params params;
     mmb_replay *before;
+    mmb_replay *target; /* Of a revert. */
+    mmb_return returning;
 
     mmb_ring_record record;
     mmb_roster after;
@@ -29,6 +32,7 @@ struct change {
 static void free_change(struct change *change)
 {
     mmb_replay_free(change->before);
+    mmb_replay_free(change->target);
     mmb_roster_free(&change->record.changes);
     mmb_roster_free(&change->after);
     free((void *)change->encoded.data);
@@ -37,7 +41,8 @@ static void free_change(struct change *change)
 
 static uint32_t first_rank(const struct change *change, mmb_ring_action action)
 {
-    if (change->params.scheme != MMB_KETAMA || action == MMB_RING_SET || action == MMB_RING_REMOVE)
+    if (change->params.scheme != MMB_KETAMA ||
+        (action != MMB_RING_CREATE && action != MMB_RING_ADD))
         return 0;
     const mmb_roster *roster = &change->before->roster;
     uint64_t last = 0;
@@ -46,20 +51,94 @@ static uint32_t first_rank(const struct change *change, mmb_ring_action action)
     return (uint32_t)last + 1;
 }
 
+/* A removal's record names the zone too, so that the node can return to it. */
+static void copy_zones(mmb_roster *changes, const mmb_roster *source)
+{
+    for (uint32_t i = 0; i < changes->count; i++) {
+        mmb_member *change = &changes->members[i];
+        change->zone = source->members[mmb_roster_find(source, change->name)].zone;
+    }
+}
+
+static mmb_status change_nodes(struct change *change, const mmb_ring_request *request,
+                               const mmb_ledger *ledger, mmb_error *err)
+{
+    const mmb_ring_action action = request->action;
+    mmb_replay *before = change->before;
+    mmb_roster *changes = &change->record.changes;
+
+    if (action != MMB_RING_REBALANCE)
+        MMB_TRY(mmb_roster_import(changes, request, first_rank(change, action), change->path, err));
+    if (!before->balanced && mmb_needs_arcs(&change->record))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: only a balanced ring %s; a %s ring must agree with another program",
+                        change->path, action == MMB_RING_REBALANCE ? "rebalances" : "has zones",
+                        mmb_ring_scheme_name(change->params.scheme));
+    MMB_TRY(mmb_roster_apply(&before->roster, action, changes, &change->after, before->renumbered,
+                             change->path, err));
+
+    if (action == MMB_RING_REMOVE)
+        copy_zones(changes, &before->roster);
+    if (action == MMB_RING_ADD && before->balanced) {
+        MMB_TRY(mmb_find_return(ledger, changes, &change->after, !request->zones,
+                                &change->returning, err));
+        copy_zones(changes, &change->after);
+    }
+    return MMB_OK;
+}
+
+static mmb_status revert_nodes(struct change *change, const mmb_ledger *ledger, mmb_error *err)
+{
+    MMB_TRY(mmb_replay_load(ledger, change->record.reverted_to, &change->target, err));
+    change->after = change->target->roster;
+    change->target->roster = (mmb_roster){0};
+    mmb_roster_match(&change->before->roster, &change->after, change->before->renumbered);
+    return MMB_OK;
+}
+
+/* The owners come as they were, with their new numbers. */
+static mmb_status choose_owners(struct change *change, mmb_error *err)
+{
+    const mmb_replay *before = change->before;
+    const mmb_return *returning = &change->returning;
+    mmb_sharing sharing = {.after = &change->after,
+                           .named = &change->record.changes,
+                           .weight_before = mmb_total_weight(&before->roster),
+                           .seed = change->record.version};
+
+    switch (change->record.action) {
+    case MMB_RING_REMOVE:
+        return mmb_fail_over(before, before->renumbered, change->owners, err);
+    case MMB_RING_REVERT:
+        memcpy(change->owners, change->target->owners, sizeof change->owners);
+        return MMB_OK;
+    case MMB_RING_ZONE:
+        return MMB_OK;
+    case MMB_RING_ADD:
+        if (returning->fair &&
+            mmb_arcs_give_back(change->owners, returning->claimants, change->after.count))
+            return MMB_OK;
+        sharing.claimants = returning->claimants;
+        break;
+    case MMB_RING_REBALANCE:
+        sharing.named = &change->after;
+        break;
+    case MMB_RING_CREATE:
+    case MMB_RING_SET:
+        break;
+    }
+    return mmb_arcs_share_out(change->owners, &sharing, change->path, err);
+}
+
 static mmb_status move_arcs(struct change *change, mmb_error *err)
 {
-    mmb_replay *before = change->before;
-    if (before->version == 0)
-        memset(before->owners, 0xFF, sizeof before->owners);
-    else
-        mmb_arcs_renumber(before->owners, before->renumbered);
+    const mmb_replay *before = change->before;
+    for (uint32_t arc = 0; arc < MMB_ARCS; arc++)
+        change->owners[arc] = before->version ? before->renumbered[before->owners[arc]] : MMB_GONE;
+    MMB_TRY(choose_owners(change, err));
 
-    memcpy(change->owners, before->owners, sizeof change->owners);
-    MMB_TRY(mmb_arcs_rebalance(change->owners, &change->after, &change->record.changes,
-                               mmb_total_weight(&before->roster), change->record.version,
-                               change->path, err));
     for (uint32_t arc = 0; before->version > 0 && arc < MMB_ARCS; arc++)
-        if (change->owners[arc] != before->owners[arc])
+        if (change->owners[arc] != before->renumbered[before->owners[arc]])
             change->moves[change->move_count++] =
                 (mmb_arc_move){(uint16_t)arc, change->owners[arc]};
     change->record.moved = change->move_count * MMB_ARC_POSITIONS;
@@ -97,7 +176,8 @@ static mmb_status encode(struct change *change, mmb_error *err)
     size_t since_full = mmb_ring_record_size(&brief);
     for (size_t i = 1; i < before->record_count; i++)
         since_full += before->records[i].size;
-    const bool due = before->version == 0 || since_full > mmb_ring_record_size(&full) ||
+    const bool due = before->version == 0 || change->target ||
+                     since_full > mmb_ring_record_size(&full) ||
                      before->record_count >= MOST_VERSIONS_PER_FULL_COPY;
 
     const mmb_ring_record *record = due ? &full : &brief;
@@ -110,18 +190,17 @@ static mmb_status encode(struct change *change, mmb_error *err)
     return MMB_OK;
 }
 
-static mmb_status work_out(struct change *change, mmb_ring_action action, const mmb_node *nodes,
-                           size_t count, mmb_error *err)
+/* There is no ledger before version 1. */
+static mmb_status work_out(struct change *change, const mmb_ring_request *request,
+                           const mmb_ledger *ledger, mmb_error *err)
 {
-    mmb_replay *before = change->before;
-    mmb_ring_record *record = &change->record;
-    *record =
-        (mmb_ring_record){.version = before->version + 1, .action = action, .time = time(NULL)};
-    MMB_TRY(mmb_roster_import(&record->changes, action, nodes, count, first_rank(change, action),
-                              change->path, err));
-    MMB_TRY(mmb_roster_apply(&before->roster, action, &record->changes, &change->after,
-                             before->renumbered, change->path, err));
-    MMB_TRY(before->balanced ? move_arcs(change, err) : move_points(change, err));
+    change->record = (mmb_ring_record){.version = change->before->version + 1,
+                                       .action = request->action,
+                                       .time = time(NULL),
+                                       .reverted_to = request->reverted_to};
+    MMB_TRY(request->action == MMB_RING_REVERT ? revert_nodes(change, ledger, err)
+                                               : change_nodes(change, request, ledger, err));
+    MMB_TRY(change->before->balanced ? move_arcs(change, err) : move_points(change, err));
     return encode(change, err);
 }
 
@@ -134,7 +213,8 @@ static mmb_status create(struct change *change, const mmb_ring_params *params,
     if (fault)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: %s", change->path, fault);
     MMB_TRY(mmb_replay_new(change->params.scheme, change->path, &change->before, err));
-    MMB_TRY(work_out(change, MMB_RING_CREATE, nodes, count, err));
+    const mmb_ring_request request = {.action = MMB_RING_CREATE, .nodes = nodes, .count = count};
+    MMB_TRY(work_out(change, &request, NULL, err));
     return mmb_ledger_create(change->path, &change->params, change->encoded, err);
 }
 
@@ -150,23 +230,28 @@ mmb_status mmb_ring_create(const char *path, const mmb_ring_params *params, cons
     return status;
 }
 
-static mmb_status load_latest(struct change *change, const mmb_ledger *ledger, mmb_error *err)
+static mmb_status extend(struct change *change, const mmb_ring_request *request, mmb_ledger *ledger,
+                         bool stores, mmb_error *err)
 {
     change->params = ledger->head.params;
-    MMB_TRY(mmb_replay_new(change->params.scheme, change->path, &change->before, err));
-    MMB_TRY(mmb_replay_fetch_for(change->before, ledger, ledger->head.latest, err));
-    return mmb_replay_play(change->before, NULL, NULL, err);
+    MMB_TRY(mmb_replay_load(ledger, ledger->head.latest, &change->before, err));
+    MMB_TRY(work_out(change, request, ledger, err));
+    ledger->head.extended |= mmb_is_extended(&change->record);
+    return stores ? mmb_ledger_append(ledger, change->encoded, err) : MMB_OK;
 }
 
-mmb_status mmb_ring_change(const char *path, mmb_ring_action action, const mmb_node *nodes,
-                           size_t count, const mmb_ring_change_options *options,
-                           mmb_ring_outcome *outcome, mmb_error *err)
+static mmb_status make_version(const char *path, mmb_ring_request request,
+                               const mmb_ring_change_options *options, mmb_ring_outcome *outcome,
+                               mmb_error *err)
 {
     mmb_ring_change_options chosen;
     MMB_TRY(mmb_import_struct(&chosen, sizeof chosen, options, "mmb_ring_change_options", err));
     MMB_TRY(mmb_check_flags(chosen.flags, MMB_RING_DRY_RUN, "mmb_ring_change_options", err));
-    if (action != MMB_RING_ADD && action != MMB_RING_SET && action != MMB_RING_REMOVE)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a change adds, sets or removes nodes", path);
+    request.zones = chosen.zones;
+    if (request.action != MMB_RING_ADD && (request.action == MMB_RING_ZONE) != !!request.zones)
+        return MMB_FAIL(
+            err, MMB_ERR_ARGUMENT,
+            "%s: MMB_RING_ZONE needs a list of zones, and only MMB_RING_ADD takes one too", path);
     struct change *change = calloc(1, sizeof *change);
     if (!change)
         return MMB_FAIL_MEMORY(err);
@@ -176,17 +261,37 @@ mmb_status mmb_ring_change(const char *path, mmb_ring_action action, const mmb_n
     const bool stores = !(chosen.flags & MMB_RING_DRY_RUN);
     mmb_status status = mmb_ledger_open(&ledger, path, stores, chosen.wait, err);
     if (status == MMB_OK)
-        status = load_latest(change, &ledger, err);
-    if (!stores)
-        mmb_ledger_release(&ledger);
-    if (status == MMB_OK)
-        status = work_out(change, action, nodes, count, err);
-    if (status == MMB_OK && stores)
-        status = mmb_ledger_append(&ledger, change->encoded, err);
+        status = extend(change, &request, &ledger, stores, err);
     if (status == MMB_OK && outcome)
         *outcome =
             (mmb_ring_outcome){change->record.version, mmb_circle_share(change->record.moved)};
     mmb_ledger_close(&ledger);
     free_change(change);
     return status;
+}
+
+mmb_status mmb_ring_change(const char *path, mmb_ring_action action, const mmb_node *nodes,
+                           size_t count, const mmb_ring_change_options *options,
+                           mmb_ring_outcome *outcome, mmb_error *err)
+{
+    if (action < MMB_RING_ADD || action > MMB_RING_ZONE)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: a change adds or removes nodes, or sets their weights or zones", path);
+    const mmb_ring_request request = {.action = action, .nodes = nodes, .count = count};
+    return make_version(path, request, options, outcome, err);
+}
+
+mmb_status mmb_ring_revert(const char *path, uint64_t version,
+                           const mmb_ring_change_options *options, mmb_ring_outcome *outcome,
+                           mmb_error *err)
+{
+    const mmb_ring_request request = {.action = MMB_RING_REVERT, .reverted_to = version};
+    return make_version(path, request, options, outcome, err);
+}
+
+mmb_status mmb_ring_rebalance(const char *path, const mmb_ring_change_options *options,
+                              mmb_ring_outcome *outcome, mmb_error *err)
+{
+    const mmb_ring_request request = {.action = MMB_RING_REBALANCE};
+    return make_version(path, request, options, outcome, err);
 }

@@ -57,7 +57,9 @@ static void name_nodes(const mmb_ring *ring, const uint64_t *stops, size_t count
                        uint32_t *nodes)
 {
     const bool balanced = ring->state->balanced;
-    if (replicas > 1)
+    if (replicas > 1 && ring->zones.count > 0)
+        mmb_zones_walk(&ring->zones, ring->state->owners, stops, count, replicas, nodes);
+    else if (replicas > 1)
         walk(ring, stops, count, replicas, nodes);
     else
         for (size_t i = 0; i < count; i++)
@@ -78,8 +80,8 @@ static mmb_status check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_er
     return MMB_OK;
 }
 
-static mmb_status locate(const mmb_ring *ring, mmb_batch batch, uint32_t replicas, uint32_t *nodes,
-                         mmb_error *err)
+mmb_status mmb_locate_batch(const mmb_ring *ring, mmb_batch batch, uint32_t replicas,
+                            uint32_t *nodes, mmb_error *err)
 {
     const mmb_key_rule rule = ring->ledger.head.params.keys;
     MMB_TRY(mmb_check_batch(rule, batch, err));
@@ -105,7 +107,7 @@ static mmb_status locate(const mmb_ring *ring, mmb_batch batch, uint32_t replica
 __attribute__((noinline)) static mmb_status locate_one(const mmb_ring *ring, mmb_key key,
                                                        uint32_t *node, mmb_error *err)
 {
-    return locate(ring, mmb_key_batch(&key, 1), 1, node, err);
+    return mmb_locate_batch(ring, mmb_key_batch(&key, 1), 1, node, err);
 }
 
 __attribute__((flatten)) mmb_status mmb_ring_locate(const mmb_ring *ring, mmb_key key,
@@ -125,11 +127,11 @@ __attribute__((flatten)) mmb_status mmb_ring_locate(const mmb_ring *ring, mmb_ke
 mmb_status mmb_ring_locate_many(const mmb_ring *ring, const mmb_key *keys, size_t count,
                                 uint32_t replicas, uint32_t *nodes, mmb_error *err)
 {
-    return locate(ring, mmb_key_batch(keys, count), replicas, nodes, err);
+    return mmb_locate_batch(ring, mmb_key_batch(keys, count), replicas, nodes, err);
 }
 
 mmb_status mmb_ring_locate_ints(const mmb_ring *ring, const int64_t *values, size_t count,
                                 uint32_t replicas, uint32_t *nodes, mmb_error *err)
 {
-    return locate(ring, mmb_value_batch(values, count), replicas, nodes, err);
+    return mmb_locate_batch(ring, mmb_value_batch(values, count), replicas, nodes, err);
 }

@@ -11,6 +11,7 @@
 typedef struct mmb_ring_head {
     mmb_ring_params params;
     uint64_t latest;
+    bool extended; /* Some record is, so readers that know no such record must keep out. */
 } mmb_ring_head;
 
 /* Fills in the defaults. Returns what is wrong with the parameters, or NULL. */
@@ -27,6 +28,7 @@ typedef struct mmb_ring_record {
     mmb_ring_action action;
     int64_t time;
     uint64_t moved; /* Of the circle's 2^32 positions. */
+    uint64_t reverted_to;
     mmb_roster changes;
     mmb_roster nodes; /* Only in a full copy. */
     /* Balanced: in a full copy, every arc's owner. Otherwise, mmb_arc_move for each that moved. */
@@ -47,6 +49,12 @@ static inline double mmb_circle_share(uint64_t positions)
 {
     return (double)positions / 0x1p32;
 }
+
+/* Whether it has an action after MMB_RING_REMOVE, or a node in a zone. */
+bool mmb_is_extended(const mmb_ring_record *record);
+
+/* Whether it has zones or rebalances, which the schemes of other programs do not allow. */
+bool mmb_needs_arcs(const mmb_ring_record *record);
 
 size_t mmb_ring_record_size(const mmb_ring_record *record);
 void mmb_ring_record_encode(const mmb_ring_record *record, uint8_t *bytes);

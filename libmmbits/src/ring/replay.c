@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,13 +47,24 @@ mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64
     return MMB_OK;
 }
 
+mmb_status mmb_replay_read_record(const mmb_ledger *ledger, uint64_t version,
+                                  mmb_ring_record *record, mmb_error *err)
+{
+    mmb_key stored;
+    *record = (mmb_ring_record){0};
+    MMB_TRY(mmb_ledger_get(ledger, version, &stored, err));
+    return mmb_ring_record_decode(stored, version, record, ledger->path, err);
+}
+
 mmb_status mmb_replay_fetch_for(mmb_replay *replay, const mmb_ledger *ledger, uint64_t version,
                                 mmb_error *err)
 {
-    mmb_key stored;
+    if (version == 0 || version > ledger->head.latest)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: there is no version %" PRIu64 "; the latest is %" PRIu64, ledger->path,
+                        version, ledger->head.latest);
     mmb_ring_record record;
-    MMB_TRY(mmb_ledger_get(ledger, version, &stored, err));
-    const mmb_status status = mmb_ring_record_decode(stored, version, &record, replay->path, err);
+    const mmb_status status = mmb_replay_read_record(ledger, version, &record, err);
     mmb_ring_record_free(&record);
     MMB_TRY(status);
     return mmb_replay_fetch(replay, ledger, record.base, version, err);
@@ -63,6 +75,7 @@ static bool same_members(const mmb_roster *a, const mmb_roster *b)
     bool same = a->count == b->count;
     for (uint32_t i = 0; same && i < a->count; i++)
         same = strcmp(a->members[i].name, b->members[i].name) == 0 &&
+               strcmp(a->members[i].zone, b->members[i].zone) == 0 &&
                a->members[i].weight == b->members[i].weight &&
                a->members[i].rank == b->members[i].rank;
     return same;
@@ -70,11 +83,12 @@ static bool same_members(const mmb_roster *a, const mmb_roster *b)
 
 static mmb_status play_nodes(mmb_replay *replay, mmb_ring_record *record, mmb_error *err)
 {
-    /* A full copy needs nothing before it, but must agree with whatever was played. */
+    /* A full copy needs nothing before it, but must agree with whatever was played, unless it is a
+     * revert. */
     const bool full = mmb_is_full_copy(record);
     mmb_roster next = {0};
     mmb_status status = MMB_OK;
-    if (full && replay->version + 1 != record->version) {
+    if (full && (replay->version + 1 != record->version || record->action == MMB_RING_REVERT)) {
         next = record->nodes;
         record->nodes = (mmb_roster){0};
     } else {
@@ -123,6 +137,9 @@ static mmb_status play(mmb_replay *replay, mmb_key bytes, uint64_t version, mmb_
                        mmb_error *err)
 {
     MMB_TRY(mmb_ring_record_decode(bytes, version, record, replay->path, err));
+    if (!replay->balanced && mmb_needs_arcs(record))
+        return mmb_version_damaged(version, "is of a kind that only a balanced ring has",
+                                   replay->path, err);
     MMB_TRY(play_nodes(replay, record, err));
     if (!play_arcs(replay, record))
         return mmb_version_damaged(version, "has malformed arcs", replay->path, err);
@@ -135,20 +152,28 @@ static mmb_status tell(const mmb_replay *replay, const mmb_ring_record *record, 
                        mmb_ring_event_callback *visit, void *context, mmb_error *err)
 {
     const mmb_roster *changes = &record->changes;
-    mmb_node *changed = calloc(changes->count, sizeof *changed);
+    struct {
+        mmb_node nodes[MMB_MAX_NODES];
+        const char *zones[MMB_MAX_NODES];
+    } *changed = malloc(sizeof *changed);
     if (!changed)
         return MMB_FAIL_MEMORY(err);
-    for (uint32_t i = 0; i < changes->count; i++)
-        changed[i] = (mmb_node){changes->members[i].name, changes->members[i].weight};
+    for (uint32_t i = 0; i < changes->count; i++) {
+        const mmb_member *member = &changes->members[i];
+        changed->nodes[i] = (mmb_node){member->name, member->weight};
+        changed->zones[i] = member->zone[0] ? member->zone : NULL;
+    }
     visit(context, &(mmb_ring_event){.version = record->version,
                                      .action = record->action,
                                      .time = record->time,
                                      .moved = mmb_circle_share(record->moved),
-                                     .changed = changed,
+                                     .changed = changed->nodes,
                                      .changed_count = changes->count,
                                      .node_count = replay->roster.count,
                                      .full_copy = mmb_is_full_copy(record),
-                                     .record = bytes});
+                                     .record = bytes,
+                                     .zones = changed->zones,
+                                     .reverted_to = record->reverted_to});
     free(changed);
     return MMB_OK;
 }
@@ -165,6 +190,14 @@ mmb_status mmb_replay_play(mmb_replay *replay, mmb_ring_event_callback *visit, v
         mmb_ring_record_free(&record);
     }
     return status;
+}
+
+mmb_status mmb_replay_load(const mmb_ledger *ledger, uint64_t version, mmb_replay **replay,
+                           mmb_error *err)
+{
+    MMB_TRY(mmb_replay_new(ledger->head.params.scheme, ledger->path, replay, err));
+    MMB_TRY(mmb_replay_fetch_for(*replay, ledger, version, err));
+    return mmb_replay_play(*replay, NULL, NULL, err);
 }
 
 mmb_status mmb_ring_history(const char *path, mmb_ring_event_callback *visit, void *context,

@@ -26,6 +26,38 @@ uint64_t mmb_total_weight(const mmb_roster *roster)
     return total;
 }
 
+uint32_t mmb_count_zoned(const mmb_roster *roster)
+{
+    uint32_t zoned = 0;
+    for (uint32_t i = 0; i < roster->count; i++)
+        zoned += roster->members[i].zone[0] != '\0';
+    return zoned;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const mmb_member *)a)->name, ((const mmb_member *)b)->name);
+}
+
+uint16_t mmb_roster_find(const mmb_roster *roster, const char *name)
+{
+    const mmb_member *found = bsearch(&(mmb_member){.name = name}, roster->members, roster->count,
+                                      sizeof *roster->members, compare_names);
+    return found ? (uint16_t)(found - roster->members) : MMB_GONE;
+}
+
+void mmb_roster_match(const mmb_roster *before, const mmb_roster *after, uint16_t *renumbered)
+{
+    for (uint32_t old = 0, next = 0; old < before->count;) {
+        const int order =
+            next < after->count ? compare_names(&before->members[old], &after->members[next]) : -1;
+        if (order <= 0)
+            renumbered[old++] = order == 0 ? (uint16_t)next : MMB_GONE;
+        if (order >= 0)
+            next++;
+    }
+}
+
 /* A name has to serve as a file name, in a list joined by commas, and in NAME=WEIGHT. */
 const char *mmb_name_fault(const char *name)
 {
@@ -45,19 +77,24 @@ const char *mmb_name_fault(const char *name)
     return NULL;
 }
 
-static mmb_status check_node(mmb_node node, mmb_ring_action action, const char *path,
-                             mmb_error *err)
+static mmb_status check_name(const char *name, const char *of, const char *path, mmb_error *err)
 {
-    const char *name = node.name ? node.name : "";
     const char *fault = mmb_name_fault(name);
     if (fault)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: the node name '%s' %s", path,
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: the %s name '%s' %s", path, of,
                         mmb_excerpt_of(name, strlen(name)).text, fault);
-    if (action != MMB_RING_REMOVE && (node.weight == 0 || node.weight > MMB_MAX_WEIGHT))
+    return MMB_OK;
+}
+
+static mmb_status check_member(const mmb_member *member, mmb_ring_action action, const char *path,
+                               mmb_error *err)
+{
+    MMB_TRY(check_name(member->name, "node", path, err));
+    if (mmb_sets_weights(action) && (member->weight == 0 || member->weight > MMB_MAX_WEIGHT))
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: the weight of '%s' is %" PRIu32 ", and must be from 1 to %d", path,
-                        name, node.weight, MMB_MAX_WEIGHT);
-    return MMB_OK;
+                        member->name, member->weight, MMB_MAX_WEIGHT);
+    return member->zone[0] ? check_name(member->zone, "zone", path, err) : MMB_OK;
 }
 
 static mmb_status too_many(size_t count, const char *path, mmb_error *err)
@@ -66,14 +103,10 @@ static mmb_status too_many(size_t count, const char *path, mmb_error *err)
                     count, MMB_MAX_NODES);
 }
 
-static int compare_names(const void *a, const void *b)
+mmb_status mmb_roster_import(mmb_roster *changes, const mmb_ring_request *request,
+                             uint32_t first_rank, const char *path, mmb_error *err)
 {
-    return strcmp(((const mmb_member *)a)->name, ((const mmb_member *)b)->name);
-}
-
-mmb_status mmb_roster_import(mmb_roster *changes, mmb_ring_action action, const mmb_node *nodes,
-                             size_t count, uint32_t first_rank, const char *path, mmb_error *err)
-{
+    const size_t count = request->count;
     if (count == 0)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: name at least one node", path);
     if (count > MMB_MAX_NODES)
@@ -81,11 +114,14 @@ mmb_status mmb_roster_import(mmb_roster *changes, mmb_ring_action action, const 
 
     MMB_TRY(mmb_roster_new(changes, (uint32_t)count, err));
     for (uint32_t i = 0; i < count; i++) {
-        MMB_TRY(mmb_error_at(err, check_node(nodes[i], action, path, err), i));
-        changes->members[changes->count++] =
-            (mmb_member){.name = nodes[i].name,
-                         .weight = action == MMB_RING_REMOVE ? 0 : nodes[i].weight,
-                         .rank = first_rank ? first_rank + i : 0};
+        const mmb_node node = request->nodes[i];
+        const mmb_member member = {.name = node.name ? node.name : "",
+                                   .zone =
+                                       request->zones && request->zones[i] ? request->zones[i] : "",
+                                   .weight = mmb_sets_weights(request->action) ? node.weight : 0,
+                                   .rank = first_rank ? first_rank + i : 0};
+        MMB_TRY(mmb_error_at(err, check_member(&member, request->action, path, err), i));
+        changes->members[changes->count++] = member;
     }
 
     qsort(changes->members, count, sizeof *changes->members, compare_names);
@@ -112,7 +148,7 @@ mmb_status mmb_roster_apply(const mmb_roster *before, mmb_ring_action action,
 
     uint32_t old = 0;
     for (uint32_t i = 0; i < changes->count; i++) {
-        mmb_member change = changes->members[i];
+        const mmb_member change = changes->members[i];
         for (; old < before->count && compare_names(&before->members[old], &change) < 0; old++)
             append(after, before->members[old], &renumbered[old]);
 
@@ -123,8 +159,12 @@ mmb_status mmb_roster_apply(const mmb_roster *before, mmb_ring_action action,
         if (adding) {
             after->members[after->count++] = change;
         } else {
-            change.rank = before->members[old].rank;
-            append(after, change, &renumbered[old++]);
+            mmb_member changed = before->members[old];
+            if (action == MMB_RING_ZONE)
+                changed.zone = change.zone;
+            else
+                changed.weight = change.weight;
+            append(after, changed, &renumbered[old++]);
         }
     }
     for (; old < before->count; old++)

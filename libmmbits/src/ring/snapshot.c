@@ -2,9 +2,54 @@
 
 #include "core/error.h"
 #include "core/structs.h"
+#include "ring/failover.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+static mmb_status fail_over(mmb_replay *state, mmb_error *err)
+{
+    uint16_t *owners = malloc(sizeof state->owners);
+    if (!owners)
+        return MMB_FAIL_MEMORY(err);
+    const mmb_status status = mmb_fail_over(state, state->renumbered, owners, err);
+    if (status == MMB_OK)
+        memcpy(state->owners, owners, sizeof state->owners);
+    free(owners);
+    return status;
+}
+
+/* A name may come twice, as when two health checks report one node. */
+static mmb_status take_down(mmb_replay *state, const mmb_ring_open_options *options, mmb_error *err)
+{
+    mmb_roster *roster = &state->roster;
+    uint16_t *renumbered = state->renumbered;
+    memset(renumbered, 0, sizeof state->renumbered);
+    for (size_t i = 0; i < options->down_count; i++) {
+        const char *name = options->down && options->down[i] ? options->down[i] : "";
+        const uint16_t node = mmb_roster_find(roster, name);
+        if (node == MMB_GONE)
+            return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: version %" PRIu64 " has no node '%s'",
+                            state->path, state->version, mmb_excerpt_of(name, strlen(name)).text);
+        renumbered[node] = MMB_GONE;
+    }
+
+    uint16_t up = 0;
+    for (uint32_t node = 0; node < roster->count; node++)
+        if (renumbered[node] != MMB_GONE)
+            renumbered[node] = up++;
+    if (up == 0)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: every node is down", state->path);
+    if (state->balanced)
+        MMB_TRY(fail_over(state, err));
+
+    for (uint32_t node = 0; node < roster->count; node++)
+        if (renumbered[node] != MMB_GONE)
+            roster->members[renumbered[node]] = roster->members[node];
+    roster->count = up;
+    return MMB_OK;
+}
 
 static mmb_status lay_out(mmb_ring *ring, mmb_error *err)
 {
@@ -18,6 +63,8 @@ static mmb_status lay_out(mmb_ring *ring, mmb_error *err)
         ring->hasher = (mmb_hasher){params->keys, params->ignore_case, MMB_RING_SEED};
         for (size_t arc = 0; arc < MMB_ARCS; arc++)
             ring->owned[ring->state->owners[arc]] += MMB_ARC_POSITIONS;
+        if (mmb_count_zoned(roster) > 0)
+            MMB_TRY(mmb_zones_find(&ring->zones, roster, ring->state->owners, err));
     } else {
         MMB_TRY(mmb_points_place(&ring->circle, params, roster, ring->ledger.path, err));
         mmb_points_measure(&ring->circle, ring->owned);
@@ -32,17 +79,13 @@ static mmb_status load(mmb_ring *ring, const char *path, const mmb_ring_open_opt
 {
     mmb_ledger *ledger = &ring->ledger;
     MMB_TRY(mmb_ledger_open(ledger, path, false, options->wait, err));
-    const uint64_t latest = ledger->head.latest;
-    if (options->version > latest)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "%s: there is no version %" PRIu64 "; the latest is %" PRIu64, path,
-                        options->version, latest);
-
+    const uint64_t version = options->version ? options->version : ledger->head.latest;
     MMB_TRY(mmb_replay_new(ledger->head.params.scheme, ledger->path, &ring->state, err));
-    MMB_TRY(mmb_replay_fetch_for(ring->state, ledger, options->version ? options->version : latest,
-                                 err));
+    MMB_TRY(mmb_replay_fetch_for(ring->state, ledger, version, err));
     mmb_ledger_release(ledger);
     MMB_TRY(mmb_replay_play(ring->state, NULL, NULL, err));
+    if (options->down_count > 0)
+        MMB_TRY(take_down(ring->state, options, err));
     return lay_out(ring, err);
 }
 
@@ -69,6 +112,7 @@ void mmb_ring_close(mmb_ring *ring)
     if (!ring)
         return;
     mmb_replay_free(ring->state);
+    mmb_zones_free(&ring->zones);
     mmb_points_free(&ring->circle);
     mmb_ledger_close(&ring->ledger);
     free(ring->owned);
@@ -88,7 +132,9 @@ mmb_status mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info)
                                 .latest_version = ring->ledger.head.latest,
                                 .node_count = ring->state->roster.count,
                                 .max_replicas = ring->max_replicas,
-                                .total_weight = mmb_total_weight(&ring->state->roster)};
+                                .total_weight = mmb_total_weight(&ring->state->roster),
+                                .zone_count = ring->zones.named_count,
+                                .zoned_node_count = mmb_count_zoned(&ring->state->roster)};
     return mmb_export_struct(info, &ours, sizeof ours, "mmb_ring_info", NULL);
 }
 
@@ -104,6 +150,13 @@ mmb_node mmb_ring_node(const mmb_ring *ring, uint32_t node)
     if (node >= roster->count)
         return (mmb_node){0};
     return (mmb_node){roster->members[node].name, roster->members[node].weight};
+}
+
+const char *mmb_ring_zone(const mmb_ring *ring, uint32_t node)
+{
+    const mmb_roster *roster = &ring->state->roster;
+    return node < roster->count && roster->members[node].zone[0] ? roster->members[node].zone
+                                                                 : NULL;
 }
 
 double mmb_ring_share(const mmb_ring *ring, uint32_t node)

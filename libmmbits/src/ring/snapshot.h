@@ -5,14 +5,20 @@
 #include "core/keys.h"
 #include "ring/points.h"
 #include "ring/replay.h"
+#include "ring/zones.h"
 
 struct mmb_ring {
     mmb_ledger ledger;
     mmb_replay *state;
     mmb_hasher hasher; /* If balanced. */
+    mmb_zones zones;   /* If any node has one. */
     mmb_points circle; /* If not. */
     uint64_t *owned;   /* Each node's positions on the circle. */
     uint32_t max_replicas;
 };
+
+/* As mmb_ring_locate_many. */
+mmb_status mmb_locate_batch(const mmb_ring *ring, mmb_batch batch, uint32_t replicas,
+                            uint32_t *nodes, mmb_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* ring init, add, set and remove: the commands that make a version. */
+/* The commands that make a version of a ring. */
 #include "commands/command.h"
 #include "options/numbers.h"
 #include "options/params.h"
@@ -6,6 +6,7 @@
 #include "output.h"
 #include "process.h"
 #include "ring/describe.h"
+#include "ring/rings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,24 +14,28 @@
 static struct settings {
     mmb_ring_params params;
     bool ignore_case;
+    const char *zone;
     bool dry_run;
     int64_t wait_milliseconds;
 } settings = {.params = MMB_RING_PARAMS_INIT};
 
 /* The name is the caller's to free, even on failure. The library judges it. */
-static bool parse_node(const char *word, mmb_ring_action action, mmb_node *node)
+static bool parse_node(const char *word, mmb_ring_action action, mmb_node *node, const char **zone)
 {
     const char *equals = strchr(word, '=');
     uint64_t weight = 1;
 
     if (!equals && action == MMB_RING_SET)
         return complain("'%s' has no weight; write NODE=WEIGHT", word);
+    if (!equals && action == MMB_RING_ZONE)
+        return complain("'%s' has no zone; write NODE=ZONE, or NODE= for none", word);
     if (equals && action == MMB_RING_REMOVE)
         return complain("'%s' has a weight; to remove a node, give only its name", word);
-    if (equals && !parse_positive(equals + 1, MMB_MAX_WEIGHT, &weight))
+    if (equals && action != MMB_RING_ZONE && !parse_positive(equals + 1, MMB_MAX_WEIGHT, &weight))
         return complain("invalid weight in '%s': expected a whole number from 1 to %d", word,
                         MMB_MAX_WEIGHT);
     *node = (mmb_node){strndup(word, strcspn(word, "=")), (uint32_t)weight};
+    *zone = action == MMB_RING_ZONE ? equals + 1 : settings.zone;
     return node->name || complain("out of memory");
 }
 
@@ -47,20 +52,54 @@ static bool create(const char *path, const mmb_node *nodes, size_t count)
     return status == MMB_OK || complain_of(&error);
 }
 
-static bool change(const char *path, mmb_ring_action action, const mmb_node *nodes, size_t count)
+static mmb_ring_change_options begin_change(const char *path)
 {
     mmb_ring_change_options options = MMB_RING_CHANGE_OPTIONS_INIT;
-    mmb_ring_outcome outcome;
-    mmb_error error;
 
     options.flags = settings.dry_run ? MMB_RING_DRY_RUN : 0;
     options.wait = announced_wait(settings.wait_milliseconds);
     blame_bus_errors_on(path);
-    if (mmb_ring_change(path, action, nodes, count, &options, &outcome, &error) != MMB_OK)
-        return complain_of(&error);
-    return output_format("version %" PRIu64 " %s %s of the keys\n", outcome.version,
+    return options;
+}
+
+static bool report_change(mmb_status status, const mmb_ring_outcome *outcome,
+                          const mmb_error *error)
+{
+    if (status != MMB_OK)
+        return complain_of(error);
+    return output_format("version %" PRIu64 " %s %s of the keys\n", outcome->version,
                          settings.dry_run ? "would move" : "moves",
-                         format_share(outcome.moved).text);
+                         format_share(outcome->moved).text);
+}
+
+/* The change is made, so a failure to look again is no failure of the command. */
+static void mention_missing_zones(const char *path)
+{
+    mmb_ring *ring;
+
+    if (mmb_ring_open(path, NULL, &ring, NULL) != MMB_OK)
+        return;
+    const mmb_ring_info info = ring_info_of(ring);
+    const uint32_t missing = info.node_count - info.zoned_node_count;
+    if (info.zoned_node_count && missing)
+        notify("%s node%s no zone, and may hold a replica beside any other; see 'mmbits ring show'",
+               format_count(missing).text, missing == 1 ? " has" : "s have");
+    mmb_ring_close(ring);
+}
+
+static bool change(const char *path, mmb_ring_action action, const mmb_node *nodes,
+                   const char *const *zones, size_t count)
+{
+    mmb_ring_change_options options = begin_change(path);
+    mmb_ring_outcome outcome;
+    mmb_error error;
+
+    options.zones = zones[0] ? zones : NULL;
+    mmb_status status = mmb_ring_change(path, action, nodes, count, &options, &outcome, &error);
+    if (status == MMB_OK && !settings.dry_run &&
+        (action == MMB_RING_ADD || action == MMB_RING_ZONE))
+        mention_missing_zones(path);
+    return report_change(status, &outcome, &error);
 }
 
 static int make_version(struct words operands, mmb_ring_action action)
@@ -68,20 +107,18 @@ static int make_version(struct words operands, mmb_ring_action action)
     const char *path = operands.items[0];
     const size_t count = operands.count - 1;
     mmb_node *nodes = calloc(count, sizeof *nodes);
+    const char **zones = calloc(count, sizeof *zones);
 
-    if (!nodes) {
-        complain("out of memory");
-        return EXIT_TROUBLE;
-    }
-    bool done = true;
+    bool done = (nodes && zones) || complain("out of memory");
     for (size_t i = 0; done && i < count; i++)
-        done = parse_node(operands.items[i + 1], action, &nodes[i]);
+        done = parse_node(operands.items[i + 1], action, &nodes[i], &zones[i]);
     if (done)
         done = action == MMB_RING_CREATE ? create(path, nodes, count)
-                                         : change(path, action, nodes, count);
-    for (size_t i = 0; i < count; i++)
+                                         : change(path, action, nodes, zones, count);
+    for (size_t i = 0; nodes && i < count; i++)
         free((void *)nodes[i].name);
     free(nodes);
+    free(zones);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
@@ -105,6 +142,36 @@ static int run_remove(struct words operands)
     return make_version(operands, MMB_RING_REMOVE);
 }
 
+static int run_zone(struct words operands)
+{
+    return make_version(operands, MMB_RING_ZONE);
+}
+
+static int run_rebalance(struct words operands)
+{
+    const char *path = operands.items[0];
+    const mmb_ring_change_options options = begin_change(path);
+    mmb_ring_outcome outcome;
+    mmb_error error;
+
+    mmb_status status = mmb_ring_rebalance(path, &options, &outcome, &error);
+    return report_change(status, &outcome, &error) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
+static int run_revert(struct words operands)
+{
+    const char *path = operands.items[0];
+    const mmb_ring_change_options options = begin_change(path);
+    mmb_ring_outcome outcome;
+    mmb_error error;
+    uint64_t version;
+
+    if (!parse_version(operands.items[1], "VERSION", &version))
+        return EXIT_TROUBLE;
+    mmb_status status = mmb_ring_revert(path, version, &options, &outcome, &error);
+    return report_change(status, &outcome, &error) ? EXIT_SUCCESS : EXIT_TROUBLE;
+}
+
 static const char *read_scheme(const char *text, void *target)
 {
     for (mmb_ring_scheme scheme = MMB_BALANCED; mmb_ring_scheme_name(scheme); scheme++) {
@@ -122,6 +189,13 @@ static const char *read_vnodes(const char *text, void *target)
     if (!parse_positive(text, MMB_MAX_VNODES, &vnodes))
         return "a number from 1 to 10000";
     *(uint32_t *)target = (uint32_t)vnodes;
+    return NULL;
+}
+
+/* The library judges it. */
+static const char *read_zone(const char *text, void *target)
+{
+    *(const char **)target = text;
     return NULL;
 }
 
@@ -152,6 +226,15 @@ static const struct option_group change_options = {
     },
 };
 
+static const struct option_group add_options = {
+    "Zones",
+    (const struct option_spec[]){
+        {"zone", 0, "ZONE", "put the nodes in ZONE (default: the zone that each had)", read_zone,
+         AT(zone)},
+        {0},
+    },
+};
+
 static const struct option_use change_uses[] = {{&change_options, 0}, {0}};
 
 const struct command ring_init_command = {
@@ -174,10 +257,10 @@ const struct command ring_add_command = {
     .synopsis = "RING NODE[=WEIGHT]... [OPTION...]",
     .summary = "add nodes",
     .description = "Make a new version of RING with these nodes too, and print the share of keys\n"
-                   "that moves. WEIGHT is 1 by default.\n",
+                   "that moves. WEIGHT is 1 by default. A node that returns gets its keys back.\n",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
-    .options = change_uses,
+    .options = (const struct option_use[]){{&change_options, 0}, {&add_options, 0}, {0}},
     .settings = &settings,
     .run = run_add,
 };
@@ -200,10 +283,51 @@ const struct command ring_remove_command = {
     .synopsis = "RING NODE... [OPTION...]",
     .summary = "remove nodes",
     .description = "Make a new version of RING without these nodes, and print the share of keys\n"
-                   "that moves. One node must remain.\n",
+                   "that moves. Each goes to its next replica. One node must remain.\n",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
     .options = change_uses,
     .settings = &settings,
     .run = run_remove,
+};
+
+const struct command ring_zone_command = {
+    .name = "ring zone",
+    .synopsis = "RING NODE=ZONE... [OPTION...]",
+    .summary = "put nodes in zones, which replicas then span",
+    .description = "Make a new version of RING with these nodes in these zones, such as racks.\n"
+                   "No zone has two of a key's replicas until every zone has one. Owners stay as\n"
+                   "they are. NODE= takes a node out of its zone. For balanced rings.\n",
+    .min_operands = 2,
+    .max_operands = ANY_NUMBER,
+    .options = change_uses,
+    .settings = &settings,
+    .run = run_zone,
+};
+
+const struct command ring_rebalance_command = {
+    .name = "ring rebalance",
+    .synopsis = "RING [OPTION...]",
+    .summary = "even out the shares that removals have left",
+    .description = "Make a new version of RING whose shares are as even as a new ring's, and\n"
+                   "print the share of keys that moves, which is the least that does it. For\n"
+                   "balanced rings.\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = change_uses,
+    .settings = &settings,
+    .run = run_rebalance,
+};
+
+const struct command ring_revert_command = {
+    .name = "ring revert",
+    .synopsis = "RING VERSION [OPTION...]",
+    .summary = "go back to the nodes and owners of an earlier version",
+    .description = "Make a new version of RING with the nodes, zones and owners of VERSION, and\n"
+                   "print the share of keys that moves. The versions between them stay.\n",
+    .min_operands = 2,
+    .max_operands = 2,
+    .options = change_uses,
+    .settings = &settings,
+    .run = run_revert,
 };

@@ -9,7 +9,7 @@
 
 static struct settings {
     uint32_t replicas;
-    uint64_t version;
+    struct snapshot_choice snapshot;
     uint64_t threads;
     struct input input;
 } settings = {.replicas = 1};
@@ -18,24 +18,21 @@ static struct settings {
 struct version {
     mmb_ring *ring;
     mmb_key_rule rule;
-    uint32_t node_count;
     mmb_key names[MMB_MAX_NODES];
 };
 
 struct comparison {
     struct version old;
     struct version new;
-    uint32_t renumbered[MMB_MAX_NODES]; /* An old node's new number, or MMB_NO_NODE. */
 };
 
-static bool open_version(struct version *version, const char *path, uint64_t number)
+static bool open_version(struct version *version, const char *path, struct snapshot_choice choice)
 {
-    version->ring = open_ring(path, number);
+    version->ring = open_ring(path, choice);
     if (!version->ring)
         return false;
     version->rule = ring_params_of(version->ring).keys;
-    version->node_count = ring_info_of(version->ring).node_count;
-    for (uint32_t node = 0; node < version->node_count; node++) {
+    for (uint32_t node = ring_info_of(version->ring).node_count; node-- > 0;) {
         const char *name = mmb_ring_node(version->ring, node).name;
         version->names[node] = (mmb_key){name, strlen(name)};
     }
@@ -106,72 +103,46 @@ static int run_locate(struct words operands)
 
     bool done =
         input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}) &&
-        open_version(&version, operands.items[0], settings.version) &&
+        open_version(&version, operands.items[0], settings.snapshot) &&
         check_replicas(version.ring) && print_input(version.rule, print_owners, &version);
     mmb_ring_close(version.ring);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
-/* Both versions number their nodes in the order of the names. */
-static void match_nodes(struct comparison *comparison)
-{
-    const struct version *new = &comparison->new;
-    uint32_t next = 0;
-
-    for (uint32_t node = 0; node < comparison->old.node_count; node++) {
-        const char *name = comparison->old.names[node].data;
-        while (next < new->node_count && strcmp(new->names[next].data, name) < 0)
-            next++;
-        bool stays = next < new->node_count &&strcmp(new->names[next].data, name) == 0;
-        comparison->renumbered[node] = stays ? next : MMB_NO_NODE;
-    }
-}
-
 static void print_moves(void *context, struct work *work)
 {
     const struct comparison *comparison = context;
-    struct router router = {
-        .input = &settings.input, .work = work, .ring = comparison->old.ring, .replicas = 1};
-    uint32_t owners[RUN_NODES];
-    mmb_error error;
+    struct router router = {.input = &settings.input,
+                            .work = work,
+                            .ring = comparison->old.ring,
+                            .replicas = settings.replicas,
+                            .newer = comparison->new.ring};
 
     for (struct run run; router_next(&router, &run);) {
-        if (locate_run(comparison->new.ring, &run, 1, owners, &error) != MMB_OK) {
-            work_fail(work, &error);
-            return;
-        }
-        for (size_t i = 0; i < run.count; i++) {
-            if (comparison->renumbered[run.nodes[i]] == owners[i])
+        for (size_t copy = 0; copy < run.count * router.replicas; copy++) {
+            if (run.takers[copy] == MMB_NO_NODE)
                 continue;
-            print_node(work, &comparison->old, run.nodes[i], '\t');
-            print_node(work, &comparison->new, owners[i], '\t');
-            print_key(work, comparison->old.rule, &run, i);
+            print_node(work, &comparison->old, run.nodes[copy], '\t');
+            print_node(work, &comparison->new, run.takers[copy], '\t');
+            print_key(work, comparison->old.rule, &run, copy / router.replicas);
         }
     }
-}
-
-static bool parse_version(const char *text, const char *role, uint64_t *version)
-{
-    const char *expected = read_version(text, version);
-    return !expected || complain("invalid %s '%s': expected %s", role, text, expected);
 }
 
 static int run_moves(struct words operands)
 {
     static struct comparison comparison;
     const char *path = operands.items[0];
-    uint64_t old;
-    uint64_t new;
+    struct snapshot_choice old = {0};
+    struct snapshot_choice new = {0};
 
     bool done =
-        parse_version(operands.items[1], "OLD", &old) &&
-        parse_version(operands.items[2], "NEW", &new) &&
+        parse_version(operands.items[1], "OLD", &old.version) &&
+        parse_version(operands.items[2], "NEW", &new.version) &&
         input_prepare(&settings.input, (struct words){operands.items + 3, operands.count - 3}) &&
-        open_version(&comparison.old, path, old) && open_version(&comparison.new, path, new);
-    if (done) {
-        match_nodes(&comparison);
-        done = print_input(comparison.old.rule, print_moves, &comparison);
-    }
+        open_version(&comparison.old, path, old) && open_version(&comparison.new, path, new) &&
+        check_replicas(comparison.old.ring) && check_replicas(comparison.new.ring) &&
+        print_input(comparison.old.rule, print_moves, &comparison);
     mmb_ring_close(comparison.old.ring);
     mmb_ring_close(comparison.new.ring);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
@@ -188,16 +159,25 @@ static const char *read_replicas(const char *text, void *target)
 
 #define AT(member) offsetof(struct settings, member)
 
-static const struct option_spec specs[] = {
-    {"replicas", 0, "N", "print N nodes, the owner first, joined by commas", read_replicas,
-     AT(replicas)},
-    AT_OPTION(AT(version)),
-    THREADS_OPTION(AT(threads)),
-    {0},
+static const struct option_group locate_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"replicas", 0, "N", "print N nodes, the owner first, joined by commas", read_replicas,
+         AT(replicas)},
+        THREADS_OPTION(AT(threads)),
+        {0},
+    },
 };
 
-static const struct option_group locate_options = {"Options", specs};
-static const struct option_group moves_options = {"Options", specs + 2};
+static const struct option_group moves_options = {
+    "Options",
+    (const struct option_spec[]){
+        {"replicas", 0, "N", "each key has N copies; print a line for each that moves",
+         read_replicas, AT(replicas)},
+        THREADS_OPTION(AT(threads)),
+        {0},
+    },
+};
 
 const struct command ring_locate_command = {
     .name = "ring locate",
@@ -207,7 +187,10 @@ const struct command ring_locate_command = {
                    "a tab and the key.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = (const struct option_use[]){{&locate_options, 0}, {&input_options, AT(input)}, {0}},
+    .options = (const struct option_use[]){{&locate_options, 0},
+                                           {&snapshot_options, AT(snapshot)},
+                                           {&input_options, AT(input)},
+                                           {0}},
     .settings = &settings,
     .run = run_locate,
 };
@@ -218,7 +201,8 @@ const struct command ring_moves_command = {
     .summary = "print the keys whose owner differs between two versions",
     .description = "For each key of each INPUT, or of standard input, that has another owner in\n"
                    "version NEW than in version OLD, print the two nodes and the key, with tabs\n"
-                   "between them.\n",
+                   "between them. With --replicas, a line is a copy to drop from the first node\n"
+                   "and to make on the second.\n",
     .min_operands = 3,
     .max_operands = ANY_NUMBER,
     .options = (const struct option_use[]){{&moves_options, 0}, {&input_options, AT(input)}, {0}},

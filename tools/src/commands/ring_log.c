@@ -16,42 +16,40 @@ static struct settings {
     enum color_choice color;
 } settings;
 
-static int compare_nodes(const void *a, const void *b)
+static int compare_nodes(const void *a, const void *b, void *nodes)
 {
-    return strverscmp(((const mmb_node *)a)->name, ((const mmb_node *)b)->name);
+    const mmb_node *changed = nodes;
+    return strverscmp(changed[*(const uint32_t *)a].name, changed[*(const uint32_t *)b].name);
 }
 
-/* In the order of `ring show`. It lasts until the next call. */
-static const mmb_node *sort_changed(const mmb_ring_event *event)
+/* The changed nodes' indexes, in the order of `ring show`. They last until the next call. */
+static const uint32_t *sort_changed(const mmb_ring_event *event)
 {
-    static mmb_node nodes[MMB_MAX_NODES];
+    static uint32_t order[MMB_MAX_NODES];
 
-    memcpy(nodes, event->changed, event->changed_count * sizeof *nodes);
-    qsort(nodes, event->changed_count, sizeof *nodes, compare_nodes);
-    return nodes;
+    for (uint32_t i = 0; i < event->changed_count; i++)
+        order[i] = i;
+    qsort_r(order, event->changed_count, sizeof *order, compare_nodes, (void *)event->changed);
+    return order;
 }
 
 /* As they could be typed, and as many as fit the line. */
 static void print_nodes(const mmb_ring_event *event, size_t column)
 {
-    const mmb_node *nodes = sort_changed(event);
+    const uint32_t *order = sort_changed(event);
     const size_t width = terminal_width();
 
     for (uint32_t i = 0; i < event->changed_count; i++) {
-        char word[MMB_MAX_NODE_NAME + sizeof "=4294967295"];
+        const struct operand_text word = format_operand(event, order[i]);
         const uint32_t left = event->changed_count - i;
 
-        if (nodes[i].weight > 1 || event->action == MMB_RING_SET)
-            snprintf(word, sizeof word, "%s=%" PRIu32, nodes[i].name, nodes[i].weight);
-        else
-            snprintf(word, sizeof word, "%s", nodes[i].name);
-        column += 1 + text_width(word);
+        column += 1 + text_width(word.text);
         if (i > 0 && column + (left > 1 ? ELISION_WIDTH : 0) > width) {
             output_format(" %sand %s more%s", style(STYLE_FAINT), format_count(left).text,
                           style(STYLE_PLAIN));
             return;
         }
-        output_format(" %s", word);
+        output_format(" %s", word.text);
     }
 }
 
@@ -69,24 +67,30 @@ static void print_event(void *context, const mmb_ring_event *event)
                   first ? "-" : format_share(event->moved).text, style(STYLE_LABEL), action,
                   style(STYLE_PLAIN));
     print_nodes(event, FIGURES_WIDTH + strlen(action));
+    if (event->reverted_to)
+        output_format(" %" PRIu64, event->reverted_to);
     output_format("\n");
 }
 
 static void gather_event(void *context, const mmb_ring_event *event)
 {
     json_t **versions = context;
-    const mmb_node *nodes = sort_changed(event);
+    const uint32_t *order = sort_changed(event);
     json_t *changed = json_array();
 
-    for (uint32_t i = 0; i < event->changed_count; i++)
-        changed = with_item(changed, json_pack("{s:s, s:I}", "name", nodes[i].name, "weight",
-                                               (json_int_t)nodes[i].weight));
     /* clang-format off */
-    *versions = with_item(*versions, json_pack("{s:I, s:s, s:s, s:o, s:I, s:f}",
+    for (uint32_t i = 0; i < event->changed_count; i++)
+        changed = with_item(changed, json_pack("{s:s, s:I, s:s?}",
+                                               "name", event->changed[order[i]].name,
+                                               "weight", (json_int_t)event->changed[order[i]].weight,
+                                               "zone", event->zones[order[i]]));
+    json_t *reverted_to = event->reverted_to ? json_integer((json_int_t)event->reverted_to) : NULL;
+    *versions = with_item(*versions, json_pack("{s:I, s:s, s:s, s:o, s:o?, s:I, s:f}",
                                                "version", (json_int_t)event->version,
                                                "time", format_time(event->time).text,
                                                "action", action_name(event->action),
                                                "changed", changed,
+                                               "reverted_to", reverted_to,
                                                "node_count", (json_int_t)event->node_count,
                                                "moved", event->moved));
     /* clang-format on */

@@ -20,15 +20,16 @@ enum {
 #define NOTABLE_SKEW 0.05
 
 static struct settings {
-    uint64_t version;
+    struct snapshot_choice snapshot;
     bool json;
     enum color_choice color;
 } settings;
 
 struct layout {
     size_t name_width;
-    int decimals; /* Of a share. */
-    double scale; /* Cells for all the keys. */
+    size_t zone_width; /* 0 if no node has one. */
+    int decimals;      /* Of a share. */
+    double scale;      /* Cells for all the keys. */
     bool utf8;
 };
 
@@ -42,10 +43,14 @@ static struct layout layout_for(const struct load *loads, uint32_t count)
     for (const struct load *load = loads; load < loads + count; load++) {
         const size_t width = text_width(load->node.name);
         layout.name_width = MAX(layout.name_width, MIN(width, WIDEST_NAME));
+        if (load->zone)
+            layout.zone_width = MAX(MAX(layout.zone_width, strlen("zone")),
+                                    MIN(text_width(load->zone), WIDEST_NAME));
         largest = MAX(largest, MAX(load->share, load->fair));
     }
     /* One cell is for the mark, and one for rounding. */
-    const size_t taken = layout.name_width + FIGURES_WIDTH + 2;
+    const size_t taken =
+        layout.name_width + (layout.zone_width ? layout.zone_width + 2 : 0) + FIGURES_WIDTH + 2;
     const size_t room = MAX(terminal_width(), taken + SHORTEST_BAR) - taken;
     layout.scale = (double)MIN(room, LONGEST_BAR) / largest;
     return layout;
@@ -78,14 +83,20 @@ static void print_bar(const struct layout *layout, const struct load *load)
     output_format("%s\n", style(STYLE_PLAIN));
 }
 
+static void print_column(const char *text, size_t width)
+{
+    if (width)
+        output_format("%s%*s  ", text, (int)(width - MIN(width, text_width(text))), "");
+}
+
 static void print_row(const struct layout *layout, const struct load *load)
 {
-    const size_t width = text_width(load->node.name);
     const bool notable = load->skew > NOTABLE_SKEW || load->skew < -NOTABLE_SKEW;
 
-    output_format("%s%*s  %7" PRIu32 "  %6.*f%%  %s%7s%s  ", load->node.name,
-                  (int)(MAX(layout->name_width, width) - width), "", load->node.weight,
-                  layout->decimals, 100 * load->share, style(notable ? STYLE_WARNING : STYLE_PLAIN),
+    print_column(load->node.name, layout->name_width);
+    print_column(load->zone ? load->zone : "-", layout->zone_width);
+    output_format("%7" PRIu32 "  %6.*f%%  %s%7s%s  ", load->node.weight, layout->decimals,
+                  100 * load->share, style(notable ? STYLE_WARNING : STYLE_PLAIN),
                   format_skew(load->skew).text, style(STYLE_PLAIN));
     print_bar(layout, load);
 }
@@ -97,9 +108,12 @@ static bool print_chart(const mmb_ring *ring, const struct load *loads, uint32_t
     style_start(settings.color);
     print_ring_params(ring);
     print_ring_state(ring);
-    output_format("\n%s%-*s  %7s  %7s  %7s%s  %s%s is fair%s\n", style(STYLE_HEADING),
-                  (int)layout.name_width, "node", "weight", "share", "skew", style(STYLE_PLAIN),
-                  style(STYLE_FAINT), layout.utf8 ? "│" : "|", style(STYLE_PLAIN));
+    output_format("\n%s", style(STYLE_HEADING));
+    print_column("node", layout.name_width);
+    print_column("zone", layout.zone_width);
+    output_format("%7s  %7s  %7s%s  %s%s is fair%s\n", "weight", "share", "skew",
+                  style(STYLE_PLAIN), style(STYLE_FAINT), layout.utf8 ? "│" : "|",
+                  style(STYLE_PLAIN));
     for (uint32_t i = 0; i < count; i++)
         print_row(&layout, &loads[i]);
     return true;
@@ -108,8 +122,9 @@ static bool print_chart(const mmb_ring *ring, const struct load *loads, uint32_t
 static json_t *describe_load(const struct load *load)
 {
     /* clang-format off */
-    return json_pack("{s:s, s:I, s:f, s:f}",
+    return json_pack("{s:s, s:s?, s:I, s:f, s:f}",
                      "name", load->node.name,
+                     "zone", load->zone,
                      "weight", (json_int_t)load->node.weight,
                      "share", load->share,
                      "fair_share", load->fair);
@@ -142,7 +157,7 @@ static bool show(const mmb_ring *ring)
 
 static int run(struct words operands)
 {
-    mmb_ring *ring = open_ring(operands.items[0], settings.version);
+    mmb_ring *ring = open_ring(operands.items[0], settings.snapshot);
     bool shown = ring && show(ring);
     mmb_ring_close(ring);
     return shown ? EXIT_SUCCESS : EXIT_TROUBLE;
@@ -153,7 +168,6 @@ static int run(struct words operands)
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        AT_OPTION(AT(version)),
         {"json", 0, NULL, "print one JSON object", read_flag, AT(json)},
         {0},
     },
@@ -161,13 +175,15 @@ static const struct option_group own_options = {
 
 const struct command ring_show_command = {
     .name = "ring show",
-    .synopsis = "RING [--at VERSION] [--json]",
+    .synopsis = "RING [OPTION...]",
     .summary = "draw each node's share of the keys",
     .description = "Print each node's weight and share of the keys. Its bar has a mark at the\n"
                    "share that its weight makes fair, and its skew is how far it is from that.\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = (const struct option_use[]){{&own_options, 0}, {&color_options, AT(color)}, {0}},
+    .options =
+        (const struct option_use[]){
+            {&own_options, 0}, {&snapshot_options, AT(snapshot)}, {&color_options, AT(color)}, {0}},
     .settings = &settings,
     .run = run,
 };

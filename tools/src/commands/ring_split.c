@@ -15,7 +15,7 @@
 
 static struct settings {
     const char *folder;
-    uint64_t version;
+    struct snapshot_choice snapshot;
     uint64_t threads;
     struct input input;
 } settings;
@@ -158,7 +158,7 @@ static int run(struct words operands)
     if (!check_options() ||
         !input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}))
         return EXIT_TROUBLE;
-    mmb_ring *ring = open_ring(operands.items[0], settings.version);
+    mmb_ring *ring = open_ring(operands.items[0], settings.snapshot);
     bool done = ring && split_input(ring, operands.items[0]);
     mmb_ring_close(ring);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
@@ -171,7 +171,6 @@ static const struct option_group own_options = {
     (const struct option_spec[]){
         {"output", 'o', "DIR", "the folder to make; it must be new or empty", read_path,
          AT(folder)},
-        AT_OPTION(AT(version)),
         THREADS_OPTION(AT(threads)),
         {0},
     },
@@ -186,7 +185,9 @@ const struct command ring_split_command = {
                    "owns. DIR appears complete or not at all.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = (const struct option_use[]){{&own_options, 0}, {&input_options, AT(input)}, {0}},
+    .options =
+        (const struct option_use[]){
+            {&own_options, 0}, {&snapshot_options, AT(snapshot)}, {&input_options, AT(input)}, {0}},
     .settings = &settings,
     .run = run,
 };

@@ -10,6 +10,7 @@
 /* What a node has of all keys. */
 struct load {
     mmb_node node;
+    const char *zone; /* NULL for none. */
     double share;
     double fair; /* The share that its weight entitles it to. */
     double skew; /* How far it is above that, as a part of it: -1 for a node with no keys. */
@@ -26,8 +27,14 @@ struct short_text format_skew(double skew);
 /* Such as "2026-01-31T12:00:00Z". */
 struct short_text format_time(int64_t seconds);
 
-/* The command that makes such a change: "init", "add", "set" or "remove". */
+/* The command that makes such a change, such as "init". */
 const char *action_name(mmb_ring_action action);
+
+/* One of the nodes that a change named, as an operand of that command. */
+struct operand_text {
+    char text[2 * (MMB_MAX_NODE_NAME + 1)];
+};
+struct operand_text format_operand(const mmb_ring_event *event, uint32_t changed);
 
 /* These print labelled lines: the scheme and key rule; the version, nodes and range of skew. */
 void print_ring_params(const mmb_ring *ring);

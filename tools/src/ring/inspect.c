@@ -36,7 +36,7 @@ static bool print_info(const mmb_ring *ring, const char *path, bool json)
 
 bool print_ring_info(const char *path, bool json)
 {
-    mmb_ring *ring = open_ring(path, 0);
+    mmb_ring *ring = open_ring(path, (struct snapshot_choice){0});
     bool printed = ring && print_info(ring, path, json);
     mmb_ring_close(ring);
     return printed;
@@ -81,8 +81,14 @@ static void print_version(void *context, const mmb_ring_event *event)
         PRINT_FIELD(i ? "" : "change:", "%s %s", action_name(event->action), node->name);
         if (node->weight)
             output_format("=%" PRIu32, node->weight);
+        if (event->zones[i])
+            output_format(" (zone %s)", event->zones[i]);
         output_format("\n");
     }
+    if (event->action == MMB_RING_REVERT)
+        PRINT_FIELD("change:", "revert %" PRIu64 "\n", event->reverted_to);
+    if (event->action == MMB_RING_REBALANCE)
+        PRINT_FIELD("change:", "rebalance\n");
     PRINT_FIELD("nodes:", "%s\n", format_count(event->node_count).text);
     PRINT_FIELD("keys moved:", "%s\n", format_share(event->moved).text);
     PRINT_FIELD("record:", "%s bytes, %s\n", format_count(event->record.size).text,

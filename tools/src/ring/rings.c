@@ -8,12 +8,29 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-const char *read_version(const char *text, void *target)
+static const char *read_version(const char *text, void *target)
 {
     uint64_t *version = target;
     if (!parse_positive(text, UINT64_MAX, version))
         return "a version number from 1, as 'mmbits ring log' lists them";
     return NULL;
+}
+
+const struct option_group snapshot_options = {
+    "The ring",
+    (const struct option_spec[]){
+        {"at", 0, "VERSION", "use this version of the ring, not the latest", read_version,
+         offsetof(struct snapshot_choice, version)},
+        {"down", 0, "NODE", "answer as if NODE were removed; may be repeated", read_word,
+         offsetof(struct snapshot_choice, down)},
+        {0},
+    },
+};
+
+bool parse_version(const char *text, const char *operand, uint64_t *version)
+{
+    const char *expected = read_version(text, version);
+    return !expected || complain("invalid %s '%s': expected %s", operand, text, expected);
 }
 
 bool is_ring_file(const char *path)
@@ -34,13 +51,15 @@ bool complain_as_reader(const mmb_error *error)
                                          : complain_of(error);
 }
 
-mmb_ring *open_ring(const char *path, uint64_t version)
+mmb_ring *open_ring(const char *path, struct snapshot_choice choice)
 {
     mmb_ring_open_options options = MMB_RING_OPEN_OPTIONS_INIT;
     mmb_ring *ring;
     mmb_error error;
 
-    options.version = version;
+    options.version = choice.version;
+    options.down = choice.down.items;
+    options.down_count = choice.down.count;
     options.wait = announced_wait(0);
     blame_bus_errors_on(path);
     if (mmb_ring_open(path, &options, &ring, &error) != MMB_OK)

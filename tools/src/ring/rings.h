@@ -6,19 +6,23 @@
 
 #include <mmbits/ring.h>
 
-/* Fills a uint64_t, which stays zero for the latest version. */
-#define AT_OPTION(offset)                                                                          \
-    {                                                                                              \
-        "at", 0, "VERSION", "use this version of the ring, not the latest", read_version, offset   \
-    }
-option_reader read_version;
+/* Which snapshot of a ring a command uses. A zeroed one is the latest version, whole. */
+struct snapshot_choice {
+    uint64_t version;
+    struct words down;
+};
+
+/* --at and --down. They fill a struct snapshot_choice. */
+extern const struct option_group snapshot_options;
+
+/* Reports a mistake, by the operand's name. */
+bool parse_version(const char *text, const char *operand, uint64_t *version);
 
 /* Reports nothing: whoever opens the file next says what is wrong with it. */
 bool is_ring_file(const char *path);
 
-/* Version zero is the latest. From here on, losing the mapped file ends the command with a message.
- */
-mmb_ring *open_ring(const char *path, uint64_t version);
+/* From here on, losing the mapped file ends the command with a message. */
+mmb_ring *open_ring(const char *path, struct snapshot_choice choice);
 
 /* As complain_of, for a command that only reads a ring and so has no --wait to point to. */
 bool complain_as_reader(const mmb_error *error);

@@ -2,14 +2,24 @@
 
 #include <sys/param.h>
 
-mmb_status locate_run(const mmb_ring *ring, const struct run *run, uint32_t replicas,
-                      uint32_t *nodes, mmb_error *error)
+static mmb_status look_up(struct router *router, const struct run *run)
 {
-    if (run->lines)
-        return mmb_ring_locate_many(ring, run->lines->keys + run->first, run->count, replicas,
-                                    nodes, error);
-    return mmb_ring_locate_ints(ring, run->values->values + run->first, run->count, replicas, nodes,
-                                error);
+    const mmb_ring *ring = router->ring;
+    const uint32_t replicas = router->replicas;
+    mmb_error *error = &router->error;
+
+    if (run->lines) {
+        const mmb_key *keys = run->lines->keys + run->first;
+        return router->newer
+                   ? mmb_ring_moves_many(ring, router->newer, keys, run->count, replicas,
+                                         router->nodes, router->takers, error)
+                   : mmb_ring_locate_many(ring, keys, run->count, replicas, router->nodes, error);
+    }
+    const int64_t *values = run->values->values + run->first;
+    return router->newer
+               ? mmb_ring_moves_ints(ring, router->newer, values, run->count, replicas,
+                                     router->nodes, router->takers, error)
+               : mmb_ring_locate_ints(ring, values, run->count, replicas, router->nodes, error);
 }
 
 static size_t count_keyless(const struct batch *batch)
@@ -50,9 +60,9 @@ static bool look_up_more(struct router *router)
             return false;
     rest->count = MIN(router->batch_size - rest->first, RUN_NODES / router->replicas);
     rest->nodes = router->nodes;
+    rest->takers = router->takers;
 
-    mmb_status status =
-        locate_run(router->ring, rest, router->replicas, router->nodes, &router->error);
+    mmb_status status = look_up(router, rest);
     if (status != MMB_OK && status != MMB_ERR_KEY)
         work_fail(router->work, &router->error);
     return status == MMB_OK || status == MMB_ERR_KEY;
@@ -63,6 +73,7 @@ static void advance(struct router *router, size_t count)
     router->rest.first += count;
     router->rest.count -= count;
     router->rest.nodes += count * router->replicas;
+    router->rest.takers += count * router->replicas;
 }
 
 /* Only a block's first invalid key has its cause read, and the error is about that one. */

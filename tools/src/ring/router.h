@@ -15,15 +15,17 @@ struct run {
     const struct value_batch *values;
     size_t first; /* Within the batch. */
     size_t count;
-    const uint32_t *nodes; /* The replicas of each key. */
+    const uint32_t *nodes;  /* The replicas of each key. */
+    const uint32_t *takers; /* With a newer ring, who takes each of those copies over, if anyone. */
 };
 
-/* Set the first four, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct router {
     const struct input *input;
     struct work *work;
     const mmb_ring *ring;
     uint32_t replicas;
+    const mmb_ring *newer; /* NULL, unless the moves to it are wanted. */
 
     uint64_t keyless; /* Lines so far whose chosen field is empty. */
 
@@ -31,13 +33,10 @@ struct router {
     size_t batch_size;
     mmb_error error; /* About the first invalid key of that lookup. */
     uint32_t nodes[RUN_NODES];
+    uint32_t takers[RUN_NODES];
 };
 
 /* False at the end of the block, or at an invalid key without --skip-invalid. */
 bool router_next(struct router *router, struct run *run);
-
-/* Looks the keys of a run up in any ring. */
-mmb_status locate_run(const mmb_ring *ring, const struct run *run, uint32_t replicas,
-                      uint32_t *nodes, mmb_error *error);
 
 #endif

@@ -1,0 +1,92 @@
+/* The copies of keys that change nodes between two versions. */
+#include "core/bytes.h"
+#include "core/error.h"
+#include "ring/snapshot.h"
+
+#include <stdlib.h>
+
+enum holding {
+    NO_COPY,
+    OLD_COPY,
+    KEPT_COPY
+};
+
+struct comparison {
+    uint16_t renumbered[MMB_MAX_NODES];
+    /* By a node's new number, for the key at hand. Nodes that have left share the last. */
+    uint8_t holdings[MMB_MAX_NODES + 1];
+    uint32_t takers[MMB_MAX_NODES];
+};
+
+static uint8_t *holding_of(struct comparison *work, uint32_t old_node)
+{
+    return &work->holdings[mmb_min(work->renumbered[old_node], MMB_MAX_NODES)];
+}
+
+/* `to` comes with the key's new replicas. As many nodes take a copy as lose one. */
+static void pair_up(struct comparison *work, const uint32_t *from, uint32_t *to, uint32_t replicas)
+{
+    for (uint32_t i = 0; i < replicas; i++)
+        *holding_of(work, from[i]) = OLD_COPY;
+
+    uint32_t *taker = work->takers;
+    for (uint32_t i = 0; i < replicas; i++) {
+        if (work->holdings[to[i]] == OLD_COPY)
+            work->holdings[to[i]] = KEPT_COPY;
+        else
+            *taker++ = to[i];
+    }
+
+    taker = work->takers;
+    for (uint32_t i = 0; i < replicas; i++) {
+        uint8_t *holding = holding_of(work, from[i]);
+        to[i] = *holding == KEPT_COPY ? MMB_NO_NODE : *taker++;
+        *holding = NO_COPY;
+    }
+}
+
+static mmb_status check_alike(const mmb_ring *before, const mmb_ring *after, mmb_error *err)
+{
+    const mmb_ring_params *a = &before->ledger.head.params;
+    const mmb_ring_params *b = &after->ledger.head.params;
+    if (a->keys != b->keys || a->ignore_case != b->ignore_case)
+        return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s and %s have different key rules",
+                        before->ledger.path, after->ledger.path);
+    return MMB_OK;
+}
+
+static mmb_status find_moves(const mmb_ring *before, const mmb_ring *after, mmb_batch batch,
+                             uint32_t replicas, uint32_t *from, uint32_t *to, mmb_error *err)
+{
+    MMB_TRY(check_alike(before, after, err));
+    /* The rings have one key rule, so both refuse the same keys. */
+    mmb_status status = mmb_locate_batch(before, batch, replicas, from, err);
+    if (status == MMB_OK || status == MMB_ERR_KEY)
+        status = mmb_locate_batch(after, batch, replicas, to, err);
+    if (status != MMB_OK && status != MMB_ERR_KEY)
+        return status;
+
+    struct comparison *work = calloc(1, sizeof *work);
+    if (!work)
+        return MMB_FAIL_MEMORY(err);
+    mmb_roster_match(&before->state->roster, &after->state->roster, work->renumbered);
+    for (size_t at = 0; at < batch.count * replicas; at += replicas)
+        if (from[at] != MMB_NO_NODE)
+            pair_up(work, from + at, to + at, replicas);
+    free(work);
+    return status;
+}
+
+mmb_status mmb_ring_moves_many(const mmb_ring *before, const mmb_ring *after, const mmb_key *keys,
+                               size_t count, uint32_t replicas, uint32_t *from, uint32_t *to,
+                               mmb_error *err)
+{
+    return find_moves(before, after, mmb_key_batch(keys, count), replicas, from, to, err);
+}
+
+mmb_status mmb_ring_moves_ints(const mmb_ring *before, const mmb_ring *after, const int64_t *values,
+                               size_t count, uint32_t replicas, uint32_t *from, uint32_t *to,
+                               mmb_error *err)
+{
+    return find_moves(before, after, mmb_value_batch(values, count), replicas, from, to, err);
+}
