@@ -144,3 +144,13 @@ convert() {
     mmbits build -o "/dev/fd/$folder/set" list
     equal "$(find out -mindepth 1 | sort | xargs)" "out/folder out/folder/set out/named"
 }
+
+@test "a user whom an ACL denies does not become one of the others" {
+    make_inputs
+    need_acls
+    # The copy's mask would be empty, and Linux would then pass over its ACL.
+    setfacl --set user::rw,user:4001:-,group::r,mask::r,other::r bitmap
+    setfacl --default --set user::rw,user:4001:-,group::r,mask::w,other::r .
+    mmbits export --to roaring -o exported bitmap
+    have_mode 600 exported
+}

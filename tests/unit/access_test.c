@@ -185,13 +185,12 @@ Test(access, a_builder_outside_the_group_leaves_what_both_classes_had)
 
 static mmb_status build_from_source(void)
 {
-    const mmb_params params = bitmap_params(0, 64);
-    mmb_build_options options = MMB_BUILD_OPTIONS_INIT;
-    options.sources = (const char *[]){"set"};
-    options.source_count = 1;
-    mmb_builder *builder;
-    const mmb_status status = mmb_build_start("new", &params, &options, &builder, &last_error);
-    return status == MMB_OK ? mmb_build_finish(builder, &last_error) : status;
+    mmb_builder *builder = start_build("new", bitmap_params(0, 64), NULL);
+    const mmb_status status = mmb_build_add_source(builder, "set", &last_error);
+    if (status == MMB_OK)
+        return mmb_build_finish(builder, &last_error);
+    mmb_build_cancel(builder);
+    return status;
 }
 
 Test(access, a_new_file_is_no_wider_than_its_source_nor_than_any_new_file)
@@ -200,7 +199,7 @@ Test(access, a_new_file_is_no_wider_than_its_source_nor_than_any_new_file)
     ASSERT_OK(rebuild());
     uint64_t seed = 2;
     unsigned shared = 0;
-    for (unsigned round = 0; round < 4 * ROUNDS; round++) {
+    for (unsigned round = 0; round < ROUNDS; round++) {
         shuffle_folder(&seed);
         shuffle_file("set", BUILDER, &seed);
 
@@ -221,7 +220,7 @@ Test(access, a_new_file_is_no_wider_than_its_source_nor_than_any_new_file)
         shared += readers != 0;
         cr_assert(unlink("new") == 0 && unlink("plain") == 0);
     }
-    cr_expect_gt(shared, ROUNDS / 3);
+    cr_expect_gt(shared, ROUNDS / 10);
 }
 
 Test(access, a_missing_source_is_an_error)

@@ -22,10 +22,8 @@ typedef struct mmb_build_options {
     uint64_t threads;
     /* For the old file's writers to leave, or another build of it to end. Default: 10 seconds. */
     mmb_wait wait;
-    /* For mmb_build_start and mmb_import_roaring: the paths of any files that the keys come from.
-     */
-    const char *const *sources;
-    uint64_t source_count;
+    /* For mmb_import_roaring: the path of the file that the stream reads, if there is one. */
+    const char *source;
 } mmb_build_options;
 #define MMB_BUILD_OPTIONS_INIT MMB_SIZED(mmb_build_options)
 #define MMB_MIN_MEMORY ((uint64_t)16 << 20)
@@ -39,6 +37,10 @@ typedef struct mmb_build_options {
 MMB_API mmb_status mmb_build_start(const char *path, const mmb_params *params,
                                    const mmb_build_options *options, mmb_builder **builder,
                                    mmb_error *err);
+
+/* Says that keys come from the file at `path`, so that a new set is closed to those who may not
+ * read that, as by mmb_limit_access. Only one thread at a time may call this. */
+MMB_API mmb_status mmb_build_add_source(mmb_builder *builder, const char *path, mmb_error *err);
 
 /* Add keys, in any order. Several threads may call these at once, and the build is then faster.
  * A bitmap also takes keys that name many values: "10.0.0.0/8", "1.2.3.4-1.2.3.9", "-5--1".

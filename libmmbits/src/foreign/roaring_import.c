@@ -31,7 +31,8 @@ static mmb_status convert(mmb_roaring_reader *reader, mmb_output *output, const 
     mmb_header header;
     MMB_TRY(mmb_header_of_params(params, &header, err));
     MMB_TRY(mmb_output_check_target(output, params, options, err));
-    MMB_TRY(mmb_output_limit_to_sources(output, options, MMB_IS_A_COPY, err));
+    if (options->source)
+        MMB_TRY(mmb_draft_limit_to_path(&output->draft, options->source, MMB_IS_A_COPY, err));
     MMB_TRY(mmb_roaring_read_front(reader, err));
 
     /* One thread, so that the windows come in order. */

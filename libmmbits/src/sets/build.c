@@ -54,7 +54,6 @@ static mmb_status start(mmb_builder *builder, const char *path, const mmb_build_
     const mmb_params *params = &builder->params;
     MMB_TRY(mmb_output_begin(&builder->output, path, options, err));
     MMB_TRY(mmb_output_check_target(&builder->output, params, options, err));
-    MMB_TRY(mmb_output_limit_to_sources(&builder->output, options, MMB_HOLDS_ITS_KEYS, err));
     builder->temp_dir =
         strdup(options->temp_dir ? options->temp_dir : builder->output.draft.folder_path);
     if (!builder->temp_dir)
@@ -105,6 +104,11 @@ mmb_status mmb_build_start(const char *path, const mmb_params *given_params,
     else
         mmb_build_cancel(builder);
     return status;
+}
+
+mmb_status mmb_build_add_source(mmb_builder *builder, const char *path, mmb_error *err)
+{
+    return mmb_draft_limit_to_path(&builder->output.draft, path, MMB_HOLDS_ITS_KEYS, err);
 }
 
 void mmb_build_cancel(mmb_builder *builder)

@@ -21,8 +21,6 @@ mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_o
         options->memory = DEFAULT_MEMORY;
     if (options->memory < MMB_MIN_MEMORY)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a build needs at least 16 MiB of memory");
-    if (options->source_count > 0 && !options->sources)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "mmb_build_options: sources is NULL");
     options->threads = mmb_thread_count(options->threads);
 
     return options->temp_dir ? mmb_check_scratch_folder(options->temp_dir, err) : MMB_OK;
@@ -33,14 +31,6 @@ mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_buil
 {
     *output = (mmb_output){0};
     return mmb_draft_begin(&output->draft, path, &options->wait, err);
-}
-
-mmb_status mmb_output_limit_to_sources(const mmb_output *output, const mmb_build_options *options,
-                                       mmb_derivation derivation, mmb_error *err)
-{
-    for (size_t i = 0; i < options->source_count; i++)
-        MMB_TRY(mmb_draft_limit_to_path(&output->draft, options->sources[i], derivation, err));
-    return MMB_OK;
 }
 
 /* An old file that cannot be counted is given the benefit of the doubt. */

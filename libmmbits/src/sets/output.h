@@ -25,10 +25,6 @@ mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_o
 mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_build_options *options,
                             mmb_error *err);
 
-/* For a job that is given keys or bytes, and knows their files only from its options. */
-mmb_status mmb_output_limit_to_sources(const mmb_output *output, const mmb_build_options *options,
-                                       mmb_derivation derivation, mmb_error *err);
-
 /* Refuses to replace a file of another format, kind or key rule, unless the options force it. */
 mmb_status mmb_output_check_target(mmb_output *output, const mmb_params *params,
                                    const mmb_build_options *options, mmb_error *err);

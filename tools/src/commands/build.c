@@ -42,34 +42,24 @@ static bool plan(mmb_params *params, struct words paths)
     return input_gives(&settings.input, params->keys) && input_prepare(&settings.input, paths);
 }
 
-static bool start(const mmb_params *params, mmb_builder **builder)
-{
-    const struct words inputs = settings.input.paths;
-    const char *path = settings.destination.path;
-    mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
-    const char **sources = calloc(inputs.count + 1, sizeof *sources);
-    mmb_error error;
-
-    if (!sources)
-        return complain("out of memory");
-    for (size_t i = 0; i < inputs.count; i++)
-        sources[i] = source_path(inputs.items[i]);
-    options.sources = sources;
-    options.source_count = inputs.count;
-    options.memory = library_memory(&settings.resources, settings.input.windowed);
-    blame_bus_errors_on(path);
-    mmb_status status = mmb_build_start(path, params, &options, builder, &error);
-    free(sources);
-    return status == MMB_OK || complain_of(&error);
-}
-
 static bool build(const mmb_params *params)
 {
-    mmb_builder *builder = NULL;
+    const char *path = settings.destination.path;
+    mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
+    mmb_builder *builder;
     mmb_error error;
 
-    if (!start(params, &builder))
-        return false;
+    options.memory = library_memory(&settings.resources, settings.input.windowed);
+    blame_bus_errors_on(path);
+    if (mmb_build_start(path, params, &options, &builder, &error) != MMB_OK)
+        return complain_of(&error);
+    for (size_t i = 0; i < settings.input.paths.count; i++) {
+        const char *source = source_path(settings.input.paths.items[i]);
+        if (mmb_build_add_source(builder, source, &error) != MMB_OK) {
+            mmb_build_cancel(builder);
+            return complain_of(&error);
+        }
+    }
 
     struct feed feed = {
         .input = &settings.input,

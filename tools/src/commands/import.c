@@ -42,11 +42,9 @@ static bool import(const char *path)
     mmb_build_options options = build_options_for(&settings.destination, &settings.resources);
     struct roaring_input input = {0};
     const mmb_stream stream = {source_name(path), read_roaring, &input};
-    const char *source = source_path(path);
     mmb_error error;
 
-    options.sources = &source;
-    options.source_count = 1;
+    options.source = source_path(path);
     if (settings.keys && !takes_integers(settings.keys))
         return complain("a bitmap needs --keys int or ip, not %s",
                         mmb_key_rule_name(settings.keys));
