@@ -96,6 +96,28 @@ same_history() {
     with_lmdb 1.0.0 try 0 has set key
 }
 
+@test "a file in another of LMDB's formats is named as such" {
+    # The header of page 0, the magic and the format. The first is as mdb.master3 wrote it.
+    while read -r front cause; do
+        unhex "$front" >ring
+        truncate --size 16K ring
+        all_refuse "written by $cause.*mdb_dump"
+        refused 'LMDB file' has ring key
+    done <<'END'
+000000000000000000000000000000000000080000000000dec0efbe02000000 LMDB 1\.0 or .* mdb\.master3
+000000000000000000000000000000000000080000000000dec0efbe03000000 LMDB 1\.0
+000000000000080000000000dec0efbe01000000 LMDB on a 32-bit
+00000000000000000000000800000000beefc0de00000001 LMDB on .* big-endian
+00000000000000000000080000000000dec0efbe03000000 a version of LMDB other than 0\.9
+END
+}
+
+@test "a set whose span spells LMDB's magic where LMDB 1.0 has it is still a set" {
+    mmbits build -o set --bitmap --span "0:$((0xBEEFC0DE - 1))" -e 7
+    equal "$(od -An -tx1 -j24 -N4 set | xargs)" 'de c0 ef be'
+    equal "$(fact set kind)" bitmap
+}
+
 @test "a last page of 2^64-1 and a root of 2^40, in a sparse file of 16 TiB, are damage" {
     work_in /dev/shm
     mmbits ring init ring a b
@@ -123,6 +145,16 @@ same_history() {
         equal "$(owners copy asked)" "$(owners ring asked)"
         try 0 verify copy
     done
+}
+
+@test "they carry zones, a revert and a rebalance" {
+    mmbits ring init ring a b c d
+    mmbits ring zone ring a=east b=east c=west
+    mmbits ring remove ring d
+    mmbits ring rebalance ring
+    mmbits ring revert ring 2
+    carry ring copy
+    same_history ring copy 1 2 3 4 5
 }
 
 @test "they carry a history that mdb_load stores in several commits" {

@@ -199,6 +199,6 @@ MMB_API mmb_status mmb_ring_history(const char *path, mmb_ring_event_callback *v
 
 /* Whether a file that begins with these bytes is an LMDB file, as every ring is. */
 MMB_API bool mmb_has_ring_magic(const void *bytes, size_t size);
-#define MMB_RING_MAGIC_SIZE 20
+#define MMB_RING_MAGIC_SIZE 28
 
 #endif

@@ -39,12 +39,20 @@ bool mmb_has_magic(const void *bytes, size_t size)
     return size >= sizeof magic && memcmp(bytes, magic, sizeof magic) == 0;
 }
 
+/* LMDB's magic follows the header of page 0, whose size depends on LMDB's version and the machine.
+ * In other forms than a ring's, the page's number must be 0 too, or a set could match by chance. */
 bool mmb_has_ring_magic(const void *bytes, size_t size)
 {
-    static const uint8_t lmdb_magic[] = {0xDE, 0xC0, 0xEF, 0xBE};
-    const size_t at = MMB_RING_MAGIC_SIZE - sizeof lmdb_magic;
-    return size >= MMB_RING_MAGIC_SIZE &&
-           memcmp((const uint8_t *)bytes + at, lmdb_magic, sizeof lmdb_magic) == 0;
+    const uint32_t lmdb_magic = 0xBEEFC0DE;
+    const size_t end = size < MMB_RING_MAGIC_SIZE ? size : MMB_RING_MAGIC_SIZE;
+    for (size_t at = 12; at + sizeof lmdb_magic <= end; at += sizeof lmdb_magic) {
+        const uint32_t word = mmb_load32((const uint8_t *)bytes + at);
+        if (word == lmdb_magic && at == 16)
+            return true;
+        if ((word == lmdb_magic || word == __builtin_bswap32(lmdb_magic)) && mmb_load32(bytes) == 0)
+            return true;
+    }
+    return false;
 }
 
 const char *mmb_span_fault(mmb_key_rule rule, int64_t base, uint64_t span)
