@@ -48,6 +48,7 @@ load running
     guava_of 0f >guava
     equal "$(fact dcso data_size) $(fact dcso keys) $(fact dcso target_fpr)" "5 bytes 0.5"
     equal "$(fact guava bits_set) $(fact guava keys) $(fact guava capacity)" "32 null null"
+    equal "$(fact guava count) $(fact dcso count)" "44 null"
     try 0 info dcso
     [[ $output == *DCSO*read-only*attached* ]]
     try 0 info guava

@@ -69,6 +69,30 @@ shards_equal_whole() {
     between "$(keys 1 10000 | mmbits filter -c both)" 2000 2020
 }
 
+@test "disjoint filters are estimated to share next to nothing, and their intersection has no count" {
+    keys 1 100000 | mmbits build --capacity 100K -o a
+    keys 100001 200000 | mmbits build --like a -o b
+    try 0 merge --dry-run --intersect a b
+    shows 'about +[0-9]{1,3}  \(intersection\)'
+
+    mmbits merge --intersect -o both a b
+    mmbits add both -e more
+    equal "$(fact both count)" null
+    try 0 info both
+    shows 'count: +unknown .*intersection'
+    shows 'room left: +about 6[0-9],[0-9]{3} keys'
+    try 0 dump both --length 24
+    shows 'optional flags +intersected'
+    try 0 merge --dry-run a both
+    shows 'about [0-9,]+  a'
+    shows 'unknown  both'
+    shows 'unknown  \(union\)'
+
+    keys 200001 300000 | mmbits build --like both -o c
+    between "$(fact c count)" 99000 101000
+    refused 'full: its capacity of 100000 is used up' merge -o out both c
+}
+
 @test "{0} with 0-4294901760 counts 4,294,901,761" {
     bitmap a 0
     bitmap b 0-4294901760

@@ -144,7 +144,7 @@ Test(merge, an_intersection_of_filters_passes_what_every_input_passes)
             has_int(sets[3], value) !=
             (has_int(sets[0], value) && has_int(sets[1], value) && has_int(sets[2], value));
     cr_assert_eq(disagreements, 0);
-    cr_assert_gt(count_members(sets[3]), 0);
+    cr_assert_gt(info_of(sets[3]).bits_set, 0);
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         close_set(sets[i]);
     free(parts);

@@ -54,6 +54,9 @@ typedef enum mmb_status {
     MMB_ERR_SATURATED = 16, /* A tally has lost count of the value that was to be removed. */
 } mmb_status;
 
+/* In place of a count of keys that a filter's bits do not tell. */
+#define MMB_NO_COUNT UINT64_MAX
+
 typedef struct mmb_error {
     mmb_status status;
     int system_error; /* The errno behind the failure, or 0. */

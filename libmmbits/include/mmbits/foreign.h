@@ -84,7 +84,7 @@ typedef struct mmb_foreign_info {
     uint32_t hash_count;
     uint64_t bits;
     uint64_t bits_set;
-    uint64_t count; /* An estimate. */
+    uint64_t count; /* An estimate; MMB_NO_COUNT if every bit is set. */
     double current_fpr;
     uint64_t file_size;
 

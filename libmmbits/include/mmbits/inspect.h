@@ -23,7 +23,7 @@ typedef struct mmb_info {
     uint32_t hash_count; /* Bits that a key sets in a filter; 0 for a bitmap. */
     uint64_t bits;       /* Positions: a filter's size, or a bitmap's span. */
     uint64_t bits_set;   /* Positions whose bit or counter is not zero. */
-    uint64_t count;      /* As from mmb_count. */
+    uint64_t count;      /* As from mmb_count, or MMB_NO_COUNT. */
     uint64_t file_size;  /* In bytes. */
     uint64_t disk_size;  /* Less than file_size where the file has holes. */
 
@@ -33,6 +33,7 @@ typedef struct mmb_info {
     double current_fpr;
     uint64_t seed_count;
     uint64_t seeds[MMB_MAX_SEEDS]; /* The key hash's seed, then one for each line of a key. */
+    uint64_t count_by_fill; /* The part of count_limit that is used; `count`, if that is known. */
 } mmb_info;
 #define MMB_INFO_INIT MMB_SIZED(mmb_info)
 

@@ -16,13 +16,17 @@
  * difference or xor needs no MMB_BUILD_FORCE.
  *
  * A union is the very file that all the keys would build. An intersection of Bloom filters finds
- * every common key, but passes more strangers than a filter of just those would. */
+ * every common key, but passes more strangers than a filter of just those would. Its bits no longer
+ * tell how many keys it has, and nor do those of any merge with it. */
 MMB_API mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_count,
                              mmb_set_operation operation, const mmb_build_options *options,
                              mmb_error *err);
 
 /* Writes nothing, but gives the count of each input and then of the result, as mmb_count would:
- * input_count + 1 numbers. They are also there after MMB_ERR_FULL. */
+ * input_count + 1 numbers. They are also there after MMB_ERR_FULL.
+ *
+ * The keys common to Bloom filters are estimated from the sizes of their unions. That works for up
+ * to 8 filters whose union leaves 1,024 bits clear. A count that cannot be had is MMB_NO_COUNT. */
 MMB_API mmb_status mmb_merge_counts(const char *const *inputs, size_t input_count,
                                     mmb_set_operation operation, const mmb_build_options *options,
                                     uint64_t *counts, mmb_error *err);

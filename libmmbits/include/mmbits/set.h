@@ -95,7 +95,8 @@ MMB_API mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t coun
                                 mmb_answer *answers, mmb_error *err);
 
 /* The number of members: exact for a bitmap or tally, an estimate for a filter. It takes constant
- * time, unless a crash has left the file to be counted. */
+ * time, unless a crash has left the file to be counted. MMB_ERR_ARGUMENT for a filter whose bits do
+ * not tell: one that came of an intersection, or has them all set. */
 MMB_API mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err);
 
 /* The calls below are for bitmaps and tallies. A range may reach past the span. */

@@ -246,11 +246,11 @@ mmb_status mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *inf
     mmb_foreign_info facts = filter->facts;
     facts.bits_set = count_bits(filter);
     const double bits = (double)facts.bits;
-    facts.current_fpr = pow((double)facts.bits_set / bits, facts.hash_count);
-
-    /* A full filter would give infinity. */
-    const double fill = (double)mmb_min(facts.bits_set, facts.bits - 1) / bits;
-    facts.count = (uint64_t)round(-log1p(-fill) * bits / facts.hash_count);
+    const double fill = (double)facts.bits_set / bits;
+    facts.current_fpr = pow(fill, facts.hash_count);
+    facts.count = facts.bits_set == facts.bits
+                      ? MMB_NO_COUNT
+                      : (uint64_t)round(-log1p(-fill) * bits / facts.hash_count);
     MMB_TRY(mmb_unless_overwritten(&filter->mapping, MMB_OK, NULL));
     return mmb_export_struct(info, &facts, sizeof facts, "mmb_foreign_info", NULL);
 }

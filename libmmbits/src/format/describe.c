@@ -84,6 +84,8 @@ static void as_flags(const mmb_front *front, uint64_t word, mmb_field *field)
         MMB_PRINT(field->value, "none");
     else if (word == FLAG_IGNORE_CASE && field->offset == AT_REQUIRED_FLAGS)
         MMB_PRINT(field->value, "ignore case");
+    else if (word == FLAG_INTERSECTED && front->header.intersected)
+        MMB_PRINT(field->value, "intersected");
     else
         as_hex(front, word, field);
 }

@@ -25,7 +25,8 @@ enum field_offset {
 };
 
 enum {
-    FLAG_IGNORE_CASE = 1,
+    FLAG_IGNORE_CASE = 1, /* Required. */
+    FLAG_INTERSECTED = 1, /* Optional. */
     HASH_NONE = 0,
     HASH_XXH3_64 = 1,
 };

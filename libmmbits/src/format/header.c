@@ -106,6 +106,7 @@ void mmb_header_encode(const mmb_header *header, uint8_t bytes[MMB_HEADER_SIZE])
     memcpy(bytes, magic, sizeof magic);
     mmb_store32(bytes + AT_VERSION, MMB_FORMAT_VERSION);
     mmb_store32(bytes + AT_REQUIRED_FLAGS, header->hasher.ignore_case ? FLAG_IGNORE_CASE : 0);
+    mmb_store32(bytes + AT_OPTIONAL_FLAGS, header->intersected ? FLAG_INTERSECTED : 0);
     bytes[AT_KIND] = (uint8_t)header->kind;
     bytes[AT_KEY_RULE] = (uint8_t)header->hasher.rule;
     bytes[AT_HASH_ID] = mmb_is_filter(header->kind) ? HASH_XXH3_64 : HASH_NONE;
@@ -132,10 +133,13 @@ static void read_fields(const uint8_t *bytes, mmb_header *header)
         .capacity = mmb_load64(bytes + AT_CAPACITY),
         .set_limit = mmb_load64(bytes + AT_SET_LIMIT),
         .probes = bytes[AT_HASH_COUNT] / HASHES_PER_PROBE,
+        .intersected =
+            bytes[AT_KIND] == MMB_BLOOM && mmb_load32(bytes + AT_OPTIONAL_FLAGS) & FLAG_INTERSECTED,
         .checksum = mmb_load64(bytes + AT_CHECKSUM),
     };
     memcpy(&header->fpr, bytes + AT_FPR, sizeof header->fpr);
-    memcpy(header->probe_seeds, bytes + AT_PROBE_SEEDS, sizeof header->probe_seeds);
+    memcpy(header->probe_seeds, bytes + AT_PROBE_SEEDS,
+           mmb_min(header->probes, MMB_MAX_PROBES) * sizeof *header->probe_seeds);
 }
 
 static mmb_flaw unknown(enum field_offset at, const char *feature)

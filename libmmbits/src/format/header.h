@@ -34,6 +34,7 @@ typedef struct mmb_header {
     uint64_t set_limit; /* The most cells that may be nonzero. */
     unsigned probes;    /* Lines that a key picks. */
     uint64_t probe_seeds[MMB_MAX_PROBES];
+    bool intersected; /* It has bits of keys that are not in it. This is no parameter. */
 
     /* Derived from the above. */
     uint64_t checksum; /* Also seeds every other check, which ties those to this header. */

@@ -235,5 +235,29 @@ uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set)
 
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set)
 {
+    if (cells_set == header->positions)
+        return 1;
     return error_rate(fmin(estimate_load(header, cells_set), MAX_LOAD), header->probes);
+}
+
+uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set)
+{
+    if (!mmb_is_filter(header->kind) || cells_set == 0)
+        return cells_set;
+    if (header->intersected || cells_set == header->positions)
+        return MMB_NO_COUNT;
+    return mmb_estimate_keys(header, cells_set);
+}
+
+mmb_status mmb_fail_full(const mmb_header *header, const char *name, uint64_t cells_set,
+                         const char *sequel, mmb_error *err)
+{
+    const uint64_t keys = mmb_count_members(header, cells_set);
+    if (keys == MMB_NO_COUNT)
+        return MMB_FAIL(err, MMB_ERR_FULL, "%s: full: its capacity of %" PRIu64 " is used up%s",
+                        name, header->capacity, sequel);
+    return MMB_FAIL(err, MMB_ERR_FULL,
+                    "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
+                    "%s",
+                    name, keys, header->capacity, sequel);
 }

@@ -15,15 +15,17 @@ mmb_params mmb_params_of_header(const mmb_header *header);
 /* The largest capacity that needs no more than this many lines. */
 uint64_t mmb_filter_capacity(double fpr, uint64_t lines);
 
-/* Estimates, for a filter with this many nonzero cells. They never reach a file. */
+/* Estimates, for a filter with this many nonzero cells: the keys that would set as many, and the
+ * error rate. They never reach a file. */
 uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set);
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set);
 
-/* Exact, or for a filter the estimate. */
-static inline uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set)
-{
-    return mmb_is_filter(header->kind) ? mmb_estimate_keys(header, cells_set) : cells_set;
-}
+/* Exact, or for a filter the estimate or MMB_NO_COUNT. */
+uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set);
+
+/* MMB_ERR_FULL, with a message that ends in `sequel`. */
+mmb_status mmb_fail_full(const mmb_header *header, const char *name, uint64_t cells_set,
+                         const char *sequel, mmb_error *err);
 
 /* For parameters that have been resolved. */
 static inline mmb_hasher mmb_hasher_of(const mmb_params *params)

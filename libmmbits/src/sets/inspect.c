@@ -23,7 +23,13 @@ mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
 {
     uint64_t cells_set = 0;
     MMB_TRY(mmb_conclude(set, mmb_cells_set(&set->file, &cells_set, err), err));
-    *count = mmb_count_members(&set->file.header, cells_set);
+    const uint64_t members = mmb_count_members(&set->file.header, cells_set);
+    if (members == MMB_NO_COUNT)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: has no count, since %s", set->file.path,
+                        set->file.header.intersected
+                            ? "an intersection keeps bits of keys that are not in it"
+                            : "all of its positions are set");
+    *count = members;
     return MMB_OK;
 }
 
@@ -38,6 +44,7 @@ static mmb_info describe(const mmb_header *header, uint64_t cells_set)
         info.hash_count = header->probes * MMB_LANES;
         info.bits_set_limit = header->set_limit;
         info.count_limit = mmb_estimate_keys(header, header->set_limit);
+        info.count_by_fill = mmb_estimate_keys(header, cells_set);
         info.current_fpr = mmb_estimate_fpr(header, cells_set);
         info.seed_count = 1 + header->probes;
         info.seeds[0] = header->hasher.seed;

@@ -4,11 +4,11 @@
 #include "format/sizing.h"
 #include "sets/mismatch.h"
 #include "sets/output.h"
+#include "sets/overlap.h"
 #include "store/chunks.h"
 
 #include <mmbits/merge.h>
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct merge {
@@ -32,6 +32,12 @@ static mmb_status check_request(struct merge *merge, size_t count, mmb_set_opera
     return mmb_resolve_build_options(options, &merge->options, err);
 }
 
+static bool intersects_filters(const struct merge *merge)
+{
+    return merge->operation == MMB_INTERSECTION && merge->count > 1 &&
+           merge->header.kind == MMB_BLOOM;
+}
+
 static mmb_status open_inputs(struct merge *merge, const char *const *paths, size_t count,
                               mmb_error *err)
 {
@@ -47,6 +53,9 @@ static mmb_status open_inputs(struct merge *merge, const char *const *paths, siz
 
     /* The result leaves out any optional field that this release does not know. */
     merge->header = merge->inputs[0].file.header;
+    merge->header.intersected = intersects_filters(merge);
+    for (size_t i = 0; i < count; i++)
+        merge->header.intersected |= merge->inputs[i].file.header.intersected;
     mmb_header_derive(&merge->header);
     return MMB_OK;
 }
@@ -105,11 +114,8 @@ static mmb_status check_room(const struct merge *merge, const char *name, uint64
     const mmb_header *header = &merge->header;
     if (!mmb_is_filter(header->kind) || cells_set <= header->set_limit)
         return MMB_OK;
-    const uint64_t capacity = mmb_capacity_for_all(merge->inputs, merge->count);
-    return MMB_FAIL(err, MMB_ERR_FULL,
-                    "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
-                    "; one capacity of %" PRIu64 " covers all the parts",
-                    name, mmb_estimate_keys(header, cells_set), header->capacity, capacity);
+    return mmb_fail_full(header, name, cells_set,
+                         mmb_advise_capacity(merge->inputs, merge->count).text, err);
 }
 
 static mmb_status write_result(struct merge *merge, mmb_output *output, mmb_error *err)
@@ -165,9 +171,15 @@ static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_
 static mmb_status count_result(const struct merge *merge, uint64_t *counts, mmb_error *err)
 {
     for (size_t i = 0; i < merge->count; i++)
-        counts[i] = mmb_count_members(&merge->header, merge->inputs[i].cells_set);
+        counts[i] = mmb_count_members(&merge->inputs[i].file.header, merge->inputs[i].cells_set);
 
     const unsigned threads = (unsigned)merge->options.threads;
+    if (intersects_filters(merge) && mmb_can_estimate_overlap(merge->inputs, merge->count))
+        return release_inputs(
+            merge,
+            mmb_estimate_overlap(merge->inputs, merge->count, threads, &counts[merge->count], err),
+            err);
+
     struct dry_run run = {merge, malloc(threads * MMB_CHUNK_SIZE), 0};
     if (!run.scratch)
         return MMB_FAIL_MEMORY(err);

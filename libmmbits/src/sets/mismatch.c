@@ -25,6 +25,14 @@ struct field_text {
     char text[80];
 };
 
+/* The stored checksum will not do: it also covers optional flags and bytes that readers ignore. */
+static uint64_t digest_parameters(mmb_header header)
+{
+    header.intersected = false;
+    mmb_header_derive(&header);
+    return header.checksum;
+}
+
 /* Two headers agree on a field exactly if they spell it alike. */
 static struct field_text spell(const mmb_header *header, enum field field)
 {
@@ -47,11 +55,11 @@ static struct field_text spell(const mmb_header *header, enum field field)
         snprintf(out.text, room, "%" PRIu64 " bits for a capacity of %" PRIu64, header->positions,
                  header->capacity);
     else if (field == FIELD_HASHING)
-        snprintf(out.text, room, "header checksum %016" PRIx64, header->checksum);
+        snprintf(out.text, room, "digest %016" PRIx64, digest_parameters(*header));
     return out;
 }
 
-uint64_t mmb_capacity_for_all(const mmb_still_file *inputs, size_t count)
+mmb_advice mmb_advise_capacity(const mmb_still_file *inputs, size_t count)
 {
     uint64_t keys = 0;
     uint64_t largest = 0;
@@ -62,22 +70,24 @@ uint64_t mmb_capacity_for_all(const mmb_still_file *inputs, size_t count)
         keys += mmb_estimate_keys(header, input->cells_set);
         largest = mmb_max(largest, header->capacity);
     }
+
     /* The margin is for the error of the estimates. */
-    return mmb_max(keys + mmb_divide_up(keys, 32), largest);
+    mmb_advice advice;
+    snprintf(advice.text, sizeof advice.text, "; one capacity of %" PRIu64 " covers all the parts",
+             mmb_max(keys + mmb_divide_up(keys, 32), largest));
+    return advice;
 }
 
 static mmb_status fail_mismatch(const mmb_still_file *inputs, size_t count, size_t odd,
                                 enum field field, mmb_error *err)
 {
-    char advice[96] = "";
-    if (field == FIELD_SIZE)
-        snprintf(advice, sizeof advice, "; one capacity of %" PRIu64 " covers all the parts",
-                 mmb_capacity_for_all(inputs, count));
+    const mmb_advice advice =
+        field == FIELD_SIZE ? mmb_advise_capacity(inputs, count) : (mmb_advice){""};
     const mmb_file *first = &inputs[0].file;
     const mmb_file *other = &inputs[odd].file;
     return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s and %s differ in %s: %s against %s%s", first->path,
                     other->path, field_names[field], spell(&first->header, field).text,
-                    spell(&other->header, field).text, advice);
+                    spell(&other->header, field).text, advice.text);
 }
 
 static mmb_status check_operation(const mmb_file *file, mmb_set_operation operation, mmb_error *err)

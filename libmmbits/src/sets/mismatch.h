@@ -7,7 +7,12 @@
 mmb_status mmb_check_mergeable(const mmb_still_file *inputs, size_t count,
                                mmb_set_operation operation, mmb_error *err);
 
-/* A capacity that would hold the keys of all these filters, even if they share none. */
-uint64_t mmb_capacity_for_all(const mmb_still_file *inputs, size_t count);
+typedef struct mmb_advice {
+    char text[96];
+} mmb_advice;
+
+/* The end of a message: a capacity that would hold the keys of all these filters, even if they
+ * share none. */
+mmb_advice mmb_advise_capacity(const mmb_still_file *inputs, size_t count);
 
 #endif

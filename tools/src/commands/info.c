@@ -106,19 +106,20 @@ static void print_load(const struct facts *facts)
 {
     const mmb_info *info = &facts->info;
     const uint64_t capacity = facts->params.capacity;
-    const uint64_t room = room_below(info->count_limit, info->count);
+    const uint64_t room = room_below(info->count_limit, info->count_by_fill);
     const enum style color = !room                                   ? STYLE_BAD
                              : info->current_fpr > facts->params.fpr ? STYLE_WARNING
                                                                      : STYLE_GOOD;
 
-    PRINT_FIELD("count:", "about %s\n", format_count(info->count).text);
+    print_estimate(info->count, info->bits_set == info->bits);
     PRINT_FIELD("capacity:", "%s\n", format_count(capacity).text);
-    print_fill(info->count, capacity, color, "capacity");
+    print_fill(info->count_by_fill, capacity, color, "capacity");
     PRINT_FIELD("error rate:", "%s%.2g%s now, against a target of %g\n", style(color),
                 info->current_fpr, style(STYLE_PLAIN), facts->params.fpr);
     PRINT_FIELD("room left:", "about %s keys to capacity, %s until full\n",
-                format_count(room_below(capacity, info->count)).text, format_count(room).text);
-    if (room < info->count / 2)
+                format_count(room_below(capacity, info->count_by_fill)).text,
+                format_count(room).text);
+    if (room < info->count_by_fill / 2)
         PRINT_FIELD("", "for more, build it with a larger --capacity\n");
 }
 
@@ -201,7 +202,7 @@ static json_t *describe_filter(const mmb_params *params, const mmb_info *info)
 static json_t *describe_set(const mmb_params *params, const mmb_info *info)
 {
     /* clang-format off */
-    return json_pack("{s:s, s:s, s:b, s:I, s:s, s:I, s:I, s:I, s:I, s:I}",
+    return json_pack("{s:s, s:s, s:b, s:I, s:s, s:I, s:I, s:o, s:I, s:I}",
                      "kind", mmb_kind_name(params->kind),
                      "keys", mmb_key_rule_name(params->keys),
                      "ignore_case", params->ignore_case != 0,
@@ -209,7 +210,7 @@ static json_t *describe_set(const mmb_params *params, const mmb_info *info)
                      "state", mmb_state_name(info->state),
                      "bits", (json_int_t)info->bits,
                      "bits_set", (json_int_t)info->bits_set,
-                     "count", (json_int_t)info->count,
+                     "count", describe_count(info->count),
                      "file_size", (json_int_t)info->file_size,
                      "disk_size", (json_int_t)info->disk_size);
     /* clang-format on */

@@ -14,7 +14,7 @@ static bool print_plain(const struct any_set *set, const mmb_foreign_info *info)
     PRINT_FIELD("format:", "%s (read-only, with no checksum)\n", is_dcso ? "DCSO" : "Guava");
     PRINT_FIELD("keys:", "%s%s\n", mmb_key_rule_name(info->keys),
                 set->assumes_strings ? " (assumed; a filter of longs needs --keys int)" : "");
-    PRINT_FIELD("count:", "about %s\n", format_count(info->count).text);
+    print_estimate(info->count, info->bits_set == info->bits);
     if (is_dcso) {
         PRINT_FIELD("capacity:", "%s\n", format_count(info->capacity).text);
         PRINT_FIELD("error rate:", "%.2g now, against a target of %g\n", info->current_fpr,
@@ -38,7 +38,7 @@ static json_t *describe(const struct any_set *set, const mmb_foreign_info *info)
     const bool is_dcso = info->format == MMB_DCSO;
 
     /* clang-format off */
-    return json_pack("{s:s, s:s, s:s?, s:n, s:n, s:I, s:I, s:I, s:I, s:I, s:o, s:I, s:[], s:o, s:f}",
+    return json_pack("{s:s, s:s, s:s?, s:n, s:n, s:I, s:I, s:o, s:I, s:I, s:o, s:I, s:[], s:o, s:f}",
                      "kind", mmb_kind_name(MMB_BLOOM),
                      "format", mmb_foreign_format_name(info->format),
                      "keys", set->assumes_strings ? NULL : mmb_key_rule_name(info->keys),
@@ -46,7 +46,7 @@ static json_t *describe(const struct any_set *set, const mmb_foreign_info *info)
                      "state",
                      "bits", (json_int_t)info->bits,
                      "bits_set", (json_int_t)info->bits_set,
-                     "count", (json_int_t)info->count,
+                     "count", describe_count(info->count),
                      "file_size", (json_int_t)info->file_size,
                      "data_size", (json_int_t)info->data_size,
                      "capacity", is_dcso ? json_integer((json_int_t)info->capacity) : json_null(),

@@ -62,14 +62,18 @@ static bool print_counts(struct words inputs, const uint64_t *counts)
 
     uint64_t largest = 0;
     for (size_t i = 0; i <= inputs.count; i++)
-        largest = counts[i] > largest ? counts[i] : largest;
+        if (counts[i] != MMB_NO_COUNT && counts[i] > largest)
+            largest = counts[i];
     int width = (int)strlen(format_count(largest).text);
 
     for (size_t i = 0; i <= inputs.count; i++) {
         char name[PATH_MAX];
         escape_text(name, sizeof name,
                     i < inputs.count ? inputs.items[i] : results[settings.operation]);
-        output_format("%s%*s  %s\n", about, width, format_count(counts[i]).text, name);
+        if (counts[i] == MMB_NO_COUNT)
+            output_format("%*s  %s\n", (int)strlen(about) + width, "unknown", name);
+        else
+            output_format("%s%*s  %s\n", about, width, format_count(counts[i]).text, name);
     }
     return close_set(first) && output_flush();
 }
