@@ -518,7 +518,7 @@ def highest_load(rate: float, probes: int) -> float:
 
 def size(capacity: int, fpr: float) -> tuple[int, int, int]:
     """A filter's probes, positions and set_limit."""
-    if capacity < 1 or not 0 < fpr < 1 or capacity / U64 > fpr / 10:
+    if capacity < 1 or not 0 < fpr < 0.5 or capacity / U64 > fpr / 10:
         raise ValueError("no filter has this capacity and error rate")
     probes, keys_per_line = 1, highest_load(fpr, 1)
     while probes < 16:
@@ -529,7 +529,7 @@ def size(capacity: int, fpr: float) -> tuple[int, int, int]:
     positions = 512 * max(int((capacity + 3 * math.isqrt(capacity)) / keys_per_line) + 1, 64)
     if positions > 2**43:
         raise ValueError("the filter would be too large")
-    fill = 1.0 if 2 * fpr >= 1 else odds(highest_load(2 * fpr, probes))[0]
+    fill = odds(highest_load(2 * fpr, probes))[0]
     return probes, positions, int(fill * positions)
 
 

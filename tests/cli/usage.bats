@@ -45,11 +45,18 @@ load common
     prints 3
 }
 
+@test "a filter with the highest error rate allowed still fills up" {
+    mmbits create set --capacity 10K --fpr 0.4999
+    keys 1 200000 >input
+    try 2 dedup set input
+    says full
+}
+
 @test "impossible capacities and error rates are usage errors" {
     for capacity in 0 1e30 -1 1.5 many ''; do
         refused capacity build -o set -e key --capacity "$capacity"
     done
-    for rate in 0 1 -1 nan inf 0.1x ''; do
+    for rate in 0 0.5 1 -1 nan inf 0.1x ''; do
         refused 'fpr|rate' build -o set -e key --fpr "$rate"
     done
     folder_holds

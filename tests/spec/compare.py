@@ -128,7 +128,7 @@ def answers(rng):
 
 
 def sizing(rng):
-    for fpr in [0.99, 0.5, 0.001, 1e-15, *(10 ** -rng.uniform(0, 10) for _ in range(8))]:
+    for fpr in [0.4999, 0.25, 0.001, 1e-15, *(10 ** -rng.uniform(0.31, 10) for _ in range(8))]:
         capacity = 1000 if fpr < 1e-10 else int(10 ** rng.uniform(0, 8))
         seed = rng.getrandbits(64)
         mmbits("create", "sized.mmb", "--capacity", capacity, "--fpr", fpr, "--seed", seed)

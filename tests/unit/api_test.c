@@ -58,6 +58,7 @@ Test(api, impossible_parameters_are_refused)
         {.kind = (mmb_kind)99},
         {.keys = (mmb_key_rule)99},
         {.keys = MMB_KEYS_BYTES, .ignore_case = 1},
+        {.fpr = 0.5},
         {.fpr = 1},
         {.fpr = -1},
         {.fpr = NAN},

@@ -156,7 +156,7 @@ Test(bloom, sizes_follow_the_layouts_formula)
                      sizes[i].fpr);
         cr_expect_eq(info.seed_count, 1 + info.hash_count / 8);
     }
-    cr_expect_eq(plan(1, 0.5).bits, 4096 * 8);
+    cr_expect_eq(plan(1, 0.4).bits, 4096 * 8);
 }
 
 Test(bloom, self_sizing_counts_a_repeated_key_once)

@@ -13,6 +13,8 @@ typedef enum mmb_kind {
 } mmb_kind;
 
 #define MMB_DEFAULT_FPR 0.001
+/* A filter is full at twice its error rate, so a new one's must be below this. */
+#define MMB_FPR_BOUND 0.5
 #define MMB_MAX_SPAN ((uint64_t)1 << 40)
 
 /* A field that does not apply to the kind must be zero. */
@@ -24,7 +26,7 @@ typedef struct mmb_params {
 
     /* Filters: MMB_BLOOM and MMB_COUNTING. */
     uint64_t capacity; /* Distinct keys to make room for. Zero: a build sizes itself. */
-    double fpr;        /* The false-positive rate at capacity, above 0 and below 1. */
+    double fpr;        /* The false-positive rate at capacity, above 0 and below 0.5. */
     uint64_t seed;     /* Of the key hash. Only filters with equal seeds merge. */
 
     /* Bitmaps and tallies hold the `span` values from `base` upwards. */

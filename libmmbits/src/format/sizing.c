@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/structs.h"
+#include "simd/kernels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -124,9 +125,7 @@ static mmb_status size_filter(mmb_header *header, mmb_error *err)
                         header->capacity, header->fpr);
     header->positions = mmb_max((uint64_t)lines + 1, MMB_MIN_FILTER_LINES) * MMB_LINE_POSITIONS;
 
-    const double worst_fpr = 2 * header->fpr;
-    const double worst_fill =
-        worst_fpr < 1 ? odds_at(highest_load(worst_fpr, header->probes)).fill : 1;
+    const double worst_fill = odds_at(highest_load(2 * header->fpr, header->probes)).fill;
     header->set_limit = (uint64_t)(worst_fill * (double)header->positions);
 
     uint64_t random = header->hasher.seed;
@@ -153,8 +152,11 @@ static mmb_status resolve_filter(mmb_params *params, mmb_error *err)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no span", mmb_kind_noun(params->kind));
     if (params->fpr == 0)
         params->fpr = MMB_DEFAULT_FPR;
-    if (!(params->fpr > 0 && params->fpr < 1))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "the error rate must be above 0 and below 1");
+    if (!(params->fpr > 0 && params->fpr < MMB_FPR_BOUND))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "a new filter's error rate must be above 0 and below %g, not %g, since it "
+                        "is full at twice that rate",
+                        MMB_FPR_BOUND, params->fpr);
     return check_hash_width(mmb_max(params->capacity, 1), params->fpr, err);
 }
 
@@ -238,6 +240,15 @@ double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set)
     if (cells_set == header->positions)
         return 1;
     return error_rate(fmin(estimate_load(header, cells_set), MAX_LOAD), header->probes);
+}
+
+/* Lines this crowded are filled evenly, so the classic formula for the error rate will do. */
+uint64_t mmb_fill_limit(const mmb_header *header)
+{
+    if (mmb_records_limit(header))
+        return header->set_limit;
+    const double fill = pow((1 + header->fpr) / 2, 1.0 / (header->probes * MMB_LANES));
+    return mmb_min((uint64_t)(fill * (double)header->positions), header->positions - 1);
 }
 
 uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set)

@@ -20,6 +20,16 @@ uint64_t mmb_filter_capacity(double fpr, uint64_t lines);
 uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set);
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set);
 
+/* A stored filter with an error rate of 0.5 or more has a set_limit that nothing can exceed. */
+static inline bool mmb_records_limit(const mmb_header *header)
+{
+    return header->set_limit < header->positions;
+}
+
+/* The nonzero cells past which a filter is full: its set_limit, or failing that as many as take its
+ * error rate halfway from the target to 1. */
+uint64_t mmb_fill_limit(const mmb_header *header);
+
 /* Exact, or for a filter the estimate or MMB_NO_COUNT. */
 uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set);
 

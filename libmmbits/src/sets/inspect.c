@@ -42,8 +42,8 @@ static mmb_info describe(const mmb_header *header, uint64_t cells_set)
                      .count = mmb_count_members(header, cells_set)};
     if (mmb_is_filter(header->kind)) {
         info.hash_count = header->probes * MMB_LANES;
-        info.bits_set_limit = header->set_limit;
-        info.count_limit = mmb_estimate_keys(header, header->set_limit);
+        info.bits_set_limit = mmb_fill_limit(header);
+        info.count_limit = mmb_estimate_keys(header, info.bits_set_limit);
         info.count_by_fill = mmb_estimate_keys(header, cells_set);
         info.current_fpr = mmb_estimate_fpr(header, cells_set);
         info.seed_count = 1 + header->probes;

@@ -112,7 +112,14 @@ static mmb_status check_room(const struct merge *merge, const char *name, uint64
                              mmb_error *err)
 {
     const mmb_header *header = &merge->header;
-    if (!mmb_is_filter(header->kind) || cells_set <= header->set_limit)
+    if (!mmb_is_filter(header->kind))
+        return MMB_OK;
+
+    /* A filter that was stored past its limit can still be copied. */
+    uint64_t limit = mmb_fill_limit(header);
+    for (size_t i = 0; i < merge->count && !mmb_records_limit(header); i++)
+        limit = mmb_max(limit, merge->inputs[i].cells_set);
+    if (cells_set <= limit)
         return MMB_OK;
     return mmb_fail_full(header, name, cells_set,
                          mmb_advise_capacity(merge->inputs, merge->count).text, err);

@@ -63,8 +63,8 @@ const char *read_positive_count(const char *text, void *target)
 const char *read_fpr(const char *text, void *target)
 {
     double *fpr = target;
-    if (!parse_real(text, fpr) || *fpr <= 0 || *fpr >= 1)
-        return "a rate above 0 and below 1, such as 0.001 or 1e-6";
+    if (!parse_real(text, fpr) || *fpr <= 0 || *fpr >= MMB_FPR_BOUND)
+        return "a rate above 0 and below 0.5, such as 0.001 or 1e-6";
     return NULL;
 }
 
