@@ -131,6 +131,8 @@ static mmb_status write_result(struct merge *merge, mmb_output *output, mmb_erro
     const mmb_payload_source source = {fill_window, merge, merge->chunks, MMB_STREAM_WINDOW_CHUNKS,
                                        (unsigned)merge->options.threads};
     MMB_TRY(mmb_output_check_target(output, &params, &merge->options, err));
+    for (size_t i = 0; i < merge->count; i++)
+        MMB_TRY(mmb_draft_limit_to_set(&output->draft, &merge->inputs[i], err));
     /* Only a union is empty just for want of input, as after a failed download. */
     output->guards_members &= merge->operation == MMB_UNION;
     MMB_TRY(release_inputs(merge, mmb_output_write(output, &merge->header, &source, err), err));

@@ -99,7 +99,7 @@ static bool merge(struct words inputs)
     mmb_error error;
 
     for (size_t i = 0; i < inputs.count; i++)
-        if (!check_not_foreign(inputs.items[i]))
+        if (!check_set_not_output(inputs.items[i]) || !check_not_foreign(inputs.items[i]))
             return false;
     raise_descriptor_limit();
     blame_bus_errors_on(inputs.count == 1 ? inputs.items[0] : "one of the inputs");
