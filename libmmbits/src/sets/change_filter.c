@@ -4,10 +4,9 @@
 #include "sets/probe.h"
 #include "simd/cells.h"
 #include "store/chunks.h"
+#include "store/count.h"
 #include "store/hold.h"
 #include "store/prepare.h"
-
-#include <inttypes.h>
 
 enum {
     BLOCK_PROBES = 256
@@ -92,11 +91,24 @@ static mmb_status pass_over(mmb_operation operation)
 static mmb_status fail_full(const mmb_file *file, const mmb_hold *hold, mmb_error *err)
 {
     const mmb_header *header = &file->header;
-    return MMB_FAIL(err, MMB_ERR_FULL,
-                    "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
-                    ", and more would take the error rate past twice its target",
-                    file->path, mmb_estimate_keys(header, header->set_limit - mmb_hold_room(hold)),
-                    header->capacity);
+    return mmb_fail_full(header, file->path, header->set_limit - mmb_hold_room(hold),
+                         ", and more would take the error rate past twice its target", err);
+}
+
+/* For a filter that records no limit, where no hold runs out of room. This comes ahead of a look at
+ * the keys, since in a filter that was stored with every cell set they would all seem present. */
+__attribute__((cold)) static mmb_status check_fill(const mmb_file *file, mmb_operation operation,
+                                                   mmb_error *err)
+{
+    if (operation != MMB_ADD && operation != MMB_TEST_AND_ADD)
+        return MMB_OK;
+    uint64_t cells_set;
+    MMB_TRY(atomic_load(&file->state->stale) ? mmb_cells_set(file, &cells_set, err)
+                                             : mmb_read_count(file, &cells_set, err));
+    if (cells_set <= mmb_fill_limit(&file->header))
+        return MMB_OK;
+    return mmb_fail_full(&file->header, file->path, cells_set,
+                         ", and it takes most new keys for members", err);
 }
 
 /* Looks at a key's cells before it changes any. */
@@ -231,6 +243,9 @@ mmb_status mmb_change_filter_key(mmb_writer *writer, mmb_operation operation, ui
 {
     const mmb_file *file = writer->file;
     const mmb_header *header = &file->header;
+    if (!mmb_records_limit(header))
+        MMB_TRY(check_fill(file, operation, err));
+
     mmb_probe probes[MMB_MAX_PROBES];
     if (header->kind == MMB_BLOOM && header->probes == 1) {
         mmb_locate_lines(header, file->payload, 64, 0, &hash, 1, probes, 1);
@@ -268,6 +283,9 @@ mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *
 {
     const size_t most = BLOCK_PROBES / writer->file->header.probes;
     while (change->done < change->count) {
+        if (!mmb_records_limit(&writer->file->header))
+            MMB_TRY(check_fill(writer->file, change->operation, err));
+
         mmb_probe block[BLOCK_PROBES];
         const size_t count = mmb_min(change->count - change->done, most);
         locate(writer->file, change->keys + change->done, count, block);
