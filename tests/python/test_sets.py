@@ -98,6 +98,15 @@ def test_merge(operation, expected):
     assert list(mmbits.open("c")) == expected
 
 
+def test_an_intersection_of_filters_has_no_count():
+    mmbits.build("a", range(10_000), key_rule="int", capacity=10_000)
+    mmbits.build("b", range(10_000, 20_000), key_rule="int", capacity=10_000)
+    mmbits.merge("both", ["a", "b"], "intersect")
+    built, both = mmbits.info("a"), mmbits.info("both")
+    assert built.count == built.count_by_fill == pytest.approx(10_000, rel=0.02)
+    assert both.count is None and 0 < both.count_by_fill < 10_000
+
+
 def test_errors_carry_the_librarys_message():
     Path("text").write_text("hello")
     mmbits.build("a", ["x"])
@@ -131,6 +140,7 @@ def test_errors_carry_the_librarys_message():
         {"capacity": 1e30},
         {"capacity": 1.5},
         {"fpr": 0},
+        {"fpr": 0.5},
         {"capacity": "1M"},
         {"fpr": "1%"},
         {"fpr": float("nan")},

@@ -62,7 +62,7 @@ class Params:
     capacity: int | None = None
     """Without one, a build sizes a filter itself."""
     fpr: float | None = None
-    """By default 0.001."""
+    """By default 0.001. For a new filter, below 0.5."""
     seed: int = 0
     span: range | None = None
     """The values that a bitmap or tally can hold; by default range(2**32)."""
@@ -84,7 +84,7 @@ def params_to_native(params: Params) -> "_Params":
     """To the library zero means the default, so a zero that was asked for is refused here."""
     span = params.span
     if params.fpr is not None and not (isinstance(params.fpr, Real) and params.fpr):
-        raise ArgumentError(f"fpr must be above 0 and below 1, not {params.fpr!r}")
+        raise ArgumentError(f"fpr must be above 0 and below 0.5, not {params.fpr!r}")
     if span is not None and not (
         isinstance(span, range) and span.step == 1 and -(2**63) <= span.start < span.stop <= 2**63
     ):

@@ -33,8 +33,11 @@ class Info:
     params: Params
     format_version: int
     state: State
-    count: int
-    """Exact for a bitmap or tally, and an estimate for a filter."""
+    count: int | None
+    """Exact for a bitmap or tally, and an estimate for a filter. None for a filter whose bits do
+    not tell: one that came of an intersection, or has them all set."""
+    count_by_fill: int
+    """How many keys would fill it this far, which says how much of its capacity is used."""
     bits: int
     bits_set: int
     hash_count: int

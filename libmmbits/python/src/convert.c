@@ -80,9 +80,11 @@ int to_build_options(PyObject *tuple, void *options)
 
 PyObject *from_info(const mmb_info *info)
 {
-    return Py_BuildValue("{sIsssIsKsKsKsKsKsd}", "format_version", info->format_version, "state",
+    PyObject *count =
+        info->count == MMB_NO_COUNT ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(info->count);
+    return Py_BuildValue("{sIsssIsKsKsNsKsKsKsd}", "format_version", info->format_version, "state",
                          mmb_state_name(info->state), "hash_count", info->hash_count, "bits",
-                         info->bits, "bits_set", info->bits_set, "count", info->count, "file_size",
-                         info->file_size, "disk_size", info->disk_size, "current_fpr",
-                         info->current_fpr);
+                         info->bits, "bits_set", info->bits_set, "count", count, "count_by_fill",
+                         info->count_by_fill, "file_size", info->file_size, "disk_size",
+                         info->disk_size, "current_fpr", info->current_fpr);
 }
