@@ -1,8 +1,10 @@
 """Making whole files. Each appears complete or not at all, and until then any old one stays."""
 
 import os
+import stat
 from collections.abc import Iterable
-from typing import Self, Unpack, get_args
+from contextlib import suppress
+from typing import Any, Self, Unpack, get_args
 
 from . import _native
 from ._keys import Keys, call_in_batches
@@ -21,9 +23,25 @@ from ._params import (
 class BuildChoices(ParamChoices, total=False):
     force: bool
     memory: int | None
+    sources: Iterable[Path]
     temp_dir: Path | None
     threads: int | None
     timeout: float | None
+
+
+def _paths_to_native(paths: Iterable[Path], what: str) -> tuple[bytes, ...]:
+    if isinstance(paths, str | bytes):
+        raise TypeError(f"{what} is a list of paths")
+    return tuple(map(os.fsencode, paths))
+
+
+def _file_behind(keys: Any) -> bytes | None:
+    """By its descriptor, since its name may be relative to another folder, or another file's."""
+    with suppress(AttributeError, OSError, TypeError):
+        descriptor = keys.fileno()
+        if stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return b"/proc/self/fd/%d" % descriptor
+    return None
 
 
 class Builder:
@@ -33,6 +51,9 @@ class Builder:
     file of another format, kind or key rule, or a set that has keys by an empty one. `memory` is in
     bytes, and 1 GiB by default; the rest spills to `temp_dir`. `timeout` bounds the wait for the
     old file's writers, and is 10 seconds by default.
+
+    A new file is closed to those who may not read an open file that gave it keys, or one of
+    `sources`, the paths that its other keys came from.
     """
 
     def __init__(
@@ -41,19 +62,25 @@ class Builder:
         *,
         force: bool = False,
         memory: int | None = None,
+        sources: Iterable[Path] = (),
         temp_dir: Path | None = None,
         threads: int | None = None,
         timeout: float | None = None,
         **params: Unpack[ParamChoices],
     ) -> None:
+        paths = _paths_to_native(sources, "sources")
         self._params = choose_params(**params)
         self._builder = _native.Builder(
             lasting_path(path),
             params_to_native(self._params),
             options_to_native(force, memory, temp_dir, threads, timeout),
         )
+        for source in paths:
+            self._builder.add_source(source)
 
     def update(self, keys: Keys) -> None:
+        if source := _file_behind(keys):
+            self._builder.add_source(source)
         call_in_batches(self._builder.add_many, keys, self._params.key_rule)
 
     def __enter__(self) -> Self:
@@ -82,11 +109,9 @@ def merge(
     timeout: float | None = None,
 ) -> None:
     """Combines sets of equal parameters. They may be live, and `path` may be one of them."""
-    if isinstance(inputs, str | bytes):
-        raise TypeError("inputs is a list of paths")
     _native.merge(
         os.fsencode(path),
-        tuple(map(os.fsencode, inputs)),
+        _paths_to_native(inputs, "inputs"),
         number_of(operation, get_args(Operation), "operation"),
         options_to_native(force, threads=threads, timeout=timeout),
     )

@@ -60,6 +60,19 @@ static PyObject *builder_add_many(struct handle *self, PyObject *arguments)
     return outcome;
 }
 
+/* Keeps the GIL, since the library takes this call from one thread at a time. */
+static PyObject *builder_add_source(struct handle *self, PyObject *arguments)
+{
+    const char *path;
+    mmb_builder *builder = PyArg_ParseTuple(arguments, "y", &path) ? enter(self) : NULL;
+    if (!builder)
+        return NULL;
+    mmb_error error;
+    const mmb_status status = mmb_build_add_source(builder, path, &error);
+    handle_leave(self);
+    return none_or_raise(status, &error);
+}
+
 static PyObject *builder_finish(struct handle *self, PyObject *Py_UNUSED(none))
 {
     void *builder;
@@ -85,6 +98,7 @@ static PyObject *builder_cancel(struct handle *self, PyObject *Py_UNUSED(none))
 
 static PyMethodDef methods[] = {
     {"add_many", (PyCFunction)builder_add_many, METH_VARARGS, NULL},
+    {"add_source", (PyCFunction)builder_add_source, METH_VARARGS, NULL},
     {"finish", (PyCFunction)builder_finish, METH_NOARGS, NULL},
     {"cancel", (PyCFunction)builder_cancel, METH_NOARGS, NULL},
     {0},
