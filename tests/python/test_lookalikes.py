@@ -23,9 +23,9 @@ PACKED = [n.to_bytes(4, "little") for n in range(20_000)]
 
 
 @pytest.fixture
-def batch_calls(command):
+def batch_calls():
     """Every call that takes many keys, under the default rule."""
-    command("ring", "init", "ring", "a", "b")
+    mmbits.ring.create("ring", ["a", "b"])
     ring = mmbits.open_ring("ring")
     estimator = _native.Estimator(params_to_native(mmbits.Params()))
     with mmbits.create("f", kind="counting", capacity=10**5) as found:
@@ -35,6 +35,8 @@ def batch_calls(command):
             found.difference_update,
             found.test_and_add_many,
             ring.locate_many,
+            lambda keys: ring.replicas_many(keys, 2),
+            lambda keys: ring.moves(ring, keys),
             lambda keys: mmbits.build("built", keys),
             lambda keys: call_in_batches(estimator.add_many, keys),
         ]

@@ -218,26 +218,3 @@ def test_a_failed_system_call_has_the_answers_so_far():
         call_in_batches(fill_the_disk, ["a", "b", "c"])
     error = caught.value
     assert (error.errno, error.index, error.answers) == (errno.ENOSPC, 2, b"\1\0")
-
-
-@pytest.mark.parametrize("scheme", ["balanced", "ketama", "twemproxy"])
-def test_ring_lookups_match_the_command(scheme, command):
-    keys = [f"kéy-{n}" for n in range(3000)]
-    command("ring", "init", "ring", "--scheme", scheme, "a", "b=2", "ç")
-    printed = command("ring", "locate", "ring", "--replicas", 2, input="\n".join(keys))
-    expected = [line.split("\t")[0].split(",") for line in printed.splitlines()]
-
-    with mmbits.open_ring("ring") as ring:
-        assert ring.locate_many(keys) == [ring.locate(key) for key in keys]
-        assert [ring.replicas(key, 2) for key in keys] == expected
-        assert ring.locate_many(keys) == [nodes[0] for nodes in expected]
-        assert (ring.scheme, ring.version, ring.nodes[1][:2]) == (scheme, 1, ("b", 2))
-        with pytest.raises(mmbits.ArgumentError, match="replicas"):
-            ring.replicas("k", 2**30)
-        assert not ring.is_stale()
-        command("ring", "add", "ring", "d")
-        assert ring.is_stale()
-    assert len(mmbits.open_ring("ring").nodes) == 4
-    assert len(mmbits.open_ring("ring", version=1).nodes) == 3
-    with pytest.raises(ValueError, match="closed"):
-        ring.locate("k")

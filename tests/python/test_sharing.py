@@ -26,12 +26,12 @@ def claim(seen, ring, results):
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_children_use_their_parents_handles(method, command):
+def test_children_use_their_parents_handles(method):
     context = multiprocessing.get_context(method)
     results = context.Queue()
-    command("ring", "init", "ring", "a", "b")
+    mmbits.ring.create("ring", ["a", "b"])
     ring = mmbits.open_ring("ring")
-    command("ring", "add", "ring", "c")
+    mmbits.ring.add("ring", ["c"])
 
     with mmbits.create("seen", kind="bitmap") as seen:
         children = [context.Process(target=claim, args=(seen, ring, results)) for _ in range(3)]

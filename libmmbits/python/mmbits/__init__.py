@@ -4,10 +4,10 @@
     with mmbits.open("seen.mmb") as seen:
         print("https://example.org/" in seen)
 
-For builds across a cluster, see mmbits.spark.
+To make and change rings, see mmbits.ring. For builds across a cluster, see mmbits.spark.
 """
 
-from . import _native
+from . import _native, ring
 from ._answers import Answers
 from ._build import Builder, build, merge
 from ._errors import (
@@ -29,7 +29,7 @@ from ._errors import (
 )
 from ._keys import Key, Keys
 from ._params import Params
-from ._ring import Node, Ring, open_ring
+from ._ring import Move, Node, Ring, open_ring
 from ._set import Info, Set, create, info, open
 
 __version__: str = _native.version
@@ -51,6 +51,7 @@ __all__ = [
     "Key",
     "Keys",
     "MismatchError",
+    "Move",
     "Node",
     "Params",
     "RangeError",
@@ -65,4 +66,5 @@ __all__ = [
     "merge",
     "open",
     "open_ring",
+    "ring",
 ]

@@ -93,7 +93,9 @@ def _batches(keys: Any, answered: bool, key_rule: str | None) -> Iterable[object
     if callable(getattr(keys, "readline", None)):
         # Answers must stay in step with the lines.
         rest = _lines(rest, skip_empty=not answered, trimmed=key_rule != "bytes")
-    return iter(lambda: tuple(islice(rest, _KEYS_AT_ONCE)), ())
+    parts = iter(lambda: tuple(islice(rest, _KEYS_AT_ONCE)), ())
+    # Even no keys make one call, which checks the handle and the other arguments.
+    return chain([next(parts, ())], parts)
 
 
 def call_in_batches(

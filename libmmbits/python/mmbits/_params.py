@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack, get_args
@@ -19,6 +19,8 @@ State: TypeAlias = Literal["sealed", "live", "abandoned"]
 Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally"]
 KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex"]
 Operation: TypeAlias = Literal["union", "intersect", "diff", "xor"]
+Scheme: TypeAlias = Literal["balanced", "ketama", "twemproxy"]
+Action: TypeAlias = Literal["create", "add", "set", "remove", "zone", "revert", "rebalance"]
 
 _NEVER_WAIT = -1
 _WAIT_FOREVER = 2**63 - 1
@@ -30,13 +32,13 @@ def number_of(name: str, names: Sequence[str], what: str) -> int:
     return names.index(name) + 1
 
 
-def whole_number(number: object, what: str, least: int = 0) -> int:
+def whole_number(number: object, what: str, least: int = 0, bits: int = 64) -> int:
     """It may be spelled as a float, such as 1e9."""
     if not (isinstance(number, Real) and least <= float(number) and number % 1 == 0):
         raise ArgumentError(f"{what} must be a whole number from {least} up, not {number!r}")
     whole: int = int(number)  # type: ignore[call-overload]
-    if whole >= 2**64:
-        raise ArgumentError(f"{what} must fit 64 bits, and {number} does not")
+    if whole >= 2**bits:
+        raise ArgumentError(f"{what} must fit {bits} bits, and {number} does not")
     return whole
 
 
@@ -138,6 +140,17 @@ def options_to_native(
         whole_number(threads or 0, "threads"),
         wait_to_native(timeout),
     )
+
+
+def names_to_native(names: Iterable[str], what: str) -> tuple[bytes, ...]:
+    """A str would pass for a list of its letters."""
+    if isinstance(names, str | bytes):
+        raise TypeError(f"{what} takes many names; put a single one in a list")
+    listed = tuple(names)
+    for name in listed:
+        if not isinstance(name, str):
+            raise TypeError(f"a name in {what} is a str, not {name!r}")
+    return tuple(name.encode() for name in listed)
 
 
 def lasting_path(path: Path) -> bytes:

@@ -1,13 +1,18 @@
-"""Lookups in a consistent-hash ring, which `mmbits ring` makes and changes."""
+"""Lookups in a consistent-hash ring, which mmbits.ring makes and changes."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, Self
 
 from . import _native
-from ._errors import ArgumentError
+from ._errors import ArgumentError, ReplacedError
 from ._keys import Key, Keys, call_in_batches
-from ._params import Path, lasting_path, wait_to_native
+from ._params import Path, lasting_path, names_to_native, wait_to_native
+
+_NO_NODE = 2**32 - 1
+# Four digits make a key under every rule but ip, which takes integers.
+_SAMPLE = range(1000, 2000)
 
 
 class Node(NamedTuple):
@@ -17,14 +22,23 @@ class Node(NamedTuple):
     """Of all keys, from 0 to 1."""
 
 
+class Move(NamedTuple):
+    position: int
+    """Of the key in its batch, from 0."""
+    source: str
+    target: str
+
+
 class Ring:
     """One version of a ring, from open_ring(). Another process that is given it gets the same."""
 
-    def __init__(self, path: bytes, snapshot: _native.Ring) -> None:
+    def __init__(self, path: bytes, snapshot: _native.Ring, down: tuple[str, ...]) -> None:
         self._path = path
         self._snapshot = snapshot
-        self.version, self.scheme, nodes = snapshot.describe()
-        self.nodes = tuple(Node(*node) for node in nodes)
+        self.down = down
+        self.version, self.scheme, self.key_rule, nodes = snapshot.describe()
+        self.nodes = tuple(Node(name, weight, share) for name, weight, share, _ in nodes)
+        self.zones = {name: zone for name, _, _, zone in nodes if zone}
         self._names = [node.name for node in self.nodes]
 
     def locate(self, key: Key) -> str:
@@ -35,8 +49,28 @@ class Ring:
         return self._locate(keys, 1)
 
     def replicas(self, key: Key, count: int) -> list[str]:
-        """The key's owner, then the next distinct nodes."""
+        """The key's owner, then the nodes that take it over, in that order."""
         return self._locate([key], count)
+
+    def replicas_many(self, keys: Keys, count: int) -> list[list[str]]:
+        names = self._locate(keys, count)
+        return [names[first : first + count] for first in range(0, len(names), count)]
+
+    def moves(self, after: "Ring", keys: Keys, replicas: int = 1) -> list[Move]:
+        """The copies of the keys that are on other nodes in `after`, and who takes each over."""
+        if not isinstance(after, Ring):
+            raise TypeError(f"after must be a Ring, from open_ring(), not {after!r}")
+        results = call_in_batches(
+            lambda *batch: self._snapshot.moves(after._snapshot, replicas, batch),
+            keys,
+            answered=True,
+        )
+        pairs = memoryview(results).cast("I")
+        return [
+            Move(copy // replicas, self._names[pairs[2 * copy]], after._names[target])
+            for copy, target in enumerate(pairs[1::2])
+            if target != _NO_NODE
+        ]
 
     def _locate(self, keys: Keys, replicas: int) -> list[str]:
         numbers = call_in_batches(
@@ -57,13 +91,36 @@ class Ring:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _fingerprint(self) -> object:
+        """A ring that was made again may have the same version and nodes, and other owners."""
+        sample = _SAMPLE if self.key_rule == "ip" else map(str, _SAMPLE)
+        return self.scheme, self.key_rule, self.nodes, self.zones, self.locate_many(sample)
+
     def __reduce__(self) -> tuple[Callable[[], "Ring"], tuple[()]]:
-        return partial(open_ring, self._path, version=self.version), ()
+        return partial(_reopen, self._path, self.version, self.down, self._fingerprint()), ()
 
 
-def open_ring(path: Path, *, version: int | None = None, timeout: float | None = None) -> Ring:
-    """Takes a snapshot of a version, by default the latest."""
+def _reopen(path: bytes, version: int, down: tuple[str, ...], fingerprint: object) -> Ring:
+    ring = open_ring(path, version=version, down=down)
+    if ring._fingerprint() != fingerprint:
+        raise ReplacedError(f"{os.fsdecode(path)}: it is no longer the ring that was pickled")
+    return ring
+
+
+def open_ring(
+    path: Path,
+    *,
+    version: int | None = None,
+    down: Iterable[str] = (),
+    timeout: float | None = None,
+) -> Ring:
+    """Takes a snapshot of a version, by default the latest.
+
+    With nodes `down`, it is what removing them would give, and the file does not change.
+    """
     if version is not None and version < 1:
         raise ArgumentError("a ring's versions start at 1")
     name = lasting_path(path)
-    return Ring(name, _native.Ring(name, version or 0, wait_to_native(timeout)))
+    names = names_to_native(down, "down")
+    snapshot = _native.Ring(name, version or 0, names, wait_to_native(timeout))
+    return Ring(name, snapshot, tuple(map(bytes.decode, names)))

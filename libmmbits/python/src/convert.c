@@ -49,6 +49,26 @@ int to_wait(PyObject *milliseconds, void *wait)
     return !PyErr_Occurred();
 }
 
+int to_strings(PyObject *tuple, void *strings)
+{
+    struct strings *out = strings;
+    if (tuple) {
+        const Py_ssize_t count = PyTuple_Size(tuple);
+        if (count < 0)
+            return 0;
+        *out = (struct strings){PyMem_Malloc((size_t)count * sizeof *out->items), (size_t)count};
+        if (!out->items)
+            return PyErr_NoMemory() != NULL;
+        Py_ssize_t read = 0;
+        while (read < count && PyArg_Parse(PyTuple_GetItem(tuple, read), "y", &out->items[read]))
+            read++;
+        if (read == count)
+            return Py_CLEANUP_SUPPORTED;
+    }
+    PyMem_Free(out->items);
+    return 0;
+}
+
 int to_params(PyObject *tuple, void *params)
 {
     mmb_params *out = params;

@@ -26,28 +26,17 @@ static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *tuple)
 static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *path;
-    PyObject *names;
+    struct strings inputs;
     mmb_set_operation operation;
     mmb_build_options options;
-    if (!PyArg_ParseTuple(arguments, "yO!iO&", &path, &PyTuple_Type, &names, &operation,
+    if (!PyArg_ParseTuple(arguments, "yO&iO&", &path, to_strings, &inputs, &operation,
                           to_build_options, &options))
         return NULL;
-    const Py_ssize_t count = PyTuple_Size(names);
-    char **inputs = PyMem_Malloc((size_t)count * sizeof *inputs);
-    if (!inputs)
-        return PyErr_NoMemory();
-
-    Py_ssize_t read = 0;
-    while (read < count &&
-           PyBytes_AsStringAndSize(PyTuple_GetItem(names, read), &inputs[read], NULL) == 0)
-        read++;
     mmb_error error;
-    mmb_status status = MMB_OK;
-    if (read == count)
-        WITHOUT_GIL(status = mmb_merge(path, (const char *const *)inputs, (size_t)count, operation,
-                                       &options, &error));
-    PyMem_Free(inputs);
-    return read == count ? none_or_raise(status, &error) : NULL;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_merge(path, inputs.items, inputs.count, operation, &options, &error));
+    PyMem_Free(inputs.items);
+    return none_or_raise(status, &error);
 }
 
 PyMethodDef file_functions[] = {

@@ -32,6 +32,14 @@ int to_wait(PyObject *milliseconds, void *wait);
 int to_params(PyObject *tuple, void *params);
 int to_build_options(PyObject *tuple, void *options);
 
+/* From a tuple of bytes, which lends them. PyArg_ParseTuple frees `items` if it fails later on, and
+ * otherwise the caller does, with PyMem_Free. */
+struct strings {
+    const char **items;
+    size_t count;
+};
+int to_strings(PyObject *tuple, void *strings);
+
 PyObject *from_params(const mmb_params *params);
 PyObject *from_info(const mmb_info *info);
 
@@ -69,5 +77,6 @@ extern PyType_Spec builder_spec;
 extern PyType_Spec estimator_spec;
 extern PyType_Spec ring_spec;
 extern PyMethodDef file_functions[];
+extern PyMethodDef ring_functions[];
 
 #endif

@@ -132,6 +132,7 @@ def test_a_column_whose_name_has_a_dot(spark):
     mmbits.spark.build(frame, f"`{frame.columns[0]}`", "spark", capacity=9, partials=1)
     mmbits.build("python", ["0.example", "1.example"], capacity=9)
     assert same("spark", "python")
+    assert os.stat("spark").st_mode == os.stat("python").st_mode
 
 
 def test_a_file_above_2_gb(spark, command):
