@@ -47,6 +47,18 @@ convert() {
     done
 }
 
+@test "a merge is no wider than any of its inputs" {
+    make_inputs
+    cp bitmap private
+    chmod 600 private
+    mmbits merge -o copy private
+    mmbits merge -o union bitmap private bitmap
+    mmbits merge --diff -o difference bitmap private
+    have_mode 600 copy union difference
+    (umask 002 && mmbits merge -o public bitmap bitmap)
+    have_mode 644 public
+}
+
 @test "a build or a split is closed to those who may not read an input" {
     make_inputs
     cp list private

@@ -39,6 +39,12 @@ spares() {
     [[ ! -e new ]]
 }
 
+@test "standard output may not be any set of a merge" {
+    make_files
+    spares set 'merge --dry-run set other' 'merge --dry-run other set' 'merge -o new other set' \
+        'merge -o set other'
+}
+
 @test "standard output may not be a command's ring" {
     make_files
     spares ring 'ring '{show,log}' ring' 'ring locate ring input' 'ring moves ring 1 2 input' \
