@@ -13,7 +13,7 @@ inject() {
 }
 
 @test "every call of the library's that can fail is wrapped" {
-    local infallible='^(_|mmb_|mem|str(len|n?cmp|casecmp|r?chr|pbrk|c?spn|error_r)$|v?snprintf$'
+    local infallible='^(_|mmb_|mem|str(n?len|n?cmp|casecmp|r?chr|pbrk|c?spn|error_r)$|v?snprintf$'
     infallible+='|bcmp$|pthread_(mutex|cond|join|sigmask)|sig(del|fill)set$|fmin$|log1p$|round$'
     infallible+='|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|qsort$'
     # The only use of syscall is for futexes, whose result nothing depends on.
