@@ -19,7 +19,7 @@ static void take_foreign(struct any_set *set, mmb_key_rule keys)
 {
     set->params.kind = MMB_BLOOM;
     set->params.keys = keys ? keys : MMB_KEYS_BYTES;
-    set->assumes_strings = !keys && mmb_foreign_get_format(set->foreign) == MMB_GUAVA;
+    set->funnel_unknown = !keys && mmb_foreign_get_format(set->foreign) == MMB_GUAVA;
 }
 
 bool any_set_open(struct any_set *set, const char *path, mmb_key_rule keys, uint32_t flags)
@@ -66,7 +66,8 @@ void warn_of_integers(const char *path, const mmb_key *keys, size_t count)
     for (size_t i = 0; i < count; i++)
         integers += mmb_parse_value(MMB_KEYS_INT, keys[i], &value, NULL) == MMB_OK;
     if (integers > count / 2)
-        notify("%s: a Guava filter does not record its funnel, and these integers are asked as "
-               "strings; give --keys int if it holds longs, or --keys bytes if strings",
+        notify("%s: a Guava filter does not record its funnel, and these integers are asked both "
+               "as strings and as longs, which doubles the false positives; give --keys int if it "
+               "holds longs, or --keys bytes if strings",
                path);
 }

@@ -10,8 +10,8 @@
 struct any_set {
     mmb_set *own;
     mmb_foreign *foreign;
-    mmb_params params;    /* Of a foreign filter, only the kind and the key rule. */
-    bool assumes_strings; /* It is Guava's, and nobody has said how its keys were hashed. */
+    mmb_params params;   /* Of a foreign filter, only the kind and the key rule. */
+    bool funnel_unknown; /* It is Guava's, and nobody has said how its keys were hashed. */
 };
 
 /* Fills an mmb_key_rule, for any_set_open. */
@@ -29,8 +29,7 @@ bool any_set_close(const struct any_set *set);
 mmb_status any_set_has_many(const struct any_set *set, const mmb_key *keys, size_t count,
                             mmb_answer *answers, mmb_error *error);
 
-/* For a set that assumes strings. A filter of longs would give wrong answers that nothing could
- * detect, so this warns if most of the keys are integers. */
+/* For a set whose funnel is unknown. If most of the keys are integers, this says what they cost. */
 void warn_of_integers(const char *path, const mmb_key *keys, size_t count);
 
 #endif

@@ -32,8 +32,10 @@ bool follower_start(struct follower *follower, const char *path, mmb_key_rule ke
     mmb_follow_options options = MMB_FOLLOW_OPTIONS_INIT;
     mmb_error error;
 
-    *follower = (struct follower){
-        .path = path, .foreign_lock = PTHREAD_RWLOCK_INITIALIZER, .foreign_file = look_at(path)};
+    *follower = (struct follower){.path = path,
+                                  .keys = keys,
+                                  .foreign_lock = PTHREAD_RWLOCK_INITIALIZER,
+                                  .foreign_file = look_at(path)};
     if (!any_set_open(&follower->set, path, keys, flags))
         return false;
     if (follower->set.foreign)
@@ -72,7 +74,7 @@ static void update_foreign(struct follower *follower)
         bool reported = follower->foreign_refused && file.stx_ino == follower->foreign_file.stx_ino;
         follower->foreign_file = file;
         follower->foreign_refused =
-            open_foreign(follower->path, follower->set.params.keys, &fresh, &error) != MMB_OK;
+            open_foreign(follower->path, follower->keys, &fresh, &error) != MMB_OK;
         if (!follower->foreign_refused) {
             mmb_foreign_close(follower->set.foreign);
             follower->set.foreign = fresh;

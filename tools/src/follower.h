@@ -10,6 +10,7 @@
 
 struct follower {
     const char *path;
+    mmb_key_rule keys;  /* As given. */
     struct any_set set; /* Its `own` is NULL. Every later file has the key rule of the first. */
     mmb_follower *own;  /* NULL for another tool's filter, which may need unpacking here. */
 

@@ -55,15 +55,17 @@ typedef struct mmb_foreign mmb_foreign;
 
 typedef struct mmb_foreign_options {
     uint32_t struct_size;
-    /* Neither format records how a key becomes bytes. MMB_KEYS_BYTES, the default, is right for
-     * DCSO and for Guava's UTF-8 string funnel. MMB_KEYS_INT is Guava's long funnel. */
+    /* Neither format records how a key becomes bytes. MMB_KEYS_BYTES is right for DCSO and for
+     * Guava's UTF-8 string funnel. MMB_KEYS_INT is Guava's long funnel. The default is bytes, but
+     * asks Guava's about a key that spells an integer in both ways, at twice the error rate. */
     mmb_key_rule keys;
     const char *name; /* For messages. NULL: the path. */
 } mmb_foreign_options;
 #define MMB_FOREIGN_OPTIONS_INIT MMB_SIZED(mmb_foreign_options)
 
-/* The file must not be compressed. If it is truncated to be written again, as DCSO's program does,
- * queries fail with MMB_ERR_REPLACED. No other change can be seen. On failure, *filter is NULL. */
+/* The file must not be compressed. Once it is truncated, or overwritten by a filter of another size
+ * or hash count, queries fail with MMB_ERR_REPLACED. After any other overwrite they may answer from
+ * the new one. On failure, *filter is NULL. */
 MMB_API mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *options,
                                     mmb_foreign **filter, mmb_error *err);
 /* Accepts NULL. */
@@ -71,7 +73,7 @@ MMB_API void mmb_foreign_close(mmb_foreign *filter);
 
 MMB_API mmb_foreign_format mmb_foreign_get_format(const mmb_foreign *filter);
 
-/* As mmb_has_many and mmb_has_ints. The answers are those of the filter's own program. */
+/* As mmb_has_many and mmb_has_ints. Under its own rule, the answers are its own program's. */
 MMB_API mmb_status mmb_foreign_has_many(const mmb_foreign *filter, const mmb_key *keys,
                                         size_t count, mmb_answer *answers, mmb_error *err);
 MMB_API mmb_status mmb_foreign_has_ints(const mmb_foreign *filter, const int64_t *values,

@@ -210,6 +210,7 @@ mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *given, 
     const mmb_status status =
         error ? MMB_FAIL_SYSTEM(err, error, "%s", name) : map_file(filter, fd, name, err);
     mmb_close_fd(&fd);
+    filter->funnel_unknown = !options.keys && filter->facts.format == MMB_GUAVA;
     if (status == MMB_OK)
         *out = filter;
     else
@@ -229,6 +230,21 @@ void mmb_foreign_close(mmb_foreign *filter)
 mmb_foreign_format mmb_foreign_get_format(const mmb_foreign *filter)
 {
     return filter->facts.format;
+}
+
+/* The mapping guards the first word. That holds Guava's size and hash count, but is the same in
+ * every DCSO filter. Filters that agree in those two give a key the same bits, so no mix of them
+ * loses a key that both hold. */
+mmb_status mmb_foreign_conclude(const mmb_foreign *filter, mmb_status status, mmb_error *err)
+{
+    const mmb_mapping *mapping = &filter->mapping;
+    const mmb_foreign_info *facts = &filter->facts;
+    if (!mmb_guard_holds(&mapping->guard) ||
+        (facts->format == MMB_DCSO &&
+         (mmb_load64(mapping->bytes + DCSO_BITS) != facts->bits ||
+          mmb_load64(mapping->bytes + DCSO_HASH_COUNT) != facts->hash_count)))
+        return mmb_fail_overwritten(mapping->path, err);
+    return status;
 }
 
 static uint64_t count_bits(const mmb_foreign *filter)
@@ -251,6 +267,6 @@ mmb_status mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *inf
     facts.count = facts.bits_set == facts.bits
                       ? MMB_NO_COUNT
                       : (uint64_t)round(-log1p(-fill) * bits / facts.hash_count);
-    MMB_TRY(mmb_unless_overwritten(&filter->mapping, MMB_OK, NULL));
+    MMB_TRY(mmb_foreign_conclude(filter, MMB_OK, NULL));
     return mmb_export_struct(info, &facts, sizeof facts, "mmb_foreign_info", NULL);
 }

@@ -26,14 +26,14 @@ static uint64_t dcso_hash(const uint8_t *bytes, size_t size)
     return hash % DCSO_MODULUS;
 }
 
-static bool start(const mmb_foreign_info *facts, mmb_batch block, size_t place,
+static bool start(const mmb_foreign_info *facts, mmb_key_rule rule, mmb_batch block, size_t place,
                   struct candidate *candidate)
 {
     int64_t value = block.keys ? 0 : block.values[place];
     mmb_key key = block.keys ? block.keys[place] : (mmb_key){0};
     if (key.size > MMB_MAX_KEY_SIZE)
         return false;
-    if (facts->keys == MMB_KEYS_INT) {
+    if (rule == MMB_KEYS_INT) {
         if (block.keys && mmb_parse_value(MMB_KEYS_INT, key, &value, NULL) != MMB_OK)
             return false;
         key = (mmb_key){&value, sizeof value};
@@ -60,17 +60,9 @@ static uint64_t next_bit(const mmb_foreign_info *facts, struct candidate *candid
     return bit ^ 56;
 }
 
-static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers, size_t *valid,
-                            mmb_error *err)
+static void test_candidates(const mmb_foreign *filter, struct candidate *candidates, size_t count,
+                            mmb_answer *answers)
 {
-    (void)err;
-    const mmb_foreign *filter = context;
-    struct candidate candidates[MMB_QUERY_BLOCK];
-    size_t count = 0;
-    while (count < block.count && start(&filter->facts, block, count, &candidates[count]))
-        count++;
-    *valid = count;
-
     for (uint32_t round = 0; round < filter->facts.hash_count && count > 0; round++) {
         for (size_t i = 0; i < count; i++) {
             candidates[i].bit = next_bit(&filter->facts, &candidates[i]);
@@ -86,6 +78,29 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
         }
         count = left;
     }
+}
+
+static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers, size_t *valid,
+                            mmb_error *err)
+{
+    (void)err;
+    const mmb_foreign *filter = context;
+    const mmb_foreign_info *facts = &filter->facts;
+    struct candidate candidates[MMB_QUERY_BLOCK];
+    size_t count = 0;
+    while (count < block.count && start(facts, facts->keys, block, count, &candidates[count]))
+        count++;
+    *valid = count;
+    test_candidates(filter, candidates, count, answers);
+    if (!filter->funnel_unknown)
+        return MMB_OK;
+
+    /* "No" must be certain, so an integer that is absent as a string is asked as a long too. */
+    count = 0;
+    for (size_t place = 0; place < *valid; place++)
+        if (answers[place] == MMB_NO)
+            count += start(facts, MMB_KEYS_INT, block, place, &candidates[count]);
+    test_candidates(filter, candidates, count, answers);
     return MMB_OK;
 }
 
@@ -94,7 +109,7 @@ static mmb_status ask(const mmb_foreign *filter, mmb_batch batch, mmb_answer *an
 {
     const mmb_status status = mmb_ask_blocks(filter->facts.keys, ask_block, (void *)filter,
                                              MMB_QUERY_BLOCK, batch, answers, err);
-    return mmb_unless_overwritten(&filter->mapping, status, err);
+    return mmb_foreign_conclude(filter, status, err);
 }
 
 mmb_status mmb_foreign_has_many(const mmb_foreign *filter, const mmb_key *keys, size_t count,

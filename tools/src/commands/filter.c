@@ -149,7 +149,7 @@ static int filter_input(struct filter *filter)
         .prints = !settings.count,
     };
 
-    filter->checks_for_integers = filter->follower.set.assumes_strings;
+    filter->checks_for_integers = filter->follower.set.funnel_unknown;
     if (filter->checks_for_integers && settings.input.value_size) {
         complain("%s: a Guava filter does not record its funnel; --binary needs --keys int",
                  filter->follower.path);

@@ -44,7 +44,7 @@ static int answer_words(const struct any_set *set, const char *path, struct word
     }
     for (size_t i = 0; i < words.count; i++)
         keys[i] = (mmb_key){words.items[i], strlen(words.items[i])};
-    if (set->assumes_strings)
+    if (set->funnel_unknown)
         warn_of_integers(path, keys, words.count);
     int status = answer_keys(set, keys, words.count);
     free(keys);

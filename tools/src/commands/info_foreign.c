@@ -13,7 +13,7 @@ static bool print_plain(const struct any_set *set, const mmb_foreign_info *info)
     PRINT_FIELD("kind:", "bloom (a Bloom filter: it answers maybe or no)\n");
     PRINT_FIELD("format:", "%s (read-only, with no checksum)\n", is_dcso ? "DCSO" : "Guava");
     PRINT_FIELD("keys:", "%s%s\n", mmb_key_rule_name(info->keys),
-                set->assumes_strings ? " (assumed; a filter of longs needs --keys int)" : "");
+                set->funnel_unknown ? " (not recorded; --keys int for a filter of longs)" : "");
     print_estimate(info->count, info->bits_set == info->bits);
     if (is_dcso) {
         PRINT_FIELD("capacity:", "%s\n", format_count(info->capacity).text);
@@ -41,7 +41,7 @@ static json_t *describe(const struct any_set *set, const mmb_foreign_info *info)
     return json_pack("{s:s, s:s, s:s?, s:n, s:n, s:I, s:I, s:o, s:I, s:I, s:o, s:I, s:[], s:o, s:f}",
                      "kind", mmb_kind_name(MMB_BLOOM),
                      "format", mmb_foreign_format_name(info->format),
-                     "keys", set->assumes_strings ? NULL : mmb_key_rule_name(info->keys),
+                     "keys", set->funnel_unknown ? NULL : mmb_key_rule_name(info->keys),
                      "format_version",
                      "state",
                      "bits", (json_int_t)info->bits,
