@@ -154,6 +154,24 @@ pack() {
     prints 4247762216
 }
 
+@test "--binary refuses a compressed or NumPy file, and stores none of its bytes" {
+    unhex 0700000009000000 >raw
+    gzip --keep raw && zstd --quiet raw && xz --keep raw
+    { printf '\x93NUMPY\x01\x00\x76\x00%-117s\n' "{'descr': '<u4', 'shape': (2,)}" && cat raw; } >raw.npy
+    mmbits create set --bitmap
+    for file in raw.gz raw.zst raw.xz; do
+        refused "$file: is compressed" add set --binary u32le "$file"
+    done
+    refused 'is compressed' occurs --binary u32le <raw.xz
+    refused 'raw.npy: is a NumPy file' add set --binary u32le raw.npy
+    refused NumPy occurs --binary i64le < <(cat raw.npy)
+    equal "$(fact set count)" 0
+
+    cp raw misnamed.gz
+    try 0 occurs --binary u32le misnamed.gz
+    prints 7 9
+}
+
 @test "a compressed set is named as one" {
     mmbits build -o set -e key
     gzip set

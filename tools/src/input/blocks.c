@@ -1,5 +1,7 @@
 #include "input/blocks.h"
 
+#include "input/sniff.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -245,6 +247,11 @@ bool blocks_next(struct blocks *blocks, char *buffer, struct block *block)
         read_block(blocks, buffer, block);
     if (blocks->seeking_header && block->kind == BLOCK_DATA)
         seek_header(blocks, block);
+    if (opening && input->value_size && block->kind == BLOCK_DATA) {
+        const char *refusal = sniff_raw_refusal(path, block->data, block->size);
+        if (refusal)
+            fail(blocks, block, refusal);
+    }
     block->layout = blocks->layout;
     block->consumed = blocks->source.consumed - consumed;
     return true;

@@ -30,11 +30,12 @@ struct magic {
 
 static const struct {
     const char *name;
+    const char *suffix;
     struct magic magic;
 } compressions[] = {
-    [COMPRESSION_GZIP] = {"gzip", MAGIC("\x1F\x8B")},
-    [COMPRESSION_ZSTD] = {"zstd", MAGIC("\x28\xB5\x2F\xFD")},
-    [COMPRESSION_XZ] = {"xz", MAGIC("\3757zXZ\0")},
+    [COMPRESSION_GZIP] = {"gzip", ".gz", MAGIC("\x1F\x8B")},
+    [COMPRESSION_ZSTD] = {"zstd", ".zst", MAGIC("\x28\xB5\x2F\xFD")},
+    [COMPRESSION_XZ] = {"xz", ".xz", MAGIC("\3757zXZ\0")},
 };
 
 /* A skippable zstd frame, with which pzstd begins, has this after any byte from 0x50 to 0x5F. */
@@ -163,4 +164,19 @@ const char *sniff_refusal(const char *bytes, size_t size)
     if (has_alternate_zeros(bytes, size, 0))
         return UNMARKED("UTF-16BE");
     return foreign_refusal(bytes, size);
+}
+
+/* Any bytes may be integers. A magic of six bytes is too rare for that, but with a shorter one the
+ * name must agree. */
+const char *sniff_raw_refusal(const char *name, const char *bytes, size_t size)
+{
+    const enum compression compression = sniff_compression(bytes, size);
+    const char *suffix = strrchr(name, '.');
+
+    if (has_magic(bytes, size, 0, (struct magic)MAGIC("\x93NUMPY")))
+        return "is a NumPy file with a header, not raw integers; write the array with tofile()";
+    if (compression == COMPRESSION_XZ || (compression != COMPRESSION_NONE && suffix &&
+                                          strcmp(suffix, compressions[compression].suffix) == 0))
+        return "is compressed, and --binary reads only raw integers; decompress it into a pipe";
+    return NULL;
 }

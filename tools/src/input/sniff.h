@@ -27,4 +27,7 @@ const char *sniff_utf16(const char *bytes, size_t size);
  * from it, or NULL if it may be read as text. */
 const char *sniff_refusal(const char *bytes, size_t size);
 
+/* The same for the first bytes of raw integers, from the file `name`. */
+const char *sniff_raw_refusal(const char *name, const char *bytes, size_t size);
+
 #endif
