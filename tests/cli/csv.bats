@@ -132,15 +132,42 @@ rejects() {
     mmbits dedup --column k seen input input | cmp - <(printf 'a,k\r\n"1\r\n""2""", x\r\n3,y\r\n')
 }
 
-@test "each input has its own header, and records under another draw a warning" {
+@test "each input has its own header, and records are never printed under another" {
     printf 'a,k\n1,x\n' >first
     printf 'K;b;a\ny;2;3\n' | iconv --to-code=UTF-16 | gzip >second
     mmbits build --column k -o set first second
     mmbits build -o expected -e x -e y
     cmp set expected
+    try 0 filter --count --column k set first second
+    prints 2
+    for other in 'k,a\ny,2' 'a;k\n2;y' 'a,k,b\n2,y,3' 'b,k\n2,y'; do
+        printf '%b\n' "$other" >second
+        try 2 filter --column k set first second
+        prints a,k 1,x
+        says 'second: its header differs'
+    done
+
+    mmbits ring init ring node
+    refused 'header differs' ring split ring -o shards --column k first second
+    [[ ! -e shards ]]
+}
+
+@test "dedup adds no key from under another header, however many blocks follow it" {
+    printf 'a,k\n1,x\n' >first
+    { echo k,a && seq --format '%.0f,0' 300000; } >second
+    mmbits create --capacity 1M seen
+    try 2 dedup --column k seen first second
+    prints a,k 1,x
+    equal "$(fact seen count)" 1
+}
+
+@test "headers that differ only in quotes, letter case and line ending are the same" {
+    printf 'a,k\n1,x\n' >first
+    printf '"A", "k"\r\n2,y\n' >second
+    mmbits build -o set -e x -e y
     try 0 filter --column k set first second
-    prints a,k 1,x 'y;2;3'
-    says 'second: its header differs'
+    prints a,k 1,x 2,y
+    equal "$stderr" ""
 }
 
 @test "a repeat of the header is passed over, unless it is a lone name" {

@@ -2,7 +2,10 @@
 
 #include "utf8.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -261,4 +264,33 @@ bool header_search_end(struct header_search *search)
 {
     explain_absence(search);
     return !search->has_text;
+}
+
+static void append_name(void *stream, mmb_key cell)
+{
+    const unsigned char *bytes = cell.data;
+
+    /* The size keeps a name that holds a delimiter from passing for two. */
+    fprintf(stream, " %zu ", cell.size);
+    for (size_t i = 0; i < cell.size; i++)
+        fputc(tolower(bytes[i]), stream);
+}
+
+char *header_signature(mmb_key body, struct csv_dialect dialect)
+{
+    struct csv_parser parser = {0};
+    char *signature = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&signature, &size);
+
+    if (!stream)
+        return NULL;
+    fprintf(stream, "%d", dialect.delimiter);
+    bool failed = read_cells(&parser, dialect, body, append_name, stream) == CELLS_OUT_OF_MEMORY ||
+                  ferror(stream);
+    csv_free(&parser);
+    if (fclose(stream) == 0 && !failed)
+        return signature;
+    free(signature);
+    return NULL;
 }

@@ -45,4 +45,8 @@ enum header_verdict header_search_offer(struct header_search *search, const char
 /* For an input that ended first. False, with the failure set, unless it was empty. */
 bool header_search_end(struct header_search *search);
 
+/* What two headers have in common exactly if records under one suit the other: the delimiter and
+ * the names, less their quotes and ASCII case. The caller frees it. NULL if out of memory. */
+char *header_signature(mmb_key body, struct csv_dialect dialect);
+
 #endif

@@ -40,8 +40,7 @@ struct reader {
     uint64_t size;     /* Of all blocks so far. */
     uint64_t invalid_count;
     char first_invalid[PATH_MAX + 2 * WORK_TEXT_SIZE]; /* Its place, cause and fix. */
-    char *header; /* The first that take_header was given, less its line ending. */
-    size_t header_size;
+    char *header; /* The signature of the one that take_header was given. */
     bool failed;
     struct progress *progress;
 };
@@ -104,7 +103,7 @@ static bool commit(struct reader *reader, struct work *work)
     return go_on;
 }
 
-/* Records are never rearranged, so those under another header may not suit the first. */
+/* Records are never rearranged, so those under another header would come out in wrong columns. */
 static void pass_header(struct reader *reader, struct work *work)
 {
     const struct block *block = &work->block;
@@ -113,21 +112,24 @@ static void pass_header(struct reader *reader, struct work *work)
 
     if (!work_flush(work))
         return;
-    if (reader->header) {
-        if (body.size != reader->header_size || strncasecmp(text, reader->header, body.size) != 0)
-            notify("%s: its header differs from the first, which is the one kept; its records pass "
-                   "unchanged",
-                   block->name);
-        return;
-    }
-    reader->header = strndup(text, body.size);
-    reader->header_size = body.size;
-    if (!reader->header) {
+    char *signature = header_signature(body, block->layout.dialect);
+    if (!signature) {
         work_fail_for_memory(work);
         return;
     }
-    struct line header = {.text = text, .size = (uint32_t)(block->data + block->size - text)};
-    reader->job->take_header(reader->job->context, work, &header);
+    if (!reader->header) {
+        struct line header = {.text = text, .size = (uint32_t)(block->data + block->size - text)};
+        reader->header = signature;
+        reader->job->take_header(reader->job->context, work, &header);
+        return;
+    }
+    if (strcmp(signature, reader->header) != 0) {
+        complain("%s: its header differs from the first, so its records would come out under the "
+                 "wrong names; give it a run of its own",
+                 block->name);
+        work_fail(work, &(mmb_error){.status = MMB_OK});
+    }
+    free(signature);
 }
 
 static bool process(struct reader *reader, struct work *work)
