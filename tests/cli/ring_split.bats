@@ -34,11 +34,25 @@ start_split() {
     folder_holds first input latest ring
 }
 
+@test "a row with an empty key is not lost: there is then no folder" {
+    mmbits ring init ring a b
+    printf 'id,k\n1,x\n2,\n' >input
+    refused '1 line whose field is empty.*--skip-invalid' ring split ring -o shards --column k input
+    folder_holds input ring
+
+    # Rows that hold nothing are not missed.
+    printf 'id,k\n\n1,x\n,\n' >input
+    try 0 ring split ring -o shards --column k input
+    printf '# A list\n\n7 x\n  \n' >input
+    mmbits ring init --keys int numbers a b
+    try 0 ring split numbers -o more --field 1 input
+}
+
 @test "lines stay whole, and every node has a file" {
     mmbits ring init ring a b .c -- '-d é'
     owner=$(owners ring -e key)
     printf '1,key,x\r\n2,,y\n\n%0300000d,key' 3 >input
-    try 0 ring split ring -o shards/ --field 2 --delimiter , input
+    try 0 ring split ring -o shards/ --field 2 --delimiter , --skip-invalid input
     says 'left out 1 line whose field is empty'
     printf '1,key,x\r\n%0300000d,key\n' 3 | cmp - "shards/$owner"
     equal "$(find shards -type f -empty | wc -l)" 3

@@ -113,6 +113,20 @@ static void take_block(void *context, struct work *work)
     free(parcels);
 }
 
+/* Such a line has no node. Whoever goes on to delete the input would lose it. */
+static bool check_keyless(uint64_t count)
+{
+    const char *lines = count == 1 ? "line" : "lines";
+
+    if (count && !settings.input.skip_invalid)
+        return complain("no node can take %s %s whose field is empty; --skip-invalid leaves such "
+                        "lines out",
+                        format_count(count).text, lines);
+    if (count)
+        notify("left out %s %s whose field is empty", format_count(count).text, lines);
+    return true;
+}
+
 static bool split_input(const mmb_ring *ring, const char *path)
 {
     struct split split = {.ring = ring};
@@ -132,13 +146,8 @@ static bool split_input(const mmb_ring *ring, const char *path)
         return complain("cannot catch signals: %s", strerror(errno));
     split.shards = shards_begin(settings.folder, ring, settings.input.paths);
     bool done = split.shards && read_input(&job) == READ_COMPLETE && !stop_signal() &&
-                shards_publish(split.shards);
+                check_keyless(split.keyless) && shards_publish(split.shards);
     shards_end(split.shards);
-
-    const uint64_t keyless = split.keyless;
-    if (done && keyless)
-        notify("left out %s line%s whose field is empty", format_count(keyless).text,
-               keyless == 1 ? "" : "s");
     return done;
 }
 
