@@ -94,7 +94,11 @@ static int run_command(const struct command *command, int argc, char **argv)
     argv[0] = (char *)command->name;
     enum parse_result parsed =
         options_parse(command->options, argc, argv, command->settings, &operands);
-    if (parsed == PARSE_HELP)
+    /* Help exits with 0, which a script that passed a key such as "-h" would take for "found". */
+    if (parsed == PARSE_LATE_HELP && command->takes_keys)
+        complain("put -- before a key that starts with a dash, or see 'mmbits %s --help'",
+                 command->name);
+    else if (parsed == PARSE_HELP || parsed == PARSE_LATE_HELP)
         status = print_help(command);
     else if (parsed == PARSE_DONE && check_operands(command, operands))
         status = command->run(operands);

@@ -25,6 +25,7 @@ struct command {
     size_t min_operands;
     size_t max_operands;
     bool takes_only_inputs; /* Otherwise its first operand is a set or a ring. */
+    bool takes_keys;        /* As operands. */
 
     const struct option_use *options;
     void *settings; /* The struct that the options fill before `run`. */

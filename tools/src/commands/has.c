@@ -76,6 +76,7 @@ const struct command has_command = {
                    "with a dash, unless it is a number. FILE may be a DCSO or Guava filter.\n",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
+    .takes_keys = true,
     .options = (const struct option_use[]){{&own_options, 0}, {0}},
     .settings = &settings,
     .run = run,

@@ -137,7 +137,7 @@ enum parse_result options_parse(const struct option_use *uses, int argc, char **
 
     for (int code; (code = next_code(&table, argc, argv)) != -1;) {
         if (code == help_spec.letter)
-            return PARSE_HELP;
+            return count ? PARSE_LATE_HELP : PARSE_HELP;
         if (code == CODE_OPERAND)
             argv[++count] = optarg;
         else if (!apply_option(&table, code, argv))

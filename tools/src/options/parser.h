@@ -39,8 +39,9 @@ struct option_use {
 
 enum parse_result {
     PARSE_DONE,
-    PARSE_HELP,   /* -h or --help came before any mistake. */
-    PARSE_FAILED, /* Already reported. */
+    PARSE_HELP,      /* -h or --help came before any mistake. */
+    PARSE_LATE_HELP, /* The same, but after an operand. */
+    PARSE_FAILED,    /* Already reported. */
 };
 
 /* argv[0] is the command's name. Options and operands may come in any order, and a negative number
