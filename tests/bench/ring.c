@@ -1,6 +1,7 @@
 /* Looks keys up in rings of 100 nodes, and in libmemcached's weighted ketama, which is only asked
  * to hash and so connects to nothing. Prints a line for each round: the seconds for
- * libmemcached, then for ketama and for balanced, each in batches and singly. */
+ * libmemcached, then for ketama and for balanced, each in batches and singly, and then for three
+ * replicas under balanced, without zones and with three. */
 #include "bench.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ enum {
     NODES = 100,
     KEY_SIZE = 24,
     BATCH = 1024,
+    REPLICAS = 3,
 };
 
 struct work {
@@ -23,19 +25,27 @@ struct work {
 /* In bytewise order, so that both libraries number them alike. */
 static char names[NODES][24];
 
-static mmb_ring *make_ring(const char *folder, mmb_ring_scheme scheme)
+static mmb_ring *make_ring(const char *folder, mmb_ring_scheme scheme, bool zoned)
 {
     char path[4096];
     mmb_node nodes[NODES];
+    const char *zones[NODES];
     mmb_ring_params params = MMB_RING_PARAMS_INIT;
     params.scheme = scheme;
-    snprintf(path, sizeof path, "%s/%s.ring", folder, mmb_ring_scheme_name(scheme));
-    for (size_t i = 0; i < NODES; i++)
+    snprintf(path, sizeof path, "%s/%s-%d.ring", folder, mmb_ring_scheme_name(scheme), zoned);
+    for (size_t i = 0; i < NODES; i++) {
         nodes[i] = (mmb_node){names[i], 1};
+        zones[i] = (const char *[]){"east", "west", "north"}[i % 3];
+    }
 
     mmb_ring *ring;
     mmb_error error;
     check(mmb_ring_create(path, &params, nodes, NODES, &error), &error);
+    if (zoned) {
+        mmb_ring_change_options options = MMB_RING_CHANGE_OPTIONS_INIT;
+        options.zones = zones;
+        check(mmb_ring_change(path, MMB_RING_ZONE, nodes, NODES, &options, NULL, &error), &error);
+    }
     check(mmb_ring_open(path, NULL, &ring, &error), &error);
     return ring;
 }
@@ -86,6 +96,19 @@ static void ask_singly(const mmb_ring *ring, struct work work)
     printf(" %.9f", seconds_now() - start);
 }
 
+static void ask_for_replicas(const mmb_ring *ring, struct work work)
+{
+    uint32_t nodes[BATCH * REPLICAS];
+    mmb_error error;
+    const double start = seconds_now();
+    for (size_t i = 0; i < work.count; i += BATCH) {
+        check(mmb_ring_locate_many(ring, work.keys + i, BATCH, REPLICAS, nodes, &error), &error);
+        for (size_t key = 0; key < BATCH; key++)
+            work.owners[i + key] = nodes[key * REPLICAS];
+    }
+    printf(" %.9f", seconds_now() - start);
+}
+
 static void compare(struct work one, struct work other, const char *complaint)
 {
     if (memcmp(one.owners, other.owners, one.count * sizeof *one.owners) != 0)
@@ -101,8 +124,9 @@ int main(int argc, char **argv)
     for (unsigned i = 0; i < NODES; i++)
         snprintf(names[i], sizeof names[i], "cache-%02u.invalid", i);
     memcached_st *peer = make_peer();
-    mmb_ring *balanced = make_ring(argv[1], MMB_BALANCED);
-    mmb_ring *ketama = make_ring(argv[1], MMB_KETAMA);
+    mmb_ring *balanced = make_ring(argv[1], MMB_BALANCED, false);
+    mmb_ring *zoned = make_ring(argv[1], MMB_BALANCED, true);
+    mmb_ring *ketama = make_ring(argv[1], MMB_KETAMA, false);
 
     char *text = allocate(count + 1, KEY_SIZE);
     mmb_key *keys = allocate(count, sizeof *keys);
@@ -122,6 +146,10 @@ int main(int argc, char **argv)
         ask_in_batches(balanced, one);
         ask_singly(balanced, other);
         compare(one, other, "single and batched lookups differ");
+        ask_for_replicas(balanced, other);
+        compare(one, other, "the first replica is not the owner");
+        ask_for_replicas(zoned, other);
+        compare(one, other, "zones changed an owner");
         putchar('\n');
     }
 
@@ -131,6 +159,7 @@ int main(int argc, char **argv)
     free(text);
     mmb_ring_close(ketama);
     mmb_ring_close(balanced);
+    mmb_ring_close(zoned);
     memcached_free(peer);
     return 0;
 }

@@ -9,8 +9,10 @@ BATCH = 1024
 CONTENDERS = (
     ("ketama in batches", 1),
     ("ketama singly", 1),
-    ("balanced in batches", 10),
-    ("balanced singly", 10),
+    ("balanced in batches", 20),
+    ("balanced singly", 20),
+    ("3 replicas in batches", 1),
+    ("3 replicas in 3 zones", 1),
 )
 
 
