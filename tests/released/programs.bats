@@ -6,6 +6,8 @@ load ../library/examples
 
 SOURCE=$RELEASE/source
 PAGES=(big-jobs c-api choosing input inspecting other-formats recipes ring sharing)
+# CHANGELOG.md has the reason: a removed node's key now goes to its second replica.
+CHANGED_OUTPUT='s/^gamma gamma gamma beta$/beta gamma gamma beta/'
 export LC_ALL=C.UTF-8 COLUMNS=80
 
 need_python() {
@@ -19,7 +21,8 @@ check_pages() {
         echo "docs/$page.md"
         mkdir "$page"
         cd "$page" || return
-        check_examples "$SOURCE/docs/$page.md" "$1"
+        sed "$CHANGED_OUTPUT" "$SOURCE/docs/$page.md" >../page.md
+        check_examples "$(realpath ../page.md)" "$1"
         cd ..
         rm -r "$page"
     done

@@ -43,7 +43,7 @@ typedef enum mmb_status {
     MMB_ERR_SYSTEM = 5,    /* A system call failed; see mmb_error.system_error. */
     MMB_ERR_MEMORY = 6,    /* Out of memory, or the job does not fit its memory budget. */
     MMB_ERR_FOREIGN = 7,   /* Not an mmbits file. */
-    MMB_ERR_VERSION = 8,   /* An intact file that needs a newer library. */
+    MMB_ERR_VERSION = 8,   /* An intact file that needs a newer library; or liblmdb is not 0.9. */
     MMB_ERR_DAMAGED = 9,   /* A truncated or corrupt file. */
     MMB_ERR_EXISTS = 10,   /* The call would replace a file that it may not. */
     MMB_ERR_BUSY = 11,     /* The wait for another process ended first. */
