@@ -118,7 +118,7 @@ static bool open_arrow(struct batch *batch, PyObject *object)
 {
     static const struct {
         const char *format;
-        int layout;
+        unsigned layout;
         unsigned width;
     } types[] = {
         {"u", OFFSETS, 4},  {"z", OFFSETS, 4},  {"U", OFFSETS, 8},  {"Z", OFFSETS, 8},
