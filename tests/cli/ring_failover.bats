@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Removals and returns, zones, --down, revert, rebalance and the moves of replicas.
+# `run` sets these variables:
+# shellcheck disable=SC2154
 
 load ring
 
@@ -42,7 +44,7 @@ load ring
     mmbits ring init ring a b
     refused "'x'" ring locate ring --down x -e key
     refused 'every node is down' ring locate ring --down a --down b -e key
-    refused 'replicas' ring locate ring --down a --replicas 2 -e key
+    refused 'has 1, without those that are down' ring locate ring --down a --replicas 2 -e key
     try 0 ring locate ring --down a --down a -e key
     prints $'b\tkey'
 }
@@ -145,5 +147,49 @@ copies() {
         cut -f 2,3 moves | sort | cmp - <(comm -13 <(copies 1) <(copies "$version"))
     done
     equal "$(mmbits ring moves ring 1 2 --replicas 3 keys | cut -f 1 | sort -u)" c
-    refused 'replicas' ring moves ring 1 2 --replicas 7 keys
+    refused 'version 1 has 7' ring moves ring 1 2 --replicas 8 keys
+}
+
+@test "moves --replicas has a dot where a version has fewer nodes than copies" {
+    mmbits ring init ring a b c
+    mmbits ring remove ring b c
+    mmbits ring add ring d
+    try 0 ring moves ring 2 3 --replicas 2 -e x -e y
+    prints $'.\td\tx' $'.\td\ty'
+    equal "$(mmbits ring moves ring 1 2 --replicas 3 -e x | sort)" $'b\t.\tx\nc\t.\tx'
+    equal "$(mmbits ring moves ring 1 3 --replicas 3 -e x | cut -f 2 | xargs)" 'd .'
+}
+
+@test "a removal mentions shares that it leaves far from fair, and its advice works" {
+    mmbits ring init ring a{1..10} b
+    try 0 ring remove ring a10
+    equal "$stderr" ""
+    mmbits ring zone ring a{1..9}=A b=B
+    try 0 ring remove ring a9
+    says "skew of \\+[0-9.]+%; 'mmbits ring rebalance'"
+    mmbits ring rebalance ring
+    equal "$(shown ring 'all(.nodes[]; .share / .fair_share < 1.001)')" true
+}
+
+@test "a return to a zone that has been renamed meanwhile is mentioned" {
+    mmbits ring init ring a1 a2 b
+    mmbits ring zone ring a1=A a2=A b=B
+    mmbits ring remove ring a2
+    try 0 ring add ring a2
+    equal "$stderr" ""
+    mmbits ring remove ring a2
+    mmbits ring zone ring a1=east
+    try 0 ring add ring a2
+    says 'a zone that no other was in'
+}
+
+@test "a node that a revert took out returns to its keys and its zone" {
+    mmbits ring init ring a b c
+    mmbits ring zone ring a=A b=B c=C
+    mmbits ring add ring --zone A d
+    mmbits ring revert ring 2
+    mmbits ring add ring d
+    equal "$(seq 10000 | mmbits ring moves ring 3 5 --replicas 3)" ""
+    try 0 ring log ring
+    shows '^ +5 .* add --zone A d$'
 }

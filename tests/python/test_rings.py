@@ -195,6 +195,13 @@ def test_moves_turn_the_old_replicas_into_the_new(form, replicas):
     assert before.moves(before, form(keys), replicas) == []
 
 
+def test_moves_drop_and_make_copies_where_a_ring_has_too_few_nodes():
+    rings.create("ring", ["a", "b", "c"])
+    whole, less = mmbits.open_ring("ring"), mmbits.open_ring("ring", down=["b"])
+    assert whole.moves(less, ["x", "y"], 3) == [(0, "b", None), (1, "b", None)]
+    assert less.moves(whole, ["x", "y"], 3) == [(0, None, "b"), (1, None, "b")]
+
+
 def test_changes_from_threads_take_effect_one_after_another():
     rings.create("ring", ["first"])
     with ThreadPoolExecutor(4) as pool:

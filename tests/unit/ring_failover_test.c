@@ -370,6 +370,28 @@ Test(ring_failover, a_node_that_returns_to_a_changed_ring_has_its_share_and_most
     cr_assert_float_eq(mmb_ring_share(last, 0), 1.0 / 11, 1.0 / ARCS);
     mmb_ring_close(first);
     mmb_ring_close(last);
+
+    /* The spare is no more its heir than any other node. */
+    change_one(MMB_RING_REMOVE, 0, 0);
+    last = open_ring(0);
+    for (uint32_t node = 0; node < 10; node++)
+        cr_assert_float_eq(mmb_ring_share(last, node) * 10, 1, 0.03);
+    mmb_ring_close(last);
+}
+
+Test(ring_failover, a_rolling_restart_of_more_versions_than_are_searched_ends_as_it_began)
+{
+    enum {
+        COUNT = 520
+    };
+    create_equal_ring(RING, ring_params(MMB_BALANCED), COUNT);
+    for (unsigned node = 0; node <= COUNT; node++) {
+        if (node < COUNT)
+            change_one(MMB_RING_REMOVE, node, 0);
+        if (node > 0)
+            change_one(MMB_RING_ADD, node - 1, 1);
+    }
+    cr_assert_eq(fingerprint_of(0), fingerprint_of(1));
 }
 
 Test(ring_failover, all_but_one_of_the_most_nodes_leave_and_return)

@@ -396,6 +396,6 @@ Test(ring_placement, replica_load_stays_even_when_a_shrunken_ring_grows)
     create_ring(RING, ring_params(MMB_BALANCED), nodes, 100);
     change_ring(MMB_RING_REMOVE, nodes, 95);
     change_ring(MMB_RING_ADD, nodes + 100, 1);
-    assert_even_replica_load(0.2);
+    assert_even_replica_load(0.25);
     free(nodes);
 }

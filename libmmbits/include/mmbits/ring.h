@@ -82,7 +82,7 @@ typedef struct mmb_ring_outcome {
  * several processes take effect one after another. `outcome` may be NULL.
  *
  * In a balanced ring, each key of a removed node goes to its next replica, and a node that returns
- * gets its keys back. */
+ * at the same weight gets its keys back. */
 MMB_API mmb_status mmb_ring_change(const char *path, mmb_ring_action action, const mmb_node *nodes,
                                    size_t count, const mmb_ring_change_options *options,
                                    mmb_ring_outcome *outcome, mmb_error *err);
@@ -103,7 +103,7 @@ typedef struct mmb_ring_open_options {
     uint32_t struct_size;
     uint64_t version; /* From 1. Default: the latest. */
     mmb_wait wait;    /* For a change that is under way. Default: 10 seconds. */
-    /* Names of nodes. The snapshot is what removing them in one change would give. */
+    /* Nodes of that version. The snapshot is what removing them in one change would give. */
     const char *const *down;
     size_t down_count;
 } mmb_ring_open_options;
@@ -151,6 +151,7 @@ MMB_API mmb_status mmb_ring_locate(const mmb_ring *ring, mmb_key key, uint32_t *
                                    mmb_error *err);
 
 #define MMB_NO_NODE UINT32_MAX
+#define MMB_NO_TAKER (UINT32_MAX - 1)
 
 /* Stores `replicas` nodes for each key: its owner, then the next distinct nodes clockwise. With
  * zones, no zone has a second replica until every zone has one, and so on. A node with no zone
@@ -166,6 +167,9 @@ MMB_API mmb_status mmb_ring_locate_ints(const mmb_ring *ring, const int64_t *val
 /* Finds the copies of each key that change nodes from one snapshot to another. `from` gets its
  * replicas in `before`, as from mmb_ring_locate_many. In the same place, `to` gets MMB_NO_NODE if
  * that node keeps its copy, and otherwise the node of `after` that takes the copy over.
+ *
+ * One of the two may have fewer nodes than `replicas`. Then `from` is MMB_NO_NODE for a copy that
+ * is only made, and `to` is MMB_NO_TAKER for one that is only dropped.
  *
  * MMB_ERR_MISMATCH if the rings have different key rules. */
 MMB_API mmb_status mmb_ring_moves_many(const mmb_ring *before, const mmb_ring *after,

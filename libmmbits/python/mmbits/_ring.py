@@ -25,8 +25,10 @@ class Node(NamedTuple):
 class Move(NamedTuple):
     position: int
     """Of the key in its batch, from 0."""
-    source: str
-    target: str
+    source: str | None
+    """None for a copy that is only made, as the earlier ring had fewer nodes than replicas."""
+    target: str | None
+    """None for a copy that is only dropped, as the later ring has fewer."""
 
 
 class Ring:
@@ -66,8 +68,9 @@ class Ring:
             answered=True,
         )
         pairs = memoryview(results).cast("I")
+        sources, targets = dict(enumerate(self._names)), dict(enumerate(after._names))
         return [
-            Move(copy // replicas, self._names[pairs[2 * copy]], after._names[target])
+            Move(copy // replicas, sources.get(pairs[2 * copy]), targets.get(target))
             for copy, target in enumerate(pairs[1::2])
             if target != _NO_NODE
         ]

@@ -16,7 +16,8 @@ struct share {
     uint32_t held;
     uint32_t quota;
     uint32_t most;
-    int32_t cuts; /* That its runs of arcs may still get. */
+    uint32_t claimed; /* Of the arcs that it holds, by nodes that return. */
+    int32_t cuts;     /* That its runs of arcs may still get. */
 };
 
 struct workspace {
@@ -25,7 +26,7 @@ struct workspace {
     uint32_t heap_size;
     uint16_t order[MMB_ARCS];
     uint16_t givers[MMB_ARCS];
-    bool joins_previous[MMB_ARCS]; /* A freed arc that goes to the same node as that one. */
+    bool joins_next[MMB_ARCS]; /* A freed arc that goes to the same node as the next. */
 };
 
 void mmb_arcs_renumber(uint16_t owners[MMB_ARCS], const uint16_t *renumbered)
@@ -34,13 +35,15 @@ void mmb_arcs_renumber(uint16_t owners[MMB_ARCS], const uint16_t *renumbered)
         owners[arc] = renumbered[owners[arc]];
 }
 
-/* Between equals, letting a node keep an arc saves a move. */
+/* Between equals, letting a node keep an arc saves a move, and a claimed arc should go back. */
 static bool deserves_more(const struct share *a, const struct share *b)
 {
     if (a->deficit != b->deficit)
         return a->deficit > b->deficit;
     if ((a->quota < a->held) != (b->quota < b->held))
         return a->quota < a->held;
+    if (a->claimed != b->claimed)
+        return a->claimed < b->claimed;
     return a < b;
 }
 
@@ -125,34 +128,38 @@ static bool has_surplus(const struct workspace *work, uint16_t node)
     return node != MMB_GONE && work->shares[node].held > work->shares[node].quota;
 }
 
-/* Chance alone puts some of a node's arcs side by side. Those pairs, and a margin, stay. */
+/* Some of a node's arcs lie side by side by chance, and those pairs stay. So do as many as one
+ * removal makes, and a margin, so that a spare does not take the arcs that a node will return to.
+ */
 static void count_cuts(struct workspace *work, const uint16_t owners[MMB_ARCS], uint32_t node_count)
 {
-    for (struct share *share = work->shares; share < work->shares + node_count; share++)
-        share->cuts = -(int32_t)((uint64_t)share->held * share->held / MMB_ARCS + share->held / 64);
+    for (struct share *share = work->shares; share < work->shares + node_count; share++) {
+        const uint64_t held = share->held;
+        share->cuts = -(int32_t)(held * held / MMB_ARCS + held / node_count + held / 64);
+    }
     for (uint32_t arc = 0; arc < MMB_ARCS; arc++)
         if (owners[arc] != MMB_GONE && owners[arc] == owners[(uint16_t)(arc + 1)])
             work->shares[owners[arc]].cuts++;
 }
 
-/* Removals join arcs into runs, and this cuts them again. Single arcs from the middle of runs would
- * make their new owner the next replica of far more keys than it owns. It frees the end of a run,
- * since the start is what a removed node would return to. */
+/* Removals join arcs into runs. This cuts them again, as a new point does under ketama: it frees a
+ * run from its start to a random arc. Single arcs from the middle of runs would make their new
+ * owner the next replica of far more keys than it owns. */
 static void cut_runs(struct workspace *work, uint16_t owners[MMB_ARCS])
 {
     memcpy(work->givers, owners, sizeof work->givers);
     for (uint32_t i = 0; i < MMB_ARCS; i++) {
-        const uint16_t first = work->order[i];
-        const uint16_t giver = work->givers[first];
-        if (work->givers[(uint16_t)(first - 1)] != giver || !has_surplus(work, giver) ||
+        const uint16_t last = work->order[i];
+        const uint16_t giver = work->givers[last];
+        if (work->givers[(uint16_t)(last + 1)] != giver || !has_surplus(work, giver) ||
             work->shares[giver].cuts-- <= 0)
             continue;
-        work->joins_previous[first] = false;
-        for (uint16_t arc = first, length = 0;
+        work->joins_next[last] = false;
+        for (uint16_t arc = last, length = 0;
              length < LONGEST_CUT && owners[arc] == giver && has_surplus(work, giver);
-             arc++, length++) {
+             arc--, length++) {
             work->shares[giver].held--;
-            work->joins_previous[arc] = arc != first;
+            work->joins_next[arc] = arc != last;
             owners[arc] = MMB_GONE;
         }
     }
@@ -166,14 +173,14 @@ static void hand_over(struct workspace *work, uint16_t owners[MMB_ARCS])
         uint16_t arc = work->order[i];
         if (has_surplus(work, owners[arc]))
             shares[owners[arc]].held--;
-        else if (owners[arc] != MMB_GONE || work->joins_previous[arc])
+        else if (owners[arc] != MMB_GONE || work->joins_next[arc])
             continue;
         do {
             while (shares[taker].held >= shares[taker].quota)
                 taker++;
             shares[taker].held++;
-            owners[arc++] = taker;
-        } while (work->joins_previous[arc]);
+            owners[arc--] = taker;
+        } while (work->joins_next[arc]);
     }
 }
 
@@ -193,8 +200,11 @@ mmb_status mmb_arcs_share_out(uint16_t owners[MMB_ARCS], const mmb_sharing *shar
     if (!work)
         return MMB_FAIL_MEMORY(err);
     for (size_t arc = 0; arc < MMB_ARCS; arc++)
-        if (owners[arc] != MMB_GONE)
+        if (owners[arc] != MMB_GONE) {
             work->shares[owners[arc]].held++;
+            work->shares[owners[arc]].claimed +=
+                sharing->claimants && sharing->claimants[arc] != MMB_GONE;
+        }
 
     /* Every version that this library writes gives each node an arc, so that the quotas fit. */
     const uint32_t granted = open_shares(work, sharing, total);

@@ -66,7 +66,7 @@ static void name_nodes(const mmb_ring *ring, const uint64_t *stops, size_t count
             nodes[i] = node_at(ring, balanced, stops[i]);
 }
 
-static mmb_status check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_error *err)
+mmb_status mmb_check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_error *err)
 {
     if (replicas == 0)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a key has at least 1 replica, on its owner",
@@ -74,9 +74,10 @@ static mmb_status check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_er
     if (replicas > ring->max_replicas)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: %" PRIu32 " replicas need as many nodes, and version %" PRIu64
-                        " has %" PRIu32 "%s",
+                        " has %" PRIu32 "%s%s",
                         ring->ledger.path, replicas, ring->state->version, ring->max_replicas,
-                        ring->max_replicas < ring->state->roster.count ? " that own keys" : "");
+                        ring->max_replicas < ring->state->roster.count ? " that own keys" : "",
+                        ring->has_nodes_down ? ", without those that are down" : "");
     return MMB_OK;
 }
 
@@ -85,7 +86,7 @@ mmb_status mmb_locate_batch(const mmb_ring *ring, mmb_batch batch, uint32_t repl
 {
     const mmb_key_rule rule = ring->ledger.head.params.keys;
     MMB_TRY(mmb_check_batch(rule, batch, err));
-    MMB_TRY(check_replicas(ring, replicas, err));
+    MMB_TRY(mmb_check_replicas(ring, replicas, err));
 
     mmb_status status = MMB_OK;
     for (size_t done = 0; done < batch.count;) {

@@ -20,29 +20,43 @@ struct comparison {
 
 static uint8_t *holding_of(struct comparison *work, uint32_t old_node)
 {
-    return &work->holdings[mmb_min(work->renumbered[old_node], MMB_MAX_NODES)];
+    const uint16_t node = old_node == MMB_NO_NODE ? MMB_GONE : work->renumbered[old_node];
+    return &work->holdings[mmb_min(node, MMB_MAX_NODES)];
 }
 
-/* `to` comes with the key's new replicas. As many nodes take a copy as lose one. */
+/* `to` comes with the key's new replicas. */
 static void pair_up(struct comparison *work, const uint32_t *from, uint32_t *to, uint32_t replicas)
 {
     for (uint32_t i = 0; i < replicas; i++)
         *holding_of(work, from[i]) = OLD_COPY;
 
-    uint32_t *taker = work->takers;
-    for (uint32_t i = 0; i < replicas; i++) {
+    uint32_t *end = work->takers;
+    for (uint32_t i = 0; i < replicas && to[i] != MMB_NO_NODE; i++) {
         if (work->holdings[to[i]] == OLD_COPY)
             work->holdings[to[i]] = KEPT_COPY;
         else
-            *taker++ = to[i];
+            *end++ = to[i];
     }
 
-    taker = work->takers;
+    const uint32_t *taker = work->takers;
     for (uint32_t i = 0; i < replicas; i++) {
         uint8_t *holding = holding_of(work, from[i]);
-        to[i] = *holding == KEPT_COPY ? MMB_NO_NODE : *taker++;
+        to[i] = *holding == KEPT_COPY ? MMB_NO_NODE : taker < end ? *taker++ : MMB_NO_TAKER;
         *holding = NO_COPY;
     }
+}
+
+/* As mmb_locate_batch, but with MMB_NO_NODE for the copies that the ring has too few nodes for. */
+static mmb_status locate_copies(const mmb_ring *ring, mmb_batch batch, uint32_t replicas,
+                                uint32_t *nodes, mmb_error *err)
+{
+    const uint32_t held = (uint32_t)mmb_min(replicas, ring->max_replicas);
+    const mmb_status status = mmb_locate_batch(ring, batch, held, nodes, err);
+    if (held < replicas && (status == MMB_OK || status == MMB_ERR_KEY))
+        for (size_t key = batch.count; key-- > 0;)
+            for (uint32_t i = replicas; i-- > 0;)
+                nodes[key * replicas + i] = i < held ? nodes[key * held + i] : MMB_NO_NODE;
+    return status;
 }
 
 static mmb_status check_alike(const mmb_ring *before, const mmb_ring *after, mmb_error *err)
@@ -59,10 +73,12 @@ static mmb_status find_moves(const mmb_ring *before, const mmb_ring *after, mmb_
                              uint32_t replicas, uint32_t *from, uint32_t *to, mmb_error *err)
 {
     MMB_TRY(check_alike(before, after, err));
+    MMB_TRY(mmb_check_replicas(before->max_replicas > after->max_replicas ? before : after,
+                               replicas, err));
     /* The rings have one key rule, so both refuse the same keys. */
-    mmb_status status = mmb_locate_batch(before, batch, replicas, from, err);
+    mmb_status status = locate_copies(before, batch, replicas, from, err);
     if (status == MMB_OK || status == MMB_ERR_KEY)
-        status = mmb_locate_batch(after, batch, replicas, to, err);
+        status = locate_copies(after, batch, replicas, to, err);
     if (status != MMB_OK && status != MMB_ERR_KEY)
         return status;
 

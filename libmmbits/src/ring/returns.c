@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    /* Bounds the work of adding a node that was never in the ring. */
+    /* For one removal. It bounds the work of adding a node that was never in the ring. */
     MOST_VERSIONS_SEARCHED = 1000
 };
 
@@ -22,50 +22,93 @@ struct search {
     uint32_t absent_count;
 
     uint64_t version;
+    int versions_left;
     uint64_t before_removals; /* The version before the earliest of those removals, or 0. */
     bool shared_anew;
 };
 
-static void undo_for_node(struct search *search, const mmb_ring_record *record,
-                          const mmb_member *change, uint16_t node)
+static void set_absent(struct search *search, uint16_t node, bool absent)
 {
-    const bool absent = record->action == MMB_RING_ADD;
+    /* In a rolling restart each removal leads on to an earlier one, however many nodes there are.
+     */
+    if (search->absent[node] && !absent)
+        search->versions_left = MOST_VERSIONS_SEARCHED;
     search->absent_count = search->absent_count - search->absent[node] + absent;
     search->absent[node] = absent;
-    if (absent || !search->joins[node] || search->has_left[node])
-        return;
-    search->has_left[node] = true;
-    search->before_removals = record->version - 1;
-    if (search->restore_zones)
-        search->today->members[node].zone =
-            memcpy(search->found->zones[node], change->zone, strlen(change->zone) + 1);
 }
 
-static void undo(struct search *search, const mmb_ring_record *record)
+static bool is_sought(const struct search *search, uint16_t node)
+{
+    return node != MMB_GONE && search->joins[node] && !search->has_left[node];
+}
+
+/* The node was in the ring, in this zone, at the version that the search has reached. */
+static void find_present(struct search *search, uint16_t node, const char *zone)
+{
+    set_absent(search, node, false);
+    if (!is_sought(search, node))
+        return;
+    search->has_left[node] = true;
+    search->before_removals = search->version;
+    if (search->restore_zones)
+        search->today->members[node].zone =
+            memcpy(search->found->zones[node], zone, strlen(zone) + 1);
+}
+
+static void undo_change(struct search *search, const mmb_ring_record *record)
 {
     const mmb_ring_action action = record->action;
-    search->version = action == MMB_RING_REVERT ? record->reverted_to : record->version - 1;
+    search->version--;
     search->shared_anew |= action == MMB_RING_SET || action == MMB_RING_REBALANCE;
-    if (action != MMB_RING_ADD && action != MMB_RING_REMOVE)
-        return;
     for (uint32_t i = 0; i < record->changes.count; i++) {
         const mmb_member *change = &record->changes.members[i];
         const uint16_t node = mmb_roster_find(search->today, change->name);
-        if (node != MMB_GONE)
-            undo_for_node(search, record, change, node);
+        if (node != MMB_GONE && action == MMB_RING_ADD)
+            set_absent(search, node, true);
+        if (node != MMB_GONE && action == MMB_RING_REMOVE)
+            find_present(search, node, change->zone);
     }
+}
+
+/* A revert that took a joining node out is its removal. Otherwise the history that counts is that
+ * of the version that it brought back. */
+static mmb_status undo_revert(struct search *search, const mmb_ledger *ledger, uint64_t target,
+                              mmb_error *err)
+{
+    mmb_replay *before;
+    const mmb_status status = mmb_replay_load(ledger, search->version - 1, &before, err);
+    bool removed = false;
+    if (status == MMB_OK) {
+        mmb_roster_match(&before->roster, search->today, before->renumbered);
+        for (uint32_t i = 0; i < before->roster.count; i++)
+            removed |= is_sought(search, before->renumbered[i]);
+    }
+
+    search->version = removed ? search->version - 1 : target;
+    for (uint16_t node = 0; removed && node < search->today->count; node++) {
+        const uint16_t old = mmb_roster_find(&before->roster, search->today->members[node].name);
+        if (old == MMB_GONE)
+            set_absent(search, node, true);
+        else
+            find_present(search, node, before->roster.members[old].zone);
+    }
+    mmb_replay_free(before);
+    return status;
 }
 
 static mmb_status search_back(struct search *search, const mmb_ledger *ledger, mmb_error *err)
 {
     mmb_status status = MMB_OK;
-    for (int left = MOST_VERSIONS_SEARCHED;
-         status == MMB_OK && left > 0 && search->absent_count > 0 && search->version > 1; left--) {
+    while (status == MMB_OK && search->absent_count > 0 && search->version > 1 &&
+           search->versions_left-- > 0) {
         mmb_ring_record record;
         status = mmb_replay_read_record(ledger, search->version, &record, err);
-        if (status == MMB_OK)
-            undo(search, &record);
+        const uint64_t target = record.reverted_to;
+        if (status == MMB_OK && !target)
+            undo_change(search, &record);
         mmb_ring_record_free(&record);
+        if (status == MMB_OK && target)
+            status = undo_revert(search, ledger, target, err);
     }
     return status == MMB_ERR_DAMAGED ? MMB_OK : status;
 }
@@ -114,6 +157,7 @@ mmb_status mmb_find_return(const mmb_ledger *ledger, const mmb_roster *joining, 
     search->found = found;
     search->restore_zones = restore_zones;
     search->version = ledger->head.latest;
+    search->versions_left = MOST_VERSIONS_SEARCHED;
     search->absent_count = joining->count;
     for (uint32_t i = 0; i < joining->count; i++) {
         const uint16_t node = mmb_roster_find(after, joining->members[i].name);

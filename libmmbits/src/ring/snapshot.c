@@ -84,7 +84,8 @@ static mmb_status load(mmb_ring *ring, const char *path, const mmb_ring_open_opt
     MMB_TRY(mmb_replay_fetch_for(ring->state, ledger, version, err));
     mmb_ledger_release(ledger);
     MMB_TRY(mmb_replay_play(ring->state, NULL, NULL, err));
-    if (options->down_count > 0)
+    ring->has_nodes_down = options->down_count > 0;
+    if (ring->has_nodes_down)
         MMB_TRY(take_down(ring->state, options, err));
     return lay_out(ring, err);
 }

@@ -6,6 +6,7 @@
 #include "output.h"
 #include "process.h"
 #include "ring/describe.h"
+#include "ring/notices.h"
 #include "ring/rings.h"
 
 #include <inttypes.h>
@@ -72,21 +73,6 @@ static bool report_change(mmb_status status, const mmb_ring_outcome *outcome,
                          format_share(outcome->moved).text);
 }
 
-/* The change is made, so a failure to look again is no failure of the command. */
-static void mention_missing_zones(const char *path)
-{
-    mmb_ring *ring;
-
-    if (mmb_ring_open(path, NULL, &ring, NULL) != MMB_OK)
-        return;
-    const mmb_ring_info info = ring_info_of(ring);
-    const uint32_t missing = info.node_count - info.zoned_node_count;
-    if (info.zoned_node_count && missing)
-        notify("%s node%s no zone, and may hold a replica beside any other; see 'mmbits ring show'",
-               format_count(missing).text, missing == 1 ? " has" : "s have");
-    mmb_ring_close(ring);
-}
-
 static bool change(const char *path, mmb_ring_action action, const mmb_node *nodes,
                    const char *const *zones, size_t count)
 {
@@ -96,9 +82,8 @@ static bool change(const char *path, mmb_ring_action action, const mmb_node *nod
 
     options.zones = zones[0] ? zones : NULL;
     mmb_status status = mmb_ring_change(path, action, nodes, count, &options, &outcome, &error);
-    if (status == MMB_OK && !settings.dry_run &&
-        (action == MMB_RING_ADD || action == MMB_RING_ZONE))
-        mention_missing_zones(path);
+    if (status == MMB_OK && !settings.dry_run && action != MMB_RING_SET)
+        mention_effects(path, outcome.version, action, options.zones);
     return report_change(status, &outcome, &error);
 }
 
@@ -256,8 +241,10 @@ const struct command ring_add_command = {
     .name = "ring add",
     .synopsis = "RING NODE[=WEIGHT]... [OPTION...]",
     .summary = "add nodes",
-    .description = "Make a new version of RING with these nodes too, and print the share of keys\n"
-                   "that moves. WEIGHT is 1 by default. A node that returns gets its keys back.\n",
+    .description =
+        "Make a new version of RING with these nodes too, and print the share of keys\n"
+        "that moves. WEIGHT is 1 by default. A node that returns at the weight that it had\n"
+        "gets its keys back.\n",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
     .options = (const struct option_use[]){{&change_options, 0}, {&add_options, 0}, {0}},

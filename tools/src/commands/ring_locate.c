@@ -109,6 +109,12 @@ static int run_locate(struct words operands)
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
+/* No node has the name ".", and an empty field would shift the others for awk and `read`. */
+static void print_holder(struct work *work, const struct version *version, uint32_t node)
+{
+    work_print_ended(work, node < MMB_MAX_NODES ? version->names[node] : (mmb_key){".", 1}, '\t');
+}
+
 static void print_moves(void *context, struct work *work)
 {
     const struct comparison *comparison = context;
@@ -122,11 +128,18 @@ static void print_moves(void *context, struct work *work)
         for (size_t copy = 0; copy < run.count * router.replicas; copy++) {
             if (run.takers[copy] == MMB_NO_NODE)
                 continue;
-            print_node(work, &comparison->old, run.nodes[copy], '\t');
-            print_node(work, &comparison->new, run.takers[copy], '\t');
+            print_holder(work, &comparison->old, run.nodes[copy]);
+            print_holder(work, &comparison->new, run.takers[copy]);
             print_key(work, comparison->old.rule, &run, copy / router.replicas);
         }
     }
+}
+
+static const mmb_ring *larger_of(const struct comparison *comparison)
+{
+    const mmb_ring *old = comparison->old.ring;
+    const mmb_ring *new = comparison->new.ring;
+    return ring_info_of(old).max_replicas > ring_info_of(new).max_replicas ? old : new;
 }
 
 static int run_moves(struct words operands)
@@ -141,7 +154,7 @@ static int run_moves(struct words operands)
         parse_version(operands.items[2], "NEW", &new.version) &&
         input_prepare(&settings.input, (struct words){operands.items + 3, operands.count - 3}) &&
         open_version(&comparison.old, path, old) && open_version(&comparison.new, path, new) &&
-        check_replicas(comparison.old.ring) && check_replicas(comparison.new.ring) &&
+        check_replicas(larger_of(&comparison)) &&
         print_input(comparison.old.rule, print_moves, &comparison);
     mmb_ring_close(comparison.old.ring);
     mmb_ring_close(comparison.new.ring);

@@ -53,6 +53,15 @@ static void print_nodes(const mmb_ring_event *event, size_t column)
     }
 }
 
+/* NULL unless all the nodes that the change named have the same one. */
+static const char *common_zone(const mmb_ring_event *event)
+{
+    for (uint32_t i = 0; i < event->changed_count; i++)
+        if (!event->zones[i] || strcmp(event->zones[i], event->zones[0]) != 0)
+            return NULL;
+    return event->zones[0];
+}
+
 static void print_event(void *context, const mmb_ring_event *event)
 {
     const char *action = action_name(event->action);
@@ -66,7 +75,13 @@ static void print_event(void *context, const mmb_ring_event *event)
                   format_time(event->time).text, event->node_count,
                   first ? "-" : format_share(event->moved).text, style(STYLE_LABEL), action,
                   style(STYLE_PLAIN));
-    print_nodes(event, FIGURES_WIDTH + strlen(action));
+    size_t column = FIGURES_WIDTH + strlen(action);
+    const char *zone = event->action == MMB_RING_ADD ? common_zone(event) : NULL;
+    if (zone) {
+        output_format(" --zone %s", zone);
+        column += strlen(" --zone ") + text_width(zone);
+    }
+    print_nodes(event, column);
     if (event->reverted_to)
         output_format(" %" PRIu64, event->reverted_to);
     output_format("\n");
