@@ -37,3 +37,9 @@ ssize_t pwritev(int fd, const struct iovec *vectors, int count, off_t offset)
     __typeof__(pwritev) *real = pass_gate("pwritev");
     return real(fd, vectors, count, offset);
 }
+
+int mkostemp(char *template, int flags)
+{
+    __typeof__(mkostemp) *real = pass_gate("mkostemp");
+    return real(template, flags);
+}

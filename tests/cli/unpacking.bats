@@ -3,6 +3,8 @@
 
 load common
 load foreign
+load running
+load gate
 
 # bomb PACKER: standard input and then 64 MiB of zeros, compressed.
 bomb() {
@@ -39,6 +41,22 @@ bomb() {
     unhex 0000000000000080 | overwrite header 32
     bomb zstd <header >packed
     (ulimit -f 1 && refused 'packed: .*declares.*no room' has packed key)
+}
+
+@test "a filter that a larger one replaces while it is being opened loses no member" {
+    dcso_of ff | gzip >packed
+    { dcso_of ff && head -c 8184 /dev/zero | tr '\0' '\377'; } >larger
+    unhex 0000010000000000 | overwrite larger 32
+    gzip larger
+    seq 100 >keys
+
+    close_gate
+    gated mkostemp spawn mmbits filter -c packed keys >count
+    await_arrival
+    mv larger.gz packed
+    open_gate
+    ends_with 0 "$spawned"
+    equal "$(<count)" 100
 }
 
 @test "an import stops at the end of its bitmap" {

@@ -19,10 +19,10 @@
 
 #define COPY_SIZE (64 << 10)
 
-struct identity {
-    mmb_foreign_format format;
-    uint64_t declared_size;
-    bool packed_set;
+/* The first bytes of a file, unpacked. */
+struct front {
+    char bytes[MMB_FOREIGN_MAGIC_SIZE];
+    size_t size;
 };
 
 static const char *const descriptions[] = {
@@ -38,50 +38,44 @@ static mmb_status fail(mmb_error *error, const char *path, const char *cause)
     return error->status;
 }
 
-/* A set's path of "-" is a name like any other. */
-static mmb_status open_unpacked(struct source *source, const char *path, mmb_error *error)
-{
-    return source_open(source, is_standard_input(path) ? "./-" : path, SOURCE_UNPACKED, 0, -1)
-               ? MMB_OK
-               : fail(error, path, source->failure);
-}
-
 /* Only a regular file is read, since a pipe would lose the bytes. */
-static mmb_status identify(const char *path, struct identity *identity, mmb_error *error)
+static bool is_regular(const char *path)
 {
     struct stat file;
-    struct source source;
-    char front[MMB_FOREIGN_MAGIC_SIZE];
-    size_t size = 0;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
 
-    *identity = (struct identity){.format = MMB_UNKNOWN_FORMAT};
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return MMB_OK;
-    if (open_unpacked(&source, path, error) != MMB_OK)
-        return error->status;
-    ssize_t got;
-    while ((got = source_read(&source, front + size, sizeof front - size)) > 0) {
-        size += (size_t)got;
-        if (size == sizeof front)
-            break;
+/* A set's path of "-" is a name like any other. */
+static bool open_unpacked(struct source *source, const char *path)
+{
+    return source_open(source, is_standard_input(path) ? "./-" : path, SOURCE_UNPACKED, 0, -1);
+}
+
+static bool read_front(struct source *source, struct front *front)
+{
+    for (front->size = 0; front->size < sizeof front->bytes;) {
+        const ssize_t got =
+            source_read(source, front->bytes + front->size, sizeof front->bytes - front->size);
+        if (got <= 0)
+            return got == 0;
+        front->size += (size_t)got;
     }
-    identity->format = mmb_foreign_format_of(front, size);
-    identity->declared_size = mmb_foreign_declared_size(front, size);
-    identity->packed_set = source.unpacker && mmb_has_magic(front, size);
-    mmb_status status = got < 0 ? fail(error, path, source.failure) : MMB_OK;
-    source_close(&source);
-    return status;
+    return true;
 }
 
 /* What to say of the file, or NULL if it is neither another tool's nor a compressed set. */
 static const char *describe(const char *path)
 {
-    struct identity identity;
-    mmb_error ignored;
+    struct source source;
+    struct front front;
 
-    (void)identify(path, &identity, &ignored);
-    return identity.packed_set ? "is a compressed mmbits file, which must be decompressed first"
-                               : descriptions[identity.format];
+    if (!is_regular(path) || !open_unpacked(&source, path))
+        return NULL;
+    (void)read_front(&source, &front);
+    const bool packed_set = source.unpacker && mmb_has_magic(front.bytes, front.size);
+    source_close(&source);
+    return packed_set ? "is a compressed mmbits file, which must be decompressed first"
+                      : descriptions[mmb_foreign_format_of(front.bytes, front.size)];
 }
 
 bool check_not_foreign(const char *path)
@@ -131,18 +125,29 @@ static bool has_room(int fd, uint64_t size)
 
 /* A few bytes may unpack to very many, so no more are written than the header declares. What is
  * attached to a DCSO filter is read, for the compressor's checksum, but is left as a hole. */
-static mmb_status copy_filter(struct source *source, const char *path,
-                              const struct identity *identity, int fd, mmb_error *error)
+static mmb_status copy_filter(struct source *source, const char *path, const struct front *front,
+                              int fd, mmb_error *error)
 {
-    const uint64_t declared = identity->declared_size;
+    const bool is_guava = mmb_foreign_format_of(front->bytes, front->size) == MMB_GUAVA;
+    const uint64_t declared = mmb_foreign_declared_size(front->bytes, front->size);
+    char cause[sizeof error->message / 2];
     char buffer[COPY_SIZE];
     uint64_t size = 0;
 
-    for (ssize_t got; (got = source_read(source, buffer, sizeof buffer)); size += (uint64_t)got) {
+    if (!has_room(fd, declared)) {
+        snprintf(cause, sizeof cause,
+                 "its header declares %s, for which %s has no room; "
+                 "if that size is right, set TMPDIR to another folder",
+                 format_size((double)declared).text, temp_folder());
+        return fail(error, path, cause);
+    }
+
+    memcpy(buffer, front->bytes, front->size);
+    for (ssize_t got = (ssize_t)front->size; got;
+         got = source_read(source, buffer, sizeof buffer)) {
         if (got < 0)
             return fail(error, path, source->failure);
-        if (identity->format == MMB_GUAVA && size + (uint64_t)got > declared) {
-            char cause[128];
+        if (is_guava && size + (uint64_t)got > declared) {
             snprintf(cause, sizeof cause,
                      "overlong Guava filter: it unpacks to more than its %" PRIu64 " bytes",
                      declared);
@@ -150,54 +155,50 @@ static mmb_status copy_filter(struct source *source, const char *path,
         }
         if (size < declared && !write_all(fd, buffer, MIN((uint64_t)got, declared - size)))
             return fail_to_unpack(error, path);
+        size += (uint64_t)got;
     }
     return ftruncate(fd, (off_t)size) == 0 ? MMB_OK : fail_to_unpack(error, path);
 }
 
-static mmb_status unpack(const char *path, const struct identity *identity, int fd,
-                         mmb_error *error)
+/* The header and the bits come from one opening, since the path may name a larger filter by the
+ * next. If the source is no filter, this is MMB_ERR_FOREIGN and leaves `error` alone. */
+static mmb_status open_copy(struct source *source, const mmb_foreign_options *options,
+                            mmb_foreign **filter, mmb_error *error)
 {
-    struct source source;
+    const char *path = options->name;
+    struct front front;
 
-    if (!has_room(fd, identity->declared_size)) {
-        char cause[sizeof error->message / 2];
-        snprintf(cause, sizeof cause,
-                 "its header declares %s, for which %s has no room; "
-                 "if that size is right, set TMPDIR to another folder",
-                 format_size((double)identity->declared_size).text, temp_folder());
-        return fail(error, path, cause);
-    }
-    mmb_status status = open_unpacked(&source, path, error);
-    if (status != MMB_OK)
-        return status;
-    status = copy_filter(&source, path, identity, fd, error);
-    source_close(&source);
-    return status;
-}
-
-mmb_status open_foreign(const char *path, mmb_key_rule keys, mmb_foreign **filter, mmb_error *error)
-{
-    mmb_foreign_options options = MMB_FOREIGN_OPTIONS_INIT;
-    options.keys = keys;
-    options.name = path;
-
-    mmb_status status = mmb_foreign_open(path, &options, filter, error);
-    if (status != MMB_ERR_FOREIGN)
-        return status;
-    struct identity identity;
-    if (identify(path, &identity, error) != MMB_OK)
-        return error->status;
-    if (identity.format != MMB_DCSO && identity.format != MMB_GUAVA)
-        return status;
+    if (!read_front(source, &front))
+        return fail(error, path, source->failure);
+    const mmb_foreign_format format = mmb_foreign_format_of(front.bytes, front.size);
+    if (format != MMB_DCSO && format != MMB_GUAVA)
+        return MMB_ERR_FOREIGN;
 
     int fd = make_unnamed_file();
     if (fd < 0)
         return fail_to_unpack(error, path);
     char copy[32];
     snprintf(copy, sizeof copy, "/proc/self/fd/%d", fd);
-    status = unpack(path, &identity, fd, error);
+    mmb_status status = copy_filter(source, path, &front, fd, error);
     if (status == MMB_OK)
-        status = mmb_foreign_open(copy, &options, filter, error);
+        status = mmb_foreign_open(copy, options, filter, error);
     close(fd);
+    return status;
+}
+
+mmb_status open_foreign(const char *path, mmb_key_rule keys, mmb_foreign **filter, mmb_error *error)
+{
+    mmb_foreign_options options = MMB_FOREIGN_OPTIONS_INIT;
+    struct source source;
+
+    options.keys = keys;
+    options.name = path;
+    mmb_status status = mmb_foreign_open(path, &options, filter, error);
+    if (status != MMB_ERR_FOREIGN || !is_regular(path))
+        return status;
+    if (!open_unpacked(&source, path))
+        return fail(error, path, source.failure);
+    status = open_copy(&source, &options, filter, error);
+    source_close(&source);
     return status;
 }
