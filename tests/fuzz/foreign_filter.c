@@ -17,7 +17,8 @@ static mmb_foreign_info check_info(const mmb_foreign *filter, struct choices fil
     REQUIRE(info.format == mmb_foreign_format_of(file.data, file.size));
     REQUIRE(info.file_size == file.size && info.bits / 8 + info.data_size < file.size);
     REQUIRE(info.hash_count > 0 && info.bits > 0 && info.bits_set <= info.bits);
-    REQUIRE(info.current_fpr >= 0 && info.current_fpr <= 1 && info.count <= INT64_MAX);
+    REQUIRE(info.current_fpr >= 0 && info.current_fpr <= 1);
+    REQUIRE(info.bits_set == info.bits ? info.count == MMB_NO_COUNT : info.count <= INT64_MAX);
     return info;
 }
 
