@@ -17,6 +17,8 @@ add_fuzz_target(verify specimen.c questions.c)
 add_fuzz_target(dump specimen.c questions.c ${tools}/hexdump.c ${tools}/style.c)
 add_fuzz_target(roaring)
 add_fuzz_target(foreign_filter)
+add_fuzz_target(ring_pages ring_samples.c)
+add_fuzz_target(ring_records ring_samples.c)
 add_fuzz_target(lines line_model.c key_checks.c)
 add_fuzz_target(records ${tools}/input/cells.c ${tools}/input/header.c ${tools}/input/quoting.c
                 ${tools}/input/records.c)

@@ -32,3 +32,11 @@ replay() {
 @test "CSV records and their keys are those of a plain model, however the text is cut" {
     replay records
 }
+
+@test "a ring with spoilt LMDB pages is refused, or gives the stored answers and takes changes" {
+    replay ring_pages
+}
+
+@test "a ring with forged records is refused, or gives answers that make sense" {
+    replay ring_records
+}
