@@ -142,9 +142,9 @@ copies() {
     mmbits ring zone ring a=1 b=1 d=2 e=2 f=3 g=3
     mmbits ring add ring --zone 3 h=2
     for version in 2 3 4; do
-        mmbits ring moves ring 1 "$version" --replicas 3 keys >moves
-        cut -f 1,3 moves | sort | cmp - <(comm -23 <(copies 1) <(copies "$version"))
-        cut -f 2,3 moves | sort | cmp - <(comm -13 <(copies 1) <(copies "$version"))
+        mmbits ring moves ring 1 "$version" --replicas 3 keys >listed
+        cut -f 1,3 listed | sort | cmp - <(comm -23 <(copies 1) <(copies "$version"))
+        cut -f 2,3 listed | sort | cmp - <(comm -13 <(copies 1) <(copies "$version"))
     done
     equal "$(mmbits ring moves ring 1 2 --replicas 3 keys | cut -f 1 | sort -u)" c
     refused 'version 1 has 7' ring moves ring 1 2 --replicas 8 keys

@@ -55,6 +55,7 @@ bomb() {
     await_arrival
     mv larger.gz packed
     open_gate
+    # shellcheck disable=SC2154
     ends_with 0 "$spawned"
     equal "$(<count)" 100
 }

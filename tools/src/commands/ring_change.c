@@ -94,7 +94,9 @@ static int make_version(struct words operands, mmb_ring_action action)
     mmb_node *nodes = calloc(count, sizeof *nodes);
     const char **zones = calloc(count, sizeof *zones);
 
-    bool done = (nodes && zones) || complain("out of memory");
+    bool done = nodes && zones;
+    if (!done)
+        complain("out of memory");
     for (size_t i = 0; done && i < count; i++)
         done = parse_node(operands.items[i + 1], action, &nodes[i], &zones[i]);
     if (done)
