@@ -37,10 +37,14 @@ mmb_params params_of(const mmb_set *set)
 static void ask_totals(struct subject *subject)
 {
     mmb_info info = MMB_INFO_INIT;
-    uint64_t count;
+    uint64_t count = MMB_NO_COUNT;
     if (!ASK(subject, mmb_get_info, &info))
         return;
-    REQUIRE(ASK(subject, mmb_count, &count) && count == info.count);
+    if (info.count == MMB_NO_COUNT)
+        REQUIRE(!is_exact(&subject->params) &&
+                mmb_count(subject->set, &count, NULL) == MMB_ERR_ARGUMENT);
+    else
+        REQUIRE(ASK(subject, mmb_count, &count) && count == info.count);
     REQUIRE(info.seed_count <= MMB_MAX_SEEDS && mmb_state_name(info.state));
     REQUIRE(info.current_fpr >= 0 && info.current_fpr <= 1);
 
