@@ -31,6 +31,16 @@ build_addresses() {
     [[ $output != *'!!'* ]]
 }
 
+@test "a whole dump finds a key that an abandoned file has lost, as verify does" {
+    mmbits build --bitmap --span 0:1999999 -o set -e 1 -e 1000000
+    abandon set 2
+    unhex 02 | overwrite set $((0x1000))
+    try 2 verify set
+    try 2 dump set
+    shows '^00000240 .* count .*!! the cells do not add up to it'
+    try 0 dump set --length 1K
+}
+
 @test "dump takes a stretch in decimal, hexadecimal or units" {
     build_addresses
     for offset in 1024 0x400 1K; do

@@ -176,12 +176,15 @@ static void as_extent(const mmb_front *front, uint64_t word, mmb_field *field)
 
 static void as_stripes(const mmb_front *front, uint64_t word, mmb_field *field)
 {
-    mmb_state_sector sector = {0};
+    mmb_state_sector sector = {.count = mmb_count_encode(&front->header, 0)};
+    uint64_t count;
     memcpy(sector.stripes, front->bytes + field->offset, sizeof sector.stripes);
     as_session_word(front, word, field);
     field->value[0] = '\0';
     if (!mmb_sector_is_tidy(&sector, false))
         field->fault = "their padding must be zero";
+    else if (!mmb_running_count(&front->header, &sector, &count))
+        field->fault = "their deltas are too large for any count";
 }
 
 static void as_zeros(const mmb_front *front, uint64_t word, mmb_field *field)

@@ -152,7 +152,7 @@ static inline uint64_t mmb_entry_floor(uint64_t entry, mmb_file_state state)
 static inline bool mmb_could_have_changed_to(const mmb_header *header, uint64_t entry,
                                              mmb_file_state state, uint64_t cells)
 {
-    return state.falling || cells >= mmb_entry_count(entry) + (header->cell_bits == 1);
+    return cells >= mmb_entry_floor(entry, state) + (header->cell_bits == 1 && !state.falling);
 }
 
 #endif

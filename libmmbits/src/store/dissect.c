@@ -80,12 +80,25 @@ static void give_word(struct walk *walk, mmb_part part, const mmb_field *field, 
     give(walk, piece);
 }
 
+/* This takes every dirty chunk, so it is only for a stretch that reaches them all. */
+static mmb_status check_running_count(struct walk *walk, mmb_field *field, mmb_error *err)
+{
+    const uint64_t end = mmb_file_length(walk->header, walk->file->front.state.chunks);
+    bool miscounted = false;
+    if (clip(walk, end) == end)
+        MMB_TRY(mmb_specimen_is_miscounted(walk->file, &miscounted, err));
+    if (miscounted)
+        field->fault = "the cells do not add up to it";
+    return MMB_OK;
+}
+
 static mmb_status check_count(struct walk *walk, mmb_field *field, mmb_error *err)
 {
     mmb_specimen *file = walk->file;
-    if (field->fault || !mmb_is_sealed(file->front.state) ||
-        file->size < walk->header->payload_offset)
+    if (field->fault || file->size < walk->header->payload_offset)
         return MMB_OK;
+    if (!mmb_is_sealed(file->front.state))
+        return check_running_count(walk, field, err);
 
     uint64_t total;
     bool sealed;

@@ -45,11 +45,12 @@ static mmb_status read_front(mmb_specimen *specimen, mmb_error *err)
                           &specimen->header_error) != MMB_ERR_FOREIGN)
         mmb_front_decode(front, specimen->size);
 
-    mmb_consistency consistency = {0};
+    mmb_consistency consistency = {.count = MMB_COUNT_UNKNOWN};
     if (front->state_is_valid && !mmb_is_sealed(front->state) && front->size == sizeof front->bytes)
         MMB_TRY(
             mmb_check_consistency(specimen->fd, &front->header, specimen->path, &consistency, err));
     specimen->torn = consistency.torn;
+    specimen->staleness = consistency.has_writers ? MMB_COUNT_UNKNOWN : consistency.count;
     front->state.falling |= consistency.torn && consistency.falling;
     return MMB_OK;
 }
@@ -138,14 +139,23 @@ mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint
     return MMB_OK;
 }
 
+static mmb_status has_writer_come(const mmb_specimen *specimen, bool *come, mmb_error *err)
+{
+    const mmb_front *front = &specimen->front;
+    uint8_t now[sizeof front->bytes];
+    MMB_TRY(read_exactly(specimen, now, front->size, 0, err));
+    *come = memcmp(now, front->bytes, front->size) != 0;
+    return MMB_OK;
+}
+
 mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_error *err)
 {
     mmb_front *front = &specimen->front;
     if (mmb_is_sealed(front->state)) {
-        uint8_t now[sizeof front->bytes];
-        MMB_TRY(read_exactly(specimen, now, front->size, 0, err));
+        bool come;
+        MMB_TRY(has_writer_come(specimen, &come, err));
         /* Nothing is known of what a writer has done since, so no floor holds. */
-        if (memcmp(now, front->bytes, front->size) != 0)
+        if (come)
             front->state = (mmb_file_state){MMB_STATE_OPEN, front->state.chunks, true};
     }
     *sealed = mmb_is_sealed(front->state);
@@ -196,15 +206,17 @@ static mmb_status check_cells(mmb_specimen *specimen, uint64_t chunk, mmb_diagno
         overruns = mmb_overruns_span(header, chunk, bytes);
     }
 
+    diagnosis->cells_set = count;
+    const bool matches = entry == mmb_clean_entry(header, chunk, count, checksum);
     if (diagnosis->unchecked) {
         if (count < mmb_entry_floor(entry, state))
             diagnosis->bytes_fault = "may have lost keys";
-    } else if (entry != mmb_clean_entry(header, chunk, count, checksum)) {
+    } else if (!matches || overruns) {
         diagnosis->unchecked =
             specimen->torn && mmb_could_have_changed_to(header, entry, state, count);
-        diagnosis->bytes_fault = diagnosis->unchecked ? NULL : "fails its checksum";
-    } else if (overruns) {
-        diagnosis->bytes_fault = "has cells set past the end of the span";
+        if (!diagnosis->unchecked)
+            diagnosis->bytes_fault =
+                matches ? "has cells set past the end of the span" : "fails its checksum";
     }
     return MMB_OK;
 }
@@ -271,4 +283,32 @@ mmb_status mmb_diagnose(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
         specimen->table.size = specimen->data.size = 0;
         specimen->hole_end = 0;
     }
+}
+
+mmb_status mmb_specimen_is_miscounted(mmb_specimen *specimen, bool *miscounted, mmb_error *err)
+{
+    const mmb_front *front = &specimen->front;
+    mmb_state_sector sector;
+    uint64_t expected;
+    memcpy(&sector, front->bytes + MMB_STATE_OFFSET, sizeof sector);
+    *miscounted = false;
+    if (specimen->staleness == MMB_COUNT_UNKNOWN ||
+        !mmb_running_count(&front->header, &sector, &expected))
+        return MMB_OK;
+
+    uint64_t total = 0;
+    for (uint64_t chunk = 0; chunk < front->state.chunks; chunk++) {
+        mmb_diagnosis diagnosis;
+        MMB_TRY(read_entry(specimen, chunk, &diagnosis.entry, err));
+        diagnosis.cells_set = mmb_entry_count(diagnosis.entry);
+        if (mmb_is_dirty_entry(&front->header, chunk, diagnosis.entry))
+            MMB_TRY(mmb_diagnose(specimen, chunk, true, &diagnosis, err));
+        total += diagnosis.cells_set;
+    }
+
+    bool come;
+    MMB_TRY(has_writer_come(specimen, &come, err));
+    *miscounted =
+        !come && (specimen->staleness == MMB_COUNT_EXACT ? total != expected : total < expected);
+    return MMB_OK;
 }

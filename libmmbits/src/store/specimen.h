@@ -20,8 +20,9 @@ typedef struct mmb_specimen {
     mmb_front front;
     mmb_error header_error;
     bool torn;
-    uint64_t zero_checksum; /* Of a whole chunk of zeros. */
-    uint64_t hole_start;    /* The last hole that was found. */
+    mmb_staleness staleness; /* Of the running count, where writers have left one. */
+    uint64_t zero_checksum;  /* Of a whole chunk of zeros. */
+    uint64_t hole_start;     /* The last hole that was found. */
     uint64_t hole_end;
 } mmb_specimen;
 
@@ -46,8 +47,13 @@ mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_erro
 /* The sum of the counts in the table. */
 mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error *err);
 
+/* Whether writers have left a running count that the cells do not bear out. It reads each dirty
+ * chunk. A file that has a writer, or gains one meanwhile, is not judged. */
+mmb_status mmb_specimen_is_miscounted(mmb_specimen *specimen, bool *miscounted, mmb_error *err);
+
 typedef struct mmb_diagnosis {
     uint64_t entry;
+    uint64_t cells_set; /* If its bytes were read, and its entry is clean or dirty. */
     const char *entry_fault;
     const char *bytes_fault;
     bool unchecked; /* A writer has changed the chunk since it last had a checksum. */
