@@ -49,24 +49,47 @@ int to_wait(PyObject *milliseconds, void *wait)
     return !PyErr_Occurred();
 }
 
-int to_strings(PyObject *tuple, void *strings)
+/* With no tuple, this is the call in which PyArg_ParseTuple cleans up. */
+static int to_array(PyObject *tuple, struct array *out, size_t item_size,
+                    int (*to_item)(PyObject *, void *))
 {
-    struct strings *out = strings;
     if (tuple) {
         const Py_ssize_t count = PyTuple_Size(tuple);
         if (count < 0)
             return 0;
-        *out = (struct strings){PyMem_Malloc((size_t)count * sizeof *out->items), (size_t)count};
-        if (!out->items)
+        char *item = PyMem_Malloc((size_t)count * item_size);
+        if (!item)
             return PyErr_NoMemory() != NULL;
+        *out = (struct array){item, (size_t)count};
         Py_ssize_t read = 0;
-        while (read < count && PyArg_Parse(PyTuple_GetItem(tuple, read), "y", &out->items[read]))
-            read++;
+        for (; read < count && to_item(PyTuple_GetItem(tuple, read), item); read++)
+            item += item_size;
         if (read == count)
             return Py_CLEANUP_SUPPORTED;
     }
     PyMem_Free(out->items);
     return 0;
+}
+
+static int to_string(PyObject *bytes, void *string)
+{
+    return PyArg_Parse(bytes, "y", string);
+}
+
+int to_strings(PyObject *tuple, void *array)
+{
+    return to_array(tuple, array, sizeof(const char *), to_string);
+}
+
+static int to_node(PyObject *pair, void *node)
+{
+    mmb_node *out = node;
+    return PyArg_ParseTuple(pair, "yI", &out->name, &out->weight);
+}
+
+int to_nodes(PyObject *tuple, void *array)
+{
+    return to_array(tuple, array, sizeof(mmb_node), to_node);
 }
 
 int to_params(PyObject *tuple, void *params)

@@ -26,7 +26,7 @@ static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *tuple)
 static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *path;
-    struct strings inputs;
+    struct array inputs;
     mmb_set_operation operation;
     mmb_build_options options;
     if (!PyArg_ParseTuple(arguments, "yO&iO&", &path, to_strings, &inputs, &operation,

@@ -32,13 +32,14 @@ int to_wait(PyObject *milliseconds, void *wait);
 int to_params(PyObject *tuple, void *params);
 int to_build_options(PyObject *tuple, void *options);
 
-/* From a tuple of bytes, which lends them. PyArg_ParseTuple frees `items` if it fails later on, and
+/* From a tuple, which lends its strings. PyArg_ParseTuple frees `items` if it fails later on, and
  * otherwise the caller does, with PyMem_Free. */
-struct strings {
-    const char **items;
+struct array {
+    void *items;
     size_t count;
 };
-int to_strings(PyObject *tuple, void *strings);
+int to_strings(PyObject *tuple, void *array); /* Of const char *, from bytes. */
+int to_nodes(PyObject *tuple, void *array);   /* Of mmb_node, from names and weights. */
 
 PyObject *from_params(const mmb_params *params);
 PyObject *from_info(const mmb_info *info);

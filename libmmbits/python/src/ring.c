@@ -13,7 +13,7 @@ static PyObject *ring_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_
 {
     const char *path;
     mmb_ring_open_options options = MMB_RING_OPEN_OPTIONS_INIT;
-    struct strings down;
+    struct array down;
     if (!PyArg_ParseTuple(arguments, "yO&O&O&", &path, to_u64, &options.version, to_strings, &down,
                           to_wait, &options.wait))
         return NULL;

@@ -1,33 +1,6 @@
 /* Making a ring's versions, and listing them. */
 #include "native.h"
 
-struct nodes {
-    mmb_node *items;
-    size_t count;
-};
-
-/* As to_strings, from a tuple of names and weights. */
-static int to_nodes(PyObject *tuple, void *nodes)
-{
-    struct nodes *out = nodes;
-    if (tuple) {
-        const Py_ssize_t count = PyTuple_Size(tuple);
-        if (count < 0)
-            return 0;
-        *out = (struct nodes){PyMem_Malloc((size_t)count * sizeof *out->items), (size_t)count};
-        if (!out->items)
-            return PyErr_NoMemory() != NULL;
-        Py_ssize_t read = 0;
-        while (read < count && PyArg_ParseTuple(PyTuple_GetItem(tuple, read), "yI",
-                                                &out->items[read].name, &out->items[read].weight))
-            read++;
-        if (read == count)
-            return Py_CLEANUP_SUPPORTED;
-    }
-    PyMem_Free(out->items);
-    return 0;
-}
-
 static int to_change_options(PyObject *tuple, void *options)
 {
     mmb_ring_change_options *out = options;
@@ -49,7 +22,7 @@ static PyObject *outcome_or_raise(mmb_status status, const mmb_ring_outcome *out
 static PyObject *ring_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *path;
-    struct nodes nodes;
+    struct array nodes;
     mmb_ring_params params = MMB_RING_PARAMS_INIT;
     if (!PyArg_ParseTuple(arguments, "yO&iIip", &path, to_nodes, &nodes, &params.scheme,
                           &params.vnodes, &params.keys, &params.ignore_case))
@@ -65,8 +38,8 @@ static PyObject *ring_change(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *path;
     mmb_ring_action action;
-    struct nodes nodes;
-    struct strings zones;
+    struct array nodes;
+    struct array zones;
     mmb_ring_change_options options;
     if (!PyArg_ParseTuple(arguments, "yiO&O&O&", &path, &action, to_nodes, &nodes, to_strings,
                           &zones, to_change_options, &options))
