@@ -108,7 +108,7 @@ static mmb_status choose_owners(struct change *change, mmb_error *err)
 
     switch (change->record.action) {
     case MMB_RING_REMOVE:
-        return mmb_fail_over(before, before->renumbered, change->owners, err);
+        return mmb_fail_over(before, change->owners, err);
     case MMB_RING_REVERT:
         memcpy(change->owners, change->target->owners, sizeof change->owners);
         return MMB_OK;

@@ -62,8 +62,7 @@ static void hand_over(struct sweep *sweep, const uint16_t *before, const uint16_
     }
 }
 
-mmb_status mmb_fail_over(const mmb_replay *before, const uint16_t *renumbered,
-                         uint16_t owners[MMB_ARCS], mmb_error *err)
+mmb_status mmb_fail_over(const mmb_replay *before, uint16_t owners[MMB_ARCS], mmb_error *err)
 {
     struct sweep *sweep = calloc(1, sizeof *sweep);
     if (!sweep)
@@ -71,7 +70,7 @@ mmb_status mmb_fail_over(const mmb_replay *before, const uint16_t *renumbered,
 
     mmb_status status = mmb_zones_find(&sweep->zones, &before->roster, before->owners, err);
     if (status == MMB_OK)
-        hand_over(sweep, before->owners, renumbered, owners);
+        hand_over(sweep, before->owners, before->renumbered, owners);
     if (status == MMB_OK && !sweep->first)
         status = mmb_version_damaged(before->version, "has a node with no arc", before->path, err);
     mmb_zones_free(&sweep->zones);

@@ -118,7 +118,7 @@ static mmb_status read_claims(const struct search *search, mmb_replay *then, mmb
     mmb_return *found = search->found;
     const mmb_roster *today = search->today;
     mmb_roster_match(&then->roster, today, then->renumbered);
-    MMB_TRY(mmb_fail_over(then, then->renumbered, found->claimants, err));
+    MMB_TRY(mmb_fail_over(then, found->claimants, err));
     for (size_t arc = 0; arc < MMB_ARCS; arc++)
         if (!search->joins[found->claimants[arc]])
             found->claimants[arc] = MMB_GONE;

@@ -13,7 +13,7 @@ static mmb_status fail_over(mmb_replay *state, mmb_error *err)
     uint16_t *owners = malloc(sizeof state->owners);
     if (!owners)
         return MMB_FAIL_MEMORY(err);
-    const mmb_status status = mmb_fail_over(state, state->renumbered, owners, err);
+    const mmb_status status = mmb_fail_over(state, owners, err);
     if (status == MMB_OK)
         memcpy(state->owners, owners, sizeof state->owners);
     free(owners);
