@@ -67,6 +67,13 @@ static inline mmb_staleness mmb_staleness_of(const mmb_state_sector *sector)
     return stale <= MMB_COUNT_LOWER_BOUND ? (mmb_staleness)stale : MMB_COUNT_UNKNOWN;
 }
 
+/* Whether `cells` nonzero cells contradict a running count that is this stale. */
+static inline bool mmb_is_miscount(mmb_staleness staleness, uint64_t count, uint64_t cells)
+{
+    return (staleness == MMB_COUNT_EXACT && cells != count) ||
+           (staleness == MMB_COUNT_LOWER_BOUND && cells < count);
+}
+
 typedef enum mmb_state_tag {
     MMB_STATE_SEALED = 1,
     MMB_STATE_OPEN_0_1 = 2, /* By mmbits 0.1, whose writers know no stripes. */

@@ -81,8 +81,7 @@ mmb_status mmb_check_count(const mmb_file *file, mmb_staleness staleness, uint64
         *count += cells;
     }
 
-    if ((staleness == MMB_COUNT_EXACT && *count != expected) ||
-        (staleness == MMB_COUNT_LOWER_BOUND && *count < expected)) {
+    if (mmb_is_miscount(staleness, expected, *count)) {
         *suspects = (mmb_chunk_range){0, state.chunks};
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: damaged: it has %" PRIu64 " cells set where its writers left %" PRIu64

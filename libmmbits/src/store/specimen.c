@@ -179,7 +179,11 @@ mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error
     for (uint64_t chunk = 0; mmb_entry_offset(chunk + 1) <= end; chunk++) {
         uint64_t entry;
         MMB_TRY(read_entry(specimen, chunk, &entry, err));
-        *total += mmb_entry_count(entry);
+        mmb_diagnosis diagnosis = {.cells_set = mmb_entry_count(entry)};
+        if (!mmb_is_sealed(specimen->front.state) &&
+            mmb_is_dirty_entry(&specimen->front.header, chunk, entry))
+            MMB_TRY(mmb_diagnose(specimen, chunk, true, &diagnosis, err));
+        *total += diagnosis.cells_set;
     }
     return MMB_OK;
 }
@@ -296,19 +300,10 @@ mmb_status mmb_specimen_is_miscounted(mmb_specimen *specimen, bool *miscounted, 
         !mmb_running_count(&front->header, &sector, &expected))
         return MMB_OK;
 
-    uint64_t total = 0;
-    for (uint64_t chunk = 0; chunk < front->state.chunks; chunk++) {
-        mmb_diagnosis diagnosis;
-        MMB_TRY(read_entry(specimen, chunk, &diagnosis.entry, err));
-        diagnosis.cells_set = mmb_entry_count(diagnosis.entry);
-        if (mmb_is_dirty_entry(&front->header, chunk, diagnosis.entry))
-            MMB_TRY(mmb_diagnose(specimen, chunk, true, &diagnosis, err));
-        total += diagnosis.cells_set;
-    }
-
+    uint64_t total;
     bool come;
+    MMB_TRY(mmb_specimen_total(specimen, &total, err));
     MMB_TRY(has_writer_come(specimen, &come, err));
-    *miscounted =
-        !come && (specimen->staleness == MMB_COUNT_EXACT ? total != expected : total < expected);
+    *miscounted = !come && mmb_is_miscount(specimen->staleness, expected, total);
     return MMB_OK;
 }

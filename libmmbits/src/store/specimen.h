@@ -44,7 +44,7 @@ mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_erro
 
 /* The rest need a layout. */
 
-/* The sum of the counts in the table. */
+/* The sum of the counts in the table. In an open file, the dirty chunks are read and counted. */
 mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error *err);
 
 /* Whether writers have left a running count that the cells do not bear out. It reads each dirty
