@@ -239,12 +239,11 @@ mmb_status mmb_foreign_conclude(const mmb_foreign *filter, mmb_status status, mm
 {
     const mmb_mapping *mapping = &filter->mapping;
     const mmb_foreign_info *facts = &filter->facts;
-    if (!mmb_guard_holds(&mapping->guard) ||
-        (facts->format == MMB_DCSO &&
-         (mmb_load64(mapping->bytes + DCSO_BITS) != facts->bits ||
-          mmb_load64(mapping->bytes + DCSO_HASH_COUNT) != facts->hash_count)))
+    if (facts->format == MMB_DCSO &&
+        (mmb_load64(mapping->bytes + DCSO_BITS) != facts->bits ||
+         mmb_load64(mapping->bytes + DCSO_HASH_COUNT) != facts->hash_count))
         return mmb_fail_overwritten(mapping->path, err);
-    return status;
+    return mmb_unless_overwritten(mapping, status, err);
 }
 
 static uint64_t count_bits(const mmb_foreign *filter)
