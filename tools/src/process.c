@@ -97,7 +97,7 @@ void blame_bus_errors_on(const char *path)
              "full; replace a file with mv, never with cp\n",
              name);
 
-    /* The library's handler goes on top, and passes on the faults of rings. */
+    /* The library's handler goes on top, and passes on the faults of a ring's commit. */
     if (!installed)
         sigaction(SIGBUS, &action, NULL);
     installed = true;

@@ -1,7 +1,6 @@
 #include "ring/inspect.h"
 
 #include "hexdump.h"
-#include "process.h"
 #include "report.h"
 #include "ring/describe.h"
 #include "ring/rings.h"
@@ -143,7 +142,6 @@ bool dump_ring(const char *path, uint64_t offset, uint64_t length)
     struct ring_dump dump = {.offset = offset, .length = length};
     mmb_error error;
 
-    blame_bus_errors_on(path);
     mmb_ring *ring = open_either_end(path);
     if (ring)
         print_parameters(ring);

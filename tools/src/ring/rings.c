@@ -3,7 +3,6 @@
 #include "options/numbers.h"
 #include "options/resources.h"
 #include "output.h"
-#include "process.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -61,7 +60,6 @@ mmb_ring *open_ring(const char *path, struct snapshot_choice choice)
     options.down = choice.down.items;
     options.down_count = choice.down.count;
     options.wait = announced_wait(0);
-    blame_bus_errors_on(path);
     if (mmb_ring_open(path, &options, &ring, &error) != MMB_OK)
         complain_as_reader(&error);
     return ring;
@@ -71,7 +69,6 @@ bool read_history(const char *path, mmb_ring_event_callback *visit, void *contex
 {
     mmb_error error;
 
-    blame_bus_errors_on(path);
     return mmb_ring_history(path, visit, context, &error) == MMB_OK || complain_as_reader(&error);
 }
 

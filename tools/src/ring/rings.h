@@ -21,7 +21,7 @@ bool parse_version(const char *text, const char *operand, uint64_t *version);
 /* Reports nothing: whoever opens the file next says what is wrong with it. */
 bool is_ring_file(const char *path);
 
-/* From here on, losing the mapped file ends the command with a message. */
+/* NULL after reporting a failure. */
 mmb_ring *open_ring(const char *path, struct snapshot_choice choice);
 
 /* As complain_of, for a command that only reads a ring and so has no --wait to point to. */
