@@ -218,3 +218,15 @@ def test_a_failed_system_call_has_the_answers_so_far():
         call_in_batches(fill_the_disk, ["a", "b", "c"])
     error = caught.value
     assert (error.errno, error.index, error.answers) == (errno.ENOSPC, 2, b"\1\0")
+
+
+def test_max_change_guards_a_set_against_a_far_smaller_one():
+    mmbits.build("set", range(0, 4000, 2), kind="bitmap")
+    with pytest.raises(mmbits.ExistsError, match="has 2000 ranges and the new set only 1,"):
+        mmbits.build("set", [1], kind="bitmap", max_change=10)
+    for factor in (0, 0.5, float("nan"), "10"):
+        with pytest.raises(mmbits.ArgumentError, match="max_change"):
+            mmbits.build("set", [1], kind="bitmap", max_change=factor)
+    assert len(mmbits.open("set")) == 2000
+    mmbits.build("set", [1], kind="bitmap")
+    assert len(mmbits.open("set")) == 1

@@ -24,12 +24,18 @@ typedef struct mmb_build_options {
     mmb_wait wait;
     /* For mmb_import_roaring: the path of the file that the stream reads, if there is one. */
     const char *source;
+    /* For mmb_build_start: how many times fewer entries the new set may have than the one that it
+     * replaces, once that has 1,000; at least 1. Zero: any number. Entries are a filter's estimated
+     * keys, a tally's distinct values, or a bitmap's ranges, however wide. A set with no fewer
+     * members is never refused, nor one that replaces a set whose count is unknown or damaged. */
+    double max_change;
 } mmb_build_options;
 #define MMB_BUILD_OPTIONS_INIT MMB_SIZED(mmb_build_options)
 #define MMB_MIN_MEMORY ((uint64_t)16 << 20)
 
 /* Without this, it is MMB_ERR_EXISTS to replace a file of another format, kind or key rule, or a
- * non-empty set with an empty one: a failed download must not wipe a blocklist. */
+ * non-empty set with an empty one, or to exceed max_change: a failed download must not wipe a
+ * blocklist. */
 #define MMB_BUILD_FORCE 0x1u
 
 /* Starts a build of `path`, and locks any file there against writers and other builds.

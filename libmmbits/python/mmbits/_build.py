@@ -22,6 +22,7 @@ from ._params import (
 
 class BuildChoices(ParamChoices, total=False):
     force: bool
+    max_change: float | None
     memory: int | None
     sources: Iterable[Path]
     temp_dir: Path | None
@@ -52,6 +53,9 @@ class Builder:
     bytes, and 1 GiB by default; the rest spills to `temp_dir`. `timeout` bounds the wait for the
     old file's writers, and is 10 seconds by default.
 
+    `max_change` is how many times fewer entries the new set may have than the old one, once that
+    has 1,000, unless by `force`. A bitmap's entries are its ranges, however wide.
+
     A new file is closed to those who may not read an open file that gave it keys, or one of
     `sources`, the paths that its other keys came from.
     """
@@ -61,6 +65,7 @@ class Builder:
         path: Path,
         *,
         force: bool = False,
+        max_change: float | None = None,
         memory: int | None = None,
         sources: Iterable[Path] = (),
         temp_dir: Path | None = None,
@@ -73,7 +78,7 @@ class Builder:
         self._builder = _native.Builder(
             lasting_path(path),
             params_to_native(self._params),
-            options_to_native(force, memory, temp_dir, threads, timeout),
+            options_to_native(force, memory, temp_dir, threads, timeout, max_change),
         )
         for source in paths:
             self._builder.add_source(source)

@@ -4,7 +4,7 @@ from ._keys import Key, Progress
 from ._params import KeyRule, Scheme, State
 
 _Params: TypeAlias = tuple[int, int, bool, int, float, int, int, int]
-_BuildOptions: TypeAlias = tuple[bool, int, bytes, int, int]
+_BuildOptions: TypeAlias = tuple[bool, int, bytes, int, int, float]
 _Nodes: TypeAlias = tuple[tuple[bytes, int], ...]
 _ChangeOptions: TypeAlias = tuple[bool, int]
 _Event: TypeAlias = tuple[int, int, int, float, list[tuple[str, int, str | None]], int, int]

@@ -132,13 +132,17 @@ def options_to_native(
     temp_dir: Path | None = None,
     threads: int | None = None,
     timeout: float | None = None,
+    max_change: float | None = None,
 ) -> "_BuildOptions":
+    if max_change is not None and not (isinstance(max_change, Real) and max_change >= 1):
+        raise ArgumentError(f"max_change must be a number of at least 1, not {max_change!r}")
     return (
         force,
         whole_number(memory or 0, "memory"),
         lasting_path(temp_dir or ""),
         whole_number(threads or 0, "threads"),
         wait_to_native(timeout),
+        float(max_change or 0),
     )
 
 

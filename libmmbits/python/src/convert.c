@@ -113,8 +113,8 @@ int to_build_options(PyObject *tuple, void *options)
     mmb_build_options *out = options;
     *out = (mmb_build_options)MMB_BUILD_OPTIONS_INIT;
     int force;
-    if (!PyArg_ParseTuple(tuple, "pO&yO&O&", &force, to_u64, &out->memory, &out->temp_dir, to_u64,
-                          &out->threads, to_wait, &out->wait))
+    if (!PyArg_ParseTuple(tuple, "pO&yO&O&d", &force, to_u64, &out->memory, &out->temp_dir, to_u64,
+                          &out->threads, to_wait, &out->wait, &out->max_change))
         return 0;
     out->flags = force ? MMB_BUILD_FORCE : 0;
     out->temp_dir = *out->temp_dir ? out->temp_dir : NULL;

@@ -5,6 +5,7 @@
 #include "sets/canvas.h"
 #include "sets/sample.h"
 #include "sets/set.h"
+#include "sets/shrink.h"
 #include "simd/kernels.h"
 #include "spill/partitions.h"
 
@@ -33,6 +34,7 @@ struct mmb_builder {
     mmb_params params;
     mmb_hasher hasher;
     mmb_output output;
+    double max_change;
     char *temp_dir;
     uint64_t canvas_memory;
 
@@ -54,6 +56,7 @@ static mmb_status start(mmb_builder *builder, const char *path, const mmb_build_
     const mmb_params *params = &builder->params;
     MMB_TRY(mmb_output_begin(&builder->output, path, options, err));
     MMB_TRY(mmb_output_check_target(&builder->output, params, options, err));
+    builder->max_change = options->max_change;
     builder->temp_dir =
         strdup(options->temp_dir ? options->temp_dir : builder->output.draft.folder_path);
     if (!builder->temp_dir)
@@ -276,6 +279,7 @@ static mmb_status finish(mmb_builder *builder, mmb_error *err)
     MMB_TRY(mmb_canvas_write(builder->canvas, &builder->output, err));
     if (filter && builder->output.cells_set > builder->header.set_limit)
         return fail_full(builder, err);
+    MMB_TRY(mmb_check_shrink(&builder->output, builder->max_change, err));
     return mmb_output_publish(&builder->output, err);
 }
 

@@ -21,6 +21,9 @@ mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_o
         options->memory = DEFAULT_MEMORY;
     if (options->memory < MMB_MIN_MEMORY)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a build needs at least 16 MiB of memory");
+    if (options->max_change != 0 && !(options->max_change >= 1))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "max_change must be at least 1, not %g",
+                        options->max_change);
     options->threads = mmb_thread_count(options->threads);
 
     return options->temp_dir ? mmb_check_scratch_folder(options->temp_dir, err) : MMB_OK;

@@ -3,16 +3,18 @@
 #include "input/source.h"
 #include "message.h"
 #include "options/destination.h"
+#include "options/numbers.h"
 #include "options/params.h"
 #include "process.h"
 #include "sets.h"
 
 static struct settings {
     struct destination destination;
+    double max_change;
     struct param_settings params;
     struct input input;
     struct resources resources;
-} settings;
+} settings = {.max_change = 10};
 
 /* NOLINTBEGIN(readability-non-const-parameter): struct action fixes the types. */
 static mmb_status build_keys(void *builder, const mmb_key *keys, size_t count, mmb_answer *answers,
@@ -50,6 +52,7 @@ static bool build(const mmb_params *params)
     mmb_error error;
 
     options.memory = library_memory(&settings.resources, settings.input.windowed);
+    options.max_change = settings.max_change;
     blame_bus_errors_on(path);
     if (mmb_build_start(path, params, &options, &builder, &error) != MMB_OK)
         return complain_of(&error);
@@ -82,7 +85,22 @@ static int run(struct words operands)
     return plan(&params, operands) && build(&params) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
+static const char *read_factor(const char *text, void *target)
+{
+    double *factor = target;
+    return parse_real(text, factor) && *factor >= 1 ? NULL : "a number of at least 1";
+}
+
 #define AT(member) offsetof(struct settings, member)
+
+static const struct option_group guard_options = {
+    "Replacing a set of 1,000 entries or more, without --force",
+    (const struct option_spec[]){
+        {"max-change", 0, "FACTOR", "allow this many times fewer entries (default: 10)",
+         read_factor, AT(max_change)},
+        {0},
+    },
+};
 
 const struct command build_command = {
     .name = "build",
@@ -96,6 +114,7 @@ const struct command build_command = {
     .options =
         (const struct option_use[]){
             {&destination_options, AT(destination)},
+            {&guard_options, 0},
             {&param_options, AT(params)},
             {&input_options, AT(input)},
             {&resource_options, AT(resources)},
