@@ -47,7 +47,7 @@ static void compare_with_libc(mmb_key_rule rule, mmb_key key, bool valid, int64_
 static void check_range(mmb_key_rule rule, mmb_key key, bool is_value, int64_t value)
 {
     mmb_range range;
-    const mmb_key_fault fault = mmb_parse_range(rule, key, &range);
+    const mmb_key_fault fault = mmb_read_range(rule, key, &range);
     REQUIRE(!is_value || (fault == MMB_KEY_VALID && range.low == value && range.high == value));
     if (fault != MMB_KEY_VALID) {
         mmb_error err;
@@ -62,7 +62,7 @@ static void check_range(mmb_key_rule rule, mmb_key key, bool is_value, int64_t v
     const mmb_value_text high = mmb_spell_value(rule, range.high);
     snprintf(text, sizeof text, "%s-%s", low.text, high.text);
     mmb_range again;
-    REQUIRE(mmb_parse_range(rule, key_of(text), &again) == MMB_KEY_VALID);
+    REQUIRE(mmb_read_range(rule, key_of(text), &again) == MMB_KEY_VALID);
     REQUIRE(again.low == range.low && again.high == range.high);
 }
 

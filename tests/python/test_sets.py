@@ -81,7 +81,7 @@ def test_a_filter_takes_str_and_bytes_alike_and_cannot_list_them():
         for call in (len, iter):
             with pytest.raises(TypeError, match="filter"):
                 call(found)
-        with pytest.raises(mmbits.ArgumentError, match="need int or ip"):
+        with pytest.raises(mmbits.ArgumentError, match="need int, uint or ip"):
             assert 1 in found
         with pytest.raises(mmbits.ArgumentError):
             found.add("read-only")

@@ -39,12 +39,17 @@ static char *format_below_100(char *out, uint64_t number)
     return out + 1;
 }
 
-static char *format_integer(char *out, int64_t value)
+static bool is_negative(mmb_key_rule rule, int64_t value)
 {
-    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    return value < 0 && rule != MMB_KEYS_UINT;
+}
+
+static char *format_integer(char *out, int64_t value, bool negative)
+{
+    uint64_t magnitude = negative ? -(uint64_t)value : (uint64_t)value;
     uint64_t upper = magnitude / EIGHT_DIGITS;
 
-    if (value < 0)
+    if (negative)
         *out++ = '-';
     if (upper >= EIGHT_DIGITS)
         out = format_group(out, upper / EIGHT_DIGITS, false);
@@ -73,7 +78,8 @@ static char *format_address(char *out, uint32_t address)
 
 char *format_value(char *out, mmb_key_rule rule, int64_t value)
 {
-    return rule == MMB_KEYS_IP ? format_address(out, (uint32_t)value) : format_integer(out, value);
+    return rule == MMB_KEYS_IP ? format_address(out, (uint32_t)value)
+                               : format_integer(out, value, is_negative(rule, value));
 }
 
 char *format_range(char *out, mmb_key_rule rule, mmb_range range)
@@ -118,7 +124,7 @@ struct short_text format_readable(mmb_key_rule rule, int64_t value)
     struct short_text out = {"-"};
     if (rule == MMB_KEYS_IP)
         *format_address(out.text, (uint32_t)value) = '\0';
-    else if (value < 0)
+    else if (is_negative(rule, value))
         group_digits(out.text + 1, -(uint64_t)value);
     else
         group_digits(out.text, (uint64_t)value);

@@ -7,8 +7,8 @@
 #define VALUE_TEXT_SIZE (sizeof "-9223372036854775808")
 #define RANGE_TEXT_SIZE (2 * VALUE_TEXT_SIZE)
 
-/* An address under MMB_KEYS_IP, otherwise an integer. These need the room above, write no
- * terminator, and return the end of the text. */
+/* An address under MMB_KEYS_IP, otherwise an integer, which is unsigned under MMB_KEYS_UINT. These
+ * need the room above, write no terminator, and return the end of the text. */
 char *format_value(char *out, mmb_key_rule rule, int64_t value);
 char *format_range(char *out, mmb_key_rule rule, mmb_range range);
 

@@ -21,11 +21,31 @@ static void print_lower_case(struct work *work, mmb_key key)
     }
 }
 
+/* A valid digest has hyphens only if it is a UUID. */
+static void print_digest(struct work *work, mmb_key key)
+{
+    const char *rest = key.data;
+    const char *end = rest + key.size;
+
+    for (const char *hyphen; (hyphen = memchr(rest, '-', (size_t)(end - rest))); rest = hyphen + 1)
+        print_lower_case(work, (mmb_key){rest, (size_t)(hyphen - rest)});
+    print_lower_case(work, (mmb_key){rest, (size_t)(end - rest)});
+}
+
+static void print_host(struct work *work, mmb_key key)
+{
+    key.size -= ((const char *)key.data)[key.size - 1] == '.';
+    print_lower_case(work, key);
+}
+
 static void print_ipv6(struct work *work, mmb_key key)
 {
     char text[INET6_ADDRSTRLEN];
     struct in6_addr address;
+    const char *slash = memchr(key.data, '/', key.size);
 
+    if (slash)
+        key = trim_blanks((mmb_key){key.data, (size_t)(slash - (const char *)key.data)});
     snprintf(text, sizeof text, "%.*s", (int)key.size, (const char *)key.data);
     if (inet_pton(AF_INET6, text, &address) == 1)
         inet_ntop(AF_INET6, &address, text, sizeof text);
@@ -52,7 +72,11 @@ void print_plain_key(struct work *work, const mmb_params *params, mmb_key key)
 
     if (rule == MMB_KEYS_IP)
         print_ipv6(work, key);
-    else if (rule == MMB_KEYS_HEX || params->ignore_case)
+    else if (rule == MMB_KEYS_HEX)
+        print_digest(work, key);
+    else if (rule == MMB_KEYS_HOST)
+        print_host(work, key);
+    else if (params->ignore_case)
         print_lower_case(work, key);
     else
         work_print(work, key.data, key.size);

@@ -59,5 +59,5 @@ const char *positions_noun(mmb_kind kind)
 
 bool takes_integers(mmb_key_rule rule)
 {
-    return rule == MMB_KEYS_INT || rule == MMB_KEYS_IP;
+    return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
 }

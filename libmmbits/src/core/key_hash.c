@@ -1,6 +1,9 @@
 /* The hash of a key is XXH3-64 of its canonical bytes, which format-spec defines for each rule. */
 #include "core/key_hash.h"
 
+#include "core/digest.h"
+#include "core/host.h"
+
 enum {
     FOLD_BUFFER_SIZE = 512
 };
@@ -24,15 +27,6 @@ static uint64_t hash_lower_case(mmb_key key, uint64_t seed)
     return XXH3_64bits_digest(&state);
 }
 
-static bool is_digest(mmb_key key)
-{
-    const uint8_t *text = key.data;
-    uint8_t stray = 0;
-    for (size_t i = 0; i < key.size; i++)
-        stray |= (uint8_t)(text[i] - '0') > 9 && (uint8_t)((text[i] | 0x20) - 'a') > 5;
-    return key.size > 0 && key.size % 2 == 0 && !stray;
-}
-
 static bool hash_parsed(const mmb_hasher *hasher, mmb_key key, uint64_t *hash)
 {
     int64_t value;
@@ -54,8 +48,24 @@ static bool hash_folded(const mmb_hasher *hasher, mmb_key key, uint64_t *hash)
     if (key.size > MMB_MAX_KEY_SIZE)
         return false;
     key = mmb_trim(key);
+    uint8_t digits[MMB_UUID_DIGITS];
+    if (hasher->rule == MMB_KEYS_HEX)
+        key = mmb_without_hyphens(key, digits);
     *hash = hash_lower_case(key, hasher->seed);
-    return hasher->rule != MMB_KEYS_HEX || is_digest(key);
+    return hasher->rule != MMB_KEYS_HEX || mmb_is_digest(key);
+}
+
+static bool hash_host(const mmb_hasher *hasher, mmb_key key, uint64_t *hash)
+{
+    if (key.size > MMB_MAX_KEY_SIZE)
+        return false;
+    key = mmb_without_last_dot(mmb_trim(key));
+    const mmb_host_form form = mmb_check_host(key);
+    if (form == MMB_HOST_MALFORMED)
+        return false;
+    *hash = form == MMB_HOST_LOWER_CASE ? XXH3_64bits_withSeed(key.data, key.size, hasher->seed)
+                                        : hash_lower_case(key, hasher->seed);
+    return true;
 }
 
 __attribute__((noinline)) bool mmb_hash_unusual(mmb_key key, bool trim, uint64_t seed,
@@ -86,6 +96,9 @@ __attribute__((flatten)) size_t mmb_hash_batch(const mmb_hasher *hasher, mmb_bat
     size_t i = 0;
     if (mmb_rule_has_values(hasher->rule))
         while (i < batch.count && hash_parsed(hasher, batch.keys[i], &hashes[i]))
+            i++;
+    else if (hasher->rule == MMB_KEYS_HOST)
+        while (i < batch.count && hash_host(hasher, batch.keys[i], &hashes[i]))
             i++;
     else
         while (i < batch.count && hash_folded(hasher, batch.keys[i], &hashes[i]))

@@ -8,7 +8,7 @@
 
 MMB_INLINE uint64_t mmb_hash_value(mmb_key_rule rule, int64_t value, uint64_t seed)
 {
-    if (rule == MMB_KEYS_INT)
+    if (rule != MMB_KEYS_IP)
         return XXH3_64bits_withSeed(&value, sizeof value, seed);
     const uint32_t network_order = __builtin_bswap32((uint32_t)value);
     return XXH3_64bits_withSeed(&network_order, sizeof network_order, seed);
@@ -54,10 +54,10 @@ MMB_INLINE bool mmb_hash_one(const mmb_hasher *hasher, mmb_batch batch, uint64_t
 }
 
 /* Returns loop(rule, seed, ...), compiled once for each case that is common enough to deserve it.
- */
+ * Integers come here as values, whose hash is of their bits, signed or not. */
 #define MMB_RETURN_SPECIALISED(hasher, loop, ...)                                                  \
     do {                                                                                           \
-        if ((hasher)->rule == MMB_KEYS_INT)                                                        \
+        if ((hasher)->rule == MMB_KEYS_INT || (hasher)->rule == MMB_KEYS_UINT)                     \
             return loop(MMB_KEYS_INT, (hasher)->seed, __VA_ARGS__);                                \
         if ((hasher)->rule == MMB_KEYS_IP)                                                         \
             return loop(MMB_KEYS_IP, (hasher)->seed, __VA_ARGS__);                                 \

@@ -31,12 +31,12 @@ static inline mmb_batch mmb_batch_slice(mmb_batch batch, size_t start, size_t mo
 
 static inline bool mmb_rule_has_values(mmb_key_rule rule)
 {
-    return rule == MMB_KEYS_INT || rule == MMB_KEYS_IP;
+    return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
 }
 
 static inline bool mmb_value_fits_rule(mmb_key_rule rule, int64_t value)
 {
-    return rule == MMB_KEYS_INT || (uint64_t)value <= UINT32_MAX;
+    return rule != MMB_KEYS_IP || (uint64_t)value <= UINT32_MAX;
 }
 
 /* Fails for a batch of integers under a rule that has none. */

@@ -4,6 +4,12 @@
 
 #include <arpa/inet.h>
 
+/* The shortest prefixes with which a block's address may have host bits set. */
+enum {
+    WIDEST_LOOSE_IPV4_PREFIX = 8,
+    WIDEST_LOOSE_IPV6_PREFIX = 16,
+};
+
 static bool is_digit(uint8_t byte)
 {
     return byte >= '0' && byte <= '9';
@@ -37,8 +43,8 @@ static uint64_t join_digits(uint64_t digits)
     return (digits * 10000 + (digits >> 32)) & 0xFFFFFFFFU;
 }
 
-/* 8 to 19 digits, which cannot overflow. */
-static bool parse_long_number(const uint8_t *text, size_t size, uint64_t *number)
+/* 8 to 20 digits. Only 20 can overflow, and those of one length compare as their text does. */
+static mmb_key_fault parse_long_number(const uint8_t *text, size_t size, uint64_t *number)
 {
     const size_t head = (size - 1) % 8 + 1;
     uint64_t digits = load_digits(text) << 8 * (8 - head);
@@ -49,35 +55,44 @@ static bool parse_long_number(const uint8_t *text, size_t size, uint64_t *number
         stray |= mark_non_digits(digits);
         *number = *number * 100000000 + join_digits(digits);
     }
-    return stray == 0;
+    if (stray)
+        return MMB_KEY_MALFORMED;
+    return size == 20 && memcmp(text, "18446744073709551615", 20) > 0 ? MMB_KEY_OVERFLOW
+                                                                      : MMB_KEY_VALID;
 }
 
-/* A number too large for an int64_t comes out as UINT64_MAX. */
-static bool parse_any_number(const uint8_t *text, size_t size, uint64_t *number)
+static mmb_key_fault parse_any_number(const uint8_t *text, size_t size, uint64_t *number)
 {
-    *number = 0;
+    bool overflows = false;
+    uint64_t sum = 0;
     for (size_t at = 0; at < size; at++) {
         if (!is_digit(text[at]))
-            return false;
-        *number = *number > INT64_MAX / 10 ? UINT64_MAX : *number * 10 + (uint64_t)(text[at] - '0');
+            return MMB_KEY_MALFORMED;
+        const uint64_t digit = (uint64_t)(text[at] - '0');
+        if (MMB_UNLIKELY(sum >= UINT64_MAX / 10))
+            overflows |= sum > UINT64_MAX / 10 || digit > UINT64_MAX % 10;
+        sum = sum * 10 + digit;
     }
-    return size > 0;
+    *number = sum;
+    return size == 0 ? MMB_KEY_MALFORMED : overflows ? MMB_KEY_OVERFLOW : MMB_KEY_VALID;
 }
 
-static mmb_key_fault parse_integer(mmb_key key, int64_t *value)
+MMB_INLINE mmb_key_fault parse_integer(mmb_key key, bool is_signed, int64_t *value)
 {
     const uint8_t *text = key.data;
     if (key.size == 0)
         return MMB_KEY_MALFORMED;
-    const bool negative = text[0] == '-';
+    const bool negative = is_signed && text[0] == '-';
     const size_t sign = negative || text[0] == '+';
     const size_t size = key.size - sign;
 
     uint64_t magnitude;
-    if (!(size >= 8 && size <= 19 ? parse_long_number(text + sign, size, &magnitude)
-                                  : parse_any_number(text + sign, size, &magnitude)))
-        return MMB_KEY_MALFORMED;
-    if (magnitude > (uint64_t)INT64_MAX + negative)
+    const mmb_key_fault fault = size >= 8 && size <= 20
+                                    ? parse_long_number(text + sign, size, &magnitude)
+                                    : parse_any_number(text + sign, size, &magnitude);
+    if (fault != MMB_KEY_VALID)
+        return fault;
+    if (is_signed && magnitude > (uint64_t)INT64_MAX + negative)
         return MMB_KEY_OVERFLOW;
     *value = (int64_t)(negative ? 0 - magnitude : magnitude);
     return MMB_KEY_VALID;
@@ -99,7 +114,7 @@ static uint32_t parse_octet(uint64_t digits, unsigned size)
 }
 
 /* Not inet_pton, which refuses the zero-padded octets that many lists use. They are decimal. */
-static bool parse_ipv4(mmb_key key, int64_t *value)
+MMB_INLINE bool parse_ipv4(mmb_key key, int64_t *value)
 {
     const uint8_t *text = key.data;
     const unsigned size = (unsigned)key.size;
@@ -151,64 +166,109 @@ static mmb_key_fault parse_ipv6(mmb_key key, int64_t *value, uint8_t ipv6[MMB_IP
     return MMB_KEY_VALID;
 }
 
+static mmb_key_fault parse_address(mmb_key key, int64_t *value, uint8_t ipv6[MMB_IPV6_SIZE])
+{
+    return parse_ipv4(key, value) ? MMB_KEY_VALID : parse_ipv6(key, value, ipv6);
+}
+
+/* How many bits of a block's addresses vary, from what follows its slash: the length of a prefix,
+ * or after a dotted quad a netmask. */
+static mmb_key_fault parse_host_bits(mmb_key block, size_t slash, unsigned *host_bits)
+{
+    const unsigned width = memchr(block.data, ':', slash) ? 128 : 32;
+    const mmb_key suffix = slice(block, slash + 1, block.size);
+    uint64_t prefix;
+    if (parse_any_number(suffix.data, suffix.size, &prefix) == MMB_KEY_VALID && prefix <= width) {
+        *host_bits = width - (unsigned)prefix;
+        return MMB_KEY_VALID;
+    }
+
+    int64_t mask;
+    if (width != 32 || !parse_ipv4(suffix, &mask))
+        return MMB_KEY_MALFORMED;
+    const uint32_t hosts = ~(uint32_t)mask;
+    *host_bits = (unsigned)__builtin_popcount(hosts);
+    return hosts & (hosts + 1) ? MMB_KEY_BAD_MASK : MMB_KEY_VALID;
+}
+
+/* Out of line, so that a plain IPv4 address pays nothing for the other forms. */
+__attribute__((noinline)) static mmb_key_fault parse_other_address(mmb_key key, int64_t *value,
+                                                                   uint8_t ipv6[MMB_IPV6_SIZE])
+{
+    const uint8_t *slash = key.size > 0 ? memchr(key.data, '/', key.size) : NULL;
+    if (!slash)
+        return parse_ipv6(key, value, ipv6);
+    const size_t at = (size_t)(slash - (const uint8_t *)key.data);
+    unsigned host_bits;
+    if (parse_host_bits(key, at, &host_bits) != MMB_KEY_VALID || host_bits > 0)
+        return MMB_KEY_MALFORMED;
+    return parse_address(mmb_trim(slice(key, 0, at)), value, ipv6);
+}
+
 mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
                             uint8_t ipv6[MMB_IPV6_SIZE])
 {
     if (key.size > MMB_MAX_KEY_SIZE)
         return MMB_KEY_TOO_LONG;
     key = mmb_trim(key);
-    if (rule == MMB_KEYS_INT)
-        return parse_integer(key, value);
-    return parse_ipv4(key, value) ? MMB_KEY_VALID : parse_ipv6(key, value, ipv6);
+    if (rule != MMB_KEYS_IP)
+        return parse_integer(key, rule == MMB_KEYS_INT, value);
+    return parse_ipv4(key, value) ? MMB_KEY_VALID : parse_other_address(key, value, ipv6);
 }
 
-static mmb_key_fault parse_value(mmb_key_rule rule, mmb_key key, int64_t *value)
-{
-    uint8_t ipv6[MMB_IPV6_SIZE];
-    return mmb_parse_key(rule, key, value, ipv6);
-}
-
-/* The block is the one that holds the address, so host bits may be set. */
+/* The block is the one that holds the address, so host bits may be set. In a very wide block they
+ * are more likely the sign of a prefix length that has lost its last digit. */
 static mmb_key_fault parse_block(mmb_key key, size_t slash, mmb_range *range)
 {
-    const unsigned width = memchr(key.data, ':', slash) ? 128 : 32;
-    const mmb_key length = slice(key, slash + 1, key.size);
-    uint64_t prefix;
-    if (!parse_any_number(length.data, length.size, &prefix) || prefix > width)
-        return MMB_KEY_MALFORMED;
-
     int64_t address;
-    const mmb_key_fault fault = parse_value(MMB_KEYS_IP, slice(key, 0, slash), &address);
+    uint8_t ipv6[MMB_IPV6_SIZE];
+    const mmb_key_fault kind = parse_address(mmb_trim(slice(key, 0, slash)), &address, ipv6);
+    if (kind == MMB_KEY_MALFORMED)
+        return kind;
+    unsigned host_bits;
+    const mmb_key_fault fault = parse_host_bits(key, slash, &host_bits);
     if (fault != MMB_KEY_VALID)
         return fault;
-    if (width - prefix > 32)
-        return MMB_KEY_IPV6;
 
-    const int64_t hosts = ((int64_t)1 << (width - prefix)) - 1;
+    if (kind == MMB_KEY_IPV6 || host_bits > 32) {
+        if (host_bits <= 128 - WIDEST_LOOSE_IPV6_PREFIX)
+            return MMB_KEY_IPV6;
+        const unsigned first_group = (unsigned)ipv6[0] << 8 | ipv6[1];
+        const bool has_host_bits = first_group & 0xFFFFU >> (128 - host_bits) ||
+                                   !mmb_all_zero(ipv6 + 2, MMB_IPV6_SIZE - 2);
+        return has_host_bits ? MMB_KEY_WIDE_BLOCK : MMB_KEY_IPV6;
+    }
+
+    const int64_t hosts = ((int64_t)1 << host_bits) - 1;
+    if (host_bits > 32 - WIDEST_LOOSE_IPV4_PREFIX && address & hosts)
+        return MMB_KEY_WIDE_BLOCK;
     *range = (mmb_range){address & ~hosts, address | hosts};
     return MMB_KEY_VALID;
 }
 
-static mmb_key_fault parse_ends(mmb_key_rule rule, mmb_key key, size_t dash, mmb_range *range)
+/* An end of a range, which cannot be a block. */
+static mmb_key_fault parse_end(mmb_key_rule rule, mmb_key key, int64_t *value)
 {
-    mmb_key_fault fault = parse_value(rule, slice(key, 0, dash), &range->low);
-    if (fault == MMB_KEY_VALID)
-        fault = parse_value(rule, slice(key, dash + 1, key.size), &range->high);
-    if (fault == MMB_KEY_VALID && range->low > range->high)
-        fault = MMB_KEY_REVERSED;
-    return fault;
+    uint8_t ipv6[MMB_IPV6_SIZE];
+    key = mmb_trim(key);
+    return rule == MMB_KEYS_IP ? parse_address(key, value, ipv6)
+                               : parse_integer(key, rule == MMB_KEYS_INT, value);
 }
 
-mmb_key_fault mmb_parse_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
+static mmb_key_fault parse_ends(mmb_key_rule rule, mmb_key key, size_t dash, mmb_range *range)
 {
-    const mmb_key_fault fault = parse_value(rule, key, &range->low);
-    if (fault == MMB_KEY_VALID)
-        range->high = range->low;
-    if (fault != MMB_KEY_MALFORMED)
-        return fault;
+    const mmb_key_fault low = parse_end(rule, slice(key, 0, dash), &range->low);
+    const mmb_key_fault high = parse_end(rule, slice(key, dash + 1, key.size), &range->high);
+    if (low != MMB_KEY_VALID || high != MMB_KEY_VALID)
+        return high == MMB_KEY_MALFORMED || low == MMB_KEY_VALID ? high : low;
+    const bool reversed = rule == MMB_KEYS_UINT ? (uint64_t)range->low > (uint64_t)range->high
+                                                : range->low > range->high;
+    return reversed ? MMB_KEY_REVERSED : MMB_KEY_VALID;
+}
 
+static mmb_key_fault parse_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
+{
     /* Start at 1, since a dash in front is a minus sign. */
-    key = mmb_trim(key);
     const uint8_t *text = key.data;
     for (size_t i = 1; i < key.size; i++) {
         if (text[i] == '/' && rule == MMB_KEYS_IP)
@@ -216,5 +276,22 @@ mmb_key_fault mmb_parse_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
         if (text[i] == '-')
             return parse_ends(rule, key, i, range);
     }
-    return MMB_KEY_MALFORMED;
+    const mmb_key_fault fault = parse_end(rule, key, &range->low);
+    if (fault == MMB_KEY_VALID)
+        range->high = range->low;
+    return fault;
+}
+
+mmb_key_fault mmb_read_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
+{
+    static const mmb_range empty = {1, 0};
+    if (key.size > MMB_MAX_KEY_SIZE)
+        return MMB_KEY_TOO_LONG;
+    const mmb_key_fault fault = parse_range(rule, mmb_trim(key), range);
+    if (fault == MMB_KEY_IPV6)
+        *range = empty;
+    if (fault != MMB_KEY_VALID || rule != MMB_KEYS_UINT || range->high >= 0)
+        return fault;
+    *range = range->low < 0 ? empty : (mmb_range){range->low, INT64_MAX};
+    return MMB_KEY_TOO_HIGH;
 }

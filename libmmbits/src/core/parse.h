@@ -11,7 +11,11 @@ typedef enum mmb_key_fault {
     MMB_KEY_OVERFLOW,
     MMB_KEY_TOO_LONG,
     MMB_KEY_REVERSED,
-    MMB_KEY_IPV6, /* Well formed, but not a value that a bitmap holds. */
+    MMB_KEY_BAD_MASK,
+    MMB_KEY_WIDE_BLOCK, /* With host bits set. */
+    /* Well formed, but not values that a bitmap holds. */
+    MMB_KEY_IPV6,
+    MMB_KEY_TOO_HIGH, /* An unsigned range that reaches 2^63. */
 } mmb_key_fault;
 
 #define MMB_IPV6_SIZE 16
@@ -34,12 +38,18 @@ static inline mmb_key mmb_trim(mmb_key key)
     return (mmb_key){bytes, size};
 }
 
-/* One value under MMB_KEYS_INT or MMB_KEYS_IP, with any blanks around it. On MMB_KEY_IPV6 the
- * address is in `ipv6`, in network order. */
+/* One value under a rule that has values, with any blanks around it. A block of one address is that
+ * address. On MMB_KEY_IPV6 the address is in `ipv6`, in network order. */
 mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
                             uint8_t ipv6[MMB_IPV6_SIZE]);
 
-/* One value, LO-HI, or under MMB_KEYS_IP a CIDR block. */
-mmb_key_fault mmb_parse_range(mmb_key_rule rule, mmb_key key, mmb_range *range);
+/* One value, LO-HI, or under MMB_KEYS_IP a block. */
+mmb_key_fault mmb_read_range(mmb_key_rule rule, mmb_key key, mmb_range *range);
+
+/* With these, mmb_read_range gives the part that a bitmap could hold, which may be empty. */
+static inline bool mmb_is_beyond_bitmaps(mmb_key_fault fault)
+{
+    return fault == MMB_KEY_IPV6 || fault == MMB_KEY_TOO_HIGH;
+}
 
 #endif

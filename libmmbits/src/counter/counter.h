@@ -41,7 +41,7 @@ size_t mmb_counter_memory_left(const mmb_counter *counter);
 
 static inline bool mmb_folds_case(const mmb_hasher *hasher)
 {
-    return hasher->ignore_case || hasher->rule == MMB_KEYS_HEX;
+    return hasher->ignore_case || hasher->rule == MMB_KEYS_HEX || hasher->rule == MMB_KEYS_HOST;
 }
 
 #endif

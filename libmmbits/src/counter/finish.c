@@ -110,7 +110,8 @@ static mmb_status give_sorted(void *context, mmb_key string, mmb_error *err)
         return finish->outlet.of_values ? MMB_OK : mmb_outlet_flush(&finish->outlet, err);
     }
 
-    if (key_size == MMB_IPV6_KEY_SIZE || mmb_value_of_key(bytes) >= 0)
+    const mmb_key_rule rule = finish->counter->hasher.rule;
+    if (rule != MMB_KEYS_INT || mmb_value_of_key(rule, bytes) >= 0)
         MMB_TRY(give_narrow_if_due(finish, err));
     return mmb_give_key(&finish->outlet, (mmb_key){bytes, key_size}, mmb_load64(bytes + key_size),
                         err);

@@ -1,5 +1,7 @@
 /* From a caller's keys to records in a lane's partitions, or to ticks on the shortlist. */
+#include "core/digest.h"
 #include "core/hash.h"
+#include "core/host.h"
 #include "counter/counter.h"
 #include "simd/kernels.h"
 
@@ -84,11 +86,11 @@ MMB_INLINE mmb_status add_fixed_key(struct intake *intake, const void *key, size
     return MMB_OK;
 }
 
-MMB_INLINE mmb_status add_value(struct intake *intake, int64_t value)
+MMB_INLINE mmb_status add_value(struct intake *intake, mmb_key_rule rule, int64_t value)
 {
     const mmb_counter *counter = intake->counter;
     if (!counter->narrow || (uint64_t)value > UINT32_MAX) {
-        const uint64_t key = mmb_value_key(value);
+        const uint64_t key = mmb_value_key(rule, value);
         return add_fixed_key(intake, &key, sizeof key);
     }
 
@@ -105,7 +107,7 @@ static mmb_status add_values(struct intake *intake, mmb_batch batch, mmb_error *
     for (size_t i = 0; i < batch.count; i++) {
         if (!mmb_value_fits_rule(rule, batch.values[i]))
             return mmb_invalid_key(rule, batch, i, err);
-        MMB_TRY(add_value(intake, batch.values[i]));
+        MMB_TRY(add_value(intake, rule, batch.values[i]));
     }
     return MMB_OK;
 }
@@ -173,6 +175,18 @@ static size_t trim_strings(const mmb_counter *counter, const mmb_key *given, siz
     return i;
 }
 
+/* Leaves trimmed keys with nothing but their case to tell them from their canonical bytes. */
+static void drop_punctuation(mmb_key_rule rule, mmb_key *keys, size_t count,
+                             uint8_t (*digits)[MMB_UUID_DIGITS])
+{
+    if (rule == MMB_KEYS_HOST)
+        for (size_t i = 0; i < count; i++)
+            keys[i] = mmb_without_last_dot(keys[i]);
+    else if (rule == MMB_KEYS_HEX)
+        for (size_t i = 0; i < count; i++)
+            keys[i] = mmb_without_hyphens(keys[i], digits[i]);
+}
+
 static mmb_status add_strings(struct intake *intake, mmb_batch batch, mmb_error *err)
 {
     const mmb_counter *counter = intake->counter;
@@ -185,6 +199,8 @@ static mmb_status add_strings(struct intake *intake, mmb_batch batch, mmb_error 
 
         mmb_key keys[BLOCK];
         const size_t count = trim_strings(counter, batch.keys + at, valid, keys);
+        uint8_t digits[BLOCK][MMB_UUID_DIGITS];
+        drop_punctuation(hasher->rule, keys, count, digits);
         if (counter->shortlist.slots)
             mmb_shortlist_tick(&counter->shortlist, keys, hashes, count);
         else

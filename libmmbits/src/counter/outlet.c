@@ -31,9 +31,10 @@ mmb_status mmb_outlet_flush(mmb_outlet *outlet, mmb_error *err)
 
 mmb_status mmb_give_key(mmb_outlet *outlet, mmb_key key, uint64_t weight, mmb_error *err)
 {
-    const bool numeric = mmb_rule_has_values(outlet->options->keys);
+    const mmb_key_rule rule = outlet->options->keys;
+    const bool numeric = mmb_rule_has_values(rule);
     if (numeric && key.size == MMB_VALUE_KEY_SIZE)
-        return mmb_give_value(outlet, mmb_value_of_key(key.data), weight, err);
+        return mmb_give_value(outlet, mmb_value_of_key(rule, key.data), weight, err);
 
     if (outlet->count == MMB_OUTLET_BATCH || outlet->of_values) {
         MMB_TRY(mmb_outlet_flush(outlet, err));

@@ -40,19 +40,24 @@ static inline uint8_t *mmb_write_record_head(uint8_t *at, uint32_t hash, size_t 
 }
 
 /* Integers and addresses become keys whose order under memcmp is their own: an integer big-endian
- * with its sign bit flipped, IPv4 as an integer, and IPv6 after a byte that no IPv4 starts with. */
+ * with any sign bit flipped, IPv4 as an integer, and IPv6 after a byte that no IPv4 starts with. */
 #define MMB_VALUE_KEY_SIZE ((size_t)8)
 #define MMB_IPV6_KEY_SIZE ((size_t)17)
 #define MMB_IPV6_TAG 0xFF
 
-static inline uint64_t mmb_value_key(int64_t value)
+static inline uint64_t mmb_sign_bit(mmb_key_rule rule)
 {
-    return __builtin_bswap64((uint64_t)value ^ (uint64_t)1 << 63);
+    return (uint64_t)(rule != MMB_KEYS_UINT) << 63;
 }
 
-static inline int64_t mmb_value_of_key(const void *key)
+static inline uint64_t mmb_value_key(mmb_key_rule rule, int64_t value)
 {
-    return (int64_t)(__builtin_bswap64(mmb_load64(key)) ^ (uint64_t)1 << 63);
+    return __builtin_bswap64((uint64_t)value ^ mmb_sign_bit(rule));
+}
+
+static inline int64_t mmb_value_of_key(mmb_key_rule rule, const void *key)
+{
+    return (int64_t)(__builtin_bswap64(mmb_load64(key)) ^ mmb_sign_bit(rule));
 }
 
 #endif

@@ -64,6 +64,8 @@ const char *mmb_span_fault(mmb_key_rule rule, int64_t base, uint64_t span)
         return "the span ends past the largest 64-bit integer";
     if (!mmb_value_fits_rule(rule, base) || !mmb_value_fits_rule(rule, last))
         return "a span of addresses lies within 0.0.0.0 and 255.255.255.255";
+    if (rule == MMB_KEYS_UINT && base < 0)
+        return "a span of uint keys lies within 0 and 9223372036854775807";
     return NULL;
 }
 

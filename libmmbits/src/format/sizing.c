@@ -164,7 +164,7 @@ static mmb_status resolve_exact(mmb_params *params, mmb_error *err)
 {
     const char *noun = mmb_kind_noun(params->kind);
     if (!mmb_rule_has_values(params->keys))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s holds int or ip keys, not %s", noun,
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s holds int, uint or ip keys, not %s", noun,
                         mmb_key_rule_name(params->keys));
     if (params->capacity != 0 || params->fpr != 0 || params->seed != 0)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,

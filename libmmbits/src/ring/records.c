@@ -118,7 +118,7 @@ mmb_status mmb_ring_head_decode(mmb_key bytes, mmb_ring_head *head, const char *
                                 .latest = mmb_load64(at + HEAD_LATEST),
                                 .extended = flags & FLAG_EXTENDED};
         if (flags > (FLAG_IGNORE_CASE | FLAG_EXTENDED) || head->params.scheme > MMB_TWEMPROXY ||
-            head->params.keys > MMB_KEYS_HEX)
+            head->params.keys > MMB_KEYS_HOST)
             return MMB_FAIL(err, MMB_ERR_VERSION,
                             "%s: has a scheme, key rule or flag that needs a newer mmbits", path);
 

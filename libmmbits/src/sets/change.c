@@ -72,10 +72,10 @@ static mmb_status change_odd_key(mmb_set *set, mmb_operation operation, mmb_batc
         return mmb_invalid_key(rule, batch, 0, err);
 
     mmb_range range;
-    const mmb_key_fault fault = mmb_parse_range(rule, batch.keys[0], &range);
-    if (fault != MMB_KEY_VALID && fault != MMB_KEY_IPV6)
+    const mmb_key_fault fault = mmb_read_range(rule, batch.keys[0], &range);
+    if (fault != MMB_KEY_VALID && !mmb_is_beyond_bitmaps(fault))
         return mmb_key_error(rule, batch.keys[0], fault, err);
-    return remove_range(set, fault == MMB_KEY_VALID ? range : (mmb_range){1, 0}, found, err);
+    return remove_range(set, range, found, err);
 }
 
 static mmb_excerpt spell_key(mmb_key_rule rule, mmb_batch batch, size_t index)

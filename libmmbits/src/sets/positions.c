@@ -91,7 +91,7 @@ mmb_status mmb_run_of_key(const mmb_header *header, mmb_batch batch, size_t inde
         if (fault == MMB_KEY_VALID)
             range.high = range.low;
         else if (allow_range)
-            fault = mmb_parse_range(rule, key, &range);
+            fault = mmb_read_range(rule, key, &range);
         if (fault != MMB_KEY_VALID)
             return mmb_error_at(err, mmb_key_error(rule, key, fault, err), index);
     } else {

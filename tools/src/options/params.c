@@ -49,7 +49,7 @@ const char *read_key_rule(const char *text, void *target)
             return NULL;
         }
     }
-    return "text, bytes, int, ip or hex";
+    return "text, bytes, int, uint, ip, hex or host";
 }
 
 const char *read_positive_count(const char *text, void *target)
@@ -110,7 +110,7 @@ static const char *read_span(const char *text, void *target)
         return expected;
     uint64_t distance = (uint64_t)range.high - (uint64_t)range.low;
     if (distance >= MMB_MAX_SPAN)
-        return "at most 2^40 values; a Bloom filter with --keys int takes any integers";
+        return "at most 2^40 values; a Bloom filter with --keys int or uint takes any integers";
     params->base = range.low;
     params->span = distance + 1;
     return NULL;
@@ -128,8 +128,8 @@ const struct option_group param_options = {
          AT(params.kind)},
         {"tally", 0, NULL, "a bitmap that counts: once, twice or more", read_tally,
          AT(params.kind)},
-        {"keys", 0, "RULE", "text (default), bytes, int (a bitmap's), ip or hex", read_key_rule,
-         AT(params.keys)},
+        {"keys", 0, "RULE", "text (default), bytes, int (a bitmap's), uint, ip, hex or host",
+         read_key_rule, AT(params.keys)},
         {"ignore-case", 0, NULL, "ignore ASCII case in text keys", read_flag, AT(ignore_case)},
         {"capacity", 0, "N", "a filter's room for keys (build's default: as needed)",
          read_positive_count, AT(params.capacity)},
@@ -179,7 +179,8 @@ static bool check_params(const struct param_settings *settings, const mmb_params
         return complain("%s does not apply to a %s, which is exact and grows within its --span",
                         filter_option(settings), kind);
     if (is_exact(params->kind) && !takes_integers(params->keys))
-        return complain("a %s holds --keys int or ip, not %s; --bloom takes any keys", kind, rule);
+        return complain("a %s holds --keys int, uint or ip, not %s; --bloom takes any keys", kind,
+                        rule);
     if (!is_exact(params->kind) && params->span)
         return complain("--span does not apply to a Bloom filter; add --bitmap or --tally");
     if (params->ignore_case && params->keys != MMB_KEYS_TEXT)

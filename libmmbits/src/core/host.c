@@ -1,0 +1,124 @@
+#include "core/host.h"
+
+#include "core/bytes.h"
+
+typedef uint8_t bytes16 __attribute__((vector_size(16)));
+typedef uint64_t words2 __attribute__((vector_size(16)));
+
+/* Fills a vector from 1 to 16 bytes, some of them more than once, and reads no others. Their order
+ * depends only on the size. */
+MMB_INLINE bytes16 load_some(const uint8_t *text, size_t size)
+{
+    if (size >= 8)
+        return (bytes16)(words2){mmb_load64(text), mmb_load64(text + size - 8)};
+    const uint64_t word = size >= 4
+                              ? mmb_load32(text) | (uint64_t)mmb_load32(text + size - 4) << 32
+                              : (text[0] | (uint64_t)text[size / 2] << 8) * 0x0000000100000001U |
+                                    text[size - 1] * 0x0101000001010000U;
+    return (bytes16)(words2){word, word};
+}
+
+MMB_INLINE bool is_any_set(bytes16 marks)
+{
+    return (((words2)marks)[0] | ((words2)marks)[1]) != 0;
+}
+
+/* Marks the bytes that no name has, and the dots that follow dots. */
+MMB_INLINE bytes16 mark_faults(bytes16 before, bytes16 bytes)
+{
+    const bytes16 allowed =
+        (bytes16)(((bytes | 0x20) - 'a' < 26) | (bytes - '0' < 10) | (bytes == '-') |
+                  (bytes == '_') | ((bytes == '.') & (before != '.')));
+    return ~allowed;
+}
+
+MMB_INLINE bytes16 mark_capitals(bytes16 bytes)
+{
+    return (bytes16)(bytes - 'A' < 26);
+}
+
+static bool is_label_byte(uint8_t byte)
+{
+    return ((uint8_t)((byte | 0x20) - 'a') < 26) | ((uint8_t)(byte - '0') < 10) | (byte == '-') |
+           (byte == '_');
+}
+
+static bool has_long_label(const uint8_t *text, size_t size)
+{
+    for (size_t at = 0; size - at > MMB_MAX_LABEL_SIZE;) {
+        const uint8_t *dot = memchr(text + at, '.', MMB_MAX_LABEL_SIZE + 1);
+        if (!dot)
+            return true;
+        at = (size_t)(dot - text) + 1;
+    }
+    return false;
+}
+
+mmb_host_form mmb_check_host(mmb_key name)
+{
+    const uint8_t *text = name.data;
+    if (name.size - 1 >= MMB_MAX_HOST_SIZE || !is_label_byte(text[0]) || text[name.size - 1] == '.')
+        return MMB_HOST_MALFORMED;
+
+    /* Each byte after the first is checked beside the one before it. The last vector overlaps. */
+    const size_t pairs = name.size - 1;
+    bytes16 faults = {0};
+    bytes16 capitals = mark_capitals((bytes16){text[0]});
+    if (pairs > 0) {
+        const size_t width = mmb_min(pairs, 16);
+        for (size_t at = 0; at < pairs; at += 16) {
+            const uint8_t *start = text + mmb_min(at, pairs - width);
+            const bytes16 bytes = load_some(start + 1, width);
+            faults |= mark_faults(load_some(start, width), bytes);
+            capitals |= mark_capitals(bytes);
+        }
+    }
+    if (is_any_set(faults) || has_long_label(text, name.size))
+        return MMB_HOST_MALFORMED;
+    return is_any_set(capitals) ? MMB_HOST_HAS_CAPITALS : MMB_HOST_LOWER_CASE;
+}
+
+static bool holds(mmb_key name, const char *part)
+{
+    return memmem(name.data, name.size, part, strlen(part));
+}
+
+static bool is_ascii(mmb_key name)
+{
+    uint8_t all = 0;
+    for (size_t i = 0; i < name.size; i++)
+        all |= ((const uint8_t *)name.data)[i];
+    return all < 0x80;
+}
+
+#define NOT_A_HOST "is not a host name: "
+
+/* The likeliest mistakes come first, since a URL has most of the later faults too. */
+const char *mmb_why_not_a_host(mmb_key name)
+{
+    const uint8_t *text = name.data;
+    if (name.size == 0)
+        return NOT_A_HOST "it has no label";
+    if (holds(name, "://"))
+        return "is a URL, not a host name";
+    if (holds(name, " ") || holds(name, "\t"))
+        return NOT_A_HOST "it has a blank inside";
+    if (holds(name, "/"))
+        return NOT_A_HOST "it has a slash, as a URL's path or a block of addresses does";
+    if (holds(name, "*"))
+        return "is a wildcard, not one host name";
+    if (holds(name, "@"))
+        return NOT_A_HOST "it has an @, as a mail address does";
+    if (holds(name, ":"))
+        return NOT_A_HOST "it has a colon, as NAME:PORT or an IPv6 address does";
+    if (!is_ascii(name))
+        return NOT_A_HOST "it is not ASCII; write it in punycode (xn--)";
+    for (size_t i = 0; i < name.size; i++)
+        if (!is_label_byte(text[i]) && text[i] != '.')
+            return NOT_A_HOST "a label has only letters, digits, hyphens and underscores";
+    if (text[0] == '.' || text[name.size - 1] == '.' || holds(name, ".."))
+        return NOT_A_HOST "it has an empty label";
+    if (has_long_label(text, name.size))
+        return NOT_A_HOST "it has a label of more than 63 bytes";
+    return NOT_A_HOST "it has more than 253 bytes";
+}
