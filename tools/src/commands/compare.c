@@ -55,9 +55,10 @@ static int run_xor(struct words operands)
     "A and B may be of any size and in any order, and one may be - (standard input).\n"            \
     "Integers and addresses come out ascending, other keys in any order.\n"
 
-static const struct option_group approx_options = {
+static const struct option_group intersect_options = {
     "Options",
     (const struct option_spec[]){
+        COUNT_OPTION("count", AT(job.count)),
         {"approx", 0, NULL, "print each key of B that passes a Bloom filter of A", read_flag,
          AT(approximate)},
         {"fpr", 0, "P", "that filter's false-positive rate (default: 0.001)", read_fpr,
@@ -66,7 +67,12 @@ static const struct option_group approx_options = {
     },
 };
 
-static const struct option_use exact_options[] = {SHARED_OPTIONS, {0}};
+static const struct option_group count_options = {
+    "Options",
+    (const struct option_spec[]){COUNT_OPTION("count", AT(job.count)), {0}},
+};
+
+static const struct option_use exact_options[] = {{&count_options, 0}, SHARED_OPTIONS, {0}};
 
 const struct command intersect_command = {
     .name = "intersect",
@@ -76,7 +82,7 @@ const struct command intersect_command = {
     .min_operands = 2,
     .max_operands = 2,
     .takes_only_inputs = true,
-    .options = (const struct option_use[]){{&approx_options, 0}, SHARED_OPTIONS, {0}},
+    .options = (const struct option_use[]){{&intersect_options, 0}, SHARED_OPTIONS, {0}},
     .settings = &settings,
     .run = run_intersect,
 };

@@ -30,6 +30,10 @@ static int run_occurs(struct words operands)
         complain("--min may not be greater than --max");
         return EXIT_TROUBLE;
     }
+    if (settings.counts && settings.job.count) {
+        complain("-c prints the number of keys, and --counts each key's count; give only one");
+        return EXIT_TROUBLE;
+    }
     settings.question.flags = settings.counts ? MMB_COUNTER_COUNTS : 0;
     return ask(MMB_ASK_OCCURS, operands);
 }
@@ -71,6 +75,8 @@ static const struct option_group occurs_options = {
          AT(question.most)},
         {"counts", 0, NULL, "start each line with the key's count and a tab", read_flag,
          AT(counts)},
+        /* Here --count is short for --counts. */
+        COUNT_OPTION("total", AT(job.count)),
         {0},
     },
 };

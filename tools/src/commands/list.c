@@ -4,17 +4,24 @@
 #include "output.h"
 #include "sets.h"
 
+#include <sys/param.h>
+
 #define PAGE_LENGTH 4096
 #define LINE_SIZE (sizeof "3+\t" + RANGE_TEXT_SIZE)
 
+/* A range of addresses takes at most two CIDR blocks of each size. */
+#define ADDRESS_BITS 32
+#define MOST_BLOCKS (2 * (size_t)ADDRESS_BITS)
+
 static struct settings {
     bool ranges;
+    bool cidr;
     bool counts;
     uint64_t least; /* Zero if not given, as is the next. */
     uint64_t most;
 } settings;
 
-/* Consecutive members that share a line. */
+/* Consecutive members that are printed together. */
 struct run {
     mmb_range values;
     uint8_t tally; /* Zero: there is no run. */
@@ -29,6 +36,41 @@ struct listing {
     mmb_error error;
 };
 
+static bool joins_runs(void)
+{
+    return settings.ranges || settings.cidr;
+}
+
+/* Taking each time the largest block that starts at the low end and fits gives the fewest. */
+static char *format_blocks(char *out, mmb_range range)
+{
+    const uint64_t end = (uint64_t)range.high + 1;
+
+    for (uint64_t low = (uint64_t)range.low; low < end;) {
+        int aligned = low ? __builtin_ctzll(low) : ADDRESS_BITS;
+        int fitting = 63 - __builtin_clzll(end - low);
+        int host_bits = MIN(aligned, fitting);
+
+        out = format_value(out, MMB_KEYS_IP, (int64_t)low);
+        if (host_bits) {
+            *out++ = '/';
+            out = format_value(out, MMB_KEYS_INT, ADDRESS_BITS - host_bits);
+        }
+        *out++ = '\n';
+        low += (uint64_t)1 << host_bits;
+    }
+    return out;
+}
+
+static char *format_members(char *out, mmb_key_rule rule, mmb_range range)
+{
+    if (settings.cidr)
+        return format_blocks(out, range);
+    out = settings.ranges ? format_range(out, rule, range) : format_value(out, rule, range.low);
+    *out++ = '\n';
+    return out;
+}
+
 static char *format_run(char *out, mmb_key_rule rule, struct run run)
 {
     if (!run.tally)
@@ -39,10 +81,7 @@ static char *format_run(char *out, mmb_key_rule rule, struct run run)
             *out++ = '+';
         *out++ = '\t';
     }
-    out = settings.ranges ? format_range(out, rule, run.values)
-                          : format_value(out, rule, run.values.low);
-    *out++ = '\n';
-    return out;
+    return format_members(out, rule, run.values);
 }
 
 /* Takes the next member, and writes the line of any run that it ends. */
@@ -50,7 +89,7 @@ static char *extend_run(struct listing *listing, char *out, int64_t value, uint8
 {
     struct run *run = &listing->unfinished;
 
-    if (settings.ranges && run->tally == tally && run->values.high + 1 == value) {
+    if (joins_runs() && run->tally == tally && run->values.high + 1 == value) {
         run->values.high = value;
         return out;
     }
@@ -73,15 +112,14 @@ static char *list_values(struct listing *listing, char *out)
 
 static char *list_ranges(struct listing *listing, char *out)
 {
+    size_t capacity = settings.cidr ? PAGE_LENGTH / MOST_BLOCKS : PAGE_LENGTH;
     mmb_range ranges[PAGE_LENGTH];
 
-    if (mmb_list_ranges(listing->set, &listing->remaining, ranges, PAGE_LENGTH, &listing->count,
+    if (mmb_list_ranges(listing->set, &listing->remaining, ranges, capacity, &listing->count,
                         &listing->error) != MMB_OK)
         return NULL;
-    for (size_t i = 0; i < listing->count; i++) {
-        out = format_range(out, listing->rule, ranges[i]);
-        *out++ = '\n';
-    }
+    for (size_t i = 0; i < listing->count; i++)
+        out = format_members(out, listing->rule, ranges[i]);
     return out;
 }
 
@@ -119,18 +157,23 @@ static char *list_page(struct listing *listing, char *out)
 {
     if (asks_about_counts())
         return list_by_tally(listing, out);
-    return settings.ranges ? list_ranges(listing, out) : list_values(listing, out);
+    return joins_runs() ? list_ranges(listing, out) : list_values(listing, out);
 }
 
-static bool check_request(mmb_kind kind, const char *path)
+static bool check_request(const mmb_params *params, const char *path)
 {
-    if (!is_exact(kind))
+    if (!is_exact(params->kind))
         return complain(
             "%s: a Bloom filter does not keep its keys; only a bitmap or tally can be listed",
             path);
-    if (kind != MMB_TALLY && asks_about_counts())
+    if (params->kind != MMB_TALLY && asks_about_counts())
         return complain("%s: a bitmap does not count; --min, --max and --counts need a --tally",
                         path);
+    if (settings.cidr && (settings.ranges || settings.counts))
+        return complain("--cidr cannot be given with --ranges or --counts");
+    if (settings.cidr && params->keys != MMB_KEYS_IP)
+        return complain("%s: holds %s keys, and --cidr needs ip keys; --ranges prints its runs",
+                        path, mmb_key_rule_name(params->keys));
     if (settings.most && settings.least > settings.most)
         return complain("--min may not be greater than --max");
     return true;
@@ -138,11 +181,12 @@ static bool check_request(mmb_kind kind, const char *path)
 
 static bool list(mmb_set *set, const char *path)
 {
-    static char page[PAGE_LENGTH * LINE_SIZE];
+    /* A tally's page may also end a run that began on earlier ones. */
+    static char page[(PAGE_LENGTH + MOST_BLOCKS) * LINE_SIZE];
     mmb_params params = params_of(set);
     struct listing listing = {.set = set, .rule = params.keys, .remaining = MMB_ALL_VALUES};
 
-    if (!check_request(params.kind, path))
+    if (!check_request(&params, path))
         return false;
     do {
         char *end = list_page(&listing, page);
@@ -185,6 +229,7 @@ static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
         {"ranges", 0, NULL, "print each run of members as LO-HI", read_flag, AT(ranges)},
+        {"cidr", 0, NULL, "print addresses as the fewest CIDR blocks", read_flag, AT(cidr)},
         {"min", 0, "N", "only a tally's members that were added at least N times", read_least,
          AT(least)},
         {"max", 0, "N", "only those that were added at most N times", read_most, AT(most)},

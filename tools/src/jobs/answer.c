@@ -95,12 +95,10 @@ bool answer_receive(void *context, const mmb_counted *part)
 {
     struct answer *answer = context;
 
-    if (!answer->found && part->count) {
-        answer->found = true;
-        if (output_may_show())
-            progress_hide(answer->progress);
-    }
-    if (!print_part(answer, part))
+    if (answer->prints && !answer->found && part->count && output_may_show())
+        progress_hide(answer->progress);
+    answer->found += part->count;
+    if (answer->prints && !print_part(answer, part))
         return false;
 
     /* A sparse answer must not sit in the buffer: only a write shows that its reader has gone. */

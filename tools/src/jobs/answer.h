@@ -12,14 +12,15 @@
 struct answer {
     mmb_key_rule rule;
     struct progress *progress;
-    bool found;
+    bool prints; /* Otherwise it only counts. */
 
+    uint64_t found; /* Keys. */
     time_t flushed_at;
     size_t size;
     char buffer[ANSWER_BUFFER_SIZE];
 };
 
-/* Takes a struct answer, zeroed but for its first two fields. */
+/* Takes a struct answer, zeroed but for its first three fields. */
 mmb_counted_callback answer_receive;
 
 /* False if any output has failed. */

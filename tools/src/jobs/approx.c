@@ -52,13 +52,15 @@ static mmb_status ask_values(void *sieve, const int64_t *values, size_t count, m
     return mmb_sieve_has_ints(sieve, values, count, answers, error);
 }
 
-static const struct action actions[] = {
-    [SIDE_A] = {.on_keys = add_keys, .on_values = add_values},
-    [SIDE_B] = {.on_keys = ask_keys,
-                .on_values = ask_values,
-                .answers = true,
-                .prints_present = true},
-};
+static struct action action_for(const struct job *job, unsigned side)
+{
+    if (side == SIDE_A)
+        return (struct action){.on_keys = add_keys, .on_values = add_values};
+    return (struct action){.on_keys = ask_keys,
+                           .on_values = ask_values,
+                           .answers = true,
+                           .prints_present = !job->settings->count};
+}
 
 static const char *path_of(const struct job *job, unsigned side)
 {
@@ -69,9 +71,10 @@ static bool read_side(struct sifting *sifting, unsigned side)
 {
     struct job *job = sifting->job;
     const char *path = path_of(job, side);
+    const struct action action = action_for(job, side);
     struct feed feed;
 
-    job_aim(job, side, &actions[side], sifting->sieve, &feed);
+    job_aim(job, side, &action, sifting->sieve, &feed);
     feed.rereads = sifting->sides[side].read;
     if (feed.rereads && is_standard_input(path) &&
         lseek(STDIN_FILENO, sifting->input_offset, SEEK_SET) < 0)
@@ -83,8 +86,9 @@ static bool read_side(struct sifting *sifting, unsigned side)
 
     sifting->sides[side].read = true;
     sifting->sides[side].keys = feed.applied;
-    if (side == SIDE_B && feed.absent < feed.applied)
-        job->found = true;
+    /* A key passes only in the pass that its hash belongs to. */
+    if (side == SIDE_B)
+        job->found += feed.applied - feed.absent;
     return true;
 }
 

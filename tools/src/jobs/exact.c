@@ -93,7 +93,8 @@ static bool count_sides(struct job *job, mmb_set_operation operation, mmb_counte
 
 static bool print_answer(struct job *job, mmb_counter *counter)
 {
-    struct answer answer = {.rule = job->params.keys, .progress = &job->progress};
+    struct answer answer = {
+        .rule = job->params.keys, .progress = &job->progress, .prints = !job->settings->count};
     mmb_error error;
 
     progress_finishing(&job->progress);

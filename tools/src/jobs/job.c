@@ -105,6 +105,8 @@ int job_end(struct job *job, bool succeeded)
     progress_hide(&job->progress);
     if (!succeeded)
         return EXIT_TROUBLE;
+    if (job->settings->count)
+        output_format("%" PRIu64 "\n", job->found);
     if (job->settings->stats)
         notify("spilled %" PRIu64 " bytes, peak memory %" PRIu64 " bytes", job->spilled,
                peak_memory());

@@ -10,8 +10,15 @@ struct job_settings {
     struct param_settings params;
     struct input input;
     struct resources resources;
+    bool count; /* Print only the number of keys in the answer. */
     bool stats;
 };
+
+/* Fills job_settings.count. */
+#define COUNT_OPTION(name, offset)                                                                 \
+    {                                                                                              \
+        name, 'c', NULL, "print only the number of keys", read_flag, offset                        \
+    }
 
 /* Each fills a struct job_settings. */
 extern const struct option_group job_key_options;
@@ -26,7 +33,7 @@ struct job {
     struct progress progress; /* Over all sides. */
 
     /* The outcome. */
-    bool found;
+    uint64_t found; /* Keys. */
     uint64_t spilled;
 };
 
@@ -39,7 +46,7 @@ bool job_start_pair(struct job *job, const struct job_settings *settings, struct
 void job_aim(struct job *job, unsigned side, const struct action *action, void *target,
              struct feed *feed);
 
-/* Returns the exit status. */
+/* Prints the count, if that was asked for. Returns the exit status. */
 int job_end(struct job *job, bool succeeded);
 
 #endif
