@@ -1,5 +1,6 @@
 #include "commands/command.h"
-#include "follower.h"
+#include "filter/set_union.h"
+#include "filter/which.h"
 #include "input/reader.h"
 #include "options/resources.h"
 #include "output.h"
@@ -11,6 +12,8 @@
 #define FEW_QUERIES_SIZE ((uint64_t)64 << 10)
 
 static struct settings {
+    struct words sets;
+    bool which;
     bool invert;
     bool count;
     mmb_key_rule keys;
@@ -19,7 +22,8 @@ static struct settings {
 } settings;
 
 struct filter {
-    struct follower follower;
+    struct set_list list;
+    struct set_union sets;
     _Atomic uint64_t selected;
     atomic_bool checks_for_integers; /* Until the first keys have been seen. */
 };
@@ -29,13 +33,6 @@ enum {
     SAW_YES = 1 << MMB_YES,
     SAW_INVALID = 1 << MMB_INVALID,
 };
-
-static bool is_answered(struct work *work, mmb_status status, const mmb_error *error)
-{
-    if (status != MMB_OK && status != MMB_ERR_KEY)
-        work_fail(work, error);
-    return status == MMB_OK || status == MMB_ERR_KEY;
-}
 
 /* The batch's error may be about a key of a valid line, so this one is asked again for its own. */
 static void reject_line(struct follower *follower, struct work *work, const struct line *line,
@@ -50,64 +47,106 @@ static void reject_line(struct follower *follower, struct work *work, const stru
     work_reject_line(work, line, error.message, NULL);
 }
 
-/* Returns how many lines it selected. *pending holds the answers of a line that spans batches. */
-static uint64_t select_lines(struct follower *follower, struct work *work,
+/* Returns how many lines it selected. *pending holds the answers of a line that spans batches.
+ * `which` may be NULL. */
+static uint64_t select_lines(const struct set_union *sets, struct work *work,
                              const struct batch *batch, const mmb_answer *answers,
-                             unsigned *pending)
+                             unsigned *pending, struct which *which)
 {
     unsigned seen = *pending;
     uint64_t selected = 0;
     size_t key = 0;
 
     for (const struct line *line = batch->lines; line < batch->lines + batch->line_count; line++) {
+        const size_t first = key;
         for (; key < line->key_end; key++)
             seen |= 1U << answers[key];
+        if (which && seen & SAW_YES)
+            which_note(which, batch, first, key);
         if (line->continues)
             break;
         if (seen == SAW_INVALID)
-            reject_line(follower, work, line, batch->keys[key - 1]);
+            reject_line(sets->followers, work, line, batch->keys[key - 1]);
 
         bool chosen = ((seen & SAW_YES) != 0) != settings.invert;
         selected += chosen;
-        if (!settings.count && chosen)
+        if (!settings.count && chosen) {
+            if (which)
+                which_print(which, work);
             work_print_line(work, line);
+        }
         seen = 0;
     }
     *pending = seen;
     return selected;
 }
 
-static void take_lines(void *context, struct work *work)
+static void check_for_integers(const struct set_union *sets, const struct batch *batch)
 {
-    struct filter *filter = context;
-    struct follower *follower = &filter->follower;
+    for (size_t i = 0; i < sets->count; i++)
+        if (sets->followers[i].set.funnel_unknown)
+            warn_of_integers(sets->followers[i].path, batch->keys, batch->key_count);
+}
+
+static void filter_block(struct filter *filter, struct work *work, struct which *which)
+{
     mmb_answer answers[BATCH_SIZE];
     mmb_error error;
     unsigned pending = 0;
     uint64_t selected = 0;
 
-    follower_update(follower);
+    set_union_update(&filter->sets);
     for (const struct batch *batch; (batch = work_next_batch(work));) {
         if (filter->checks_for_integers && batch->key_count > 0 &&
             atomic_exchange(&filter->checks_for_integers, false))
-            warn_of_integers(filter->follower.path, batch->keys, batch->key_count);
-        mmb_status status =
-            follower_has_many(follower, batch->keys, batch->key_count, answers, &error);
-        if (is_answered(work, status, &error))
-            selected += select_lines(follower, work, batch, answers, &pending);
+            check_for_integers(&filter->sets, batch);
+        if (set_union_has_many(&filter->sets, batch->keys, batch->key_count, answers,
+                               which ? which->rows : NULL, &error) == MMB_OK)
+            selected += select_lines(&filter->sets, work, batch, answers, &pending, which);
+        else
+            work_fail(work, &error);
     }
     filter->selected += selected;
 }
 
-/* `cause` is that of the batch's first invalid value. */
-static uint64_t select_values(struct work *work, const struct value_batch *batch,
-                              const mmb_answer *answers, const char *cause)
+/* Flattened, so that its loop over lines has no tests of `which`. */
+__attribute__((flatten)) static void take_lines(void *context, struct work *work)
+{
+    filter_block(context, work, NULL);
+}
+
+static void take_lines_naming_sets(void *context, struct work *work)
+{
+    struct filter *filter = context;
+    struct which which;
+
+    if (which_start(&which, &filter->list))
+        filter_block(filter, work, &which);
+    else
+        work_fail_for_memory(work);
+    which_end(&which);
+}
+
+static void reject_value(struct follower *follower, struct work *work,
+                         const struct value_batch *batch, size_t index)
+{
+    mmb_error error;
+    mmb_answer answer;
+
+    error.message[0] = '\0';
+    if (work_wants_cause(work, batch->first + index))
+        (void)follower_has_ints(follower, &batch->values[index], 1, &answer, &error);
+    work_reject_value(work, batch->first + index, error.message, NULL);
+}
+
+static uint64_t select_values(const struct set_union *sets, struct work *work,
+                              const struct value_batch *batch, const mmb_answer *answers)
 {
     uint64_t selected = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
         if (answers[i] == MMB_INVALID)
-            work_reject_value(work, batch->first + i, cause, NULL);
+            reject_value(sets->followers, work, batch, i);
 
         bool chosen = (answers[i] == MMB_YES) != settings.invert;
         selected += chosen;
@@ -120,43 +159,56 @@ static uint64_t select_values(struct work *work, const struct value_batch *batch
 static void take_values(void *context, struct work *work)
 {
     struct filter *filter = context;
-    struct follower *follower = &filter->follower;
     mmb_answer answers[VALUE_BATCH_SIZE];
     mmb_error error;
     uint64_t selected = 0;
 
-    follower_update(follower);
+    set_union_update(&filter->sets);
     for (const struct value_batch *batch; (batch = work_next_values(work));) {
-        mmb_status status =
-            follower_has_ints(follower, batch->values, batch->count, answers, &error);
-        if (is_answered(work, status, &error))
-            selected += select_values(work, batch, answers, error.message);
+        if (set_union_has_ints(&filter->sets, batch->values, batch->count, answers, &error) ==
+            MMB_OK)
+            selected += select_values(&filter->sets, work, batch, answers);
+        else
+            work_fail(work, &error);
     }
     filter->selected += selected;
+}
+
+static bool open_sets(struct filter *filter)
+{
+    bool many = settings.input.compressed || settings.input.size > FEW_QUERIES_SIZE;
+
+    if (!set_union_start(&filter->sets, &filter->list, settings.keys, many ? MMB_OPEN_BULK : 0))
+        return false;
+    for (size_t i = 0; i < filter->sets.count; i++) {
+        const struct follower *follower = &filter->sets.followers[i];
+        if (follower->set.funnel_unknown && settings.input.value_size)
+            return complain(
+                "%s: a Guava filter does not record its funnel; --binary needs --keys int",
+                follower->path);
+        if (!input_suits(&settings.input, follower->path, filter->sets.rule))
+            return false;
+        if (follower->set.funnel_unknown)
+            filter->checks_for_integers = true;
+    }
+    return true;
 }
 
 static int filter_input(struct filter *filter)
 {
     struct read_job job = {
         .input = &settings.input,
-        .rule = filter->follower.set.params.keys,
-        .take_lines = take_lines,
+        .rule = filter->sets.rule,
+        .take_lines = settings.which ? take_lines_naming_sets : take_lines,
         .take_values = take_values,
-        .take_header = settings.count ? NULL : work_print_header,
+        .take_header = settings.count   ? NULL
+                       : settings.which ? which_print_header
+                                        : work_print_header,
         .context = filter,
         .threads = settings.threads,
         .whole_lines = true,
         .prints = !settings.count,
     };
-
-    filter->checks_for_integers = filter->follower.set.funnel_unknown;
-    if (filter->checks_for_integers && settings.input.value_size) {
-        complain("%s: a Guava filter does not record its funnel; --binary needs --keys int",
-                 filter->follower.path);
-        return EXIT_TROUBLE;
-    }
-    if (!input_suits(&settings.input, filter->follower.path, job.rule))
-        return EXIT_TROUBLE;
     enum read_result result = read_input(&job);
     uint64_t selected = filter->selected;
 
@@ -167,18 +219,35 @@ static int filter_input(struct filter *filter)
     return selected ? EXIT_SUCCESS : EXIT_NOT_FOUND;
 }
 
+/* The sets come first: no message may be written until none is known to be standard error. */
+static bool plan(struct set_list *list, struct words operands)
+{
+    if (settings.sets.count) {
+        if (!set_list_add_paths(list, settings.sets))
+            return false;
+    } else if (operands.count) {
+        if (!set_list_add_file(list, operands.items[0]))
+            return false;
+        operands = (struct words){operands.items + 1, operands.count - 1};
+    } else {
+        return complain("missing operand; usage: mmbits filter %s", filter_command.synopsis);
+    }
+
+    if (settings.which && (settings.invert || settings.count || settings.input.value_size))
+        return complain("--which names the sets before each line that matches, so it cannot be "
+                        "given with -v, -c or --binary");
+    return (!settings.which || set_list_check_names(list)) &&
+           input_prepare(&settings.input, operands);
+}
+
 static int run(struct words operands)
 {
     struct filter filter = {0};
+    int status =
+        plan(&filter.list, operands) && open_sets(&filter) ? filter_input(&filter) : EXIT_TROUBLE;
 
-    if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}))
-        return EXIT_TROUBLE;
-    bool many = settings.input.compressed || settings.input.size > FEW_QUERIES_SIZE;
-    uint32_t flags = many ? MMB_OPEN_BULK : 0;
-    if (!follower_start(&filter.follower, operands.items[0], settings.keys, flags))
-        return EXIT_TROUBLE;
-    int status = filter_input(&filter);
-    follower_end(&filter.follower);
+    set_union_end(&filter.sets);
+    set_list_free(&filter.list);
     return status;
 }
 
@@ -187,7 +256,10 @@ static int run(struct words operands)
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"invert-match", 'v', NULL, "select the lines whose key is not in FILE", read_flag,
+        {"set", 0, "FILE", "a set, or a folder of .mmb files; may be repeated", read_word,
+         AT(sets)},
+        {"which", 0, NULL, "start each line with its sets' names and a tab", read_flag, AT(which)},
+        {"invert-match", 'v', NULL, "select the lines whose key is in no set", read_flag,
          AT(invert)},
         {"count", 'c', NULL, "print only the number of selected lines", read_flag, AT(count)},
         KEYS_OPTION(AT(keys)),
@@ -198,15 +270,16 @@ static const struct option_group own_options = {
 
 const struct command filter_command = {
     .name = "filter",
-    .synopsis = "FILE [OPTION...] [INPUT...]",
+    .synopsis = "{FILE | --set FILE} [OPTION...] [INPUT...]",
     .summary = "print the input lines whose key is in a set, like grep",
     .description = "Print the lines of each INPUT, or of standard input, whose key is in FILE.\n"
+                   "With --set, the key may be in any of the sets, and every operand is an INPUT.\n"
                    "A Bloom filter also passes a few others, at its false-positive rate.\n"
                    "FILE may be a DCSO or Guava filter.\n"
                    "If FILE is replaced meanwhile by a sound file, later lines are asked of that.\n"
                    "Exit 0 if a line was selected, 1 if none was, 2 on an error or invalid line.\n",
-    .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .takes_only_inputs = true, /* With --set; `plan` sees to the other form. */
     .options = (const struct option_use[]){{&own_options, 0}, {&input_options, AT(input)}, {0}},
     .settings = &settings,
     .run = run,
