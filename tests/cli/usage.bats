@@ -45,6 +45,18 @@ load common
     prints 3
 }
 
+@test "an option for one value may be repeated only with the same one" {
+    refused "--output is given twice, as 'a' and 'b'" build -o a --output b -e key
+    refused "--keys is given twice" top --keys=ip --keys int -e 1
+    refused "--limit is given twice" top -n1 --lim 2 -e 1
+    refused "--at is given twice" ring locate ring --at 1 --at 2 key
+    refused "'1' and '2'.* --field 1,2 takes both" top --field 1 --field 2 -e key
+    refused "'all' and '2', and takes only one" top --field all --field 2 -e key
+    folder_holds
+    try 0 build -o a --output a --force --force --field 1 --field=1 -e x -e y
+    try 0 has a x y
+}
+
 @test "a filter with the highest error rate allowed still fills up" {
     mmbits create set --capacity 10K --fpr 0.4999
     keys 1 200000 >input

@@ -21,6 +21,7 @@ struct table {
     size_t count;
     const struct option_spec *specs[MAX_OPTIONS];
     void *targets[MAX_OPTIONS];
+    const char *values[MAX_OPTIONS]; /* Given so far, to the options that take only one. */
     struct option longs[MAX_OPTIONS + 1];
     char letters[2 * MAX_OPTIONS + 3];
 };
@@ -98,7 +99,21 @@ static bool complain_of_misuse(const struct table *table, char **argv)
     return complain("--%s takes no argument", spec->name);
 }
 
-static bool apply_option(const struct table *table, int code, char **argv)
+static bool complain_of_two_values(const struct option_spec *spec, const char *first,
+                                   const char *second)
+{
+    bool are_field_numbers = strcmp(spec->name, "field") == 0 && isdigit((unsigned char)*first) &&
+                             isdigit((unsigned char)*second);
+
+    if (are_field_numbers)
+        return complain("--field is given twice, as '%s' and '%s'; where a line may have several "
+                        "keys, --field %s,%s takes both",
+                        first, second, first, second);
+    return complain("--%s is given twice, as '%s' and '%s', and takes only one value", spec->name,
+                    first, second);
+}
+
+static bool apply_option(struct table *table, int code, char **argv)
 {
     size_t index = find_option(table, code);
     if (index == table->count)
@@ -111,7 +126,13 @@ static bool apply_option(const struct table *table, int code, char **argv)
         return complain("invalid --%s '%s': expected %s", spec->name, optarg, expected);
     if (expected)
         return complain("invalid --%s: expected %s", spec->name, expected);
-    return true;
+    if (!spec->argument || spec->read == read_word)
+        return true;
+
+    const char *earlier = table->values[index];
+    table->values[index] = optarg;
+    return !earlier || strcmp(earlier, optarg) == 0 ||
+           complain_of_two_values(spec, earlier, optarg);
 }
 
 static int next_code(const struct table *table, int argc, char **argv)

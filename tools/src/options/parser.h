@@ -45,7 +45,8 @@ enum parse_result {
 };
 
 /* argv[0] is the command's name. Options and operands may come in any order, and a negative number
- * is an operand. The operands are gathered in argv itself. */
+ * is an operand. Only an option that uses read_word may be given two different values. The operands
+ * are gathered in argv itself. */
 enum parse_result options_parse(const struct option_use *uses, int argc, char **argv,
                                 void *settings, struct words *operands);
 
