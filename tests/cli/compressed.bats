@@ -70,7 +70,8 @@ pack() {
         head -c 1000 packed >short
         refused "short: .*$packer.*truncated" build -o set short
         refused "standard input: .*$packer.*truncated" build -o set --skip-invalid < <(cat short)
-        for tail in 'a line that was appended\n' x '\0'; do
+        for tail in 'a line that was appended\n' x '\0' '\0x'; do
+            [[ $packer$tail != 'gzip\0' ]] || continue
             { cat packed && printf %b "$tail"; } >long
             refused "long: .*$packer.*(corrupt|truncated)" build -o set long
         done
@@ -81,6 +82,63 @@ pack() {
         done
     done
     cmp set copy
+}
+
+@test "gzip may end in zeros, but nothing may follow them" {
+    seq 1 3 | gzip >member
+    for zeros in 1 512 200000; do
+        { cat member member && head -c "$zeros" /dev/zero; } >padded
+        try 0 occurs --min 2 --keys int padded
+        prints 1 2 3
+        try 0 occurs --min 2 --keys int < <(cat padded)
+        prints 1 2 3
+        refused 'gzip.*other bytes follow' top < <(cat padded && printf x)
+        refused 'gzip.*other bytes follow' top < <(cat padded member)
+        refused 'gzip.*(corrupt|truncated)' top < <(head -c -9 member && head -c "$zeros" /dev/zero)
+    done
+}
+
+# le16 NUMBER: its two bytes in hexadecimal, the low one first.
+le16() {
+    printf %02x%02x $(($1 % 256)) $(($1 / 256))
+}
+
+# gzip_with_extra SUBFIELDS: compresses standard input, with these hexadecimal digits as the extra field.
+gzip_with_extra() {
+    unhex "1f8b08040000000000ff$(le16 $((${#1} / 2)))$1"
+    gzip --no-name | tail -c +11
+}
+
+# bgzf_block [SUBFIELDS]: standard input as one block, with any other subfields before its own.
+bgzf_block() {
+    cat >block
+    local size
+    size=$(gzip_with_extra "${1:-}424302000000" <block | wc -c)
+    gzip_with_extra "${1:-}42430200$(le16 $((size - 1)))" <block
+}
+
+@test "BGZF must have its end block, in each of several files that are joined" {
+    unhex 1f8b08040000000000ff0600424302001b0003000000000000000000 >end
+    bgzf_block </dev/null | cmp - end
+    echo 4 | gzip >plain
+    for subfields in '' 58590300424302; do
+        { seq 1 2 | bgzf_block "$subfields" && echo 3 | bgzf_block "$subfields"; } >unended
+        try 0 occurs --min 2 --keys int < <(cat unended end plain unended end && head -c 9 /dev/zero)
+        prints 1 2 3
+        refused 'unended: .*truncated.*BGZF.*end block' top unended
+        refused 'truncated.*BGZF' top --skip-invalid < <(cat unended end unended)
+        refused 'truncated.*BGZF' top < <(cat plain unended plain)
+        refused 'truncated.*BGZF' top < <(cat unended && head -c 28 /dev/zero)
+        refused 'truncated.*BGZF' top < <(for byte in $(od -An -v -tx1 unended); do unhex "$byte"; done)
+    done
+    try 1 top end
+}
+
+@test "gzip with another extra field needs no end block" {
+    for subfields in 5859040042430200 4243010000 5859ffff 42; do
+        try 0 occurs < <(echo key | gzip_with_extra "$subfields")
+        prints key
+    done
 }
 
 @test "a bad line in compressed input is named by its number" {

@@ -18,6 +18,8 @@
 #define MEBIBYTE ((uint64_t)1 << 20)
 /* Tells zlib to expect a gzip header, and to check the trailer. */
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+/* The most that a gzip header's extra field holds. */
+#define GZIP_EXTRA_SIZE UINT16_MAX
 /* A zstd frame's header is no longer. */
 #define MEMBER_HEADER_SIZE 18
 #define ZSTD_SINGLE_SEGMENT 0x20
@@ -41,6 +43,11 @@ struct unpacker {
     bool in_member;
 
     z_stream gzip;
+    gz_header gzip_header; /* Of the member in hand. */
+    Bytef *gzip_extra;
+    bool bgzf_unended; /* The last member was a BGZF block with data. */
+    bool padded;       /* Zeros have followed it. */
+
     ZSTD_DCtx *zstd;
     lzma_stream xz;
     char failure[256];
@@ -66,6 +73,48 @@ static enum step refuse_window(struct unpacker *unpacker, uint64_t window)
     return STEP_FAILED;
 }
 
+/* zlib forgets this whenever it is reset. */
+static bool record_gzip_header(struct unpacker *unpacker)
+{
+    unpacker->gzip_header =
+        (gz_header){.extra = unpacker->gzip_extra, .extra_max = GZIP_EXTRA_SIZE};
+    return inflateGetHeader(&unpacker->gzip, &unpacker->gzip_header) == Z_OK;
+}
+
+/* By section 4.1 of the SAM specification, a BGZF block has the subfield "BC", of two bytes. Each
+ * subfield starts with two letters and a 16-bit length. */
+static bool is_bgzf_block(const gz_header *header)
+{
+    for (size_t at = 0; header->extra && at + 4 <= header->extra_len;) {
+        const Bytef *subfield = header->extra + at;
+        size_t size = subfield[2] | (size_t)subfield[3] << 8;
+        if (subfield[0] == 'B' && subfield[1] == 'C' && size == 2)
+            return true;
+        at += 4 + size;
+    }
+    return false;
+}
+
+/* BGZF is written a whole member at a time, so a writer that dies leaves sound gzip. Only the empty
+ * block that ends each file shows that none is missing. */
+static enum step refuse_unended_bgzf(struct unpacker *unpacker)
+{
+    return fail(unpacker, "is truncated",
+                "it is BGZF and lacks the end block; fetch or make the file again");
+}
+
+static enum step end_gzip_member(struct unpacker *unpacker)
+{
+    bool bgzf = is_bgzf_block(&unpacker->gzip_header);
+
+    if (unpacker->bgzf_unended && !bgzf)
+        return refuse_unended_bgzf(unpacker);
+    unpacker->bgzf_unended = bgzf && unpacker->gzip.total_out > 0;
+    inflateReset(&unpacker->gzip);
+    (void)record_gzip_header(unpacker);
+    return STEP_ENDED;
+}
+
 static enum step step_gzip(struct unpacker *unpacker, struct output *output)
 {
     struct lookahead *packed = unpacker->packed;
@@ -79,10 +128,8 @@ static enum step step_gzip(struct unpacker *unpacker, struct output *output)
     lookahead_skip(packed, packed->size - stream->avail_in);
     output->size = output->capacity - stream->avail_out;
 
-    if (status == Z_STREAM_END) {
-        inflateReset(stream);
-        return STEP_ENDED;
-    }
+    if (status == Z_STREAM_END)
+        return end_gzip_member(unpacker);
     if (status == Z_OK || status == Z_BUF_ERROR)
         return STEP_GOING;
     if (status == Z_MEM_ERROR)
@@ -173,10 +220,37 @@ static enum step begin_member(struct unpacker *unpacker)
 {
     const struct lookahead *packed = unpacker->packed;
 
-    if (sniff_compression(packed->next, packed->size) != unpacker->compression)
+    if (unpacker->bgzf_unended && !packed->size)
+        return refuse_unended_bgzf(unpacker);
+    if (unpacker->padded || sniff_compression(packed->next, packed->size) != unpacker->compression)
         return fail(unpacker, "is corrupt", "other bytes follow its end");
     uint64_t window = unpacker->compression == COMPRESSION_ZSTD ? zstd_window(packed) : 0;
     return window > window_limit(unpacker->memory) ? refuse_window(unpacker, window) : STEP_GOING;
+}
+
+/* Tapes and tar fill a file's last block with zeros. */
+static void skip_gzip_padding(struct unpacker *unpacker)
+{
+    struct lookahead *packed = unpacker->packed;
+    size_t zeros = 0;
+
+    while (zeros < packed->size && packed->next[zeros] == '\0')
+        zeros++;
+    lookahead_skip(packed, zeros);
+    unpacker->padded |= zeros > 0;
+}
+
+/* Waits for the start of the next member, or for the end. False if the supplier failed. */
+static bool await_member(struct unpacker *unpacker)
+{
+    for (;;) {
+        if (unpacker->compression == COMPRESSION_GZIP)
+            skip_gzip_padding(unpacker);
+        if (unpacker->packed->ended || has_member_header(unpacker))
+            return true;
+        if (!lookahead_extend(unpacker->packed))
+            return false;
+    }
 }
 
 static enum step advance(struct unpacker *unpacker, struct output *output)
@@ -198,10 +272,9 @@ ssize_t unpacker_read(struct unpacker *unpacker, char *buffer, size_t size, cons
     struct output output = {buffer, MIN(size, UINT_MAX), 0};
 
     for (;;) {
-        while (!unpacker->in_member && !packed->ended && !has_member_header(unpacker))
-            if (!lookahead_extend(packed))
-                return -1;
-        if (!unpacker->in_member && !packed->size)
+        if (!unpacker->in_member && !await_member(unpacker))
+            return -1;
+        if (!unpacker->in_member && !packed->size && !unpacker->bgzf_unended)
             return 0;
 
         if (advance(unpacker, &output) == STEP_FAILED) {
@@ -217,8 +290,11 @@ ssize_t unpacker_read(struct unpacker *unpacker, char *buffer, size_t size, cons
 
 static bool start_decoder(struct unpacker *unpacker)
 {
-    if (unpacker->compression == COMPRESSION_GZIP)
-        return inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) == Z_OK;
+    if (unpacker->compression == COMPRESSION_GZIP) {
+        unpacker->gzip_extra = malloc(GZIP_EXTRA_SIZE);
+        return unpacker->gzip_extra && inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) == Z_OK &&
+               record_gzip_header(unpacker);
+    }
 
     /* Left to itself, malloc would raise this, and each thread's heap could keep an old window. */
     (void)mallopt(M_MMAP_THRESHOLD, (int)MEBIBYTE);
@@ -254,5 +330,6 @@ void unpacker_free(struct unpacker *unpacker)
     inflateEnd(&unpacker->gzip);
     ZSTD_freeDCtx(unpacker->zstd);
     lzma_end(&unpacker->xz);
+    free(unpacker->gzip_extra);
     free(unpacker);
 }

@@ -1,4 +1,5 @@
-/* Decompressing gzip, zstd and xz. The data may have several members, and nothing after them. */
+/* Decompressing gzip, zstd and xz. The data may have several members, and nothing after them but
+ * the zeros that gzip and xz allow as padding. */
 #ifndef TOOLS_INPUT_UNPACK_H
 #define TOOLS_INPUT_UNPACK_H
 
