@@ -85,7 +85,7 @@ load running
     guava_of ff >guava
     mmbits build -o own -e 1
     refused 'DCSO.*bytes' has dcso --keys int 1
-    refused 'Guava.*bytes or int' has guava --keys ip 1
+    refused 'Guava.*bytes, hex, int or uint' has guava --keys ip 1
     refused 'text keys, not int' has own --keys int 1
     refused 'text keys, not bytes' filter own --keys bytes -e 1
     try 0 has own --keys text 1

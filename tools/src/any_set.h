@@ -17,7 +17,7 @@ struct any_set {
 /* Fills an mmb_key_rule, for any_set_open. */
 #define KEYS_OPTION(offset)                                                                        \
     {                                                                                              \
-        "keys", 0, "RULE", "FILE's key rule: int for a Guava filter of longs", read_key_rule,      \
+        "keys", 0, "RULE", "a foreign FILE's keys: hex, or int for Guava's longs", read_key_rule,  \
             offset                                                                                 \
     }
 

@@ -38,8 +38,8 @@ typedef struct mmb_stream {
 } mmb_stream;
 
 /* Publishes a bitmap of the default span, as a build does, in a few MiB of memory. `keys` is
- * MMB_KEYS_INT, which is the default, or MMB_KEYS_IP. Whatever departs from the format is
- * MMB_ERR_DAMAGED, and another format is MMB_ERR_FOREIGN. */
+ * MMB_KEYS_INT, which is the default, MMB_KEYS_UINT or MMB_KEYS_IP. Whatever departs from the
+ * format is MMB_ERR_DAMAGED, and another format is MMB_ERR_FOREIGN. */
 MMB_API mmb_status mmb_import_roaring(const char *path, const mmb_stream *roaring,
                                       mmb_key_rule keys, const mmb_build_options *options,
                                       mmb_error *err);
@@ -56,8 +56,12 @@ typedef struct mmb_foreign mmb_foreign;
 typedef struct mmb_foreign_options {
     uint32_t struct_size;
     /* Neither format records how a key becomes bytes. MMB_KEYS_BYTES is right for DCSO and for
-     * Guava's UTF-8 string funnel. MMB_KEYS_INT is Guava's long funnel. The default is bytes, but
-     * asks Guava's about a key that spells an integer in both ways, at twice the error rate. */
+     * Guava's UTF-8 string funnel. MMB_KEYS_INT or MMB_KEYS_UINT is Guava's long funnel. The
+     * default is bytes, but asks Guava's about a key that spells an integer in both ways, at twice
+     * the error rate.
+     *
+     * MMB_KEYS_HEX is for either's digests. It asks in lower and in upper case, at twice the error
+     * rate; a UUID with hyphens is asked without them too, at four times. */
     mmb_key_rule keys;
     const char *name; /* For messages. NULL: the path. */
 } mmb_foreign_options;

@@ -109,9 +109,9 @@ uint64_t mmb_foreign_declared_size(const void *bytes, size_t size)
 static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *err)
 {
     mmb_foreign_info *facts = &filter->facts;
-    if (facts->keys != MMB_KEYS_BYTES)
+    if (facts->keys != MMB_KEYS_BYTES && facts->keys != MMB_KEYS_HEX)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "%s: is a DCSO filter, whose keys are bytes and not %s", name,
+                        "%s: is a DCSO filter, whose keys are bytes or hex and not %s", name,
                         mmb_key_rule_name(facts->keys));
     if (facts->file_size < DCSO_HEADER_SIZE)
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
@@ -141,10 +141,11 @@ static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *er
 static mmb_status read_guava(mmb_foreign *filter, const char *name, mmb_error *err)
 {
     mmb_foreign_info *facts = &filter->facts;
-    if (facts->keys != MMB_KEYS_BYTES && facts->keys != MMB_KEYS_INT)
+    if (facts->keys != MMB_KEYS_BYTES && facts->keys != MMB_KEYS_HEX &&
+        facts->keys != MMB_KEYS_INT && facts->keys != MMB_KEYS_UINT)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "%s: is a Guava filter, whose keys are bytes or int and not %s", name,
-                        mmb_key_rule_name(facts->keys));
+                        "%s: is a Guava filter, whose keys are bytes, hex, int or uint and not %s",
+                        name, mmb_key_rule_name(facts->keys));
     if (facts->file_size != guava_size(filter->mapping.bytes))
         return MMB_FAIL(
             err, MMB_ERR_DAMAGED,

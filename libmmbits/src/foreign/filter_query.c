@@ -1,10 +1,13 @@
 /* Asking DCSO and Guava filters. Both are classic filters, in which each of a key's bits is a cache
  * miss of its own, so a block's keys take each step together and drop out at their first zero. */
+#include "core/digest.h"
+#include "core/error.h"
 #include "foreign/filter.h"
 #include "sets/query.h"
 #include "simd/cells.h"
 
 #include <murmurhash.h>
+#include <stdlib.h>
 
 #define FNV_OFFSET 0xCBF29CE484222325U
 #define FNV_PRIME 0x100000001B3U
@@ -26,6 +29,16 @@ static uint64_t dcso_hash(const uint8_t *bytes, size_t size)
     return hash % DCSO_MODULUS;
 }
 
+static struct candidate candidate_for(const mmb_foreign_info *facts, mmb_key bytes, size_t place)
+{
+    uint64_t halves[2] = {0};
+    if (facts->format == MMB_DCSO)
+        halves[0] = dcso_hash(bytes.data, bytes.size);
+    else
+        lmmh_x64_128(bytes.size ? bytes.data : "", (unsigned)bytes.size, 0, halves);
+    return (struct candidate){.hash = halves[0], .stride = halves[1], .place = place};
+}
+
 static bool start(const mmb_foreign_info *facts, mmb_key_rule rule, mmb_batch block, size_t place,
                   struct candidate *candidate)
 {
@@ -33,18 +46,12 @@ static bool start(const mmb_foreign_info *facts, mmb_key_rule rule, mmb_batch bl
     mmb_key key = block.keys ? block.keys[place] : (mmb_key){0};
     if (key.size > MMB_MAX_KEY_SIZE)
         return false;
-    if (rule == MMB_KEYS_INT) {
-        if (block.keys && mmb_parse_value(MMB_KEYS_INT, key, &value, NULL) != MMB_OK)
+    if (mmb_rule_has_values(rule)) {
+        if (block.keys && mmb_parse_value(rule, key, &value, NULL) != MMB_OK)
             return false;
         key = (mmb_key){&value, sizeof value};
     }
-
-    uint64_t halves[2] = {0};
-    if (facts->format == MMB_DCSO)
-        halves[0] = dcso_hash(key.data, key.size);
-    else
-        lmmh_x64_128(key.size ? key.data : "", (unsigned)key.size, 0, halves);
-    *candidate = (struct candidate){.hash = halves[0], .stride = halves[1], .place = place};
+    *candidate = candidate_for(facts, key, place);
     return true;
 }
 
@@ -104,11 +111,60 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
     return MMB_OK;
 }
 
+/* Of a valid digest or UUID, in which only the letters have bit 6 set. */
+static mmb_key in_case(mmb_key digest, bool upper, uint8_t *room)
+{
+    const uint8_t *text = digest.data;
+    for (size_t i = 0; i < digest.size; i++) {
+        const uint8_t case_bit = text[i] >> 1 & 0x20;
+        room[i] = upper ? text[i] & (uint8_t)~case_bit : text[i] | case_bit;
+    }
+    return (mmb_key){room, digest.size};
+}
+
+/* The filter holds a digest as its maker spelled it. So a key is asked in lower case and then in
+ * upper, and a UUID that is still absent in both again, without its hyphens. */
+static mmb_status ask_digests(void *context, mmb_batch block, mmb_answer *answers, size_t *valid,
+                              mmb_error *err)
+{
+    const mmb_foreign *filter = context;
+    size_t longest = 1;
+    size_t taken = 0;
+    for (; taken < block.count && mmb_check_key(MMB_KEYS_HEX, block.keys[taken], NULL) == MMB_OK;
+         taken++) {
+        longest = mmb_max(longest, block.keys[taken].size);
+        answers[taken] = MMB_NO;
+    }
+    *valid = taken;
+    uint8_t *room = malloc(longest);
+    if (!room)
+        return MMB_FAIL_MEMORY(err);
+
+    for (unsigned spelling = 0; spelling < 4; spelling++) {
+        const bool upper = spelling % 2;
+        const bool drops_hyphens = spelling >= 2;
+        struct candidate candidates[MMB_QUERY_BLOCK];
+        size_t count = 0;
+        for (size_t place = 0; place < taken; place++) {
+            uint8_t digits[MMB_UUID_DIGITS];
+            const mmb_key given = mmb_trim(block.keys[place]);
+            const mmb_key key = drops_hyphens ? mmb_without_hyphens(given, digits) : given;
+            if (answers[place] == MMB_NO && (!drops_hyphens || key.size < given.size))
+                candidates[count++] =
+                    candidate_for(&filter->facts, in_case(key, upper, room), place);
+        }
+        test_candidates(filter, candidates, count, answers);
+    }
+    free(room);
+    return MMB_OK;
+}
+
 static mmb_status ask(const mmb_foreign *filter, mmb_batch batch, mmb_answer *answers,
                       mmb_error *err)
 {
-    const mmb_status status = mmb_ask_blocks(filter->facts.keys, ask_block, (void *)filter,
-                                             MMB_QUERY_BLOCK, batch, answers, err);
+    const mmb_key_rule rule = filter->facts.keys;
+    const mmb_status status = mmb_ask_blocks(rule, rule == MMB_KEYS_HEX ? ask_digests : ask_block,
+                                             (void *)filter, MMB_QUERY_BLOCK, batch, answers, err);
     return mmb_foreign_conclude(filter, status, err);
 }
 
