@@ -210,7 +210,7 @@ def test_changes_from_threads_take_effect_one_after_another():
     assert [node.name for node in mmbits.open_ring("ring").nodes] == ["first", *TEN]
 
 
-@pytest.mark.parametrize("rule", ["text", "bytes", "int", "ip", "hex"])
+@pytest.mark.parametrize("rule", ["text", "bytes", "int", "ip", "hex", "uint", "host"])
 def test_a_pickled_snapshot_has_the_same_owners_or_raises(rule):
     rings.create("ring", ["a", "b", "c"], key_rule=rule)
     rings.add("ring", ["d"])

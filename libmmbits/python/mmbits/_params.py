@@ -17,7 +17,7 @@ State: TypeAlias = Literal["sealed", "live", "abandoned"]
 
 # Each is in the order of its C enum, which starts at 1.
 Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally"]
-KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex"]
+KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex", "uint", "host"]
 Operation: TypeAlias = Literal["union", "intersect", "diff", "xor"]
 Scheme: TypeAlias = Literal["balanced", "ketama", "twemproxy"]
 Action: TypeAlias = Literal["create", "add", "set", "remove", "zone", "revert", "rebalance"]

@@ -51,9 +51,13 @@ def _key_column(frame: DataFrame, column: str | Column, params: Params) -> Colum
     """An integer is a key by value where the rule has values, and otherwise by its digits."""
     keys = functions.col(column) if isinstance(column, str) else column
     (field,) = frame.select(keys).schema
-    takes_values = params.key_rule in ("int", "ip") or params.is_exact
+    takes_values = params.key_rule in ("int", "uint", "ip") or params.is_exact
     if isinstance(field.dataType, types.IntegralType):
         return keys if takes_values else keys.cast("string")
+    # Spark has no unsigned type, and reads Parquet's uint64 as decimal(20,0).
+    is_whole_decimal = isinstance(field.dataType, types.DecimalType) and field.dataType.scale == 0
+    if is_whole_decimal and params.key_rule == "uint":
+        return keys.cast("string")
     if isinstance(field.dataType, types.StringType | types.BinaryType):
         return keys
     raise TypeError(
@@ -198,7 +202,7 @@ def _may_be_malformed(key_type: types.DataType, params: Params) -> bool:
         return not isinstance(key_type, types.IntegralType)
     if params.key_rule == "text":
         return isinstance(key_type, types.BinaryType)
-    return params.key_rule in ("ip", "hex")
+    return params.key_rule in ("uint", "ip", "hex", "host")
 
 
 def filter(

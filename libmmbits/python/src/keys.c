@@ -10,15 +10,50 @@ static bool refuse(PyObject *type, const char *message)
     return false;
 }
 
-void describe_overflow(mmb_error *error, size_t index)
+void describe_misfit(mmb_error *error, size_t index, mmb_key_rule rule, bool fits_uint)
 {
-    *error = (mmb_error){MMB_ERR_KEY, 0, index, "a key does not fit a signed 64-bit integer"};
+    const char *message = "a key does not fit a signed 64-bit integer";
+    if (rule == MMB_KEYS_UINT)
+        message = "a key under the rule uint is from 0 to 2**64 - 1";
+    else if (fits_uint && rule != MMB_KEYS_IP)
+        message = "a key does not fit a signed 64-bit integer; key_rule=\"uint\" takes up to "
+                  "2**64 - 1";
+    *error = (mmb_error){.status = MMB_ERR_KEY, .index = index};
+    (void)PyOS_snprintf(error->message, sizeof error->message, "%s", message);
 }
 
-static bool refuse_key(void (*describe)(mmb_error *, size_t))
+/* Under uint the value is the bits of a uint64_t, so the range is checked while the sign is known.
+ */
+static bool read_integer(PyObject *object, mmb_key_rule rule, int64_t *value)
+{
+    int overflow;
+    *value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (*value == -1 && PyErr_Occurred())
+        return false;
+    if (!overflow && (*value >= 0 || rule != MMB_KEYS_UINT))
+        return true;
+
+    bool fits_uint = false;
+    if (overflow > 0) {
+        PyObject *integer = PyNumber_Index(object);
+        if (!integer)
+            return false;
+        *value = (int64_t)PyLong_AsUnsignedLongLong(integer);
+        fits_uint = !PyErr_Occurred();
+        PyErr_Clear();
+        Py_DECREF(integer);
+    }
+    if (fits_uint && rule == MMB_KEYS_UINT)
+        return true;
+    mmb_error error;
+    describe_misfit(&error, 0, rule, fits_uint);
+    return raise_error(&error) != NULL;
+}
+
+static bool refuse_trimming(void)
 {
     mmb_error error;
-    describe(&error, 0);
+    describe_trimming(&error, 0);
     return raise_error(&error) != NULL;
 }
 
@@ -32,12 +67,10 @@ bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
         key->key.data = PyBytes_AsString(object);
         size = PyBytes_Size(object);
         if (rule != MMB_KEYS_BYTES && is_trimmed_binary((mmb_key){key->key.data, (size_t)size}))
-            return refuse_key(describe_trimming);
+            return refuse_trimming();
     } else if (PyIndex_Check(object) && !PyBool_Check(object)) {
-        int overflow;
         key->is_value = true;
-        key->value = PyLong_AsLongLongAndOverflow(object, &overflow);
-        return overflow ? refuse_key(describe_overflow) : key->value != -1 || !PyErr_Occurred();
+        return read_integer(object, rule, &key->value);
     } else {
         PyErr_Format(PyExc_TypeError, "a key is a str, bytes or int, not %R", Py_TYPE(object));
     }
@@ -46,7 +79,7 @@ bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
 }
 
 /* The tuple keeps the keys alive, whatever another thread does to the list that it came from. */
-static bool open_objects(struct batch *batch, PyObject *objects)
+static bool open_objects(struct batch *batch, PyObject *objects, mmb_key_rule rule)
 {
     batch->owner = PySequence_Tuple(objects);
     if (!batch->owner)
@@ -59,8 +92,9 @@ static bool open_objects(struct batch *batch, PyObject *objects)
     for (size_t i = 0; i < batch->count; i++) {
         struct one_key key;
         PyObject *object = PyTuple_GetItem(batch->owner, (Py_ssize_t)i);
-        /* The rule is applied slice by slice, so that the keys before a refused one go in. */
-        if (!read_key(object, MMB_KEYS_BYTES, &key))
+        /* Bytes meet the rule slice by slice, so that the keys before a refused one go in. */
+        const bool may_be_bytes = !PyUnicode_CheckExact(object) && !PyLong_CheckExact(object);
+        if (!read_key(object, may_be_bytes && PyBytes_Check(object) ? MMB_KEYS_BYTES : rule, &key))
             return false;
         batch->has_bytes |= !key.is_value && !PyUnicode_CheckExact(object);
         if (i == 0)
@@ -74,7 +108,7 @@ static bool open_objects(struct batch *batch, PyObject *objects)
     }
     batch->width = batch->layout == INTEGERS ? sizeof(int64_t) : sizeof(mmb_key);
     batch->stride = (ptrdiff_t)batch->width;
-    batch->is_signed = true;
+    batch->is_signed = rule != MMB_KEYS_UINT;
     return true;
 }
 
@@ -160,7 +194,7 @@ static bool open_arrow(struct batch *batch, PyObject *object)
                   "an Arrow array of keys holds strings, binary or integers; cast it to one");
 }
 
-bool batch_open(struct batch *batch, PyObject *keys)
+bool batch_open(struct batch *batch, PyObject *keys, mmb_key_rule rule)
 {
     *batch = (struct batch){0};
     if (PyObject_HasAttrString(keys, "__arrow_c_array__"))
@@ -168,7 +202,7 @@ bool batch_open(struct batch *batch, PyObject *keys)
     /* The buffer of a masked array has values where the array has none. */
     const bool is_plain_buffer =
         PyObject_CheckBuffer(keys) && !PyObject_HasAttrString(keys, "mask");
-    return (is_plain_buffer && open_buffer(batch, keys)) || open_objects(batch, keys);
+    return (is_plain_buffer && open_buffer(batch, keys)) || open_objects(batch, keys, rule);
 }
 
 void batch_release(struct batch *batch)

@@ -11,7 +11,8 @@ struct one_key {
     int64_t value;
 };
 
-void describe_overflow(mmb_error *error, size_t index);
+/* For an integer that the rule's 64 bits cannot hold. */
+void describe_misfit(mmb_error *error, size_t index, mmb_key_rule rule, bool fits_uint);
 
 /* False after raising. */
 bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key);
@@ -50,7 +51,7 @@ struct batch {
 };
 
 /* False after raising. Release the batch either way. */
-bool batch_open(struct batch *batch, PyObject *keys);
+bool batch_open(struct batch *batch, PyObject *keys, mmb_key_rule rule);
 void batch_release(struct batch *batch);
 
 /* Part of a batch. One of `keys` and `values` is NULL. */

@@ -80,10 +80,12 @@ static struct slice cut(const struct batch *batch, size_t first, union room *roo
     return slice;
 }
 
-/* An unsigned value past the signed ones must not pass for a negative one. */
-static size_t count_fitting(const struct batch *batch, struct slice slice)
+/* 2^64 - 1 and -1 have the same bits, and neither may pass for the other. */
+static size_t count_fitting(const struct batch *batch, mmb_key_rule rule, struct slice slice)
 {
-    if (!slice.values || batch->is_signed || batch->width < 8)
+    const bool may_misfit =
+        rule == MMB_KEYS_UINT ? batch->is_signed : !batch->is_signed && batch->width == 8;
+    if (!slice.values || !may_misfit)
         return slice.count;
     size_t count = 0;
     while (count < slice.count && slice.values[count] >= 0)
@@ -122,13 +124,15 @@ static bool call_for_each(const struct batch *batch, mmb_key_rule rule, slice_ca
         struct slice slice = cut(batch, first, &room);
         const size_t whole = slice.count;
         slice.count = may_trim && slice.keys ? count_untrimmed(batch, first, slice)
-                                             : count_fitting(batch, slice);
+                                             : count_fitting(batch, rule, slice);
         slice.results = results + first * result_size;
         const mmb_status status = call(context, slice, error);
         if (status == MMB_OK && slice.count == whole)
             continue;
-        if (status == MMB_OK)
-            (may_trim ? describe_trimming : describe_overflow)(error, slice.count);
+        if (status == MMB_OK && may_trim)
+            describe_trimming(error, slice.count);
+        else if (status == MMB_OK)
+            describe_misfit(error, slice.count, rule, !batch->is_signed);
         error->index += first;
         return false;
     }
@@ -154,7 +158,7 @@ PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *cal
         return NULL;
     struct batch batch;
     PyObject *results =
-        batch_open(&batch, keys)
+        batch_open(&batch, keys, rule)
             ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(batch.count * result_size))
             : NULL;
     PyObject *outcome = NULL;

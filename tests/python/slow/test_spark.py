@@ -127,6 +127,18 @@ def test_a_column_of_packed_numbers_is_refused_or_else_told_apart(spark):
     assert [row.id for row in mmbits.spark.filter(frame, "id", "f").collect()] == [b"\n\0"]
 
 
+def test_unsigned_keys_come_as_longs_or_whole_decimals(spark):
+    wide = spark.createDataFrame([("7",), (str(2**64 - 1),)], "id string")
+    wide = wide.select(functions.col("id").cast("decimal(20,0)"))
+    mmbits.spark.build(wide, "id", "ids", key_rule="uint")
+    mmbits.build("expected", [7, 2**64 - 1], key_rule="uint")
+    assert same("ids", "expected")
+    assert mmbits.spark.filter(wide, "id", "ids").count() == 2
+    assert [row.id for row in mmbits.spark.filter(spark.range(9), "id", "ids").collect()] == [7]
+    with pytest.raises(Exception, match="from 0 to"):
+        mmbits.spark.filter(spark.range(-1, 0), "id", "ids").collect()
+
+
 def test_a_column_whose_name_has_a_dot(spark):
     frame = spark.range(2).select(functions.concat("id", functions.lit(".example")))
     mmbits.spark.build(frame, f"`{frame.columns[0]}`", "spark", capacity=9, partials=1)
