@@ -37,7 +37,10 @@ FALLING_MARK = 8
 CHUNK_SIZE = 65536
 BLOOM, BITMAP, COUNTING, TALLY = 1, 2, 3, 4
 CELL_BITS = {BLOOM: 1, BITMAP: 1, COUNTING: 4, TALLY: 2}
-TEXT, BYTES, INT, IP, HEX = 1, 2, 3, 4, 5
+TEXT, BYTES, INT, IP, HEX, UINT, HOST = range(1, 8)
+SPANS = {INT: (-(2**63), 2**63), UINT: (0, 2**63), IP: (0, 2**32)}
+VALUE_FORMATS = {INT: "<q", UINT: "<Q", IP: ">I"}
+BLANKS = b"\t\n\v\f\r "
 IGNORE_CASE = 1
 SEALED, OPEN_0_1, OPEN = 1, 2, 3
 FALLING = 1 << 31
@@ -81,26 +84,46 @@ def ceil_div(a: int, b: int) -> int:
 # keys.md
 
 
+def address_bytes(key: bytes) -> bytes:
+    text, slash, suffix = key.partition(b"/")
+    if slash and not re.fullmatch(rb"0*128" if b":" in text else rb"0*32|255(\.255){3}", suffix):
+        raise ValueError("not one address")
+    text = text.rstrip(BLANKS)
+    if re.fullmatch(rb"[0-9]{1,3}(\.[0-9]{1,3}){3}", text):
+        return bytes(int(part) for part in text.split(b"."))
+    if b"%" in text:
+        raise ValueError("a zone")
+    address = ipaddress.IPv6Address(text.decode("ascii"))
+    return (address.ipv4_mapped or address).packed
+
+
 def canonical(key: bytes, rule: int, ignore_case: bool = False) -> bytes:
     """Raises ValueError for a malformed key."""
     if len(key) > 2**24:
         raise ValueError("too long")
     if rule == BYTES:
         return key
-    key = key.strip(b"\t\n\v\f\r ")
+    key = key.strip(BLANKS)
     if rule == TEXT:
         return key.lower() if ignore_case else key
     if rule == HEX and re.fullmatch(rb"([0-9a-fA-F]{2})+", key):
         return key.lower()
+    if rule == HEX and re.fullmatch(rb"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", key):
+        return key.lower().replace(b"-", b"")
+    if rule == HOST and re.fullmatch(rb"[\w-]{1,63}(\.[\w-]{1,63})*\.?", key):
+        name = key.removesuffix(b".")
+        if len(name) <= 253:
+            return name.lower()
+    if rule == UINT and (number := re.fullmatch(rb"\+?0*([0-9]{1,20})", key)):
+        value = int(number[1])
+        if value < U64:
+            return struct.pack("<Q", value)
     if rule == INT and (number := re.fullmatch(rb"([+-]?)0*([0-9]{1,19})", key)):
         value = int(number[1] + number[2])
         if -(2**63) <= value < 2**63:
             return struct.pack("<q", value)
-    if rule == IP and re.fullmatch(rb"[0-9]{1,3}(\.[0-9]{1,3}){3}", key):
-        return bytes(int(part) for part in key.split(b"."))
-    if rule == IP and b"%" not in key:
-        address = ipaddress.IPv6Address(key.decode("ascii"))
-        return (address.ipv4_mapped or address).packed
+    if rule == IP:
+        return address_bytes(key)
     raise ValueError("malformed")
 
 
@@ -156,7 +179,7 @@ def read_header(data: bytes) -> Header:
     h = Header(*HEADER.unpack_from(data))
     if h.version != 1 or h.required_flags & ~IGNORE_CASE:
         raise Newer("format version or required flag")
-    if h.kind not in CELL_BITS or not TEXT <= h.rule <= HEX or h.hash_id > 1:
+    if h.kind not in CELL_BITS or not TEXT <= h.rule <= HOST or h.hash_id > 1:
         raise Newer("kind, key rule or hash id")
 
     require(h.rule == TEXT or not h.required_flags & IGNORE_CASE, "ignore-case flag")
@@ -166,9 +189,9 @@ def read_header(data: bytes) -> Header:
         require(h.capacity >= 1 and 0 < h.fpr < 1, "capacity or fpr")
         require(h.set_limit <= h.positions and h.base == 0, "set_limit or base")
     else:
-        require(h.rule in (INT, IP), "key rule")
+        require(h.rule in SPANS, "key rule")
         require(not any(data[22:24] + data[40:200]), "filter fields in an exact kind")
-        low, high = (0, 2**32) if h.rule == IP else (-(2**63), 2**63)
+        low, high = SPANS[h.rule]
         require(1 <= h.positions <= 2**40 and low <= h.base <= high - h.positions, "span")
     return h
 
@@ -336,7 +359,7 @@ class Set:
             return all(self.cell(position) for p in probes for position in p.positions)
         if len(key) == 16:
             return False
-        (value,) = struct.unpack("<q" if h.rule == INT else ">I", key)
+        (value,) = struct.unpack(VALUE_FORMATS[h.rule], key)
         return 0 <= value - h.base < h.positions and self.cell(value - h.base) != 0
 
     def verify(self) -> None:

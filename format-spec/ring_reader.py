@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from reader import BYTES, HEX, IGNORE_CASE, TEXT, Foreign, Newer, Refused, canonical, require, xxh3
+from reader import BYTES, HOST, IGNORE_CASE, TEXT, Foreign, Newer, Refused, canonical, require, xxh3
 
 HEAD_KEY = b"mmbits-ring"
 HEAD = struct.Struct("<6IQ")
@@ -67,7 +67,7 @@ def read_head(value: bytes) -> Head:
         raise Newer("format version")
     require(len(body) == HEAD.size, "head size")
     h = Head(*HEAD.unpack(body))
-    if h.flags & ~(IGNORE_CASE | EXTENDED) or h.scheme > TWEMPROXY or h.rule > HEX:
+    if h.flags & ~(IGNORE_CASE | EXTENDED) or h.scheme > TWEMPROXY or h.rule > HOST:
         raise Newer("required flag, scheme or key rule")
 
     require(min(h.format_version, h.scheme, h.rule, h.latest) > 0 and h.padding == 0, "head")

@@ -9,16 +9,18 @@ import random
 import re
 import subprocess
 import sys
+import uuid
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import forge
 import reader
 
-RULES = ["text", "bytes", "int", "ip", "hex"]
+RULES = ["text", "bytes", "int", "ip", "hex", "uint", "host"]
 SHAPES = [
     *((kind, rule) for kind in ("bloom", "counting") for rule in RULES),
-    *((kind, rule) for kind in ("bitmap", "tally") for rule in ("int", "ip")),
+    *((kind, rule) for kind in ("bitmap", "tally") for rule in ("int", "uint", "ip")),
 ]
 COMPLAINTS = {
     "foreign": b"not an mmbits file|file is empty",
@@ -53,14 +55,20 @@ def command_answers(path, keys):
 
 
 def spell(rng, rule, value):
-    if rule == "int":
+    if rule in ("int", "uint"):
         return format(value, rng.choice(["d", "+d", "024d"]))
     if rule == "ip":
         quad = ipaddress.IPv4Address(value)
         padded = ".".join(f"{part:03}" for part in quad.packed)
-        return rng.choice([str(quad), padded, f"::ffff:{quad}"])
+        blocks = [f"{quad}/32", f"{padded}/255.255.255.255", f"::ffff:{quad}/128"]
+        return rng.choice([str(quad), padded, f"::ffff:{quad}", *blocks])
     if rule == "hex":
-        return format(value, rng.choice(["016x", "016X"]))
+        digits = rng.choice([f"{value:032x}", str(uuid.UUID(int=value))])
+        return rng.choice([digits, digits.upper()])
+    if rule == "host":
+        labels = [f"n{value}", "_" * (value % 64), *["a-b" * 21] * (value % 3), "example"]
+        name = ".".join(filter(None, labels))
+        return rng.choice([name, name.upper(), name.title()]) + rng.choice(["", "."])
     return rng.choice(["key ", "KEY ", "Clé ", "CLÉ ", "long" * 70]) + str(value)
 
 
@@ -77,10 +85,12 @@ def make(rng, kind, rule, count):
     low = rng.choice([0, 2**32 - span, rng.randrange(2**31)])
     if rule == "int":
         low = rng.choice([low, -span // 2, -(2**63), 2**63 - span])
+    if rule == "uint":
+        low = rng.choice([low, 2**63 - span])
     if kind in ("bitmap", "tally"):
         options += ["--span", f"{low}:{low + span - 1}"]
     else:
-        low, span = 0, 2**32
+        low, span = 0, 2**64 if rule == "uint" else 2**32
         options += ["--capacity", rng.choice([count + 50, 40_000]), "--seed", rng.getrandbits(64)]
         options += ["--fpr", rng.choice([0.4, 0.01, 1e-4, 1e-9])]
     if rule == "text" and kind == "counting":
@@ -117,7 +127,11 @@ def answers(rng):
         keys, others = make(rng, kind, rule, 300)
         if kind != "bloom":
             mmbits("remove", "set.mmb", "--skip-saturated", lines=keys[:20])
-        compare_answers(keys + others + [mangle(rng, key) for key in keys], f"{kind} {rule}")
+        # The command takes a port off a host before the key rule sees it.
+        mangled = [
+            key for key in map(partial(mangle, rng), keys) if rule != "host" or b":" not in key
+        ]
+        compare_answers(keys + others + mangled, f"{kind} {rule}")
         compare_contents(f"{kind} {rule}")
 
     options = ["--capacity", 9000, "--fpr", 0.2, "--keys", "int"]

@@ -104,7 +104,7 @@ def check_writer(ring, number, named, before, after):
 
 
 def answers(rng):
-    other_rule = rng.choice(["bytes", "int", "ip", "hex"])
+    other_rule = rng.choice(["bytes", "int", "ip", "hex", "uint", "host"])
     for scheme, rule, extras in [
         ("balanced", "text", rng.choice([[], ["--ignore-case"]])),
         ("balanced", other_rule, ["--keys", other_rule]),

@@ -3,7 +3,7 @@
 
 load common
 
-RINGS=(balanced ketama revert twemproxy vnodes zones)
+RINGS=(balanced host ketama revert twemproxy uint vnodes zones)
 
 ring_reader() {
     python -m ring_reader "$@"
@@ -54,7 +54,7 @@ gives_answers() {
 }
 
 @test "a golden ring can be changed further, and keeps its past" {
-    mapfile -t asked < <(keys 1 200)
+    mapfile -t asked < <(seq 200)
     for name in "${RINGS[@]}"; do
         load_ring "$name"
         next=$(($(grep "^ring-$name.dump" "$GOLDEN/ring-answers.tsv" | tail -n 1 | cut -f 2) + 1))
