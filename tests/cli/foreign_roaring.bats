@@ -76,7 +76,7 @@ round_trip() {
     roaring_of_seven >seven
     mmbits import --keys ip -o set seven
     equal "$(mmbits list set)" 0.0.0.7
-    refused 'int or ip' import --keys text -o other seven
+    refused 'int, uint or ip' import --keys text -o other seven
     refused force import -o set seven
     mmbits import -o set seven --force
     equal "$(mmbits list set)" 7

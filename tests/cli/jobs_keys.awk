@@ -41,6 +41,20 @@ function emit_int(id, order,    key, part) {
     emit(part, padded(key !~ /^-/ && sometimes() ? "00" key : key), order, key)
 }
 
+# The first ids are narrow, and the others lie on both sides of 2^63 and just below 2^64.
+function emit_uint(id, order,    key, part) {
+    part = "late"
+    if (id >= range - edge) {
+        key = sprintf("18446744073%09d", 709551615 - (range - 1 - id))
+    } else if (id >= range - 3 * edge) {
+        key = sprintf("9223372036%09d", 854775808 + id - (range - 2 * edge))
+    } else {
+        key = sprintf("%.0f", narrow(id + 2 * edge))
+        part = "early"
+    }
+    emit(part, padded(sometimes() ? "+0" key : key), order, key)
+}
+
 function emit_ip(id, order,    key, value, high, low) {
     if (id >= range - edge) {
         high = 1 + int(id / 300)
@@ -54,14 +68,21 @@ function emit_ip(id, order,    key, value, high, low) {
     emit("early", sometimes() ? "::ffff:" key : padded(key), order, key)
 }
 
-function emit_key(id,    key) {
+function emit_key(id,    key, spelling) {
     if (rule == "int") {
         emit_int(id, sprintf("%09d", id))
+    } else if (rule == "uint") {
+        emit_uint(id, sprintf("%09d", id))
     } else if (rule == "ip") {
         emit_ip(id, sprintf("%09d", id))
     } else if (rule == "hex") {
         key = sprintf("%08xabcdef0123456789abcdef%02x", id, id % 251)
-        emit("early", padded(sometimes() ? toupper(key) : key), "", key)
+        spelling = sprintf("%08x-abcd-ef01-2345-6789abcdef%02x", id, id % 251)
+        spelling = sometimes() ? spelling : key
+        emit("early", padded(sometimes() ? toupper(spelling) : spelling), "", key)
+    } else if (rule == "host") {
+        key = "n" id substr("_of-some-length-that-varies", 1, id % 28) ".example"
+        emit("early", padded((sometimes() ? toupper(key) : key) (sometimes() ? "." : "")), "", key)
     } else if (rule == "bytes") {
         key = padded(word(id))
         emit("early", key, "", key)

@@ -29,7 +29,7 @@ gives() {
         mmbits "$@" "${options[@]}" --stats >actual 2>stats
         equal "$(stat_of spilled)" 0
     fi
-    if [[ $1 != top && $rule != int && $rule != ip ]]; then
+    if [[ $1 != top && $rule != int && $rule != uint && $rule != ip ]]; then
         sort -o actual actual
         sort -o expected expected
     fi
@@ -86,6 +86,11 @@ check_jobs() {
     check_jobs hex 5000 1
 }
 
+@test "unsigned integers and hosts, in memory" {
+    check_jobs uint 5000 1
+    check_jobs host 5000 1
+}
+
 @test "text keys that spill" {
     check_jobs text 25000 32
 }
@@ -96,6 +101,10 @@ check_jobs() {
 
 @test "keys in either case that spill" {
     check_jobs caseless 25000 32
+}
+
+@test "hosts that spill" {
+    check_jobs host 25000 32
 }
 
 @test "digests that spill" {

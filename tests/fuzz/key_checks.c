@@ -5,6 +5,7 @@
 #include "line_model.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <errno.h>
 
 static mmb_key key_of(const char *text)
@@ -38,6 +39,12 @@ static void compare_with_libc(mmb_key_rule rule, mmb_key key, bool valid, int64_
         const int64_t expected = strtoll(text, &end, 10);
         REQUIRE(valid == (size > 0 && end == text + size && errno == 0));
         REQUIRE(!valid || value == expected);
+    } else if (rule == MMB_KEYS_UINT) {
+        char *end;
+        errno = 0;
+        const uint64_t expected = strtoull(text, &end, 10);
+        REQUIRE(valid == (size > 0 && *text != '-' && end == text + size && errno == 0));
+        REQUIRE(!valid || (uint64_t)value == expected);
     } else if (strlen(text) == size && inet_pton(AF_INET, text, &address) == 1) {
         REQUIRE(valid && value == ntohl(address.s_addr));
     }
@@ -48,7 +55,10 @@ static void check_range(mmb_key_rule rule, mmb_key key, bool is_value, int64_t v
 {
     mmb_range range;
     const mmb_key_fault fault = mmb_read_range(rule, key, &range);
-    REQUIRE(!is_value || (fault == MMB_KEY_VALID && range.low == value && range.high == value));
+    if (is_value && rule == MMB_KEYS_UINT && value < 0)
+        REQUIRE(fault == MMB_KEY_TOO_HIGH && range.low > range.high);
+    else
+        REQUIRE(!is_value || (fault == MMB_KEY_VALID && range.low == value && range.high == value));
     if (fault != MMB_KEY_VALID) {
         mmb_error err;
         check_error(mmb_key_error(rule, key, fault, &err), &err);
@@ -81,6 +91,54 @@ static void check_value(const mmb_hasher *hasher, mmb_key key, const uint64_t *h
     REQUIRE(hash && *hash == by_value);
 }
 
+/* These two make a trimmed key canonical but for its case, and say whether it is valid. */
+static bool model_digest(char *text, size_t *size)
+{
+    static const char layout[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    const bool is_uuid = *size == sizeof layout - 1 && text[8] == '-';
+    size_t digits = 0;
+    for (size_t i = 0; i < *size; i++) {
+        const bool is_hyphen = is_uuid && layout[i] == '-';
+        if (is_hyphen ? text[i] != '-' : !isxdigit((unsigned char)text[i]))
+            return false;
+        if (!is_hyphen)
+            text[digits++] = text[i];
+    }
+    *size = digits;
+    return digits > 0 && digits % 2 == 0;
+}
+
+static bool model_host(const char *text, size_t *size)
+{
+    *size -= *size > 0 && text[*size - 1] == '.';
+    size_t label = 0;
+    for (size_t i = 0; i < *size; i++) {
+        if (text[i] == '.' && label > 0)
+            label = 0;
+        else if (++label > 63 ||
+                 !(isalnum((unsigned char)text[i]) || text[i] == '-' || text[i] == '_'))
+            return false;
+    }
+    return label > 0 && *size <= 253;
+}
+
+/* `hash` is NULL if the key has none. */
+static void check_digest_or_host(mmb_key_rule rule, mmb_key key, const uint64_t *hash)
+{
+    size_t size;
+    char *text = trimmed_copy(key, &size);
+    const bool valid = rule == MMB_KEYS_HEX ? model_digest(text, &size) : model_host(text, &size);
+    REQUIRE(valid == (hash != NULL));
+    for (size_t i = 0; i < size; i++)
+        text[i] = (char)tolower((unsigned char)text[i]);
+
+    const mmb_hasher of_bytes = {.rule = MMB_KEYS_BYTES};
+    uint64_t expected;
+    REQUIRE(mmb_hash_batch(&of_bytes, mmb_key_batch(&(mmb_key){text, size}, 1), &expected) == 1);
+    REQUIRE(!hash || *hash == expected);
+    free(text);
+}
+
 void check_key(mmb_key_rule rule, mmb_key key)
 {
     /* In a block of its own, so that a sanitizer sees any read past either end. */
@@ -92,6 +150,7 @@ void check_key(mmb_key_rule rule, mmb_key key)
     const mmb_batch batch = mmb_key_batch(&key, 1);
     uint64_t hash;
     const bool valid = mmb_hash_batch(&hasher, batch, &hash) == 1;
+    REQUIRE(mmb_check_key(rule, key, NULL) == (valid ? MMB_OK : MMB_ERR_KEY));
     if (!valid) {
         mmb_error err;
         REQUIRE(rule != MMB_KEYS_TEXT && rule != MMB_KEYS_BYTES);
@@ -99,5 +158,7 @@ void check_key(mmb_key_rule rule, mmb_key key)
     }
     if (mmb_rule_has_values(rule))
         check_value(&hasher, key, valid ? &hash : NULL);
+    if (rule == MMB_KEYS_HEX || rule == MMB_KEYS_HOST)
+        check_digest_or_host(rule, key, valid ? &hash : NULL);
     free(copy);
 }

@@ -1,4 +1,5 @@
-/* Putting a key through the library's parsers, and comparing them with the C library's. */
+/* Putting a key through the library's parsers, and comparing them with the C library's, or a model.
+ */
 #ifndef TESTS_FUZZ_KEY_CHECKS_H
 #define TESTS_FUZZ_KEY_CHECKS_H
 

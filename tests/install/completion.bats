@@ -69,7 +69,7 @@ accepted() {
             read -ra words <<<"$start"
             offers "$shell" "$start " "$(accepted "${words[@]}")"
         done
-        offers "$shell" 'import --keys ' int ip
+        offers "$shell" 'import --keys ' int ip uint
     done
 }
 

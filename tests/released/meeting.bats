@@ -243,6 +243,34 @@ check_racing() {
     mmbits ring locate ring --replicas 3 input | diff expected -
 }
 
+@test "0.1.0 calls a set or ring of uint or host keys newer, and leaves it alone" {
+    need_release
+    for rule in uint host; do
+        mmbits build -o "$rule.bloom" --keys "$rule" -e 7
+        mmbits ring init "$rule.ring" --keys "$rule" a b
+        old refused 'newer mmbits' ring locate "$rule.ring" -e 7
+        old refused 'newer mmbits' ring add "$rule.ring" c
+        try 0 verify "$rule.ring"
+    done
+    mmbits build -o uint.bitmap --bitmap --keys uint -e 7
+    for file in uint.bloom host.bloom uint.bitmap; do
+        cp "$file" before
+        old refused 'newer mmbits' has "$file" 7
+        old refused 'newer mmbits' add "$file" -e 8
+        old try 2 verify "$file"
+        [[ $output$stderr == *'newer mmbits'* && $output$stderr != *damaged* ]]
+        cmp "$file" before
+    done
+}
+
+@test "0.1.0 finds a UUID and a block of one address by their plain spellings" {
+    need_release
+    mmbits build -o uuids --keys hex -e 123E4567-E89B-12D3-A456-426614174000
+    old try 0 has uuids 123e4567e89b12d3a456426614174000
+    mmbits build -o addresses --keys ip -e 192.0.2.1/32 -e 2001:db8::1/128
+    old try 0 has addresses 192.0.2.1 2001:db8::1
+}
+
 @test "0.1.0 reads a removal and a return, and calls a ring with zones or a new action newer" {
     need_release
     seq 5000 >keys

@@ -189,6 +189,8 @@ Test(api, names)
     cr_expect_str_eq(mmb_kind_name(MMB_COUNTING), "counting");
     cr_expect_str_eq(mmb_kind_name(MMB_TALLY), "tally");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_HEX), "hex");
+    cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_UINT), "uint");
+    cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_HOST), "host");
     cr_expect_str_eq(mmb_state_name(MMB_ABANDONED), "abandoned");
     cr_expect_null(mmb_kind_name(MMB_KIND_DEFAULT));
     cr_expect_null(mmb_kind_name((mmb_kind)99));

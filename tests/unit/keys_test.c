@@ -1,6 +1,7 @@
 /* Which spellings are one key, which are different keys, and which are no key at all. */
 #include "support.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@ static mmb_params rule(mmb_key_rule keys)
 
 static bool same_key(mmb_params params, const char *stored, const char *asked)
 {
+    ASSERT_OK(mmb_check_key(params.keys, text_key(stored), &last_error));
+    ASSERT_OK(mmb_check_key(params.keys, text_key(asked), &last_error));
     BUILD_TEXTS("set", params, stored);
     mmb_set *set = open_set("set");
     cr_assert(has_text(set, stored), "\"%s\" was lost", stored);
@@ -22,9 +25,13 @@ static bool same_key(mmb_params params, const char *stored, const char *asked)
     return found;
 }
 
-/* Builds and queries must both refuse each text. */
+/* Checks, builds and queries must all refuse each text. */
 static void assert_malformed(mmb_key_rule keys, const char *const *texts, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        cr_expect_eq(mmb_check_key(keys, text_key(texts[i]), NULL), MMB_ERR_KEY, "passed \"%s\"",
+                     texts[i]);
+
     mmb_builder *builder = start_build("empty", rule(keys), NULL);
     for (size_t i = 0; i < count; i++)
         cr_expect_eq(mmb_build_add(builder, text_key(texts[i]), NULL), MMB_ERR_KEY, "added \"%s\"",
@@ -45,6 +52,12 @@ static int64_t parse(mmb_key_rule keys, const char *text)
     int64_t value = 0;
     ASSERT_OK(mmb_parse_value(keys, text_key(text), &value, &last_error));
     return value;
+}
+
+static void assert_refusal_says(mmb_key_rule keys, const char *text, const char *cause)
+{
+    ASSERT_STATUS(mmb_check_key(keys, text_key(text), &last_error), MMB_ERR_KEY);
+    assert_message_has(cause);
 }
 
 Test(keys, text_ignores_only_surrounding_blanks)
@@ -149,6 +162,137 @@ Test(keys, malformed_integers_are_refused)
     assert_malformed(MMB_KEYS_INT, texts, COUNT_OF(texts));
 }
 
+Test(keys, unsigned_integers_reach_2_to_the_64)
+{
+    cr_expect(same_key(rule(MMB_KEYS_UINT), "18446744073709551615", " +0018446744073709551615 "));
+    cr_expect_not(same_key(rule(MMB_KEYS_UINT), "18446744073709551615", "18446744073709551614"));
+    cr_expect_eq((uint64_t)parse(MMB_KEYS_UINT, "18446744073709551615"), UINT64_MAX);
+    cr_expect_eq((uint64_t)parse(MMB_KEYS_UINT, "10000000000000000000"), 10000000000000000000U);
+    cr_expect_eq((uint64_t)parse(MMB_KEYS_UINT, "09223372036854775808"), (uint64_t)1 << 63);
+
+    static const char *const texts[] = {"",
+                                        "+",
+                                        "-0",
+                                        "-1",
+                                        "1.0",
+                                        "1844674407370955161x",
+                                        "18446744073709551616",
+                                        "018446744073709551616",
+                                        "018446744073709551620",
+                                        "36893488147419103232",
+                                        "184467440737095516150"};
+    assert_malformed(MMB_KEYS_UINT, texts, COUNT_OF(texts));
+
+    const int64_t bits[] = {0, INT64_MIN, -1};
+    build_ints("values", rule(MMB_KEYS_UINT), bits, COUNT_OF(bits));
+    BUILD_TEXTS("texts", rule(MMB_KEYS_UINT), "0", "9223372036854775808", "18446744073709551615");
+    cr_expect(same_bytes("values", "texts"));
+}
+
+Test(keys, an_integer_of_the_other_signedness_names_its_rule)
+{
+    assert_refusal_says(MMB_KEYS_UINT, "-1", "rule int");
+    assert_refusal_says(MMB_KEYS_UINT, "18446744073709551616", "an unsigned 64-bit");
+    assert_refusal_says(MMB_KEYS_INT, "9223372036854775808", "rule uint");
+    assert_refusal_says(MMB_KEYS_INT, "18446744073709551615", "rule uint");
+    assert_refusal_says(MMB_KEYS_INT, "18446744073709551616", "a signed 64-bit");
+    cr_expect_null(strstr(last_error.message, "uint"));
+    assert_refusal_says(MMB_KEYS_INT, "-9223372036854775809", "a signed 64-bit");
+    cr_expect_null(strstr(last_error.message, "uint"));
+}
+
+Test(keys, a_block_of_one_is_its_address)
+{
+    cr_expect(same_key(rule(MMB_KEYS_IP), "192.0.2.1/32", "192.0.2.1"));
+    cr_expect(same_key(rule(MMB_KEYS_IP), "192.0.2.1/255.255.255.255", "::ffff:192.0.2.1/128"));
+    cr_expect(same_key(rule(MMB_KEYS_IP), "2001:db8::1", "2001:db8::1/128"));
+
+    static const char *const texts[] = {"/32",
+                                        "192.0.2.1/",
+                                        "192.0.2.1/31",
+                                        "192.0.2.1/33",
+                                        "192.0.2.1/128",
+                                        "192.0.2.1/32/32",
+                                        "192.0.2.1/255.255.255.254",
+                                        "2001:db8::1/32",
+                                        "2001:db8::1/255.255.255.255",
+                                        "::ffff:192.0.2.1/32"};
+    assert_malformed(MMB_KEYS_IP, texts, COUNT_OF(texts));
+}
+
+Test(keys, ranges_and_blocks_are_read)
+{
+    static const struct {
+        mmb_key_rule rule;
+        const char *text;
+        mmb_range range;
+    } cases[] = {
+        {MMB_KEYS_INT, " -7 ", {-7, -7}},
+        {MMB_KEYS_INT, "-7 - -3", {-7, -3}},
+        {MMB_KEYS_UINT, "+5-9223372036854775807", {5, INT64_MAX}},
+        {MMB_KEYS_IP, "192.0.2.1-192.0.2.9", {0xC0000201, 0xC0000209}},
+        {MMB_KEYS_IP, "192.0.2.1/32", {0xC0000201, 0xC0000201}},
+        {MMB_KEYS_IP, "192.0.2.67/30", {0xC0000240, 0xC0000243}},
+        {MMB_KEYS_IP, "192.0.2.0/255.255.255.0", {0xC0000200, 0xC00002FF}},
+        {MMB_KEYS_IP, "192.0.2.67/255.255.255.252", {0xC0000240, 0xC0000243}},
+        {MMB_KEYS_IP, "::ffff:192.0.2.0/120", {0xC0000200, 0xC00002FF}},
+        {MMB_KEYS_IP, "10.1.2.3/8", {0x0A000000, 0x0AFFFFFF}},
+        {MMB_KEYS_IP, "224.0.0.0/3", {0xE0000000, UINT32_MAX}},
+        {MMB_KEYS_IP, "0.0.0.0/0", {0, UINT32_MAX}},
+        {MMB_KEYS_IP, "0.0.0.0/0.0.0.0", {0, UINT32_MAX}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        mmb_range range;
+        ASSERT_OK(mmb_parse_range(cases[i].rule, text_key(cases[i].text), &range, &last_error));
+        cr_expect_arr_eq(&range, &cases[i].range, sizeof range, "%s", cases[i].text);
+    }
+}
+
+Test(keys, a_refused_range_names_its_cause)
+{
+    static const struct {
+        mmb_key_rule rule;
+        mmb_status status;
+        const char *text;
+        const char *cause;
+    } cases[] = {
+        {MMB_KEYS_IP, MMB_ERR_KEY, "185.3.132.0/2",
+         "/8 with host bits set; the download may have been cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "11.0.0.0/7", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "0.0.0.1/0", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "185.3.132.0/192.0.0.0", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "::ffff:185.3.132.0/98", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "::ffff:185.3.132.0/12", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "2001:db8::/3", "wider than /16"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "2001::/15", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "::1/0", "cut short"},
+        {MMB_KEYS_IP, MMB_ERR_RANGE, "2001:db8::/16", "IPv6"},
+        {MMB_KEYS_IP, MMB_ERR_RANGE, "2000::/3", "IPv6"},
+        {MMB_KEYS_IP, MMB_ERR_RANGE, "::/0", "IPv6"},
+        {MMB_KEYS_IP, MMB_ERR_RANGE, "2001:db8::1", "IPv6"},
+        {MMB_KEYS_IP, MMB_ERR_RANGE, "2001:db8::1/128", "IPv6"},
+        {MMB_KEYS_IP, MMB_ERR_RANGE, "2001:db8::1-2001:db8::9", "IPv6"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "2001:db8::1-nine", "not an IP address"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "192.0.2.0/255.0.255.0", "not contiguous"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "192.0.2.0/0.0.0.255", "not contiguous"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "192.0.2.0/255.255.2", "not an IP address"},
+        {MMB_KEYS_IP, MMB_ERR_KEY, "192.0.2.1-192.0.2.9/32", "not an IP address"},
+        {MMB_KEYS_UINT, MMB_ERR_RANGE, "9223372036854775808", "outside the span"},
+        {MMB_KEYS_UINT, MMB_ERR_RANGE, "5-18446744073709551615", "outside the span"},
+        {MMB_KEYS_UINT, MMB_ERR_KEY, "18446744073709551615-5", "ends before it starts"},
+        {MMB_KEYS_UINT, MMB_ERR_KEY, "-5-5", "not an integer"},
+        {MMB_KEYS_HOST, MMB_ERR_ARGUMENT, "1-2", "int, uint and ip"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        mmb_range range;
+        const mmb_key key = text_key(cases[i].text);
+        cr_expect_eq(mmb_parse_range(cases[i].rule, key, &range, NULL), cases[i].status, "%s",
+                     cases[i].text);
+        ASSERT_STATUS(mmb_parse_range(cases[i].rule, key, &range, &last_error), cases[i].status);
+        assert_message_has(cases[i].cause);
+    }
+}
+
 Test(keys, addresses_go_by_value)
 {
     cr_expect(same_key(rule(MMB_KEYS_IP), "192.0.2.1", "::ffff:192.0.2.1"));
@@ -196,6 +340,119 @@ Test(keys, digests_match_in_either_case)
 
     static const char *const texts[] = {"", "a", "abc", "ag", "a@", "a`", "0:", "0xab", "ab  cd"};
     assert_malformed(MMB_KEYS_HEX, texts, COUNT_OF(texts));
+}
+
+Test(keys, a_uuid_is_its_digits)
+{
+    const char *uuid = "123E4567-e89b-12d3-a456-426614174000";
+    cr_expect(same_key(rule(MMB_KEYS_HEX), uuid, "123e4567e89b12d3a456426614174000"));
+    cr_expect_not(same_key(rule(MMB_KEYS_HEX), uuid, "123e4567-e89b-12d3-a456-426614174001"));
+
+    static const char *const texts[] = {"ab-cd-ef",
+                                        "123e4567e89b-12d3-a456-4266141740-00",
+                                        "123e456-7e89b-12d3-a456-426614174000",
+                                        "123e4567-e89b-12d3-a456-42661417400g",
+                                        "123e4567-e89b-12d3-a456-4266141740--",
+                                        "123e4567-e89b-12d3-a456-42661417400000",
+                                        "{123e4567-e89b-12d3-a456-426614174000}"};
+    assert_malformed(MMB_KEYS_HEX, texts, COUNT_OF(texts));
+}
+
+Test(keys, hosts_ignore_case_and_the_last_dot)
+{
+    cr_expect(same_key(rule(MMB_KEYS_HOST), "ads.example", " ADS.Example. "));
+    cr_expect(same_key(rule(MMB_KEYS_HOST), "_a-.-B_.192.0.2.1", "_A-.-b_.192.0.2.1."));
+    cr_expect(same_key(rule(MMB_KEYS_HOST), "A.", "a"));
+    cr_expect_not(same_key(rule(MMB_KEYS_HOST), "ads.example", "www.ads.example"));
+    cr_expect_not(same_key(rule(MMB_KEYS_HOST), "a-b.example", "a_b.example"));
+}
+
+Test(keys, a_refused_host_names_its_cause)
+{
+    static const char *const cases[][2] = {
+        {"", "no label"},
+        {".", "no label"},
+        {".example", "empty label"},
+        {"ads..example", "empty label"},
+        {"ads.example..", "empty label"},
+        {"b\303\274cher.example", "punycode"},
+        {"https://ads.example/", "is a URL"},
+        {"ads.example/banner", "slash"},
+        {"*.example", "wildcard"},
+        {"ann@ads.example", "mail"},
+        {"ads.example:443", "NAME:PORT"},
+        {"0.0.0.0 ads.example", "blank"},
+        {"||ads.example^", "only letters"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_malformed(MMB_KEYS_HOST, cases[i], 1);
+        assert_refusal_says(MMB_KEYS_HOST, cases[i][0], cases[i][1]);
+    }
+}
+
+Test(keys, a_label_has_63_bytes_and_a_host_253)
+{
+    char name[256] = "";
+    memset(name, 'a', 253);
+    name[63] = name[127] = name[191] = '.';
+    ASSERT_OK(mmb_check_key(MMB_KEYS_HOST, text_key(name), &last_error));
+    name[253] = '.';
+    ASSERT_OK(mmb_check_key(MMB_KEYS_HOST, text_key(name), &last_error));
+    name[253] = 'a';
+    assert_refusal_says(MMB_KEYS_HOST, name, "more than 253");
+
+    name[127] = 'a';
+    name[128] = '\0';
+    assert_refusal_says(MMB_KEYS_HOST, name, "more than 63");
+    assert_refusal_says(MMB_KEYS_HOST, name + 64, "more than 63");
+}
+
+static uint64_t hash_in(mmb_set *set, mmb_key key)
+{
+    mmb_explanation explanation = MMB_EXPLANATION_INIT;
+    ASSERT_OK(mmb_explain(set, key, &explanation, &last_error));
+    return explanation.hash;
+}
+
+static bool fits_a_host(const char *name, size_t size, size_t at)
+{
+    if (name[at] == '.')
+        return at > 0;
+    if (name[at] == ' ' || (name[at] >= '\t' && name[at] <= '\r'))
+        return size > 1 && (at == 0 || at == size - 1);
+    return isalnum((unsigned char)name[at]) || name[at] == '-' || name[at] == '_';
+}
+
+/* The check loads a name in pieces that depend on its size. */
+Test(keys, every_byte_of_a_host_is_checked_and_folded)
+{
+    BUILD_TEXTS("set", rule(MMB_KEYS_HOST), "a");
+    mmb_set *set = open_set("set");
+    for (size_t size = 1; size <= 50; size++) {
+        char *name = malloc(size);
+        cr_assert_not_null(name);
+        const mmb_key key = {name, size};
+        const uint64_t hash = hash_in(set, (mmb_key){memset(name, 'z', size), size});
+        for (size_t at = 0; at < size; at++) {
+            size_t wrong = 0;
+            for (int byte = 0; byte < 256; byte++) {
+                name[at] = (char)byte;
+                wrong += (mmb_check_key(MMB_KEYS_HOST, key, NULL) == MMB_OK) !=
+                         fits_a_host(name, size, at);
+            }
+            if (at > 0) {
+                name[at - 1] = name[at] = '.';
+                wrong += mmb_check_key(MMB_KEYS_HOST, key, NULL) == MMB_OK;
+                name[at - 1] = 'z';
+            }
+            name[at] = 'Z';
+            wrong += hash_in(set, key) != hash;
+            name[at] = 'z';
+            cr_assert_eq(wrong, 0, "byte %zu of %zu", at, size);
+        }
+        free(name);
+    }
+    close_set(set);
 }
 
 Test(keys, values_and_their_spellings_build_the_same_file)

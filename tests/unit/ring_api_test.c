@@ -166,7 +166,7 @@ Test(ring_api, bad_parameters_make_no_file)
         const char *cause;
     } cases[] = {
         {{.scheme = 4}, "scheme is unknown"},
-        {{.keys = 6}, "rule is unknown"},
+        {{.keys = 99}, "rule is unknown"},
         {{.vnodes = 1}, "no virtual nodes"},
         {{.scheme = MMB_KETAMA, .vnodes = MMB_MAX_VNODES + 1}, "at most 10000"},
         {{.scheme = MMB_KETAMA, .keys = MMB_KEYS_TEXT}, "exact bytes"},

@@ -37,7 +37,7 @@ typedef struct mmb_counter_options {
 } mmb_counter_options;
 #define MMB_COUNTER_OPTIONS_INIT MMB_SIZED(mmb_counter_options)
 
-/* For text keys. They then come out in lower case, as hex keys always do. */
+/* For text keys. They then come out in lower case, as hex and host keys always do. */
 #define MMB_COUNTER_IGNORE_CASE 0x1u
 /* MMB_ASK_OCCURS gives each key's count too. Without it, 32-bit values can take two bits each. */
 #define MMB_COUNTER_COUNTS 0x2u
@@ -60,13 +60,15 @@ MMB_API mmb_status mmb_counter_add_ints(mmb_counter *counter, unsigned side, con
 
 /* For MMB_ASK_SETS: says that side 0 is complete, before any key of side 1. No other call may be
  * running. The call is optional, and changes no answer. In an intersection or a difference of text,
- * bytes or hex keys, if side 0 fits in memory, it lets side 1 take no memory or disk at all. */
+ * bytes, hex or host keys, if side 0 fits in memory, it lets side 1 take no memory or disk at all.
+ */
 MMB_API mmb_status mmb_counter_end_first_side(mmb_counter *counter, mmb_error *err);
 
 /* Part of an answer. It is borrowed for the length of the callback. */
 typedef struct mmb_counted {
     size_t count;
-    /* One of these two is NULL. Integers and IPv4 addresses are values, and IPv6 addresses text. */
+    /* One of these two is NULL. Integers and IPv4 addresses are values, and IPv6 addresses text.
+     * A host has no last dot, and a UUID no hyphens. */
     const mmb_key *keys;
     const int64_t *values;
     const uint64_t *counts; /* For MMB_ASK_TOP and MMB_COUNTER_COUNTS; otherwise NULL. */
@@ -77,7 +79,8 @@ typedef struct mmb_counted {
 typedef bool mmb_counted_callback(void *context, const mmb_counted *part);
 
 /* Gives the answer. Call it once, after all adds have returned. Except for MMB_ASK_TOP, integers
- * and addresses come out ascending, IPv4 before IPv6, and other keys in no promised order. */
+ * and addresses come out ascending, IPv4 before IPv6, and other keys in no promised order. Under
+ * MMB_KEYS_UINT the order is that of the unsigned values. */
 MMB_API mmb_status mmb_counter_finish(mmb_counter *counter, mmb_counted_callback *receive,
                                       void *context, mmb_error *err);
 

@@ -43,8 +43,8 @@ static uint64_t join_digits(uint64_t digits)
     return (digits * 10000 + (digits >> 32)) & 0xFFFFFFFFU;
 }
 
-/* 8 to 20 digits. Only 20 can overflow, and those of one length compare as their text does. */
-static mmb_key_fault parse_long_number(const uint8_t *text, size_t size, uint64_t *number)
+/* 8 digits or more, modulo 2^64. */
+MMB_INLINE bool parse_long_number(const uint8_t *text, size_t size, uint64_t *number)
 {
     const size_t head = (size - 1) % 8 + 1;
     uint64_t digits = load_digits(text) << 8 * (8 - head);
@@ -55,26 +55,34 @@ static mmb_key_fault parse_long_number(const uint8_t *text, size_t size, uint64_
         stray |= mark_non_digits(digits);
         *number = *number * 100000000 + join_digits(digits);
     }
-    if (stray)
-        return MMB_KEY_MALFORMED;
-    return size == 20 && memcmp(text, "18446744073709551615", 20) > 0 ? MMB_KEY_OVERFLOW
-                                                                      : MMB_KEY_VALID;
+    return stray == 0;
 }
 
-static mmb_key_fault parse_any_number(const uint8_t *text, size_t size, uint64_t *number)
+MMB_INLINE bool parse_short_number(const uint8_t *text, size_t size, uint64_t *number)
 {
-    bool overflows = false;
-    uint64_t sum = 0;
+    *number = 0;
     for (size_t at = 0; at < size; at++) {
         if (!is_digit(text[at]))
-            return MMB_KEY_MALFORMED;
-        const uint64_t digit = (uint64_t)(text[at] - '0');
-        if (MMB_UNLIKELY(sum >= UINT64_MAX / 10))
-            overflows |= sum > UINT64_MAX / 10 || digit > UINT64_MAX % 10;
-        sum = sum * 10 + digit;
+            return false;
+        *number = *number * 10 + (uint64_t)(text[at] - '0');
     }
-    *number = sum;
-    return size == 0 ? MMB_KEY_MALFORMED : overflows ? MMB_KEY_OVERFLOW : MMB_KEY_VALID;
+    return size > 0;
+}
+
+/* Of 20 digits or more. Numbers of one length compare as their text does. */
+__attribute__((noinline)) static bool overflows(const uint8_t *text, size_t size)
+{
+    for (; size > 20 && *text == '0'; size--)
+        text++;
+    return size > 20 || memcmp(text, "18446744073709551615", 20) > 0;
+}
+
+MMB_INLINE mmb_key_fault parse_number(const uint8_t *text, size_t size, uint64_t *number)
+{
+    if (!(size >= 8 ? parse_long_number(text, size, number)
+                    : parse_short_number(text, size, number)))
+        return MMB_KEY_MALFORMED;
+    return MMB_UNLIKELY(size >= 20) && overflows(text, size) ? MMB_KEY_OVERFLOW : MMB_KEY_VALID;
 }
 
 MMB_INLINE mmb_key_fault parse_integer(mmb_key key, bool is_signed, int64_t *value)
@@ -87,9 +95,7 @@ MMB_INLINE mmb_key_fault parse_integer(mmb_key key, bool is_signed, int64_t *val
     const size_t size = key.size - sign;
 
     uint64_t magnitude;
-    const mmb_key_fault fault = size >= 8 && size <= 20
-                                    ? parse_long_number(text + sign, size, &magnitude)
-                                    : parse_any_number(text + sign, size, &magnitude);
+    const mmb_key_fault fault = parse_number(text + sign, size, &magnitude);
     if (fault != MMB_KEY_VALID)
         return fault;
     if (is_signed && magnitude > (uint64_t)INT64_MAX + negative)
@@ -178,7 +184,7 @@ static mmb_key_fault parse_host_bits(mmb_key block, size_t slash, unsigned *host
     const unsigned width = memchr(block.data, ':', slash) ? 128 : 32;
     const mmb_key suffix = slice(block, slash + 1, block.size);
     uint64_t prefix;
-    if (parse_any_number(suffix.data, suffix.size, &prefix) == MMB_KEY_VALID && prefix <= width) {
+    if (parse_number(suffix.data, suffix.size, &prefix) == MMB_KEY_VALID && prefix <= width) {
         *host_bits = width - (unsigned)prefix;
         return MMB_KEY_VALID;
     }
@@ -195,9 +201,11 @@ static mmb_key_fault parse_host_bits(mmb_key block, size_t slash, unsigned *host
 __attribute__((noinline)) static mmb_key_fault parse_other_address(mmb_key key, int64_t *value,
                                                                    uint8_t ipv6[MMB_IPV6_SIZE])
 {
-    const uint8_t *slash = key.size > 0 ? memchr(key.data, '/', key.size) : NULL;
+    const mmb_key_fault fault = parse_ipv6(key, value, ipv6);
+    const uint8_t *slash =
+        fault == MMB_KEY_MALFORMED && key.size > 0 ? memchr(key.data, '/', key.size) : NULL;
     if (!slash)
-        return parse_ipv6(key, value, ipv6);
+        return fault;
     const size_t at = (size_t)(slash - (const uint8_t *)key.data);
     unsigned host_bits;
     if (parse_host_bits(key, at, &host_bits) != MMB_KEY_VALID || host_bits > 0)
@@ -211,9 +219,10 @@ mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
     if (key.size > MMB_MAX_KEY_SIZE)
         return MMB_KEY_TOO_LONG;
     key = mmb_trim(key);
-    if (rule != MMB_KEYS_IP)
-        return parse_integer(key, rule == MMB_KEYS_INT, value);
-    return parse_ipv4(key, value) ? MMB_KEY_VALID : parse_other_address(key, value, ipv6);
+    if (rule == MMB_KEYS_IP)
+        return parse_ipv4(key, value) ? MMB_KEY_VALID : parse_other_address(key, value, ipv6);
+    return rule == MMB_KEYS_INT ? parse_integer(key, true, value)
+                                : parse_integer(key, false, value);
 }
 
 /* The block is the one that holds the address, so host bits may be set. In a very wide block they
@@ -221,7 +230,7 @@ mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
 static mmb_key_fault parse_block(mmb_key key, size_t slash, mmb_range *range)
 {
     int64_t address;
-    uint8_t ipv6[MMB_IPV6_SIZE];
+    uint8_t ipv6[MMB_IPV6_SIZE] = {0};
     const mmb_key_fault kind = parse_address(mmb_trim(slice(key, 0, slash)), &address, ipv6);
     if (kind == MMB_KEY_MALFORMED)
         return kind;

@@ -46,7 +46,7 @@ static bool import(const char *path)
 
     options.source = source_path(path);
     if (settings.keys && !takes_integers(settings.keys))
-        return complain("a bitmap needs --keys int or ip, not %s",
+        return complain("a bitmap needs --keys int, uint or ip, not %s",
                         mmb_key_rule_name(settings.keys));
     if (!check_destination(&settings.destination) || !check_input(path))
         return false;
@@ -73,7 +73,8 @@ static int run(struct words operands)
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"keys", 0, "RULE", "what the values are: int (default) or ip", read_key_rule, AT(keys)},
+        {"keys", 0, "RULE", "what the values are: int (default), uint or ip", read_key_rule,
+         AT(keys)},
         {"wait", 0, "SECONDS", "wait this long for a lock on FILE (default: 10)", read_wait,
          AT(resources.wait_milliseconds)},
         {0},

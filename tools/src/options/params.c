@@ -96,7 +96,7 @@ const char *read_range(const char *text, void *target)
 
     if (!colon || !parse_bound(text, (size_t)(colon - text), &range->low) ||
         !parse_bound(colon + 1, strlen(colon + 1), &range->high))
-        return "LO:HI, two integers or IPv4 addresses, such as -1000:1000";
+        return "LO:HI, two signed 64-bit integers or IPv4 addresses, such as -1000:1000";
     return range->low > range->high ? "LO:HI with LO no greater than HI" : NULL;
 }
 
