@@ -4,9 +4,9 @@ find_library(MMBITS_CSV_LIBRARY csv REQUIRED)
 # Pure functions over buffers and strings, which tests can link without the command around them.
 add_library(mmbits_text STATIC
   src/format.c
-  src/input/newlines.c
+  src/input/lines/newlines.c
   src/input/sniff.c
-  src/input/split.c
+  src/input/lines/split.c
   src/options/numbers.c
   src/utf8.c)
 target_include_directories(mmbits_text PUBLIC src)

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_LINE_MODEL_H
 #define TESTS_FUZZ_LINE_MODEL_H
 
-#include "input/split.h"
+#include "input/lines/split.h"
 
 struct model_line {
     const char *text;

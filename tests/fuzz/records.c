@@ -2,7 +2,7 @@
  * model that reads a byte at a time. The input is a key rule, a delimiter, a number of repeats,
  * the size of a read, and the text. The column is called "k". */
 #include "fuzz.h"
-#include "input/header.h"
+#include "input/csv/header.h"
 
 #include <sys/param.h>
 

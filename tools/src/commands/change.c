@@ -1,7 +1,7 @@
 /* add, remove and dedup, which differ only in what they do with each key. */
 #include "commands/command.h"
 #include "feed.h"
-#include "input/split.h"
+#include "input/lines/split.h"
 #include "output.h"
 #include "sets.h"
 #include "stop.h"

@@ -3,10 +3,10 @@
 #ifndef TOOLS_INPUT_BLOCKS_H
 #define TOOLS_INPUT_BLOCKS_H
 
-#include "input/header.h"
+#include "input/csv/header.h"
 #include "input/input.h"
 #include "input/limits.h"
-#include "input/split.h"
+#include "input/lines/split.h"
 #include "input/text.h"
 
 enum block_kind {

@@ -1,7 +1,7 @@
 #include "input/input.h"
 
+#include "input/lines/split.h"
 #include "input/source.h"
-#include "input/split.h"
 #include "message.h"
 #include "options/numbers.h"
 #include "output.h"

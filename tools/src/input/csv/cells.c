@@ -1,4 +1,4 @@
-#include "input/cells.h"
+#include "input/csv/cells.h"
 
 #include "input/scan.h"
 

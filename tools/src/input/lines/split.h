@@ -3,7 +3,7 @@
 #ifndef TOOLS_INPUT_SPLIT_H
 #define TOOLS_INPUT_SPLIT_H
 
-#include "input/newlines.h"
+#include "input/lines/newlines.h"
 #include "input/scan.h"
 
 #include <mmbits/keys.h>

@@ -1,4 +1,4 @@
-#include "input/split.h"
+#include "input/lines/split.h"
 
 /* The part of a line, or of the rest of one, that can hold keys. */
 struct text {

@@ -3,7 +3,7 @@
 #ifndef TOOLS_INPUT_HEADER_H
 #define TOOLS_INPUT_HEADER_H
 
-#include "input/records.h"
+#include "input/csv/records.h"
 
 #define MOST_TITLE_ROWS 200
 #define COLUMN_LIST_SIZE 600

@@ -2,7 +2,7 @@
 #ifndef TOOLS_INPUT_CELLS_H
 #define TOOLS_INPUT_CELLS_H
 
-#include "input/quoting.h"
+#include "input/csv/quoting.h"
 
 #include <csv.h>
 #include <mmbits/keys.h>

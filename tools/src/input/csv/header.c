@@ -1,4 +1,4 @@
-#include "input/header.h"
+#include "input/csv/header.h"
 
 #include "utf8.h"
 

@@ -1,4 +1,4 @@
-#include "input/quoting.h"
+#include "input/csv/quoting.h"
 
 #include "input/scan.h"
 

@@ -1,4 +1,4 @@
-#include "input/records.h"
+#include "input/csv/records.h"
 
 #include <sys/param.h>
 

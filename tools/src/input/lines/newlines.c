@@ -1,4 +1,4 @@
-#include "input/newlines.h"
+#include "input/lines/newlines.h"
 
 #include "input/scan.h"
 

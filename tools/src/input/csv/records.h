@@ -2,8 +2,8 @@
 #ifndef TOOLS_INPUT_RECORDS_H
 #define TOOLS_INPUT_RECORDS_H
 
-#include "input/cells.h"
-#include "input/split.h"
+#include "input/csv/cells.h"
+#include "input/lines/split.h"
 
 /* A longer header is known by its size and this much of it, so that a layout owns no memory. */
 #define HEADER_FRONT_SIZE 1024
