@@ -1,23 +1,35 @@
 pkg_check_modules(MMBITS_COMMAND_DEPENDENCIES REQUIRED IMPORTED_TARGET jansson zlib libzstd liblzma)
-find_library(MMBITS_CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(MMBITS_TEXT_DEPENDENCIES REQUIRED IMPORTED_TARGET libidn2 yajl)
 
 # Pure functions over buffers and strings, which tests can link without the command around them.
 add_library(mmbits_text STATIC
   src/format.c
+  src/input/advice.c
+  src/input/csv/cells.c
+  src/input/csv/header.c
+  src/input/csv/records.c
+  src/input/hosts.c
+  src/input/json/parser.c
+  src/input/json/paths.c
+  src/input/json/split.c
+  src/input/lines/addresses.c
+  src/input/lines/host_lists.c
   src/input/lines/newlines.c
-  src/input/sniff.c
+  src/input/lines/sample.c
   src/input/lines/split.c
+  src/input/sniff.c
+  src/input/syntax.c
   src/options/numbers.c
   src/utf8.c)
 target_include_directories(mmbits_text PUBLIC src)
-target_link_libraries(mmbits_text PUBLIC mmbits)
+target_link_libraries(mmbits_text PUBLIC mmbits PRIVATE PkgConfig::MMBITS_TEXT_DEPENDENCIES)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.c)
 get_target_property(text_sources mmbits_text SOURCES)
 list(REMOVE_ITEM sources ${text_sources})
 add_executable(mmbits_command ${sources})
 target_link_libraries(mmbits_command PRIVATE mmbits_text mmbits PkgConfig::MMBITS_COMMAND_DEPENDENCIES
-                      ${MMBITS_CSV_LIBRARY} Threads::Threads)
+                      Threads::Threads)
 set_target_properties(mmbits_command PROPERTIES OUTPUT_NAME mmbits)
 
 if(MMBITS_INSTALL)

@@ -20,9 +20,7 @@ add_fuzz_target(foreign_filter)
 add_fuzz_target(ring_pages ring_samples.c)
 add_fuzz_target(ring_records ring_samples.c)
 add_fuzz_target(lines line_model.c key_checks.c)
-add_fuzz_target(records ${tools}/input/csv/cells.c ${tools}/input/csv/header.c ${tools}/input/csv/quoting.c
-                ${tools}/input/csv/records.c)
-target_link_libraries(fuzz_records PRIVATE ${MMBITS_CSV_LIBRARY})
+add_fuzz_target(records)
 
 add_executable(forge_word forge_word.c)
 target_include_directories(forge_word PRIVATE

@@ -5,7 +5,7 @@ bool model_is_blank(char c)
     return c == ' ' || c == '\t' || c == '\n' || c == '\v' || c == '\f' || c == '\r';
 }
 
-static bool is_empty(struct line_format format, mmb_key cell)
+static bool is_empty(struct syntax format, mmb_key cell)
 {
     for (size_t i = 0; i < cell.size; i++)
         if (format.exact || !model_is_blank(((const char *)cell.data)[i]))
@@ -13,7 +13,7 @@ static bool is_empty(struct line_format format, mmb_key cell)
     return true;
 }
 
-static size_t size_without_cr(struct line_format format, const char *text, size_t size)
+static size_t size_without_cr(struct syntax format, const char *text, size_t size)
 {
     while (size > 0 && text[size - 1] == '\r') {
         size--;
@@ -31,10 +31,9 @@ static size_t size_without_comment(const char *text, size_t size)
     return size;
 }
 
-static size_t cut_into_cells(struct line_format format, const char *text, size_t size,
-                             mmb_key *cells)
+static size_t cut_into_cells(struct syntax format, const char *text, size_t size, mmb_key *cells)
 {
-    if (format.field == FIELD_WHOLE_LINE) {
+    if (format.selection == SELECT_LINE) {
         cells[0] = (mmb_key){text, size};
         return 1;
     }
@@ -50,22 +49,21 @@ static size_t cut_into_cells(struct line_format format, const char *text, size_t
     return count;
 }
 
-static void pick_keys(struct line_format format, mmb_key *cells, size_t count,
-                      struct model_line *line)
+static void pick_keys(struct syntax format, mmb_key *cells, size_t count, struct model_line *line)
 {
-    const bool every = format.field == FIELD_WHOLE_LINE || format.field == FIELD_ALL;
+    const bool every = format.selection == SELECT_LINE || format.fields.all;
     for (size_t i = 0; i < count; i++) {
         if (is_empty(format, cells[i]))
             continue;
         line->kept = true;
-        if (every || i + 1 == format.field)
+        if (every || i + 1 == format.fields.numbers[0])
             cells[line->key_count++] = cells[i];
     }
-    if (!every && count < format.field)
+    if (!every && count < format.fields.numbers[0])
         line->flaw = LINE_LACKS_FIELD;
 }
 
-struct model_line model_line(struct line_format format, const char *start, const char *end,
+struct model_line model_line(struct syntax format, const char *start, const char *end,
                              mmb_key *keys)
 {
     if (end - start >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0)

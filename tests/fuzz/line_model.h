@@ -13,7 +13,7 @@ struct model_line {
 };
 
 /* The line at `start`, which is before `end`. `keys` needs room for one more than the bytes. */
-struct model_line model_line(struct line_format format, const char *start, const char *end,
+struct model_line model_line(struct syntax format, const char *start, const char *end,
                              mmb_key *keys);
 
 bool model_is_blank(char c);

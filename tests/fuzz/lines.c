@@ -11,7 +11,7 @@ enum {
 
 struct comparison {
     mmb_key_rule rule;
-    struct line_format format;
+    struct syntax format;
     const char *next; /* The model's next line. */
     const char *end;
     uint32_t lines_seen;
@@ -88,8 +88,7 @@ static void compare_batch(struct comparison *model, const struct batch *batch)
     REQUIRE(first_key == batch->key_count && flawed == batch->flawed);
 }
 
-static void check_splitting(mmb_key_rule rule, struct line_format format, const char *text,
-                            size_t size)
+static void check_splitting(mmb_key_rule rule, struct syntax format, const char *text, size_t size)
 {
     static struct batch batch;
     struct comparison model = {.rule = rule, .format = format, .next = text, .end = text + size};
@@ -97,7 +96,7 @@ static void check_splitting(mmb_key_rule rule, struct line_format format, const 
     REQUIRE(model.keys);
 
     struct splitter splitter;
-    splitter_start(&splitter, format, text, size);
+    splitter_start(&splitter, &format, (struct line_context){0}, text, size);
     while (splitter_next(&splitter, &batch))
         compare_batch(&model, &batch);
     REQUIRE(!model.continues && !advance_model(&model));
@@ -105,28 +104,32 @@ static void check_splitting(mmb_key_rule rule, struct line_format format, const 
     free(model.keys);
 }
 
-static struct line_format choose_format(mmb_key_rule rule, struct choices *choices)
+static struct syntax choose_format(mmb_key_rule rule, struct choices *choices)
 {
-    static const uint32_t fields[] = {FIELD_WHOLE_LINE, FIELD_ALL, 1, 2, 3, 7, 600, FIELD_ALL - 1};
+    static const uint32_t fields[] = {0, UINT32_MAX, 1, 2, 3, 7, 600, UINT32_MAX - 1};
     const uint32_t field = fields[choose_byte(choices) % (sizeof fields / sizeof *fields)];
     char delimiter = (char)choose_byte(choices);
     /* The command refuses these. */
-    if (field == FIELD_WHOLE_LINE || delimiter == '\n' || delimiter == '\r')
+    if (!field || delimiter == '\n' || delimiter == '\r')
         delimiter = 0;
-    return line_format_for(rule, field, delimiter);
+    const struct fields chosen = {field == UINT32_MAX, field && field < UINT32_MAX, {field}};
+    return syntax_for(FOR_STORING, rule, &chosen, delimiter);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
     const mmb_key_rule rule = MMB_KEYS_TEXT + choose_byte(&choices) % 5;
-    const struct line_format format = choose_format(rule, &choices);
+    const struct syntax format = choose_format(rule, &choices);
     const uint8_t repeats = choose_byte(&choices);
     size_t text_size;
     char *text = repeat_rest(choices, repeats, &text_size);
 
     check_sniffing(text, text_size);
-    check_splitting(rule, format, text, text_size);
+    /* The model has neither semicolons, nor ranges, nor stray carriage returns. */
+    if (!memchr(text, ';', text_size) && format.delimiter != '#' &&
+        !(format.fields.count && (memchr(text, '\r', text_size) || memchr(text, '-', text_size))))
+        check_splitting(rule, format, text, text_size);
     free(text);
     return 0;
 }

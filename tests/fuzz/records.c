@@ -3,6 +3,7 @@
  * the size of a read, and the text. The column is called "k". */
 #include "fuzz.h"
 #include "input/csv/header.h"
+#include "input/scan.h"
 
 #include <sys/param.h>
 
@@ -56,6 +57,11 @@ static void take_quoted(struct model *model, const char *at)
         model->state = AFTER_MARK;
     else
         model->cell[model->cell_size++] = *at;
+}
+
+static bool is_padding(struct csv_dialect dialect, char c)
+{
+    return !dialect.exact && (c == ' ' || c == '\t') && c != dialect.delimiter;
 }
 
 static void take_unquoted(struct model *model, char c)
@@ -161,14 +167,14 @@ static void compare_line(const struct model *model, const struct batch *batch, s
 /* The text arrives in reads of that size, and the record must end at the same place. */
 static void check_cutting(const struct model *model, const char *text, const char *end, size_t step)
 {
-    struct quoting quoting = {0};
+    struct csv_scan scan = {0};
     size_t record_size = (size_t)((model->ended ? model->end : end) - text);
     size_t found = 0;
 
     for (size_t size = 0; size < record_size;) {
         REQUIRE(!found);
         size = MIN(size + step, record_size);
-        found = last_record_end(&quoting, model->layout->dialect, text, size);
+        found = last_record_end(&scan, model->layout->dialect, text, size);
     }
     REQUIRE(found == (model->ended ? record_size : 0));
 }
@@ -185,7 +191,7 @@ static void check_records(const struct csv_layout *layout, mmb_key header, const
     size_t index = 0;
 
     REQUIRE(model.cell && model.key);
-    records_start(&splitter, *layout, at, size);
+    records_start(&splitter, layout, at, size);
     for (batch.line_count = 0; at < end; at = model.end) {
         model_record(&model, at, end);
         check_cutting(&model, at, end, step);
@@ -206,20 +212,20 @@ static void check_records(const struct csv_layout *layout, mmb_key header, const
     free(model.key);
 }
 
-static void check_input(struct line_format format, const char *at, const char *end, size_t step)
+static void check_input(const struct syntax *syntax, const char *at, const char *end, size_t step)
 {
     struct header_search search;
     struct csv_layout layout;
     enum header_verdict verdict = HEADER_LATER;
     mmb_key header = {0};
 
-    header_search_start(&search, "k", format);
+    header_search_start(&search, "k", syntax);
     while (verdict == HEADER_LATER && at < end) {
-        struct quoting quoting = {0};
-        next_record_end(&quoting, search.dialect, at, (size_t)(end - at));
-        verdict = header_search_offer(&search, at, quoting.scanned, &layout);
-        header = record_body(at, quoting.scanned);
-        at += quoting.scanned;
+        struct csv_scan scan = {0};
+        next_record_end(&scan, search.dialect, at, (size_t)(end - at));
+        verdict = header_search_offer(&search, at, scan.scanned, &layout);
+        header = record_body(at, scan.scanned);
+        at += scan.scanned;
     }
     if (verdict == HEADER_FOUND) {
         REQUIRE(layout.column < layout.named && layout.named <= layout.width);
@@ -240,7 +246,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t text_size;
     char *text = repeat_rest(choices, repeats, &text_size);
 
-    check_input(line_format_for(rule, FIELD_WHOLE_LINE, delimiter), text, text + text_size, step);
+    const struct syntax syntax = syntax_for(FOR_STORING, rule, &(struct fields){0}, delimiter);
+    check_input(&syntax, text, text + text_size, step);
     free(text);
     return 0;
 }

@@ -79,7 +79,7 @@ loads_library_from() {
     loads_library_from root/usr/bin/mmbits root/usr/lib
 
     dpkg-deb --field mmbits_*.deb Depends >depends
-    for package in libc6 liblmdb0 libmd0 libmurmurhash2 libjansson4 zlib1g libzstd1 liblzma5 libcsv3 \
+    for package in libc6 liblmdb0 libmd0 libmurmurhash2 libjansson4 zlib1g libzstd1 liblzma5 libyajl2 libidn2-0 \
         libc6-dev liblmdb-dev libmd-dev libmurmurhash-dev; do
         grep -qE "(^| )$package( |,|$)" depends || fail "no $package in: $(<depends)"
     done

@@ -18,6 +18,7 @@ struct portion {
     const struct batch *lines;
     const struct value_batch *values;
     const struct line *line; /* No later than the line of the next key. */
+    size_t lines_settled;    /* Printed, or known to repeat a key. */
     mmb_answer answers[MAX(BATCH_SIZE, VALUE_BATCH_SIZE)];
 };
 
@@ -54,24 +55,49 @@ static const struct line *line_of(struct portion *portion, size_t key)
     return portion->line;
 }
 
-static void reject(struct portion *portion, size_t key, const mmb_error *error)
+/* False if the key's line was only a comment, which is as if it had no key. */
+static bool reject(struct portion *portion, size_t key, const mmb_error *error)
 {
     const mmb_params *params = &portion->feed->params;
+    bool invalid = true;
 
     if (portion->lines)
-        work_reject_line(portion->work, line_of(portion, key), error->message,
-                         fix_for_key(params, portion->lines->keys[key], error->status));
+        invalid = work_reject_line(portion->work, line_of(portion, key), error->message,
+                                   fix_for_key(params, portion->lines->keys[key], error->status));
     else
         work_reject_value(portion->work, portion->values->first + key, error->message,
-                          params->keys == MMB_KEYS_INT ? span_fix : NULL);
+                          params->keys != MMB_KEYS_IP ? span_fix : NULL);
+    portion->answers[key] = invalid ? MMB_INVALID : MMB_NO;
+    return invalid;
 }
 
-static void print(struct portion *portion, size_t key)
+/* Prints what is new from `first` up to `end`. So is a line with no key, which repeats nothing. */
+static void print_absent(struct portion *portion, size_t first, size_t end)
 {
-    if (portion->lines)
-        work_print_line(portion->work, line_of(portion, key));
-    else
+    const struct batch *batch = portion->lines;
+    bool printed = false;
+
+    for (size_t key = first; !batch && key < end; key++) {
+        if (portion->answers[key] != MMB_NO)
+            continue;
         work_print_value(portion->work, portion->values, key);
+        printed = true;
+    }
+    for (size_t i = portion->lines_settled; batch && i < batch->line_count; i++) {
+        const struct line *line = &batch->lines[i];
+        const size_t key = i ? line[-1].key_end : 0;
+        if (line->key_end > end)
+            break;
+        portion->lines_settled++;
+        if (key == line->key_end ? line->flaw != LINE_SOUND : portion->answers[key] != MMB_NO)
+            continue;
+        work_print_line(portion->work, line);
+        printed = true;
+    }
+
+    /* Keys that are stored but not yet printed are what a kill would drop. */
+    if (printed)
+        work_flush(portion->work);
 }
 
 static void print_present(const struct portion *portion, size_t first, size_t end)
@@ -97,20 +123,11 @@ static void settle(struct portion *portion, size_t first, size_t end)
     feed->applied += end - first;
     if (feed->action->prints_present)
         print_present(portion, first, end);
-    if (!feed->action->answers)
-        return;
-    for (size_t key = first; key < end; key++) {
-        if (portion->answers[key] != MMB_NO)
-            continue;
-        absent++;
-        if (feed->action->prints_absent)
-            print(portion, key);
-    }
+    if (feed->action->prints_absent)
+        print_absent(portion, first, end);
+    for (size_t key = first; feed->action->answers && key < end; key++)
+        absent += portion->answers[key] == MMB_NO;
     feed->absent += absent;
-
-    /* Keys that are stored but not yet printed are what a kill would drop. */
-    if (feed->action->prints_absent && absent)
-        work_flush(portion->work);
 }
 
 static mmb_status apply(struct portion *portion, size_t first, size_t end, mmb_error *error)
@@ -152,8 +169,7 @@ static void apply_all(struct portion *portion, size_t count)
         if (status == MMB_ERR_SATURATED && portion->feed->skip_saturated) {
             portion->feed->saturated++;
         } else if (status == MMB_ERR_KEY || status == MMB_ERR_RANGE) {
-            reject(portion, end, &error);
-            if (!portion->feed->input->skip_invalid)
+            if (reject(portion, end, &error) && !portion->feed->input->skip_invalid)
                 return;
         } else {
             work_fail(portion->work, &error);
@@ -162,6 +178,8 @@ static void apply_all(struct portion *portion, size_t count)
         next = end + 1;
         stride = CAUTIOUS_STRIDE;
     }
+    if (portion->feed->action->prints_absent && !portion->work->failed)
+        print_absent(portion, count, count);
 }
 
 static void take_lines(void *feed, struct work *work)
@@ -170,6 +188,7 @@ static void take_lines(void *feed, struct work *work)
 
     while ((portion.lines = work_next_batch(work))) {
         portion.line = portion.lines->lines;
+        portion.lines_settled = 0;
         apply_all(&portion, portion.lines->key_count);
     }
 }
@@ -187,6 +206,7 @@ bool feed_input(struct feed *feed)
     struct read_job job = {
         .input = feed->input,
         .rule = feed->params.keys,
+        .purpose = feed->purpose,
         .take_lines = take_lines,
         .take_values = take_values,
         .take_header = feed->action->prints_absent ? work_print_header : NULL,

@@ -14,14 +14,16 @@ struct action {
                           mmb_error *error);
     mmb_status (*on_values)(void *target, const int64_t *values, size_t count, mmb_answer *answers,
                             mmb_error *error);
-    bool takes_locks;    /* Which other processes wait for. */
-    bool answers;        /* The calls say whether each key was present. */
-    bool prints_absent;  /* Print each line whose key was not. A line must have at most one key. */
+    bool takes_locks; /* Which other processes wait for. */
+    bool answers;     /* The calls say whether each key was present. */
+    bool
+        prints_absent; /* Print each line whose key was not, or that has none. None may have two. */
     bool prints_present; /* Print each key that was, in its plain form. */
 };
 
 struct feed {
     const struct input *input;
+    enum purpose purpose;
     const struct action *action;
     void *target;
     mmb_params params;   /* The target's. The kind is zero if it is not a set. */

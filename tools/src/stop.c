@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 static atomic_int received;
 static int wake_fd = -1;
+static _Atomic(const char *) last_words;
 
 static void note_signal(int signal_number)
 {
@@ -22,21 +24,24 @@ static void note_signal(int signal_number)
     errno = saved_errno;
 }
 
-static bool catch_unless_ignored(int signal_number)
+static bool catch_unless_ignored(void (*handler)(int), int flags)
 {
-    /* An interrupted write must go on: dedup owes its reader the lines that it has added. */
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
     struct sigaction inherited;
 
-    return sigaction(signal_number, NULL, &inherited) == 0 &&
-           (inherited.sa_handler == SIG_IGN || sigaction(signal_number, &action, NULL) == 0);
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        if (sigaction(signals[i], NULL, &inherited) != 0 ||
+            (inherited.sa_handler != SIG_IGN && sigaction(signals[i], &action, NULL) != 0))
+            return false;
+    return true;
 }
 
 bool stop_on_signals(void)
 {
     wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return wake_fd >= 0 && catch_unless_ignored(SIGINT) && catch_unless_ignored(SIGTERM) &&
-           catch_unless_ignored(SIGHUP) && catch_unless_ignored(SIGPIPE);
+    /* An interrupted write must go on: dedup owes its reader the lines that it has added. */
+    return wake_fd >= 0 && catch_unless_ignored(note_signal, SA_RESTART);
 }
 
 int stop_signal(void)
@@ -54,6 +59,32 @@ void die_if_stopped(void)
     int signal_number = received;
     if (signal_number && signal(signal_number, SIG_DFL) != SIG_ERR)
         raise(signal_number);
+}
+
+static void say_last_words(int signal_number)
+{
+    const char *words = atomic_exchange(&last_words, NULL);
+
+    if (words) {
+        ssize_t written = write(STDERR_FILENO, words, strlen(words));
+        (void)written;
+    }
+    raise(signal_number);
+}
+
+void leave_last_words(const char *words)
+{
+    /* A handler may be reading the one while the other is written. */
+    static char buffers[2][LAST_WORDS_SIZE + sizeof "mmbits: \n"];
+    static bool catching;
+    char *buffer = buffers[last_words == buffers[0]];
+
+    if (words)
+        snprintf(buffer, sizeof *buffers, "mmbits: %s\n", words);
+    last_words = words ? buffer : NULL;
+    /* A command that has put those signals off gets to say more itself. */
+    if (words && wake_fd < 0 && !catching)
+        catching = catch_unless_ignored(say_last_words, (int)SA_RESETHAND);
 }
 
 void defer_suspension(bool defer)

@@ -36,12 +36,15 @@ static const struct action building = {.on_keys = build_keys, .on_values = build
 
 static bool plan(mmb_params *params, struct words paths)
 {
-    bool binary = settings.input.value_size;
+    struct input *input = &settings.input;
 
-    if (!check_destination(&settings.destination) ||
-        !params_resolve(&settings.params, binary, params))
-        return false;
-    return input_gives(&settings.input, params->keys) && input_prepare(&settings.input, paths);
+    input->rule_is_default = !settings.params.params.keys && !settings.params.like &&
+                             !is_exact(settings.params.params.kind);
+    input->refuses_web_pages = !settings.destination.force;
+    input->needs_a_key = true;
+    return check_destination(&settings.destination) &&
+           params_resolve(&settings.params, input_rule(input), params) &&
+           input_suits(input, NULL, params->keys) && input_prepare(input, paths);
 }
 
 static bool build(const mmb_params *params)
@@ -66,6 +69,7 @@ static bool build(const mmb_params *params)
 
     struct feed feed = {
         .input = &settings.input,
+        .purpose = FOR_STORING,
         .action = &building,
         .target = builder,
         .params = *params,

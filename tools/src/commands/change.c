@@ -1,7 +1,6 @@
 /* add, remove and dedup, which differ only in what they do with each key. */
 #include "commands/command.h"
 #include "feed.h"
-#include "input/lines/split.h"
 #include "output.h"
 #include "sets.h"
 #include "stop.h"
@@ -136,6 +135,7 @@ static int change(const struct action *action, struct words operands)
     /* One thread applies nothing that follows a failure. */
     struct feed feed = {
         .input = &settings.input,
+        .purpose = action == &deduplicating ? FOR_DEDUPLICATING : FOR_STORING,
         .action = action,
         .target = writer.set,
         .params = params_of(writer.set),
@@ -165,8 +165,9 @@ static int run_remove(struct words operands)
 
 static int run_dedup(struct words operands)
 {
-    if (settings.input.field == FIELD_ALL) {
-        complain("dedup needs one key to a line, so not --field all; choose one with --field N");
+    if (input_has_several_fields(&settings.input)) {
+        complain("dedup needs one key to a line, so not --field all or several; choose one with "
+                 "--field N");
         return EXIT_TROUBLE;
     }
     output_unbuffer();

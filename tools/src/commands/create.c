@@ -13,7 +13,7 @@ static bool create(const char *path)
     mmb_params params;
     mmb_error error;
 
-    if (!check_new_path(path) || !params_resolve(&settings, false, &params))
+    if (!check_new_path(path) || !params_resolve(&settings, MMB_KEYS_DEFAULT, &params))
         return false;
     if (!is_exact(params.kind) && !params.capacity)
         return complain(

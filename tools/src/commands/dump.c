@@ -2,6 +2,7 @@
 #include "foreign.h"
 #include "format.h"
 #include "hexdump.h"
+#include "input/hosts.h"
 #include "options/numbers.h"
 #include "output.h"
 #include "ring/inspect.h"
@@ -110,8 +111,10 @@ static bool explain_keys(mmb_set *set)
         const char *key = settings.keys.items[i];
         mmb_explanation lookup = MMB_EXPLANATION_INIT;
         mmb_error error;
+        char buffer[HOST_NAME_SIZE];
+        const mmb_key asked = key_of_word(params.keys, key, buffer);
 
-        if (mmb_explain(set, (mmb_key){key, strlen(key)}, &lookup, &error) != MMB_OK) {
+        if (mmb_explain(set, asked, &lookup, &error) != MMB_OK) {
             output_flush();
             return complain_of(&error);
         }

@@ -182,7 +182,7 @@ static bool open_sets(struct filter *filter)
         return false;
     for (size_t i = 0; i < filter->sets.count; i++) {
         const struct follower *follower = &filter->sets.followers[i];
-        if (follower->set.funnel_unknown && settings.input.value_size)
+        if (follower->set.funnel_unknown && settings.input.value_type)
             return complain(
                 "%s: a Guava filter does not record its funnel; --binary needs --keys int",
                 follower->path);
@@ -199,6 +199,7 @@ static int filter_input(struct filter *filter)
     struct read_job job = {
         .input = &settings.input,
         .rule = filter->sets.rule,
+        .purpose = FOR_MATCHING,
         .take_lines = settings.which ? take_lines_naming_sets : take_lines,
         .take_values = take_values,
         .take_header = settings.count   ? NULL
@@ -206,7 +207,6 @@ static int filter_input(struct filter *filter)
                                         : work_print_header,
         .context = filter,
         .threads = settings.threads,
-        .whole_lines = true,
         .prints = !settings.count,
     };
     enum read_result result = read_input(&job);
@@ -233,7 +233,7 @@ static bool plan(struct set_list *list, struct words operands)
         return complain("missing operand; usage: mmbits filter %s", filter_command.synopsis);
     }
 
-    if (settings.which && (settings.invert || settings.count || settings.input.value_size))
+    if (settings.which && (settings.invert || settings.count || settings.input.value_type))
         return complain("--which names the sets before each line that matches, so it cannot be "
                         "given with -v, -c or --binary");
     return (!settings.which || set_list_check_names(list)) &&

@@ -1,5 +1,6 @@
 #include "any_set.h"
 #include "commands/command.h"
+#include "input/hosts.h"
 #include "output.h"
 #include "sets.h"
 
@@ -19,8 +20,10 @@ static int answer_keys(const struct any_set *set, const mmb_key *keys, size_t co
     for (size_t i = 0; i < count; i++) {
         mmb_error error;
         mmb_answer answer;
+        char buffer[HOST_NAME_SIZE];
+        const mmb_key key = key_of_word(set->params.keys, keys[i].data, buffer);
 
-        if (any_set_has_many(set, &keys[i], 1, &answer, &error) == MMB_OK) {
+        if (any_set_has_many(set, &key, 1, &answer, &error) == MMB_OK) {
             bool found = answer == MMB_YES;
             output_format("%s\t%s\n", found ? yes : "no", (const char *)keys[i].data);
             exit_status = MAX(exit_status, found ? EXIT_SUCCESS : EXIT_NOT_FOUND);

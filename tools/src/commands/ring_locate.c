@@ -48,7 +48,7 @@ static void print_node(struct work *work, const struct version *version, uint32_
 static void print_key(struct work *work, mmb_key_rule rule, const struct run *run, size_t index)
 {
     if (run->lines) {
-        mmb_key key = run->lines->keys[run->first + index];
+        mmb_key key = work_key_as_written(work, run->first + index);
         work_print_ended(work, rule == MMB_KEYS_BYTES ? key : trim_blanks(key), '\n');
     } else {
         print_plain_value(work, rule, run->values->values[run->first + index]);
@@ -60,6 +60,7 @@ static bool print_input(mmb_key_rule rule, void (*take)(void *, struct work *), 
     struct read_job job = {
         .input = &settings.input,
         .rule = rule,
+        .purpose = FOR_LOCATING,
         .take_lines = take,
         .take_values = take,
         .context = context,

@@ -57,7 +57,8 @@ static void pack_values(const struct run *run, struct parcel *parcels)
 
 static bool append(struct shards *shards, struct parcel parcel)
 {
-    bool ended = settings.input.value_size || (parcel.size && parcel.data[parcel.size - 1] == '\n');
+    bool ended =
+        !settings.input.format->is_text || (parcel.size && parcel.data[parcel.size - 1] == '\n');
     return shards_append(shards, parcel.node, parcel.data, parcel.size) &&
            (ended || shards_append(shards, parcel.node, "\n", 1));
 }
@@ -133,6 +134,7 @@ static bool split_input(const mmb_ring *ring, const char *path)
     struct read_job job = {
         .input = &settings.input,
         .rule = ring_params_of(ring).keys,
+        .purpose = FOR_SHARDING,
         .take_lines = take_block,
         .take_values = take_block,
         .take_header = take_header,
@@ -157,8 +159,8 @@ static bool check_options(void)
         return complain("missing -o DIR, the folder to make");
     if (strcmp(settings.folder, "-") == 0)
         return complain("a folder cannot go to standard output; 'mmbits ring locate' prints");
-    if (settings.input.field == FIELD_ALL)
-        return complain("a line goes to one node, so split cannot take --field all");
+    if (input_has_several_fields(&settings.input))
+        return complain("a line goes to one node, so split cannot take --field all or several");
     return true;
 }
 

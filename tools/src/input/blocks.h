@@ -3,14 +3,15 @@
 #ifndef TOOLS_INPUT_BLOCKS_H
 #define TOOLS_INPUT_BLOCKS_H
 
-#include "input/csv/header.h"
+#include "input/csv/format.h"
 #include "input/input.h"
+#include "input/json/format.h"
 #include "input/limits.h"
-#include "input/lines/split.h"
+#include "input/lines/format.h"
 #include "input/text.h"
 
 enum block_kind {
-    BLOCK_DATA,  /* Whole lines, records or values, or whole fields of one very long line. */
+    BLOCK_DATA,  /* Whole lines, records or values, or a piece of something longer. */
     BLOCK_TITLE, /* A CSV record above the header. */
     BLOCK_HEADER,
     BLOCK_KEY,      /* One key from the command line. */
@@ -24,29 +25,52 @@ struct block {
     const char *name;
     const char *data;
     size_t size;
-    uint64_t consumed;        /* Bytes of the file, before decompression, that were read for it. */
-    bool shared;              /* The data is not the caller's, and the next call overwrites it. */
-    struct csv_layout layout; /* For BLOCK_DATA of CSV. */
-    const char *failure;      /* For BLOCK_FAILURE. */
-    size_t line_size;         /* For BLOCK_OVERLONG. Measuring stops once it is past LINE_LIMIT. */
+    uint64_t consumed; /* Bytes of the file, before decompression, that were read for it. */
+    bool is_first;     /* No block of its input before it has anything but blanks. */
+    bool is_last;
+    bool shared; /* The next call changes its data or its context, so it must be split before. */
+    const struct reason *reason; /* For the last two kinds. */
+
+    union {
+        struct line_context lines;
+        struct csv_layout csv;
+        struct json_context json;
+    } context;
+};
+
+/* A block that is still being read. */
+struct draft {
+    char *data;
+    size_t size;
+    size_t capacity;
+
+    /* What the format has learnt of it, zeroed at the start. */
+    union {
+        bool has_comment;
+        struct csv_scan csv;
+    } seen;
 };
 
 struct blocks {
     const struct input *input;
-    struct line_format format;
-    bool cut_at_fields;
+    const struct record_format *format;
+    struct syntax syntax;
     struct limits limits;
+    const char *unit; /* What invalid input is counted in. */
 
     size_t opened; /* Keys and paths taken so far. */
+    bool has_begun; /* The current input has had more than blanks. */
     bool failed;
+    struct reason failure;
     struct source source;
-    struct text_source text; /* Unless the input is --binary. */
+    struct text_source text;
     int cancel_fd;
 
-    /* Of a CSV input. */
-    bool seeking_header;
-    struct header_search search;
-    struct csv_layout layout;
+    union {
+        struct lines_state lines;
+        struct csv_state csv;
+        struct json_state json;
+    } state;
 
     char *carry; /* What followed the end of the last block. */
     size_t carry_size;
@@ -55,10 +79,9 @@ struct blocks {
     char *overflow;
 };
 
-/* Without `whole_lines`, a long line may be cut between fields when each is a key.
- * On failure errno says why. Call blocks_end either way. */
-bool blocks_start(struct blocks *blocks, const struct input *input, struct line_format format,
-                  struct limits limits, bool whole_lines);
+/* Takes a zeroed struct. On failure errno says why. Call blocks_end either way. */
+bool blocks_start(struct blocks *blocks, const struct input *input, struct syntax syntax,
+                  struct limits limits);
 
 /* Returns as soon as it has a whole line, however much room `buffer` (of BLOCK_SIZE) has left.
  * False after the last block; one that tells of a failure is the last. */
@@ -68,5 +91,11 @@ bool blocks_next(struct blocks *blocks, char *buffer, struct block *block);
 void blocks_cancel(struct blocks *blocks);
 
 void blocks_end(struct blocks *blocks);
+
+/* For the formats. */
+void blocks_fail(struct blocks *blocks, struct block *block, const char *cause);
+ssize_t blocks_read(struct blocks *blocks, char *buffer, size_t size);
+/* Just past the last newline in the draft's last `fresh` bytes, or 0. */
+size_t last_line_end(const struct draft *draft, size_t fresh);
 
 #endif

@@ -1,6 +1,7 @@
 #include "input/input.h"
 
-#include "input/lines/split.h"
+#include "input/json/paths.h"
+#include "input/scan.h"
 #include "input/source.h"
 #include "message.h"
 #include "options/numbers.h"
@@ -8,13 +9,51 @@
 #include "sets.h"
 
 #include <errno.h>
+#include <stdio.h>
 
-static const char *read_field(const char *text, void *target)
+/* The last is for when no option chooses another. */
+static const struct record_format *const formats[] = {&csv_format, &json_format, &fields_format,
+                                                      &raw_format, &lines_format};
+
+static const struct value_type value_types[] = {
+    {"u32le", sizeof(uint32_t), MMB_KEYS_INT, MMB_KEYS_DEFAULT},
+    {"i64le", sizeof(int64_t), MMB_KEYS_INT, MMB_KEYS_UINT},
+    {"u64le", sizeof(uint64_t), MMB_KEYS_UINT, MMB_KEYS_INT},
+};
+
+/* Keeps the numbers ascending, and each once. False if there is no room. */
+static bool add_field(struct fields *fields, uint32_t number)
 {
-    uint64_t field = FIELD_ALL;
-    if (strcmp(text, "all") != 0 && !parse_positive(text, FIELD_ALL - 1, &field))
-        return "a field number from 1, or 'all'";
-    *(uint32_t *)target = (uint32_t)field;
+    uint32_t at = 0;
+
+    while (at < fields->count && fields->numbers[at] < number)
+        at++;
+    if (at < fields->count && fields->numbers[at] == number)
+        return true;
+    if (fields->count == MOST_FIELDS)
+        return false;
+    memmove(fields->numbers + at + 1, fields->numbers + at, (fields->count++ - at) * sizeof number);
+    fields->numbers[at] = number;
+    return true;
+}
+
+static const char *read_fields(const char *text, void *target)
+{
+    struct fields *fields = target;
+
+    *fields = (struct fields){.all = strcmp(text, "all") == 0};
+    for (size_t size; !fields->all; text += size + 1) {
+        char digits[24];
+        uint64_t number;
+
+        size = strcspn(text, ",");
+        snprintf(digits, sizeof digits, "%.*s", (int)size, text);
+        if (size >= sizeof digits || !parse_positive(digits, UINT32_MAX - 1, &number) ||
+            !add_field(fields, (uint32_t)number))
+            return "a field number from 1, up to 32 of them joined by commas, or 'all'";
+        if (!text[size])
+            break;
+    }
     return NULL;
 }
 
@@ -34,29 +73,31 @@ static const char *read_delimiter(const char *text, void *target)
     return NULL;
 }
 
-static const char *read_value_size(const char *text, void *target)
+static const char *read_value_type(const char *text, void *target)
 {
-    if (strcmp(text, "u32le") == 0)
-        *(size_t *)target = sizeof(uint32_t);
-    else if (strcmp(text, "i64le") == 0)
-        *(size_t *)target = sizeof(int64_t);
-    else
-        return "u32le or i64le";
-    return NULL;
+    for (size_t i = 0; i < sizeof value_types / sizeof *value_types; i++) {
+        if (strcmp(text, value_types[i].name) == 0) {
+            *(const struct value_type **)target = &value_types[i];
+            return NULL;
+        }
+    }
+    return "u32le, i64le or u64le";
 }
 
 #define AT(member) offsetof(struct input, member)
 
 static const struct option_spec specs[] = {
     {"key", 'e', "KEY", "take KEY as if it were input; may be repeated", read_word, AT(keys)},
-    {"field", 0, "N|all", "the key is a line's Nth field, or each field is one", read_field,
-     AT(field)},
+    {"field", 0, "N|all", "the key is field N, each of N,M,... or anything in the line",
+     read_fields, AT(fields)},
     {"column", 0, "NAME", "read CSV with a header; the key is in this column", read_column,
      AT(column)},
+    {"json-key", 0, "PATH", "read JSON; the key is at a.b or a[].b; may be repeated", read_word,
+     AT(json_keys)},
     {"delimiter", 0, "C", "split fields on C (or 'tab'), not on blanks", read_delimiter,
      AT(delimiter)},
-    {"binary", 0, "TYPE", "read raw integers, u32le or i64le, not lines", read_value_size,
-     AT(value_size)},
+    {"binary", 0, "TYPE", "read raw integers: u32le, i64le or u64le", read_value_type,
+     AT(value_type)},
     {"skip-invalid", 0, NULL, "only count the lines that have no valid key", read_flag,
      AT(skip_invalid)},
     {0},
@@ -65,16 +106,37 @@ static const struct option_spec specs[] = {
 const struct option_group input_options = {"Input", specs};
 const struct option_group file_input_options = {"Input", specs + 1};
 
+static bool choose_format(struct input *input)
+{
+    input->format = NULL;
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (!formats[i]->is_chosen(input))
+            continue;
+        if (!input->format)
+            input->format = formats[i];
+        else if (formats[i]->option)
+            return complain("%s cannot be given with %s", input->format->option,
+                            formats[i]->option);
+    }
+    return true;
+}
+
 static bool check_options(const struct input *input)
 {
-    if (input->value_size && (input->field || input->delimiter || input->keys.count))
-        return complain("--binary input has no lines, so --field, --delimiter and -e do not apply");
-    if (input->column && (input->field || input->value_size))
-        return complain("--column cannot be given with --field or --binary");
+    if (!input->format->is_text && input->keys.count)
+        return complain("--binary input has no lines, so -e does not apply");
+    if (input->delimiter && !input->format->takes_delimiter)
+        return complain("--delimiter needs --field N, --field all or --column NAME");
     if (input->column && input->delimiter == '"')
         return complain("--delimiter cannot be the quotation mark with --column");
-    if (input->delimiter && !input->field && !input->column)
-        return complain("--delimiter needs --field N, --field all or --column NAME");
+    if (input->json_keys.count > MOST_JSON_PATHS)
+        return complain("--json-key may be given up to %d times", MOST_JSON_PATHS);
+    for (size_t i = 0; i < input->json_keys.count; i++) {
+        const size_t size = strlen(input->json_keys.items[i]);
+        if (!size || size > JSON_PATH_SIZE - 2)
+            return complain("--json-key needs a path of 1 to %d bytes, such as src.ip",
+                            JSON_PATH_SIZE - 2);
+    }
     return true;
 }
 
@@ -94,7 +156,7 @@ static bool measure(struct input *input, const char *path)
     if (!check_input_not_output(&status, source_name(path)))
         return false;
 
-    if (!input->value_size)
+    if (input->format->is_text)
         note_compression(input, path, S_ISREG(status.st_mode));
     if (!S_ISREG(status.st_mode))
         input->size = INPUT_SIZE_UNKNOWN;
@@ -107,7 +169,7 @@ bool input_prepare(struct input *input, struct words paths)
 {
     static const char *standard_input[] = {"-"};
 
-    if (!check_options(input))
+    if (!choose_format(input) || !check_options(input))
         return false;
     input->paths = paths.count || input->keys.count ? paths : (struct words){standard_input, 1};
     input->size = 0;
@@ -117,17 +179,25 @@ bool input_prepare(struct input *input, struct words paths)
     return true;
 }
 
-bool input_gives(const struct input *input, mmb_key_rule rule)
+mmb_key_rule input_rule(const struct input *input)
 {
-    if (input->value_size && !takes_integers(rule))
-        return complain("--binary needs --keys int or ip, not %s", mmb_key_rule_name(rule));
-    return true;
+    return input->value_type ? input->value_type->rule : MMB_KEYS_DEFAULT;
+}
+
+bool input_has_several_fields(const struct input *input)
+{
+    return input->fields.all || input->fields.count > 1;
 }
 
 bool input_suits(const struct input *input, const char *path, mmb_key_rule rule)
 {
-    if (input->value_size && !takes_integers(rule))
-        return complain("%s: holds %s keys, and --binary needs int or ip keys", path,
-                        mmb_key_rule_name(rule));
-    return true;
+    const struct value_type *type = input->value_type;
+
+    if (!type || (takes_integers(rule) && rule != type->misreads))
+        return true;
+    if (path)
+        return complain("%s: holds %s keys, and --binary %s needs %s or ip keys", path,
+                        mmb_key_rule_name(rule), type->name, mmb_key_rule_name(type->rule));
+    return complain("--binary %s needs --keys %s or ip, not %s", type->name,
+                    mmb_key_rule_name(type->rule), mmb_key_rule_name(rule));
 }

@@ -1,5 +1,8 @@
 #include "input/limits.h"
 
+#include "format.h"
+
+#include <stdio.h>
 #include <sys/param.h>
 
 #define MEMORY_PER_KEY_BYTE 16
@@ -37,11 +40,6 @@ struct limits limits_for_records(struct limits limits)
     return limits;
 }
 
-uint64_t mebibytes_for_records(void)
-{
-    return RECORD_LIMIT * MEMORY_PER_RECORD_BYTE >> 20;
-}
-
 uint64_t window_limit(uint64_t memory)
 {
     return memory ? memory / MEMORY_PER_WINDOW_BYTE : WINDOW_WITHOUT_BUDGET;
@@ -53,7 +51,27 @@ uint64_t mebibytes_for_window(uint64_t window)
     return window / share + (window % share != 0);
 }
 
-uint64_t mebibytes_to_hold(size_t size)
+void explain_excess(const struct limits *limits, const char *what, size_t size, size_t largest,
+                    char *cause, size_t capacity)
 {
-    return howmany(MIN(size, MMB_MAX_KEY_SIZE) * MEMORY_PER_KEY_BYTE, (size_t)1 << 20);
+    if (size > largest)
+        snprintf(cause, capacity, "the %s is too long: a key may be %zu MiB, and a line %zu MiB",
+                 what, MMB_MAX_KEY_SIZE >> 20, MAX(limits->line, LINE_LIMIT) >> 20);
+    else
+        snprintf(cause, capacity,
+                 "the %s is too long for the memory budget: its %s bytes need --memory %zuM", what,
+                 format_count(size).text,
+                 howmany(MIN(size, MMB_MAX_KEY_SIZE) * MEMORY_PER_KEY_BYTE, (size_t)1 << 20));
+}
+
+void explain_record_limit(const struct limits *limits, const char *what, char *cause,
+                          size_t capacity)
+{
+    char more[64] = "";
+
+    if (limits->line < RECORD_LIMIT)
+        snprintf(more, sizeof more, " (--memory %zuM allows %zu MiB)",
+                 RECORD_LIMIT * MEMORY_PER_RECORD_BYTE >> 20, RECORD_LIMIT >> 20);
+    snprintf(cause, capacity, "%s is longer than the limit of %s%s", what,
+             format_size((double)limits->line).text, more);
 }

@@ -11,7 +11,7 @@
 #define LINE_LIMIT (MMB_MAX_KEY_SIZE + ((size_t)1 << 20))
 /* For a line of fields that a command must hold whole. */
 #define WHOLE_LINE_LIMIT ((size_t)256 << 20)
-/* For a CSV record. It is small so that a quotation mark left open shows soon. */
+/* For a CSV record or a JSON string. It is small so that a quotation mark left open shows soon. */
 #define RECORD_LIMIT ((size_t)4 << 20)
 
 /* Reading is serial, so more workers than this would only queue for it. */
@@ -28,16 +28,18 @@ struct limits {
  * input. */
 struct limits limits_for(uint64_t memory, bool windowed);
 
-/* The same budget's limits for CSV, in which `line` bounds a record. */
+/* The same budget's limits for CSV and JSON, in which `line` bounds a record. */
 struct limits limits_for_records(struct limits limits);
-/* The least budget, in whole MiB, whose records may be of RECORD_LIMIT. */
-uint64_t mebibytes_for_records(void);
 
 /* The largest decompression window within a budget, and a budget, in whole MiB, for a window. */
 uint64_t window_limit(uint64_t memory);
 uint64_t mebibytes_for_window(uint64_t window);
 
-/* A budget, in whole MiB, whose limits admit a key or a line of this size. */
-uint64_t mebibytes_to_hold(size_t size);
+/* These write why something is too long, and the budget that would take it, if one would. No budget
+ * takes more than `largest`. */
+void explain_excess(const struct limits *limits, const char *what, size_t size, size_t largest,
+                    char *cause, size_t capacity);
+void explain_record_limit(const struct limits *limits, const char *what, char *cause,
+                          size_t capacity);
 
 #endif

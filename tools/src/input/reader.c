@@ -1,15 +1,13 @@
 #include "input/reader.h"
 
+#include "input/omissions.h"
 #include "input/unpack.h"
 #include "message.h"
 #include "output.h"
 #include "stop.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -38,24 +36,16 @@ struct reader {
     size_t input;
     uint64_t position; /* Lines or values of that input before the block. */
     uint64_t size;     /* Of all blocks so far. */
-    uint64_t invalid_count;
-    char first_invalid[PATH_MAX + 2 * WORK_TEXT_SIZE]; /* Its place, cause and fix. */
+    struct omissions omissions;
     char *header; /* The signature of the one that take_header was given. */
     bool failed;
     struct progress *progress;
 };
 
-static void describe_first_invalid(struct reader *reader, const struct work *work)
+static bool review(struct reader *reader, bool ended)
 {
-    const struct rejects *rejects = &work->rejects;
-    char place[32] = "";
-
-    if (work->block.kind != BLOCK_KEY)
-        snprintf(place, sizeof place, "%s%" PRIu64,
-                 reader->job->input->value_size ? ": value " : ":",
-                 reader->position + rejects->first_index + 1);
-    snprintf(reader->first_invalid, sizeof reader->first_invalid, "%s%s: %s%s%s", work->block.name,
-             place, rejects->cause, rejects->fix ? "; " : "", rejects->fix ? rejects->fix : "");
+    const struct record_format *format = reader->blocks.format;
+    return !format->review || format->review(&reader->blocks, ended);
 }
 
 /* Adds a block to the totals, in its turn. False after reporting that the job has failed. */
@@ -68,22 +58,13 @@ static bool account(struct reader *reader, const struct work *work)
         reader->position = 0;
     }
     if (block->kind == BLOCK_FAILURE)
-        return !stop_signal() && complain("%s: %s", block->name, block->failure);
-    if (work->fatal) {
-        describe_first_invalid(reader, work);
-        return complain("%s", reader->first_invalid);
-    }
-    if (work->failed)
+        return !stop_signal() && complain("%s: %s", block->name, block->reason->cause);
+    if (work->failed && !work->fatal)
         return work->error.status != MMB_OK && complain_of(&work->error);
+    if (!omissions_add(&reader->omissions, work, reader->position) || !review(reader, false))
+        return false;
 
-    if (work->rejects.count && !reader->invalid_count)
-        describe_first_invalid(reader, work);
-    reader->invalid_count += work->rejects.count;
-    if (work->rejects.count && work->stop_at_invalid)
-        return complain("%s%s", reader->first_invalid,
-                        work->rejects.fix ? "" : "; --skip-invalid goes on without it");
-
-    reader->position += work_extent(work);
+    reader->position += work->extent;
     reader->size += block->size;
     progress_add(reader->progress, block->consumed);
     return true;
@@ -112,7 +93,7 @@ static void pass_header(struct reader *reader, struct work *work)
 
     if (!work_flush(work))
         return;
-    char *signature = header_signature(body, block->layout.dialect);
+    char *signature = header_signature(body, block->context.csv.dialect);
     if (!signature) {
         work_fail_for_memory(work);
         return;
@@ -138,7 +119,7 @@ static bool process(struct reader *reader, struct work *work)
 
     work_begin(work);
     if (work->block.kind == BLOCK_DATA || work->block.kind == BLOCK_KEY)
-        (job->input->value_size ? job->take_values : job->take_lines)(job->context, work);
+        (job->input->format->is_text ? job->take_lines : job->take_values)(job->context, work);
     else if (work->block.kind == BLOCK_HEADER && job->take_header)
         pass_header(reader, work);
     work_end(work);
@@ -185,7 +166,8 @@ static struct worker *hire(struct worker *worker, struct reader *reader)
     worker->reader = reader;
     worker->work.blocks = &reader->blocks;
     worker->work.turns = &reader->turns;
-    worker->work.stop_at_invalid = !reader->job->whole_lines && !reader->job->input->skip_invalid;
+    worker->work.stop_at_invalid =
+        !reader->blocks.syntax.any_key && !reader->job->input->skip_invalid;
     return worker;
 }
 
@@ -207,60 +189,36 @@ static void run_workers(struct reader *reader, struct worker *workers, size_t co
         pthread_join(workers[i].thread, NULL);
 }
 
-static const char *unit_of_input(const struct reader *reader)
+static enum read_result conclude(struct reader *reader)
 {
-    if (reader->job->input->value_size)
-        return "value";
-    if (reader->job->input->column)
-        return "row";
-    return reader->blocks.cut_at_fields ? "field" : "line";
-}
-
-static enum read_result conclude(const struct reader *reader)
-{
-    uint64_t count = reader->invalid_count;
-    const char *unit = unit_of_input(reader);
-    const char *plural = count == 1 ? "" : "s";
-
-    if (reader->failed)
-        return READ_FAILED;
-    if (!count || reader->job->rereads)
-        return READ_COMPLETE;
-    if (reader->job->input->skip_invalid) {
-        notify("skipped %" PRIu64 " invalid %s%s, first %s", count, unit, plural,
-               reader->first_invalid);
-        return READ_COMPLETE;
-    }
-    complain("%s", reader->first_invalid);
-    complain("%" PRIu64 " invalid %s%s counted as no match; --skip-invalid accepts that", count,
-             unit, plural);
-    return READ_INVALID;
+    const enum read_result result = omissions_report(&reader->omissions, !reader->failed);
+    return reader->failed || !review(reader, true) ? READ_FAILED : result;
 }
 
 enum read_result read_input(const struct read_job *job)
 {
     const struct input *input = job->input;
-    struct line_format format = line_format_for(job->rule, input->field, input->delimiter);
-    struct limits limits = limits_for(job->memory, input->windowed);
-    if (input->column)
-        limits = limits_for_records(limits);
-
     struct progress own_progress;
     struct reader reader = {
         .job = job,
         .progress = job->progress ? job->progress : &own_progress,
         .read_lock = PTHREAD_MUTEX_INITIALIZER,
         .turns = TURNS_INIT,
+        .omissions = {.job = job, .blocks = &reader.blocks},
     };
-    size_t count = count_workers(job->threads, limits.workers);
-    struct worker *workers = calloc(count, sizeof *workers);
+    const bool started =
+        blocks_start(&reader.blocks, input,
+                     syntax_for(job->purpose, job->rule, &input->fields, input->delimiter),
+                     limits_for(job->memory, input->windowed));
+    size_t count = count_workers(job->threads, reader.blocks.limits.workers);
+    struct worker *workers = started ? calloc(count, sizeof *workers) : NULL;
 
     progress_start(&own_progress, input->size);
     /* Lines that scroll by are progress enough. */
     if (job->prints && isatty(STDOUT_FILENO))
         progress_hide(reader.progress);
 
-    if (blocks_start(&reader.blocks, input, format, limits, job->whole_lines) && workers) {
+    if (workers) {
         run_workers(&reader, workers, count);
         if (!job->progress)
             progress_hide(&own_progress);
@@ -268,10 +226,11 @@ enum read_result read_input(const struct read_job *job)
         complain("cannot start reading: %s", strerror(errno));
         reader.failed = true;
     }
+    const enum read_result result = conclude(&reader);
     blocks_end(&reader.blocks);
     free(reader.header);
     free(workers);
-    return conclude(&reader);
+    return result;
 }
 
 uint64_t reader_memory(uint64_t memory, bool windowed)

@@ -14,6 +14,7 @@
 struct read_job {
     const struct input *input;
     mmb_key_rule rule;
+    enum purpose purpose;
 
     /* Each takes the batches of one block, of lines or of --binary input. Unless `threads` is 1,
      * several calls run at once. */
@@ -26,9 +27,6 @@ struct read_job {
     uint64_t memory;           /* As for limits_for. */
     struct progress *progress; /* Of a job that this is part of, or NULL. */
 
-    /* The command judges lines rather than keys: it gets each within one block, and an invalid one
-     * does not stop it. */
-    bool whole_lines;
     bool prints;  /* It calls work_print. */
     bool rereads; /* Any skipped lines have been reported already. */
 };
@@ -42,7 +40,7 @@ enum read_result {
 
 enum read_result read_input(const struct read_job *job);
 
-/* The most that a job with this budget, and without `whole_lines`, holds at once. */
+/* The most that a job with this budget, and that prints no lines, holds at once. */
 uint64_t reader_memory(uint64_t memory, bool windowed);
 
 #endif

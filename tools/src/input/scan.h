@@ -1,10 +1,8 @@
-/* Finding separators many bytes at a time. Nothing here reads past `end`. */
+/* Searching text, where it pays many bytes at a time. Nothing here reads past `end`. */
 #ifndef TOOLS_INPUT_SCAN_H
 #define TOOLS_INPUT_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <mmbits/keys.h>
 #include <string.h>
 
 #ifdef __SSE2__
@@ -47,6 +45,21 @@ static inline bool is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+static inline bool is_hex_digit(char c)
+{
+    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}
+
 /* A delimiter of zero stands for any blank. */
 static inline bool is_separator(char c, char delimiter)
 {
@@ -58,6 +71,45 @@ static inline const char *skip_blanks(const char *at, const char *end)
     while (at < end && is_blank(*at))
         at++;
     return at;
+}
+
+static inline mmb_key key_between(const char *start, const char *end)
+{
+    return (mmb_key){start, (size_t)(end - start)};
+}
+
+static inline const char *end_of(mmb_key key)
+{
+    return (const char *)key.data + key.size;
+}
+
+static inline mmb_key trim_blanks(mmb_key key)
+{
+    const char *end = end_of(key);
+    const char *start = skip_blanks(key.data, end);
+
+    while (end > start && is_blank(end[-1]))
+        end--;
+    return key_between(start, end);
+}
+
+/* In any letter case, as is the next. */
+static inline bool starts_with(mmb_key text, const char *prefix)
+{
+    return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool is_word(mmb_key text, const char *word)
+{
+    return text.size == strlen(word) && starts_with(text, word);
+}
+
+/* The list ends with NULL. */
+static inline bool is_among(mmb_key text, const char *const *words)
+{
+    while (*words && !is_word(text, *words))
+        words++;
+    return *words;
 }
 
 /* Any line may have one, since files get concatenated. The byte at `start` must be readable. */
@@ -95,6 +147,13 @@ static inline const char *find_separator(const char *at, const char *end, char d
     while (at < end && !is_separator(*at, delimiter))
         at++;
     return at;
+}
+
+/* The first run of bytes that are not blanks. It is empty if there is none. */
+static inline mmb_key first_word(const char *at, const char *end)
+{
+    at = skip_blanks(at, end);
+    return key_between(at, find_separator(at, end, 0));
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "input/sniff.h"
 
+#include "input/scan.h"
+
 #include <mmbits/foreign.h>
 #include <mmbits/inspect.h>
 #include <mmbits/ring.h>
@@ -179,4 +181,17 @@ const char *sniff_raw_refusal(const char *name, const char *bytes, size_t size)
                                           strcmp(suffix, compressions[compression].suffix) == 0))
         return "is compressed, and --binary reads only raw integers; decompress it into a pipe";
     return NULL;
+}
+
+bool is_web_page(const char *text, size_t size)
+{
+    static const char *const tags[] = {"!DOCTYPE", "html", "head", "body", "title",  "meta",
+                                       "h1",       "?xml", "!--",  "Error", "script", NULL};
+    const char *end = text + size;
+    const char *start = size ? skip_blanks(skip_byte_order_mark(text, end), end) : end;
+    const char *stop = start;
+
+    while (stop < end && *stop != '>' && !is_blank(*stop))
+        stop++;
+    return start < stop && *start == '<' && is_among(key_between(start + 1, stop), tags);
 }

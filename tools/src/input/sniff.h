@@ -30,4 +30,7 @@ const char *sniff_refusal(const char *bytes, size_t size);
 /* The same for the first bytes of raw integers, from the file `name`. */
 const char *sniff_raw_refusal(const char *name, const char *bytes, size_t size);
 
+/* Whether text starts as HTML does, or as the XML in which an object store reports an error. */
+bool is_web_page(const char *text, size_t size);
+
 #endif

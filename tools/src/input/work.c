@@ -1,309 +1,210 @@
 #include "input/work.h"
 
-#include "format.h"
+#include "input/hosts.h"
 #include "output.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/param.h>
+#include <stdlib.h>
 
-static const char quote_fix[] = "a quotation mark within a quoted field must be doubled";
-
-static bool is_csv(const struct work *work)
-{
-    return work->blocks->input->column;
-}
+struct host_batch {
+    mmb_key written[BATCH_SIZE];
+    char converted[BATCH_SIZE * HOST_NAME_SIZE];
+};
 
 static bool is_over(const struct work *work)
 {
     return work->failed || work->fatal || (work->stop_at_invalid && work->rejects.count);
 }
 
-/* Ends the job at the block's first line: only that one can be longer than a block. Skipping it
- * would make the answer depend on the budget. */
-static void refuse_overlong(struct work *work, const char *what, size_t size, size_t largest)
-{
-    struct rejects *rejects = &work->rejects;
-
-    if (size > largest)
-        snprintf(rejects->cause, sizeof rejects->cause,
-                 "the %s is too long: a key may be %zu MiB, and a line %zu MiB", what,
-                 MMB_MAX_KEY_SIZE >> 20, MAX(work->blocks->limits.line, LINE_LIMIT) >> 20);
-    else
-        snprintf(rejects->cause, sizeof rejects->cause,
-                 "the %s is too long for the memory budget: its %s bytes need --memory %" PRIu64
-                 "M",
-                 what, format_count(size).text, mebibytes_to_hold(size));
-    rejects->first_index = 0;
-    rejects->fix = NULL;
-    work->fatal = true;
-}
-
-static void refuse_overlong_line(struct work *work)
-{
-    const struct block *block = &work->block;
-    bool is_one_key = work->blocks->format.field == FIELD_WHOLE_LINE;
-
-    refuse_overlong(work, "line", block->line_size, is_one_key ? MMB_MAX_KEY_SIZE : LINE_LIMIT);
-    if (memchr(block->data, '\r', block->size))
-        work->rejects.fix = CR_FIX;
-}
-
-static void refuse_overlong_record(struct work *work)
-{
-    struct rejects *rejects = &work->rejects;
-    size_t limit = work->blocks->limits.line;
-    char more[64] = "";
-
-    if (limit < RECORD_LIMIT)
-        snprintf(more, sizeof more, " (--memory %" PRIu64 "M allows %zu MiB)",
-                 mebibytes_for_records(), RECORD_LIMIT >> 20);
-    snprintf(rejects->cause, sizeof rejects->cause, "the record is longer than the limit of %s%s",
-             format_size((double)limit).text, more);
-    rejects->first_index = 0;
-    rejects->fix = memchr(work->block.data, '\n', work->block.size)
-                       ? "most likely a quoted field is never closed"
-                       : NULL;
-    work->fatal = true;
-}
-
-static void refuse_open_quote(struct work *work, const struct line *line)
-{
-    struct rejects *rejects = &work->rejects;
-
-    snprintf(rejects->cause, sizeof rejects->cause, "a quoted field of this record is not closed");
-    rejects->first_index = line->index;
-    rejects->fix = quote_fix;
-    work->fatal = true;
-}
-
-static void refuse_overlong_key(struct work *work)
-{
-    const struct batch *batch = &work->batch;
-
-    for (size_t i = 0; i < batch->key_count; i++) {
-        size_t size =
-            (work->blocks->format.exact ? batch->keys[i] : trim_blanks(batch->keys[i])).size;
-        if (size > work->blocks->limits.key)
-            refuse_overlong(work, "key", size, MMB_MAX_KEY_SIZE);
-    }
-}
-
 void work_begin(struct work *work)
 {
-    work->taken = 0;
-    work->rejects.count = 0;
+    const struct block *block = &work->block;
+
+    work->extent = 0;
+    work->unread_rules = 0;
+    work->key_count = 0;
+    work->rejects.count = work->rejects.key_count = 0;
     work->fatal = false;
     work->failed = false;
     work->error.status = MMB_OK;
 
-    const struct block *block = &work->block;
+    /* Only a block's first line can be overlong. Skipping it would make the answer depend on the
+     * budget. */
     if (block->kind == BLOCK_OVERLONG)
-        (is_csv(work) ? refuse_overlong_record : refuse_overlong_line)(work);
-    else if (block->kind == BLOCK_DATA && is_csv(work))
-        records_start(&work->records, block->layout, block->data, block->size);
-    else if (block->kind == BLOCK_DATA && !work->blocks->input->value_size)
-        splitter_start(&work->splitter, work->blocks->format, block->data, block->size);
+        *work_refuse(work, 0) = *block->reason;
+    else if (block->kind == BLOCK_DATA && work->blocks->format->begin)
+        work->blocks->format->begin(work);
 }
 
 void work_end(struct work *work)
 {
-    if (work->block.kind == BLOCK_DATA && is_csv(work))
-        records_end(&work->records);
-}
-
-uint64_t work_extent(const struct work *work)
-{
     const struct block *block = &work->block;
 
-    if (block->kind != BLOCK_DATA)
-        return count_newlines(block->data, block->data + block->size);
-    if (work->blocks->input->value_size)
-        return work->taken;
-    return is_csv(work) ? work->records.newline_count : work->splitter.newline_count;
+    if (block->kind == BLOCK_TITLE || block->kind == BLOCK_HEADER)
+        work->extent = count_newlines(block->data, block->data + block->size);
+    else if (block->kind == BLOCK_DATA && work->blocks->format->end)
+        work->blocks->format->end(work);
+    free(work->hosts);
+    work->hosts = NULL;
 }
 
 bool work_wants_cause(const struct work *work, size_t index)
 {
-    return !work->rejects.count || index < work->rejects.first_index;
+    return !work->rejects.count || index < work->rejects.index;
+}
+
+static struct reason *note_first(struct work *work, size_t index, const char *line)
+{
+    struct rejects *rejects = &work->rejects;
+
+    rejects->index = index;
+    rejects->line = line;
+    *rejects->reason.cause = *rejects->reason.fix = '\0';
+    return &rejects->reason;
+}
+
+struct reason *work_refuse(struct work *work, size_t index)
+{
+    work->fatal = true;
+    return note_first(work, index, NULL);
+}
+
+static void reject(struct work *work, size_t index, const char *line, const char *cause,
+                   const char *fix)
+{
+    if (work_wants_cause(work, index)) {
+        struct reason *reason = note_first(work, index, line);
+        snprintf(reason->cause, REASON_SIZE, "%s", cause);
+        snprintf(reason->fix, REASON_SIZE, "%s", fix ? fix : "");
+    }
+    work->rejects.count++;
+    work->rejects.key_count++;
 }
 
 void work_reject_value(struct work *work, size_t index, const char *cause, const char *fix)
 {
-    struct rejects *rejects = &work->rejects;
-    if (work_wants_cause(work, index)) {
-        rejects->first_index = index;
-        rejects->fix = fix;
-        snprintf(rejects->cause, sizeof rejects->cause, "%s", cause);
-    }
-    rejects->count++;
+    reject(work, index, NULL, cause, fix);
 }
 
-/* Advice for a line that seems to have fields, or other fields than were asked for. */
-static const char *field_fix(const struct work *work, const struct line *line)
+static bool may_be_comment(const struct work *work, const struct line *line)
 {
-    struct line_format format = work->blocks->format;
-    const char *end = line->text + line->size;
-    const char *start = skip_blanks(line->text, end);
+    const struct syntax *syntax = &work->blocks->syntax;
+    const mmb_key word = first_word(line->text, line->text + line->size);
 
-    if (work->block.kind == BLOCK_KEY || is_csv(work))
-        return NULL;
-    if (start < end && *start == '"')
-        return "quotation marks are special only with --column NAME, which reads CSV with a header";
-    if (format.delimiter)
-        return find_byte(start, end, format.delimiter) < end
-                   ? NULL
-                   : "the --delimiter is not in this line";
-
-    const char *first_end = find_separator(start, end, 0);
-    if (find_byte(start, first_end, ',') < first_end)
-        return "for fields between commas, use --column NAME, or --delimiter , with --field N or "
-               "--field all";
-    if (find_byte(start, first_end, ';') < first_end)
-        return "for fields between semicolons, use --column NAME, or --delimiter ';' with --field "
-               "N or --field all";
-
-    const char *second = skip_blanks(first_end, end);
-    if (format.field == FIELD_WHOLE_LINE && second < end && *second != '#')
-        return "the line has several fields: choose one with --field N";
-    return NULL;
+    return syntax->comments == COMMENTS_NOWHERE && is_strict(syntax->rule) &&
+           work->block.kind == BLOCK_DATA && word.size &&
+           is_comment_mark(syntax, *(const char *)word.data);
 }
 
-void work_reject_line(struct work *work, const struct line *line, const char *cause,
+bool work_reject_line(struct work *work, const struct line *line, const char *cause,
                       const char *fix)
 {
-    if (!fix && work_wants_cause(work, line->index))
-        fix = field_fix(work, line);
-    work_reject_value(work, line->index, cause, fix);
+    if (may_be_comment(work, line))
+        return false;
+    reject(work, line->index, work->block.kind == BLOCK_DATA ? line->text : NULL, cause, fix);
+    return true;
 }
 
-static void reject_misshapen_row(struct work *work, const struct line *line)
+void work_explain_flaw(const struct work *work, const struct line *line, struct reason *reason)
 {
-    const struct csv_layout *layout = &work->block.layout;
-    bool wide = line->flaw == LINE_TOO_WIDE;
-    const char *fix = NULL;
-    char cause[80] = "";
-
-    if (work_wants_cause(work, line->index))
-        snprintf(cause, sizeof cause, "the row has %s fields than the %zu that the header names",
-                 wide ? "more" : "fewer", layout->named);
-    if (wide && layout->dialect.delimiter == ',')
-        fix = "a cell with a comma must be quoted, and an integer such as 1,234 written without "
-              "thousands separators";
-    else if (wide)
-        fix = "a cell that holds the delimiter must be quoted";
-    work_reject_line(work, line, cause, fix);
-}
-
-static void reject_flawed_line(struct work *work, const struct line *line)
-{
-    char cause[64] = "";
-
-    switch (line->flaw) {
-    case LINE_HOLDS_CR:
-        work_reject_line(work, line, CR_CAUSE, CR_FIX);
-        break;
-    case LINE_STRAY_QUOTE:
-        work_reject_line(work, line, "text follows the end of a quoted field", quote_fix);
-        break;
-    case LINE_LACKS_FIELD:
-        if (work_wants_cause(work, line->index))
-            snprintf(cause, sizeof cause, "the line has no field %" PRIu32,
-                     work->blocks->format.field);
-        work_reject_line(work, line, cause, NULL);
-        break;
-    default:
-        reject_misshapen_row(work, line);
-    }
+    if (line->flaw == LINE_HOLDS_CR)
+        *reason = (struct reason){CR_CAUSE, CR_FIX};
+    else if (line->flaw == LINE_HAS_SEVERAL_KEYS)
+        *reason = (struct reason){"the line has several keys, and this command takes one", ""};
+    else
+        work->blocks->format->explain_flaw(work, line, reason);
 }
 
 /* A command that stops at an invalid line must not see the keys after it. */
 static void reject_flawed_lines(struct work *work, struct batch *batch)
 {
     for (size_t i = 0; i < batch->line_count; i++) {
-        if (batch->lines[i].flaw == LINE_SOUND)
+        struct line *line = &batch->lines[i];
+        if (line->flaw == LINE_LACKS_FIELD && may_be_comment(work, line))
+            line->flaw = LINE_SOUND;
+        if (line->flaw == LINE_SOUND)
             continue;
-        reject_flawed_line(work, &batch->lines[i]);
+
+        if (work_wants_cause(work, line->index))
+            work_explain_flaw(work, line, note_first(work, line->index, line->text));
+        work->rejects.count++;
         if (work->stop_at_invalid) {
             batch->line_count = i;
-            batch->key_count = batch->lines[i].key_end;
+            batch->key_count = line->key_end;
         }
     }
 }
 
-static const struct batch *take_lone_key(struct work *work)
+static bool take_lone_key(struct work *work)
 {
     const struct block *block = &work->block;
     struct batch *batch = &work->batch;
 
-    if (work->taken++)
-        return NULL;
-    batch->line_count = 1;
-    batch->key_count = 1;
-    batch->flawed = false;
-    batch->lines[0] =
-        (struct line){.text = block->data, .size = (uint32_t)block->size, .key_end = 1};
-    batch->keys[0] = (mmb_key){block->data, block->size};
-    return batch;
+    batch_clear(batch);
+    batch->keys[batch->key_count++] = (mmb_key){block->data, block->size};
+    batch_add_line(batch, (struct line){.text = block->data, .size = (uint32_t)block->size});
+    return !work->key_count;
 }
 
-static bool split_records(struct work *work)
+static void refuse_overlong_key(struct work *work)
 {
-    const struct line *first = work->batch.lines;
-    bool more = records_next(&work->records, &work->batch);
+    const struct blocks *blocks = work->blocks;
+    const struct batch *batch = &work->batch;
 
-    if (work->records.out_of_memory)
+    for (size_t i = 0; i < batch->key_count; i++) {
+        size_t size = (blocks->syntax.exact ? batch->keys[i] : trim_blanks(batch->keys[i])).size;
+        if (size > blocks->limits.key)
+            explain_excess(&blocks->limits, "key", size, MMB_MAX_KEY_SIZE,
+                           work_refuse(work, 0)->cause, REASON_SIZE);
+    }
+}
+
+static void take_out_hosts(struct work *work)
+{
+    struct batch *batch = &work->batch;
+
+    if (!work->hosts && !(work->hosts = malloc(sizeof *work->hosts))) {
         work_fail_for_memory(work);
-    if (more && first->flaw == LINE_OPEN_QUOTE)
-        refuse_open_quote(work, first);
-    return more;
+        return;
+    }
+    char *room = work->hosts->converted;
+    for (size_t i = 0; i < batch->key_count; i++) {
+        work->hosts->written[i] = batch->keys[i];
+        batch->keys[i] = host_of(batch->keys[i], room);
+        room += batch->keys[i].data == room ? batch->keys[i].size : 0;
+    }
+}
+
+mmb_key work_key_as_written(const struct work *work, size_t index)
+{
+    return work->hosts ? work->hosts->written[index] : work->batch.keys[index];
 }
 
 const struct batch *work_next_batch(struct work *work)
 {
-    if (is_over(work))
+    const struct blocks *blocks = work->blocks;
+
+    if (is_over(work) ||
+        !(work->block.kind == BLOCK_KEY ? take_lone_key : blocks->format->split)(work))
         return NULL;
-    if (work->block.kind == BLOCK_KEY)
-        return take_lone_key(work);
-    if (!(is_csv(work) ? split_records(work) : splitter_next(&work->splitter, &work->batch)))
-        return NULL;
-    if (work->block.shared && work->blocks->limits.key)
+    if (work->block.shared && blocks->limits.key)
         refuse_overlong_key(work);
-    if (work->fatal)
+    if (blocks->syntax.rule == MMB_KEYS_HOST)
+        take_out_hosts(work);
+    if (work->fatal || work->failed)
         return NULL;
     if (work->batch.flawed)
         reject_flawed_lines(work, &work->batch);
+    work->key_count += work->batch.key_count;
     return &work->batch;
-}
-
-static void widen(int64_t *restrict values, const char *restrict records, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        uint32_t value;
-        memcpy(&value, records + i * sizeof value, sizeof value);
-        values[i] = value;
-    }
 }
 
 const struct value_batch *work_next_values(struct work *work)
 {
-    struct value_batch *batch = &work->values;
-    size_t size = work->blocks->input->value_size;
-    size_t left = work->block.size / size - work->taken;
-
-    if (is_over(work) || !left)
+    if (is_over(work) || !work->blocks->format->split(work))
         return NULL;
-    batch->count = MIN(left, VALUE_BATCH_SIZE);
-    batch->first = work->taken;
-    batch->records = work->block.data + work->taken * size;
-    batch->record_size = size;
-    work->taken += batch->count;
-
-    if (size == sizeof(int64_t))
-        memcpy(batch->values, batch->records, batch->count * size);
-    else
-        widen(batch->values, batch->records, batch->count);
-    return batch;
+    work->key_count += work->values.count;
+    return &work->values;
 }
 
 void work_fail(struct work *work, const mmb_error *error)

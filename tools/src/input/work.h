@@ -7,7 +7,6 @@
 #include "input/turns.h"
 
 #define VALUE_BATCH_SIZE 4096
-#define WORK_TEXT_SIZE 1400
 
 /* A batch of --binary input. */
 struct value_batch {
@@ -18,12 +17,15 @@ struct value_batch {
     int64_t values[VALUE_BATCH_SIZE];
 };
 
-/* The invalid lines or values of a block, or of all input. */
+/* The invalid lines or values of a block. */
 struct rejects {
     uint64_t count;
-    uint64_t first_index;       /* Within its block. */
-    char cause[WORK_TEXT_SIZE]; /* Of the first. */
-    const char *fix;            /* May be NULL. */
+    uint64_t key_count; /* Those that the command refused, as opposed to lines with a flaw. */
+
+    /* Of the first. */
+    uint64_t index;   /* Within the block. */
+    const char *line; /* NULL for a value, or for what ends the job. */
+    struct reason reason;
 };
 
 /* Commands use the calls below; the fields are the reader's. */
@@ -34,12 +36,21 @@ struct work {
 
     struct block block;
     uint64_t ticket;
-    struct splitter splitter;
-    struct record_splitter records; /* In its place, for CSV. */
-    size_t taken;                   /* Values, or the key of a BLOCK_KEY. */
+    union {
+        struct splitter lines;
+        struct record_splitter csv;
+        struct json_work json;
+    } splitter;
     struct batch batch;
     struct value_batch values;
 
+    /* Under MMB_KEYS_HOST, the batch's keys before their hosts were taken out, and the hosts that
+     * are in punycode. */
+    struct host_batch *hosts;
+
+    uint64_t extent;       /* The lines or values that the block has moved past. */
+    uint64_t unread_rules; /* Of an adblock list. */
+    uint64_t key_count;    /* Or values, that its batches have had. */
     struct rejects rejects;
     bool fatal; /* The job ends here, and `rejects` says why. */
     bool failed;
@@ -54,9 +65,15 @@ struct work {
 const struct batch *work_next_batch(struct work *work);
 const struct value_batch *work_next_values(struct work *work);
 
+/* A key of the batch as the input has it: a URL, where the key is its host. */
+mmb_key work_key_as_written(const struct work *work, size_t index);
+
 /* Counts a line, or the block's value number `index`, as invalid. `cause` and `fix` are read only
- * if work_wants_cause says so; `fix` is a constant or NULL. */
-void work_reject_line(struct work *work, const struct line *line, const char *cause,
+ * if work_wants_cause says so, and `fix` may be NULL.
+ *
+ * Where a line's keys count even behind a comment mark, one that starts with a mark and has no
+ * valid key is a comment after all. It is not counted, and the result is false. */
+bool work_reject_line(struct work *work, const struct line *line, const char *cause,
                       const char *fix);
 void work_reject_value(struct work *work, size_t index, const char *cause, const char *fix);
 bool work_wants_cause(const struct work *work, size_t index);
@@ -80,7 +97,10 @@ void work_print_header(void *context, struct work *work, const struct line *head
 /* For the reader. */
 void work_begin(struct work *work);
 void work_end(struct work *work);
-/* The lines or values that the block has moved past. */
-uint64_t work_extent(const struct work *work);
+
+/* For the formats. The first ends the job at that line, even with --skip-invalid, and returns an
+ * empty reason to fill in. */
+struct reason *work_refuse(struct work *work, size_t index);
+void work_explain_flaw(const struct work *work, const struct line *line, struct reason *reason);
 
 #endif

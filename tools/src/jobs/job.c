@@ -38,8 +38,8 @@ static bool start(struct job *job, const struct job_settings *settings, const st
     uint64_t total = 0;
 
     *job = (struct job){.settings = settings, .side_count = side_count};
-    if (!params_resolve(&settings->params, settings->input.value_size, &job->params) ||
-        !input_gives(&settings->input, job->params.keys))
+    if (!params_resolve(&settings->params, input_rule(&settings->input), &job->params) ||
+        !input_suits(&settings->input, NULL, job->params.keys))
         return false;
 
     for (unsigned side = 0; side < side_count; side++) {
@@ -91,6 +91,7 @@ void job_aim(struct job *job, unsigned side, const struct action *action, void *
 {
     *feed = (struct feed){
         .input = &job->sides[side],
+        .purpose = FOR_COUNTING,
         .action = action,
         .target = target,
         .params = {.keys = job->params.keys, .ignore_case = job->params.ignore_case},

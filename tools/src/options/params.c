@@ -188,7 +188,7 @@ static bool check_params(const struct param_settings *settings, const mmb_params
     return true;
 }
 
-bool params_resolve(const struct param_settings *settings, bool integers, mmb_params *params)
+bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mmb_params *params)
 {
     if (settings->like)
         return copy_params(settings, params);
@@ -199,6 +199,8 @@ bool params_resolve(const struct param_settings *settings, bool integers, mmb_pa
     if (params->kind == MMB_KIND_DEFAULT)
         params->kind = MMB_BLOOM;
     if (params->keys == MMB_KEYS_DEFAULT)
-        params->keys = integers || is_exact(params->kind) ? MMB_KEYS_INT : MMB_KEYS_TEXT;
+        params->keys = rule;
+    if (params->keys == MMB_KEYS_DEFAULT)
+        params->keys = is_exact(params->kind) ? MMB_KEYS_INT : MMB_KEYS_TEXT;
     return check_params(settings, params);
 }

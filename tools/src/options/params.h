@@ -21,8 +21,8 @@ option_reader read_fpr;            /* Fills a double. */
 option_reader read_positive_count; /* Fills a uint64_t. */
 option_reader read_range;          /* LO:HI. Fills an mmb_range, never with an empty one. */
 
-/* The parameters that the options ask for, with the kind and the key rule filled in. `integers`
- * makes int the default rule of any kind. False after reporting a failure. */
-bool params_resolve(const struct param_settings *settings, bool integers, mmb_params *params);
+/* The parameters that the options ask for, with the kind and the key rule filled in. `rule`, unless
+ * it is zero, is the default of any kind. False after reporting a failure. */
+bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mmb_params *params);
 
 #endif

@@ -39,7 +39,7 @@ static bool next_batch(struct router *router)
     struct run *rest = &router->rest;
 
     rest->first = 0;
-    if (router->input->value_size) {
+    if (!router->input->format->is_text) {
         rest->values = work_next_values(router->work);
         router->batch_size = rest->values ? rest->values->count : 0;
         return rest->values;

@@ -1,5 +1,6 @@
 #include "input/csv/header.h"
 
+#include "input/scan.h"
 #include "utf8.h"
 
 #include <ctype.h>
@@ -22,6 +23,7 @@ struct reading {
     size_t last_filled; /* From 1, as are the next two. */
     size_t match;
     size_t second_match;
+    bool holds_cr;
     char columns[COLUMN_LIST_SIZE];
 };
 
@@ -62,10 +64,8 @@ static void list_column(struct reading *reading, mmb_key cell)
         snprintf(reading->columns + size, room, " and more");
 }
 
-static void note_cell(void *context, mmb_key cell)
+static void note_cell(struct reading *reading, mmb_key cell)
 {
-    struct reading *reading = context;
-
     reading->cells++;
     cell = trim_blanks(cell);
     if (!cell.size)
@@ -77,30 +77,34 @@ static void note_cell(void *context, mmb_key cell)
         *(reading->match ? &reading->second_match : &reading->match) = reading->cells;
 }
 
-/* A row that this delimiter cannot split is left with no cells. */
-static enum cells_result read_row(struct reading *reading, mmb_key body)
+/* A row that this delimiter cannot split is left with no cells. False if out of memory. */
+static bool read_row(struct reading *reading, mmb_key body)
 {
-    struct quoting quoting = {0};
-    struct csv_parser parser = {0};
+    const struct reading unread = *reading;
+    struct csv_scan scan = {0};
+    char *buffer = malloc(body.size + 1);
 
-    if (next_record_end(&quoting, reading->dialect, body.data, body.size) || quoting.inside ||
-        quoting.stray)
-        return CELLS_READ;
-
+    if (!buffer)
+        return false;
     locale_t previous = uselocale(utf8_locale());
-    enum cells_result result = read_cells(&parser, reading->dialect, body, note_cell, reading);
-
+    for (struct cell cell; next_cell(&scan, reading->dialect, body.data, body.size, &cell);)
+        note_cell(reading, unescape_cell(reading->dialect, cell, buffer));
     uselocale(previous);
-    csv_free(&parser);
-    return result;
+    free(buffer);
+
+    reading->holds_cr = scan.holds_cr;
+    if (scan.terminated || scan.inside || scan.stray)
+        *reading = unread;
+    return true;
 }
 
-void header_search_start(struct header_search *search, const char *name, struct line_format format)
+void header_search_start(struct header_search *search, const char *name,
+                         const struct syntax *syntax)
 {
     *search = (struct header_search){
         .name = name,
-        .dialect = {format.delimiter, format.exact},
-        .comments = format.comments,
+        .dialect = {.delimiter = syntax->delimiter, .exact = syntax->exact},
+        .comments = is_strict(syntax->rule),
         .line = 1,
     };
 }
@@ -189,10 +193,10 @@ static void remember_title(struct header_search *search, const struct reading *r
         list_likeliest_header(search, readings, count);
 }
 
-static enum header_verdict refuse_row(struct header_search *search, enum cells_result result)
+static enum header_verdict refuse_row(struct header_search *search, const struct reading *reading)
 {
     snprintf(search->failure, sizeof search->failure, "line %" PRIu64 ": %s", search->line,
-             result == CELLS_HOLD_CR ? CR_CAUSE "; " CR_FIX : "out of memory");
+             reading->holds_cr ? CR_CAUSE "; " CR_FIX : "out of memory");
     return HEADER_FAILED;
 }
 
@@ -209,9 +213,8 @@ static enum header_verdict judge(struct header_search *search, mmb_key body,
         if (!reading->dialect.delimiter)
             reading->dialect.delimiter = CSV_DELIMITERS[i];
 
-        enum cells_result result = read_row(reading, body);
-        if (result != CELLS_READ)
-            return refuse_row(search, result);
+        if (!read_row(reading, body) || reading->holds_cr)
+            return refuse_row(search, reading);
         if (reading->match && (!best || reading->cells > best->cells))
             best = reading;
     }
@@ -246,10 +249,48 @@ static void explain_absence(struct header_search *search)
                  search->columns);
 }
 
+/* Zeek writes "#fields" and a tab before the names, and W3C logs "#Fields:" and a space. Returns
+ * where that separator is, or NULL. */
+static const char *find_directive_end(mmb_key body)
+{
+    const char *end = (const char *)body.data + sizeof FIELDS_DIRECTIVE - 1;
+
+    if (starts_with(body, FIELDS_DIRECTIVE "\t"))
+        return end;
+    return starts_with(body, FIELDS_DIRECTIVE ": ") ? end + 1 : NULL;
+}
+
+/* Such a line is certainly the header. CloudFront has spaces in it, but tabs in its rows. */
+static enum header_verdict judge_directive(struct header_search *search, mmb_key body,
+                                           const char *separator, struct csv_layout *layout)
+{
+    struct reading reading = {
+        .name = search->name,
+        .dialect = {*separator, search->dialect.exact, .unquoted = *separator == '\t'},
+    };
+
+    if (!read_row(&reading, trim_blanks(key_between(separator, end_of(body)))) || reading.holds_cr)
+        return refuse_row(search, &reading);
+    if (!reading.match) {
+        snprintf(search->failure, sizeof search->failure, "has no column '%s'; its columns are %s",
+                 search->name, reading.columns);
+        return HEADER_FAILED;
+    }
+    if (search->dialect.delimiter)
+        reading.dialect.delimiter = search->dialect.delimiter;
+    enum header_verdict verdict = adopt(search, &reading, body, layout);
+    layout->directives = true;
+    return verdict;
+}
+
 enum header_verdict header_search_offer(struct header_search *search, const char *record,
                                         size_t size, struct csv_layout *layout)
 {
     mmb_key body = record_body(record, size);
+    const char *separator = find_directive_end(body);
+
+    if (separator)
+        return judge_directive(search, body, separator, layout);
     enum header_verdict verdict =
         take_separator_line(search, body) ? HEADER_LATER : judge(search, body, layout);
 
@@ -266,19 +307,9 @@ bool header_search_end(struct header_search *search)
     return !search->has_text;
 }
 
-static void append_name(void *stream, mmb_key cell)
-{
-    const unsigned char *bytes = cell.data;
-
-    /* The size keeps a name that holds a delimiter from passing for two. */
-    fprintf(stream, " %zu ", cell.size);
-    for (size_t i = 0; i < cell.size; i++)
-        fputc(tolower(bytes[i]), stream);
-}
-
 char *header_signature(mmb_key body, struct csv_dialect dialect)
 {
-    struct csv_parser parser = {0};
+    struct csv_scan scan = {0};
     char *signature = NULL;
     size_t size;
     FILE *stream = open_memstream(&signature, &size);
@@ -286,9 +317,13 @@ char *header_signature(mmb_key body, struct csv_dialect dialect)
     if (!stream)
         return NULL;
     fprintf(stream, "%d", dialect.delimiter);
-    bool failed = read_cells(&parser, dialect, body, append_name, stream) == CELLS_OUT_OF_MEMORY ||
-                  ferror(stream);
-    csv_free(&parser);
+    for (struct cell cell; next_cell(&scan, dialect, body.data, body.size, &cell);) {
+        /* The size keeps a name that holds a delimiter from passing for two. */
+        fprintf(stream, " %zu ", cell.text.size);
+        for (size_t i = 0; i < cell.text.size; i++)
+            fputc(tolower(((const unsigned char *)cell.text.data)[i]), stream);
+    }
+    bool failed = ferror(stream);
     if (fclose(stream) == 0 && !failed)
         return signature;
     free(signature);

@@ -1,9 +1,10 @@
 /* Finding a CSV input's header: the first row that has the column's name for a cell, and does not
  * look like data under some other header. */
-#ifndef TOOLS_INPUT_HEADER_H
-#define TOOLS_INPUT_HEADER_H
+#ifndef TOOLS_INPUT_CSV_HEADER_H
+#define TOOLS_INPUT_CSV_HEADER_H
 
 #include "input/csv/records.h"
+#include "input/syntax.h"
 
 #define MOST_TITLE_ROWS 200
 #define COLUMN_LIST_SIZE 600
@@ -36,7 +37,7 @@ enum header_verdict {
     HEADER_FAILED,
 };
 
-void header_search_start(struct header_search *search, const char *name, struct line_format format);
+void header_search_start(struct header_search *search, const char *name, const struct syntax *syntax);
 
 /* Takes the input's records in turn, until one is the header and fills *layout. */
 enum header_verdict header_search_offer(struct header_search *search, const char *record,

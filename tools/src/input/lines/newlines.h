@@ -1,7 +1,7 @@
 /* Yields the newlines of a buffer in turn. They are found many at a time, with no branch for each,
  * since the CPU cannot predict where a line will end. */
-#ifndef TOOLS_INPUT_NEWLINES_H
-#define TOOLS_INPUT_NEWLINES_H
+#ifndef TOOLS_INPUT_LINES_NEWLINES_H
+#define TOOLS_INPUT_LINES_NEWLINES_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,206 +1,278 @@
 #include "input/lines/split.h"
 
-/* The part of a line, or of the rest of one, that can hold keys. */
-struct text {
-    const char *start;
-    const char *end;
+#include "input/lines/addresses.h"
+
+#include <sys/param.h>
+
+/* A line on its way into a batch. */
+struct taken {
+    struct line line;
+    mmb_key text;   /* The part that can hold keys. */
+    const char *cr; /* The first carriage return in the middle of the line, or NULL. */
 };
 
-struct line_format line_format_for(mmb_key_rule rule, uint32_t field, char delimiter)
+static const char *find_mark(const struct splitter *splitter, const char *from, char mark)
 {
-    return (struct line_format){
-        .field = field,
-        .delimiter = delimiter,
-        .comments = rule == MMB_KEYS_INT || rule == MMB_KEYS_IP || rule == MMB_KEYS_HEX,
-        .exact = rule == MMB_KEYS_BYTES && (field == FIELD_WHOLE_LINE || delimiter),
-    };
+    const struct syntax *syntax = splitter->syntax;
+    bool sought = syntax->comments == COMMENTS_ANYWHERE && is_comment_mark(syntax, mark);
+    return sought ? find_byte(from, splitter->end, mark) : splitter->end;
 }
 
-void splitter_start(struct splitter *splitter, struct line_format format, const char *text,
-                    size_t size)
+void splitter_start(struct splitter *splitter, const struct syntax *syntax,
+                    struct line_context context, const char *text, size_t size)
 {
     const char *end = text + size;
     *splitter = (struct splitter){
-        .format = format,
+        .syntax = syntax,
+        .context = context,
+        .text = text,
         .cursor = text,
         .end = end,
         .next_cr = find_byte(text, end, '\r'),
-        .next_hash = format.comments ? find_byte(text, end, '#') : end,
     };
+    splitter->next_hash = find_mark(splitter, text, '#');
+    splitter->next_semicolon = find_mark(splitter, text, ';');
+    if (syntax->selection == SELECT_ADDRESSES)
+        splitter->next_address = find_address(text, text, end);
     newlines_start(&splitter->newlines, text, size);
 }
 
-static inline mmb_key key_of(struct text text)
+const char *find_comment(const struct syntax *syntax, const char *start, const char *end)
 {
-    return (mmb_key){text.start, (size_t)(text.end - text.start)};
+    const char *at = skip_blanks(start, end);
+
+    if (syntax->comments == COMMENTS_NOWHERE || at == end)
+        return end;
+    if (is_comment_mark(syntax, *at))
+        return at;
+    while (syntax->comments == COMMENTS_ANYWHERE &&
+           (at = skip_blanks(find_separator(at, end, 0), end)) < end) {
+        /* A semicolon with a key after it is more likely a separator. */
+        if (is_comment_mark(syntax, *at) &&
+            (*at == '#' || !resembles_key(syntax->rule, first_word(at + 1, end))))
+            return at;
+    }
+    return end;
 }
 
-mmb_key trim_blanks(mmb_key key)
+static inline bool is_empty(const struct syntax *syntax, mmb_key text)
 {
-    const char *start = key.data;
-    struct text text = {skip_blanks(start, start + key.size), start + key.size};
-
-    while (text.end > text.start && is_blank(text.end[-1]))
-        text.end--;
-    return key_of(text);
+    return syntax->exact ? !text.size : skip_blanks(text.data, end_of(text)) == end_of(text);
 }
 
-static inline bool is_empty(const struct splitter *splitter, struct text text)
+/* Moves past the next line, which must exist. */
+static inline struct taken take_line(struct splitter *splitter)
 {
-    return (splitter->format.exact ? text.start : skip_blanks(text.start, text.end)) == text.end;
-}
-
-/* Takes the carriage return off a CRLF, and judges any other. An exact key may hold one, but only
- * if a newline shows that carriage returns are not what ends the lines. */
-static inline enum line_flaw strip_cr(struct splitter *splitter, struct text *text)
-{
-    const char *newline = text->end;
-    const char *first = splitter->next_cr;
-    bool exact = splitter->format.exact;
-
-    splitter->next_cr = find_byte(newline, splitter->end, '\r');
-    while (text->end > first && text->end[-1] == '\r' && (!exact || text->end == newline))
-        text->end--;
-    bool allowed = exact && newline != splitter->end;
-    return first < text->end && !allowed ? LINE_HOLDS_CR : LINE_SOUND;
-}
-
-static inline void strip_comment(struct splitter *splitter, struct text *text)
-{
-    const char *end = text->end;
-    const char *hash = splitter->next_hash;
-
-    while (hash < end && hash != text->start && !is_blank(hash[-1]))
-        hash = find_byte(hash + 1, end, '#');
-    text->end = hash;
-    splitter->next_hash = find_byte(end, splitter->end, '#');
-}
-
-/* Moves past the next line, which must exist, and returns the part of it that can hold keys. */
-static inline struct text take_line(struct splitter *splitter, struct line *line)
-{
+    const struct syntax *syntax = splitter->syntax;
     const char *newline = newlines_take(&splitter->newlines);
-    struct text text = {skip_byte_order_mark(splitter->cursor, newline), newline};
-    bool terminated = newline != splitter->end;
+    const bool resumed = splitter->context.mid_line && splitter->cursor == splitter->text;
+    const char *start = skip_byte_order_mark(splitter->cursor, newline);
+    const char *end = newline;
+    const bool terminated = newline != splitter->end;
+    struct taken taken = {.line = {.text = start, .index = splitter->newline_count}};
 
     splitter->cursor = newline + terminated;
-    *line = (struct line){
-        .text = text.start,
-        .size = (uint32_t)(splitter->cursor - text.start),
-        .index = splitter->newline_count,
-    };
     splitter->newline_count += terminated;
+    taken.line.size = (uint32_t)(splitter->cursor - start);
 
-    if (splitter->next_cr < text.end)
-        line->flaw = (uint8_t)strip_cr(splitter, &text);
-    if (splitter->next_hash < text.end)
-        strip_comment(splitter, &text);
-    return text;
+    /* An exact key may hold a carriage return, if a newline shows that those do not end lines. */
+    if (splitter->next_cr < newline) {
+        const char *first = splitter->next_cr;
+        splitter->next_cr = find_byte(newline, splitter->end, '\r');
+        while (end > first && end[-1] == '\r' && (!syntax->exact || end == newline))
+            end--;
+        if (first < end && !(syntax->exact && terminated))
+            taken.cr = first;
+    }
+
+    if (MIN(splitter->next_hash, splitter->next_semicolon) < end ||
+        (syntax->comments == COMMENTS_AT_START && !resumed))
+        end = find_comment(syntax, start, end);
+    if (splitter->next_hash < newline)
+        splitter->next_hash = find_mark(splitter, newline, '#');
+    if (splitter->next_semicolon < newline)
+        splitter->next_semicolon = find_mark(splitter, newline, ';');
+    taken.text = key_between(start, end);
+    return taken;
 }
 
-/* Cuts the next field off `rest`, whose start becomes NULL after the last. False if none is left.
- */
-static inline bool take_field(const struct splitter *splitter, struct text *rest,
-                              struct text *field)
+/* Adds what fits of the line's keys from `rest` on, and notes where the others start. */
+static inline void add_each(struct splitter *splitter, mmb_key rest, struct line *line,
+                            struct batch *batch)
 {
-    char delimiter = splitter->format.delimiter;
-    if (!rest->start)
-        return false;
+    const struct syntax *syntax = splitter->syntax;
+    const bool scans = syntax->selection == SELECT_ADDRESSES;
+    const char *end = end_of(rest);
+    mmb_key key = splitter->next_address;
 
-    field->start = delimiter ? rest->start : skip_blanks(rest->start, rest->end);
-    field->end = find_separator(field->start, rest->end, delimiter);
-    rest->start = field->end < rest->end ? field->end + 1 : NULL;
-    return delimiter || field->start < field->end;
+    while (scans ? (const char *)key.data < end : take_field(syntax->delimiter, &rest, &key)) {
+        if (is_empty(syntax, key) || (syntax->selection == SELECT_HOSTS && is_local_name(key)))
+            continue;
+        if (batch->key_count == BATCH_SIZE) {
+            splitter->unfinished = *line;
+            splitter->rest = key.data;
+            splitter->rest_end = end;
+            line->continues = true;
+            return;
+        }
+        batch->keys[batch->key_count++] = key;
+        if (scans)
+            key = splitter->next_address = find_address(splitter->text, end_of(key), splitter->end);
+    }
 }
 
-static inline bool has_only_empty_cells(const struct splitter *splitter, struct text rest)
+static size_t count_names(mmb_key rest)
 {
-    struct text field;
-    while (take_field(splitter, &rest, &field))
-        if (!is_empty(splitter, field))
-            return false;
-    return true;
+    size_t count = 0;
+
+    for (mmb_key name; take_field(0, &rest, &name);)
+        count += !is_local_name(name);
+    return count;
 }
 
 /* The add_ functions return whether the line belongs in the batch. */
 
-static inline bool add_whole_line(const struct splitter *splitter, struct text text,
-                                  struct batch *batch)
+static inline bool add_hosts(struct splitter *splitter, struct taken *taken, struct batch *batch)
 {
-    if (is_empty(splitter, text))
-        return false;
-    batch->keys[batch->key_count++] = key_of(text);
+    mmb_key keys = taken->text;
+    const enum host_line kind = read_host_line(&splitter->context.style, &keys);
+
+    if (taken->cr ||
+        (kind == HOST_LINE_NAMES && splitter->syntax->one_key && count_names(keys) > 1))
+        taken->line.flaw = taken->cr ? LINE_HOLDS_CR : LINE_HAS_SEVERAL_KEYS;
+    else if (kind == HOST_LINE_KEY)
+        batch->keys[batch->key_count++] = keys;
+    else if (kind == HOST_LINE_NAMES)
+        add_each(splitter, keys, &taken->line, batch);
+    else if (kind == HOST_LINE_RULE)
+        splitter->unread_rules++;
+    return kind != HOST_LINE_COMMENT || taken->cr;
+}
+
+static size_t count_fields(char delimiter, mmb_key rest)
+{
+    size_t count = 0;
+
+    for (mmb_key field; take_field(delimiter, &rest, &field);)
+        count++;
+    return count;
+}
+
+/* For carriage returns that follow a line's keys. A log may have a stray one anywhere, but if what
+ * comes after one is like what comes before, the input has line endings of two sorts. */
+static bool hides_lines(const struct syntax *syntax, const struct taken *taken)
+{
+    const char *start = taken->line.text;
+    const char *end = start + taken->line.size;
+    const size_t width = count_fields(syntax->delimiter, key_between(start, taken->cr));
+    const bool by_key = is_strict(syntax->rule) && syntax->rule != MMB_KEYS_HOST;
+
+    for (const char *cr = taken->cr; cr < end; cr = start) {
+        start = find_byte(cr + 1, end, '\r');
+        mmb_key rest = trim_blanks(key_between(cr + 1, start)).size ? key_between(cr + 1, start)
+                                                                    : (mmb_key){0};
+        mmb_key field = {0};
+        uint32_t number = 0;
+
+        if (!by_key && count_fields(syntax->delimiter, rest) == width)
+            return true;
+        while (number < syntax->fields.numbers[0] && take_field(syntax->delimiter, &rest, &field))
+            number++;
+        if (by_key && number == syntax->fields.numbers[0] && resembles_key(syntax->rule, field))
+            return true;
+    }
+    return false;
+}
+
+static inline bool may_split_ranges(const struct syntax *syntax)
+{
+    return syntax->stores && syntax->rule == MMB_KEYS_IP && !syntax->delimiter;
+}
+
+/* If a dash and what may be an address come next, the start of that. */
+static inline const char *find_range_end(const char *at, const char *end)
+{
+    at = skip_blanks(at, end);
+    if (at == end || *at != '-')
+        return NULL;
+    at = skip_blanks(at + 1, end);
+    return at < end && is_hex_digit(*at) ? at : NULL;
+}
+
+bool splits_range(const struct syntax *syntax, mmb_key field, const char *end)
+{
+    const char *high = may_split_ranges(syntax) ? find_range_end(end_of(field), end) : NULL;
+    const char *stop = high;
+
+    while (high && stop < end && (is_hex_digit(*stop) || *stop == '.' || *stop == ':'))
+        stop++;
+    return high && resembles_key(MMB_KEYS_IP, key_between(field.data, stop));
+}
+
+static inline bool has_only_empty_cells(const struct syntax *syntax, mmb_key rest)
+{
+    for (mmb_key field; take_field(syntax->delimiter, &rest, &field);)
+        if (!is_empty(syntax, field))
+            return false;
     return true;
 }
 
-static inline bool add_one_field(const struct splitter *splitter, struct text text,
-                                 struct line *line, struct batch *batch)
+static inline bool add_fields(const struct syntax *syntax, struct taken *taken, struct batch *batch)
 {
-    struct text rest = text;
-    struct text field = text;
-    bool found = true;
+    const size_t first_key = batch->key_count;
+    const char *reach = taken->text.data;
+    mmb_key rest = taken->text;
+    mmb_key field;
+    uint32_t found = 0;
 
-    for (uint32_t i = 0; found && i < splitter->format.field; i++)
-        found = take_field(splitter, &rest, &field);
-    if (found && !is_empty(splitter, field)) {
-        batch->keys[batch->key_count++] = key_of(field);
-        return true;
-    }
-    if (!found)
-        line->flaw = LINE_LACKS_FIELD;
-    return !has_only_empty_cells(splitter, text);
-}
-
-static inline bool add_all_fields(struct splitter *splitter, struct text rest, struct line *line,
-                                  struct batch *batch)
-{
-    size_t first_key = batch->key_count;
-    struct text field;
-
-    while (take_field(splitter, &rest, &field)) {
-        if (is_empty(splitter, field))
+    for (uint32_t number = 1;
+         found < syntax->fields.count && take_field(syntax->delimiter, &rest, &field); number++) {
+        if (number != syntax->fields.numbers[found])
             continue;
-        if (batch->key_count == BATCH_SIZE) {
-            splitter->unfinished = *line;
-            splitter->rest = field.start;
-            splitter->rest_end = rest.end;
-            line->continues = true;
-            break;
-        }
-        batch->keys[batch->key_count++] = key_of(field);
+        found++;
+        reach = end_of(field);
+        if (!is_empty(syntax, field))
+            batch->keys[batch->key_count++] = field;
+        if (splits_range(syntax, field, end_of(taken->text)))
+            taken->line.flaw = LINE_SPLITS_RANGE;
     }
-    return batch->key_count > first_key;
+
+    if (found < (syntax->any_key ? 1 : syntax->fields.count))
+        taken->line.flaw = taken->cr ? LINE_HOLDS_CR : LINE_LACKS_FIELD;
+    else if (taken->cr && (taken->cr <= reach || (!syntax->any_key && hides_lines(syntax, taken))))
+        taken->line.flaw = LINE_HOLDS_CR;
+    if (taken->line.flaw != LINE_SOUND)
+        batch->key_count = first_key;
+    return batch->key_count > first_key || taken->cr || !has_only_empty_cells(syntax, taken->text);
 }
 
-static inline void keep_line(struct batch *batch, struct line *line)
+static inline bool add_keys(struct splitter *splitter, struct taken *taken, struct batch *batch)
 {
-    line->key_end = (uint16_t)batch->key_count;
-    if (line->flaw != LINE_SOUND)
-        batch->flawed = true;
-    batch->line_count++;
-}
+    const struct syntax *syntax = splitter->syntax;
+    const enum selection selection = syntax->selection;
+    const size_t first_key = batch->key_count;
+    const bool empty = is_empty(syntax, taken->text);
 
-static void resume_line(struct splitter *splitter, struct batch *batch)
-{
-    struct text rest = {splitter->rest, splitter->rest_end};
-    struct line *line = &batch->lines[0];
+    if (selection == SELECT_FIELDS)
+        return add_fields(syntax, taken, batch);
+    if (selection == SELECT_HOSTS && !empty)
+        return add_hosts(splitter, taken, batch);
 
-    *line = splitter->unfinished;
-    splitter->rest = NULL;
-    add_all_fields(splitter, rest, line, batch);
-    keep_line(batch, line);
-}
+    /* Where every part of a line is searched, nothing hides behind a carriage return. */
+    const bool searched = selection == SELECT_ADDRESSES ||
+                          (selection == SELECT_ALL_FIELDS && syntax->any_key && !syntax->delimiter);
+    if (taken->cr && (!searched || (empty && syntax->comments != COMMENTS_NOWHERE)))
+        taken->line.flaw = LINE_HOLDS_CR;
+    else if (!empty && selection == SELECT_LINE)
+        batch->keys[batch->key_count++] = taken->text;
+    else if (!empty)
+        add_each(splitter, taken->text, &taken->line, batch);
 
-static inline bool add_keys(struct splitter *splitter, struct text text, struct line *line,
-                            struct batch *batch)
-{
-    if (line->flaw != LINE_SOUND)
-        return true;
-    if (splitter->format.field == FIELD_WHOLE_LINE)
-        return add_whole_line(splitter, text, batch);
-    if (splitter->format.field == FIELD_ALL)
-        return add_all_fields(splitter, text, line, batch);
-    return add_one_field(splitter, text, line, batch);
+    if (selection != SELECT_ADDRESSES)
+        return batch->key_count > first_key || taken->line.flaw != LINE_SOUND;
+    if (empty && (const char *)splitter->next_address.data < splitter->cursor)
+        splitter->next_address = find_address(splitter->text, splitter->cursor, splitter->end);
+    return !empty || taken->line.flaw != LINE_SOUND;
 }
 
 static inline bool is_plain(char c)
@@ -210,27 +282,33 @@ static inline bool is_plain(char c)
 
 /* The key of a line that needs no care, or an empty one. A newline is a blank, so a search for one
  * may be given the whole text, and so look at many bytes at once. */
-static inline struct text plain_key(uint32_t field, char delimiter, struct text line,
-                                    const char *end)
+static inline mmb_key plain_key(uint32_t field, char delimiter, bool guards_ranges, mmb_key line,
+                                const char *end)
 {
-    struct text key = line;
+    const char *start = line.data;
+    const char *stop = end_of(line);
+
     for (uint32_t i = 1; i <= field; i++) {
-        key.start = i == 1 ? line.start : key.end + 1;
-        if (key.start >= line.end || !is_plain(*key.start))
-            return (struct text){0};
-        key.end = find_separator(key.start, delimiter ? line.end : end, delimiter);
+        start = i == 1 ? start : stop + 1;
+        if (start >= end_of(line) || !is_plain(*start) || *start == '#' || *start == ';')
+            return (mmb_key){0};
+        stop = find_separator(start, delimiter ? end_of(line) : end, delimiter);
     }
-    return key;
+    return guards_ranges && find_range_end(stop, end_of(line)) ? (mmb_key){0}
+                                                               : key_between(start, stop);
 }
 
 /* Most lines have one key and nothing to strip. This takes such lines faster, by keeping its state
- * in registers, and stops before the first that may need more care. */
+ * in registers, and stops before the first that may need more care. Field 0 is the whole line. */
 __attribute__((always_inline)) static inline void
 add_plain_lines(struct splitter *splitter, uint32_t field, char delimiter, struct batch *batch)
 {
+    /* Between blanks, a comment that matters starts a field, which plain_key looks at. */
     const char *end = splitter->end;
-    const char *limit =
-        splitter->next_cr < splitter->next_hash ? splitter->next_cr : splitter->next_hash;
+    const char *mark =
+        field && !delimiter ? end : MIN(splitter->next_hash, splitter->next_semicolon);
+    const char *limit = MIN(splitter->next_cr, mark);
+    const bool guards_ranges = field && may_split_ranges(splitter->syntax);
     const char *text = splitter->newlines.text;
     const char *start = splitter->cursor;
     const uint32_t *offset = splitter->newlines.offsets + splitter->newlines.next;
@@ -242,10 +320,10 @@ add_plain_lines(struct splitter *splitter, uint32_t field, char delimiter, struc
     for (; offset < last && lines < BATCH_SIZE && text + *offset < limit && is_plain(*start);
          offset++) {
         const char *newline = text + *offset;
-        struct text key = plain_key(field, delimiter, (struct text){start, newline}, end);
-        if (key.start == key.end)
+        mmb_key key = plain_key(field, delimiter, guards_ranges, key_between(start, newline), end);
+        if (!key.size)
             break;
-        batch->keys[keys++] = key_of(key);
+        batch->keys[keys++] = key;
         batch->lines[lines++] = (struct line){.text = start,
                                               .size = (uint32_t)(newline + 1 - start),
                                               .index = index++,
@@ -259,34 +337,34 @@ add_plain_lines(struct splitter *splitter, uint32_t field, char delimiter, struc
     batch->key_count = keys;
 }
 
-static inline bool has_more(const struct splitter *splitter, const struct batch *batch)
-{
-    return splitter->cursor < splitter->end && batch->line_count < BATCH_SIZE &&
-           batch->key_count < BATCH_SIZE;
-}
-
 __attribute__((flatten)) bool splitter_next(struct splitter *restrict splitter,
                                             struct batch *restrict batch)
 {
-    batch->line_count = 0;
-    batch->key_count = 0;
-    batch->flawed = false;
+    const struct syntax *syntax = splitter->syntax;
+    const uint32_t field = syntax->fields.count == 1 ? syntax->fields.numbers[0] : 0;
+    /* A line of chosen fields goes into one batch whole. */
+    const size_t most_keys = BATCH_SIZE - MAX(syntax->fields.count, 1);
 
-    if (splitter->rest)
-        resume_line(splitter, batch);
-    while (has_more(splitter, batch)) {
-        struct line *line = &batch->lines[batch->line_count];
-        struct text text = take_line(splitter, line);
-        if (add_keys(splitter, text, line, batch))
-            keep_line(batch, line);
+    batch_clear(batch);
+    if (splitter->rest) {
+        struct line line = splitter->unfinished;
+        mmb_key rest = key_between(splitter->rest, splitter->rest_end);
+        splitter->rest = NULL;
+        add_each(splitter, rest, &line, batch);
+        batch_add_line(batch, line);
+    }
+    while (splitter->cursor < splitter->end && batch->line_count < BATCH_SIZE &&
+           batch->key_count <= most_keys) {
+        struct taken taken = take_line(splitter);
+        if (add_keys(splitter, &taken, batch))
+            batch_add_line(batch, taken.line);
 
-        struct line_format format = splitter->format;
-        if (format.field == FIELD_WHOLE_LINE)
-            add_plain_lines(splitter, FIELD_WHOLE_LINE, 0, batch);
-        else if (format.field == 1 && !format.delimiter)
+        if (syntax->selection == SELECT_LINE)
+            add_plain_lines(splitter, 0, 0, batch);
+        else if (field == 1 && !syntax->delimiter)
             add_plain_lines(splitter, 1, 0, batch);
-        else if (format.field != FIELD_ALL)
-            add_plain_lines(splitter, format.field, format.delimiter, batch);
+        else if (field)
+            add_plain_lines(splitter, field, syntax->delimiter, batch);
     }
     return batch->line_count > 0;
 }
