@@ -162,7 +162,7 @@ passes() {
         start filter net --field 1
         send 'a b' 'c d' '192.0.2.1 e'
         receive '192.0.2.1 e'
-        eventually grep -q "standard input:1: 'a'" errors
+        eventually grep -q "in:1: 'a'" errors
         send 192.0.2.2
         receive 192.0.2.2
         kill -s "$signal" "$running"

@@ -270,7 +270,7 @@ harmless() {
     prints "$owner"$'\t007'
     try 0 ring locate int --binary u32le < <(unhex 07000000)
     prints "$owner"$'\t7'
-    refused 'binary needs' ring locate text --binary u32le /dev/null
+    refused 'binary u32le needs' ring locate text --binary u32le /dev/null
 }
 
 @test "locate takes its keys from fields" {
