@@ -170,7 +170,7 @@ passes() {
         grep -q "2 invalid lines" errors
     done
     { echo x && seq 100000 | sed 's/.*/192.0.2.1/'; } >input
-    run --separate-stderr mmbits filter net input < <(gzip <input | head -c 100) -
+    run --separate-stderr mmbits filter net input < <(gzip <input | head -c 10) -
     says '1 invalid line' truncated
 }
 
