@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ..bench import Bench, emptied, row
 from ..process import Run, run
+from ..release import build_release
 from ..report import Target, duration
 
-BUILD_RELEASE = Path(__file__).resolve().parents[3] / "released/build-release"
 LONGEST_WAIT = 0.1
 
 
@@ -29,10 +28,7 @@ def contender(bench: Bench, work: Work, released: bool = False) -> Callable[[], 
     path = bench.folder / "shared.mmb"
     each = bench.size(work.keys, tiny=8192) // work.processes
     capacity = bench.size(work.capacity, tiny=200_000)
-    library = bench.build_dir / "lib"
-    if released:
-        library = bench.build_dir / "release-0.1.0/lib"
-        run([BUILD_RELEASE, library.parent], keep_messages=True)
+    library = (build_release(bench) if released else bench.build_dir) / "lib"
 
     def measure() -> Run:
         run(["mmbits", "create", emptied(path), "--capacity", capacity, "--fpr", work.fpr])
