@@ -25,6 +25,8 @@ holds() {
     refused "';'" build --bitmap --field all -o other <<<'1 ; 2'
     build_ip --field 2 --delimiter ';' <<<$';192.0.2.1\nx ; 192.0.2.2'
     holds 192.0.2.1-192.0.2.2
+    build_ip --field 2 --delimiter , <<<'Foo ; Bar,192.0.2.1 ; note'
+    holds 192.0.2.1-192.0.2.1
     build_ip --field 2 --delimiter '#' <<<$'#192.0.2.1\nx #192.0.2.2'
     holds 192.0.2.1-192.0.2.2
     mmbits build -o text <<<$';a\nb ; c'
@@ -98,6 +100,13 @@ holds() {
         refused 'filter with --keys host$' build --bitmap --keys ip -o set < <(printf %b "$text")
     done
     refused 'ADDRESS/MASK[^-]*$' build --bitmap --keys ip -o set <<<'192.0.2.0 255.255.255.0'
+    for text in 'Start\tEnd\tN\n192.0.2.0\t192.0.2.255\t24' 1.0.0.0,1.0.0.255,AU \
+        '192.0.2.0 to 192.0.2.9' '192.0.2.0 – 192.0.2.9' '192.0.2.0 - 192.0.2.9 Some Org'; do
+        refused 'LO-HI[^-]*$' build --bitmap --keys ip -o set < <(printf '%b\n' "$text")
+    done
+    refused 'make the set with --bitmap' build --keys ip -o set <<<192.0.2.0/24
+    refused 'begins a comment' build --keys ip --field 2 --delimiter : -o set <<<'Org #1:192.0.2.1'
+    refused 'input:2: [^;]*; --skip-invalid' top --keys host <<<$'0.0.0.0 a.example\n0 e.example'
     refused 'not an IP address$' build --bitmap --keys ip -o set <<<$'no\nkeys\nhere'
     refused 'thousands[^-]*--skip-invalid' build --bitmap -o set <<<$'1,234,567\n8'
     refused 'address; --skip-invalid' build --bitmap --keys ip -o set \
@@ -150,6 +159,8 @@ holds() {
     notes '[Adblock Plus 2.0]\n! Title\n||ads.example^\n' ads.example
     notes '5BAA61E4C9B93F3F:3\r\n7C4A8D09CA3762AF:24\r\n' 5baa61e4c9b93f3f
     notes '192.0.2.1\t7\n192.0.2.2\t5\n' 192.0.2.2
+    notes '192.0.2.1,192.0.2.2,192.0.2.3,192.0.2.4\n' 192.0.2.4
+    notes 'Some Org:192.0.2.0-192.0.2.9\n' 192.0.2.5
     notes '{"mail":"a@b.example"}\n' a@b.example
 
     try 0 build --force -o set <<<$'id;mail\n1;a@b.example\n2;c@d.example'

@@ -45,12 +45,27 @@ http://g.example/ad.js\nh.example/ads/\n|https://i.example\n||j.example\n' a.exa
 }
 
 @test "what an input has shown of itself lasts to its end, and no further" {
-    { echo '[Adblock Plus 2.0]' && seq -f 'ads%.0f.js' 300000 && echo '||a.example^'; } >rules
+    { echo '[Adblock Plus 2.0]' && seq -f 'b.example/ads%.0f' 300000 && echo '||a.example^'; } >rules
     try 0 occurs --keys host rules <(echo a.example/path)
     prints a.example
     says 'passed over 300000 '
     try 0 top --keys host rules <(echo a.example/path)
     prints $'2\ta.example'
+}
+
+@test "a plain list may follow an adblock list, and for filter no line hides another" {
+    names '[Adblock Plus 2.0]\n||a.example^\n_ads.gif\nb.example\n' a.example b.example
+    mmbits build --keys host -o set -e a.example
+    try 0 filter set <<<$'!\n||b.example^\nhttp://a.example/x'
+    prints http://a.example/x
+}
+
+@test "filter finds a host within the punctuation of a field" {
+    mmbits build --keys host --fpr 1e-9 -o set -e a.example
+    printf '%s\n' 'query (a.example): x' 'x host=a.example' 'x from=<u@a.example>, size' \
+        'from a.example[192.0.2.1]' 'x url="http://a.example/?a=b"' >input
+    mmbits filter set --field all input | cmp - input
+    try 1 filter set --field 2 <<<'x http://b.example/?u=a.example'
 }
 
 @test "the host is taken out of a URL, NAME:PORT or USER@NAME" {
@@ -82,7 +97,7 @@ http://g.example/ad.js\nh.example/ads/\n|https://i.example\n||j.example\n' a.exa
 @test "a line with no host is invalid, and never stored as a part of itself" {
     for line in 192.0.2.0/24 '*.a.example' 'a.example b.example' 1,a.example etc/passwd \
         address=/a.example/0.0.0.0 a.example:x 'http://[::1]/' 'http:///x' 'x,user@a.example' \
-        'a b user@a.example' '\xff.example'; do
+        'a b user@a.example' '\xff.example' '192.0.2.1\t7' '192.0.2.1 - - GET x'; do
         refused 'input:2: ' build --keys host -o set < <(printf 'z.example\n%b\n' "$line")
     done
 }

@@ -32,9 +32,12 @@ passes() {
         'alice/192.0.2.5:1194' 'GET /lookup/192.0.2.5' 'outside:192.0.2.5/443' 'root@192.0.2.5' \
         '192.0.2.5.51234' 'IP 192.0.2.5.22 > x' 'x > 192.0.2.5.22: S' '::ffff:192.0.2.5' \
         '[::ffff:192.0.2.5]:80' '192.000.002.005' '09:12:13:14:192.0.2.5' 'a\n192.0.2.5' \
-        $'\033[1;31m192.0.2.5' 'ip_192.0.2.5' 'wait...192.0.2.5' 'user version 192.0.2.5'; do
+        $'\033[1;31m192.0.2.5' 'ip_192.0.2.5' 'wait...192.0.2.5' 'user version 192.0.2.5' \
+        'http%3A%2F%2F192.0.2.5%2Fa' 'wget%20192.0.2.5' '\u003c192.0.2.5\u003e' '\x22192.0.2.5\x22' \
+        'a#011192.0.2.5' '100%192.0.2.5' 'x#192.0.2.5' 'cifs/192.0.2.5' 'user version: 192.0.2.5'; do
         finds "$line" 192.0.2.5
     done
+    finds 'a%201.2.3.4 b%2010.0.0.1' 1.2.3.4 10.0.0.1
     finds '192.0.2.6,192.0.2.5/192.0.2.7-192.0.2.8:192.0.2.9' 192.0.2.{5..9}
 }
 
@@ -43,7 +46,8 @@ passes() {
         '[IPv6:2001:DB8::5]' 'SRC=2001:0db8:0000:0000:0000:0000:0000:0005 ' '2001:db8::5#53' \
         '[client 2001:db8::5:51234]' '/2001:db8:0:0:0:0:0:5:80' '2001:db8::5%eth0' \
         'src:2001:db8::5' 'added:2001:db8::5' '"a":2001:db8::5' '2001:db8::5.443' \
-        'to 2001:db8::5.' '2001:db8::5:error'; do
+        'to 2001:db8::5.' '2001:db8::5:error' 'dmz-1:2001:db8::5/443' 'file:12:2001:db8::5' \
+        '\x222001:db8::5\x22' 'a%202001:db8::5'; do
         finds "$line" 2001:db8::5
     done
     finds 'addr:::1 64:ff9b::192.0.2.5 fdab::cafe 192.0.2.1:fe80::1' \
@@ -56,7 +60,9 @@ passes() {
         1.3.6.1.4.1 192.0.2.5.6 1192.0.2.5 192.0.2.2555 192.0.2.256 192.0.2 \
         5.2.0.192.in-addr.arpa static.5.2.0.192 '[14/Mar/2024:09:12:13 +0000]' \
         'MAC=00:11:22:33:44:55:66:77:88:99:aa:bb:08:00' 00:11:22:33:44:55 \
-        20:00:00:25:b5:00:00:0f std::vector Face::add SHA256::add 'a :: b' :::80 1:2:3:4:5:6:7; do
+        20:00:00:25:b5:00:00:0f std::vector Face::add SHA256::add 'a :: b' :::80 1:2:3:4:5:6:7 \
+        'XiaoMi/MiuiBrowser/17.8.2.1' 'a%20Chrome%2F120.0.0.0' 'Chrome\/120.0.0.0' \
+        '{"version":"1.2.3.4", "v": "1.2.3.4"}' 'Version="4.0.0.0"' 'AVG/120.0.0.0'; do
         finds "$line"
     done
 }
@@ -82,6 +88,15 @@ passes() {
     { echo -n start ' ' && for _ in {1..800}; do cat part; done; } >input
     try 0 occurs -c --min 800 --max 800 --keys ip --field all --memory 32M input
     prints 200
+    tr -d ' #' <input | tr ';' , >packed
+    try 0 occurs -c --min 800 --max 800 --keys ip --field all --memory 32M packed
+    prints 200
+}
+
+@test "a list of blocks that is searched for addresses gets a note" {
+    try 0 occurs --keys ip --field all <<<$'192.0.2.0/24 ; x\n10.0.0.1-10.0.0.9\n10.0.0.2/22 GET'
+    prints 10.0.0.1 10.0.0.2 10.0.0.9 192.0.2.0
+    says '2 lines are a block or range'
 }
 
 @test "no visitor hides behind a comment mark" {

@@ -40,10 +40,16 @@ addresses() {
     equal "$(fact set count)" 2000
 }
 
-@test "a set with no fewer members is never refused" {
-    addresses 2048 | mmbits build --bitmap --keys ip -o set
-    refused ranges build --like set -o set -e 10.0.0.1-10.0.7.255
-    try 0 build --like set -o set -e 10.0.0.0/21
+@test "a list of addresses that was cut short is refused though its last block has grown" {
+    for third in {0..7}; do seq -f "10.0.$third.%.0f" 0 2 254; done |
+        mmbits build --bitmap --keys ip -o set
+    refused '1024 ranges .* only 2' build --bitmap --keys ip -o set <<<$'10.0.0.0\n192.0.0.0/2'
+}
+
+@test "a set of integers with no fewer members is never refused" {
+    seq 2 2 4096 | mmbits build --bitmap -o set
+    refused ranges build --like set -o set -e 1-2047
+    try 0 build --like set -o set -e 1-2048
 }
 
 @test "an intersection of filters has no count to keep to" {

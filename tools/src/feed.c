@@ -42,7 +42,10 @@ static const char *fix_for_key(const mmb_params *params, mmb_key key, mmb_status
 
     if (status == MMB_ERR_RANGE && is_exact(params->kind) && !ipv6)
         return span_fix;
-    if (params->keys == MMB_KEYS_INT && starts_with_address(key))
+    if (params->keys == MMB_KEYS_IP && params->kind == MMB_BLOOM &&
+        mmb_parse_range(MMB_KEYS_IP, key, &(mmb_range){0}, NULL) == MMB_OK)
+        return "make the set with --bitmap";
+    if (params->keys != MMB_KEYS_IP && takes_integers(params->keys) && starts_with_address(key))
         return params->kind ? "for addresses, make the set with --keys ip"
                             : "for addresses, use --keys ip";
     return NULL;

@@ -26,8 +26,9 @@ typedef struct mmb_build_options {
     const char *source;
     /* For mmb_build_start: how many times fewer entries the new set may have than the one that it
      * replaces, once that has 1,000; at least 1. Zero: any number. Entries are a filter's estimated
-     * keys, a tally's distinct values, or a bitmap's ranges, however wide. A set with no fewer
-     * members is never refused, nor one that replaces a set whose count is unknown or damaged. */
+     * keys, a tally's distinct values, or a bitmap's ranges, however wide. Only a bitmap of
+     * addresses is refused though it has no fewer members, and no set that replaces one whose count
+     * is unknown or damaged. */
     double max_change;
 } mmb_build_options;
 #define MMB_BUILD_OPTIONS_INIT MMB_SIZED(mmb_build_options)

@@ -126,7 +126,10 @@ static mmb_status compare(const mmb_draft *draft, double max_change, mmb_file *o
     MMB_TRY(open_counted(draft->fd, fresh, &after, err));
     const bool estimated = mmb_is_filter(old->header.kind);
     const double margin = estimated ? STANDARD_ERRORS * sqrt((double)before) : 0;
-    if ((double)after + margin >= (double)before)
+    /* Integers lose runs as their gaps fill up. A list of addresses may instead have been cut short
+     * in the middle of a block's length, and so have grown. */
+    const bool of_blocks = old->header.kind == MMB_BITMAP && old->header.hasher.rule == MMB_KEYS_IP;
+    if (!of_blocks && (double)after + margin >= (double)before)
         return MMB_OK;
 
     const char *entries = estimated ? "keys" : "values";

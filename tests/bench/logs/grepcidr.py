@@ -18,6 +18,8 @@ def why_missed(line: Line, placed: Placed, lists_ipv6: bool) -> str | None:
     follows_label = re.search(r"[0-9a-fA-F]:$", before)
     if after.startswith("."):
         return "misses an address before a full stop"
+    if re.search(r"(%|\\x)[0-9A-F]{2}$", before):
+        return "misses an address after an escape such as %20"
     if is_ipv6 and after.startswith(":"):
         return "misses IPv6 before a colon"
     if is_ipv6 and follows_label:

@@ -81,5 +81,5 @@ RULES: Rules = {
         ),
         "master[$pid]: daemon started -- version 3.7.$small, configuration /etc/postfix",
     ],
-    "service": ["smtp", "smtps", "submission", "$own4:smtp"],
+    "service": ["smtp", "smtps", "submission", "587", "$own4:smtp"],
 }

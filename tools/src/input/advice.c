@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define LINES_FOR_ADVICE 6
+#define MOST_PATHS_NAMED 8
 
 struct shell_word shell_word(mmb_key text)
 {
@@ -61,9 +62,12 @@ static bool suggest_json(mmb_key text, mmb_key_rule rule, char *out)
         return false;
     if (is_strict(rule) && !suggest_json_paths(text, rule, 1, path, sizeof path))
         snprintf(out, REASON_SIZE, "it is JSON, with no %s key in sight", mmb_key_rule_name(rule));
-    else
+    else if (is_strict(rule) ||
+             suggest_json_paths(text, rule, MOST_PATHS_NAMED, path, sizeof path) == 1)
         snprintf(out, REASON_SIZE, "it is JSON: use --json-key %s, or the path of another member",
                  path);
+    else
+        snprintf(out, REASON_SIZE, "it is JSON: use --json-key with a path such as %s", path);
     return true;
 }
 
@@ -98,9 +102,7 @@ static bool suggest_fields(const struct syntax *syntax, const struct sample *sam
 {
     const struct column column = find_column(syntax, sample);
     const struct shell_word delimiter = delimiter_option(column.delimiter);
-    const bool is_address = syntax->rule == MMB_KEYS_IP;
-
-    if (!column.field || (!is_address && is_grouped_number(sample->lines[0])))
+    if (!column.field || (syntax->rule != MMB_KEYS_IP && is_grouped_number(sample->lines[0])))
         return false;
     /* In a log, the address moves from field to field, and IPv6 has colons of its own. */
     if (syntax->scans && (column.delimiter == ':' || (!column.delimiter && column.field > 1)))
@@ -108,16 +110,25 @@ static bool suggest_fields(const struct syntax *syntax, const struct sample *sam
 
     if (column.delimiter == '\n')
         snprintf(out, REASON_SIZE, "the whole line is the key, so leave out --field");
-    else if (syntax->stores && is_address && starts_with(column.next, "255."))
-        snprintf(out, REASON_SIZE, "write a block as ADDRESS/MASK, with a slash and no blanks");
     else if (column.all_are_keys && !syntax->one_key)
         snprintf(out, REASON_SIZE, "the line has many keys: use --field all%s", delimiter.text);
     else
-        snprintf(out, REASON_SIZE, "%sthe line has several fields: use --field %u%s",
-                 syntax->stores && is_address && resembles_key(MMB_KEYS_IP, column.next)
-                     ? "a range is written LO-HI; if this is none, "
-                     : "",
-                 column.field, delimiter.text);
+        snprintf(out, REASON_SIZE, "the line has several fields: use --field %u%s", column.field,
+                 delimiter.text);
+    return true;
+}
+
+/* No option reads these, and any one field would be only part of what is meant. */
+static bool suggest_joining(const struct syntax *syntax, const struct sample *sample, char *out)
+{
+    bool is_mask;
+
+    if (!syntax->stores || syntax->rule != MMB_KEYS_IP ||
+        !has_range_in_two_fields(sample, &is_mask))
+        return false;
+    snprintf(out, REASON_SIZE,
+             "it seems to have %s in two fields, which must be joined as %s, say by awk",
+             is_mask ? "a block" : "a range", is_mask ? "ADDRESS/MASK" : "LO-HI");
     return true;
 }
 
@@ -187,9 +198,8 @@ static bool suggest_range(const struct syntax *syntax, mmb_key line, char *out)
 {
     if (!has_split_range(syntax, line))
         return false;
-    snprintf(
-        out, REASON_SIZE,
-        "write the range as LO-HI, with no blanks; if it is none, add --delimiter ' ' to --field");
+    snprintf(out, REASON_SIZE, "write the range as LO-HI, with no blanks%s",
+             syntax->fields.count ? "; if it is none, add --delimiter ' '" : "");
     return true;
 }
 
@@ -208,16 +218,28 @@ bool advise_on_line(const struct syntax *syntax, mmb_key text, const char *line,
         return true;
     }
 
+    const char *raw_end = find_byte(line, end_of(text), '\n');
+    const char *comment = find_comment(syntax, line, raw_end);
+    if (syntax->delimiter && !memchr(first.data, syntax->delimiter, first.size) &&
+        find_byte(comment, raw_end, syntax->delimiter) < raw_end) {
+        snprintf(fix, REASON_SIZE,
+                 "a '%c' after a blank begins a comment, which hides the other fields", *comment);
+        return true;
+    }
+
     /* The key is where it should be, so the fault is another. */
     struct sample alone = {.count = 1, .lines = {first}};
     if (count_keyed_lines(syntax, syntax->rule, &alone) && !has_split_range(syntax, first))
         return true;
     if ((lists_hosts(&sample) && suggest_rule(syntax, &sample, fix)) ||
-        suggest_header(syntax->rule, &sample, fix))
+        suggest_joining(syntax, &sample, fix) || suggest_header(syntax->rule, &sample, fix))
         return true;
 
     /* Other options must suit the lines before this one too. */
+    const struct sample top = take_sample(syntax, text, MOST_SAMPLE_LINES);
     add_line_before(syntax, text, line, &sample);
+    if (syntax->selection == SELECT_HOSTS && (lists_hosts(&top) || lists_hosts(&sample)))
+        return true;
     if (suggest_fields(syntax, &sample, fix) || suggest_range(syntax, first, fix))
         return true;
     const bool is_exception = count_keyed_lines(syntax, syntax->rule, &sample);
@@ -226,16 +248,15 @@ bool advise_on_line(const struct syntax *syntax, mmb_key text, const char *line,
            suggest_delimiter(syntax, first, fix) || is_exception || sample.count == 1;
 }
 
-static bool lists_blocks(const struct syntax *syntax, const struct sample *sample)
+static bool has_range(const struct sample *sample, mmb_status status)
 {
-    bool has_range = false;
-
     for (size_t i = 0; i < sample->count; i++) {
         mmb_range range;
-        has_range |= mmb_parse_range(MMB_KEYS_IP, sample->lines[i], &range, NULL) == MMB_OK &&
-                     range.low < range.high;
+        if (mmb_parse_range(MMB_KEYS_IP, sample->lines[i], &range, NULL) == status &&
+            mmb_check_key(MMB_KEYS_IP, sample->lines[i], NULL) != MMB_OK)
+            return true;
     }
-    return has_range && count_keyed_lines(syntax, MMB_KEYS_IP, sample) == sample->count;
+    return false;
 }
 
 static bool guess_fields(mmb_key_rule rule, mmb_key text, char *out)
@@ -243,13 +264,22 @@ static bool guess_fields(mmb_key_rule rule, mmb_key text, char *out)
     const struct syntax syntax = syntax_for(FOR_STORING, rule, &(struct fields){0}, 0);
     const struct sample sample = take_sample(&syntax, text, MOST_SAMPLE_LINES);
     const struct column column = find_column(&syntax, &sample);
+    const bool is_range = column.field && mmb_check_key(rule, column.key, NULL) != MMB_OK;
+    char field[16] = "all";
 
-    if (rule == MMB_KEYS_IP && lists_blocks(&syntax, &sample))
+    if (!column.field || (rule == MMB_KEYS_IP && suggest_joining(&syntax, &sample, out)))
+        return *out;
+    if (!column.all_are_keys)
+        snprintf(field, sizeof field, "%u", column.field);
+
+    if (column.delimiter == '\n' && has_range(&sample, MMB_ERR_RANGE))
+        snprintf(out, REASON_SIZE, "it looks like blocks of IPv6 addresses, which no set holds");
+    else if (column.delimiter == '\n' && has_range(&sample, MMB_OK))
         snprintf(out, REASON_SIZE, "it looks like blocks of addresses: use --bitmap --keys ip");
-    else if (column.field == 1 && column.delimiter != '\n')
-        snprintf(out, REASON_SIZE, "it looks like %s and other fields: use --keys %s --field 1%s",
-                 rule == MMB_KEYS_IP ? "addresses" : "digests", mmb_key_rule_name(rule),
-                 delimiter_option(column.delimiter).text);
+    else if (column.delimiter != '\n' && (column.field == 1 || is_range))
+        snprintf(out, REASON_SIZE, "it looks like fields with %s: use %s--keys %s --field %s%s",
+                 rule == MMB_KEYS_IP ? "addresses" : "digests", is_range ? "--bitmap " : "",
+                 mmb_key_rule_name(rule), field, delimiter_option(column.delimiter).text);
     return *out;
 }
 

@@ -146,7 +146,8 @@ bool blocks_next(struct blocks *blocks, char *buffer, struct block *block)
     if (blocks->failed || (opening && blocks->opened == input->keys.count + input->paths.count))
         return false;
     blocks->opened += opening;
-    *block = (struct block){.kind = BLOCK_DATA, .input = blocks->opened, .reason = &blocks->failure};
+    *block =
+        (struct block){.kind = BLOCK_DATA, .input = blocks->opened, .reason = &blocks->failure};
 
     if (blocks->opened <= input->keys.count) {
         block->kind = BLOCK_KEY;

@@ -58,7 +58,7 @@ struct blocks {
     struct limits limits;
     const char *unit; /* What invalid input is counted in. */
 
-    size_t opened; /* Keys and paths taken so far. */
+    size_t opened;  /* Keys and paths taken so far. */
     bool has_begun; /* The current input has had more than blanks. */
     bool failed;
     struct reason failure;

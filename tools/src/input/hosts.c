@@ -153,6 +153,29 @@ mmb_key host_of(mmb_key key, char buffer[HOST_NAME_SIZE])
     return is_ascii(name) ? name : to_punycode(name, buffer);
 }
 
+mmb_key word_within(mmb_key field)
+{
+    const mmb_key trimmed = trim_blanks(field);
+    const char *start = trimmed.data;
+    const char *end = end_of(trimmed);
+    const char *label_end = start;
+
+    while (label_end < end && is_name_byte(*label_end))
+        label_end++;
+    start = label_end < end && *label_end == '=' ? label_end + 1 : start;
+    while (start < end && memchr("([{<\"'", *start, 6))
+        start++;
+    while (end > start && memchr(")]}>\"',;:", end[-1], 9))
+        end--;
+
+    /* Postfix and Exim write NAME[ADDRESS]. */
+    const char *stop = start;
+    while (stop < end && is_name_byte(*stop))
+        stop++;
+    end = stop < end && *stop == '[' ? stop : end;
+    return start < end ? key_between(start, end) : field;
+}
+
 mmb_key key_of_word(mmb_key_rule rule, const char *word, char buffer[HOST_NAME_SIZE])
 {
     const mmb_key key = {word, strlen(word)};

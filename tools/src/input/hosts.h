@@ -10,6 +10,9 @@
  * buffer. A key that has none comes back as it is, for the library to say what is wrong. */
 mmb_key host_of(mmb_key key, char buffer[HOST_NAME_SIZE]);
 
+/* A field of a log, less the label and punctuation around it, as in (NAME): or from=<USER@NAME>, */
+mmb_key word_within(mmb_key field);
+
 /* The key that a word of the command line stands for, under any rule. */
 mmb_key key_of_word(mmb_key_rule rule, const char *word, char buffer[HOST_NAME_SIZE]);
 

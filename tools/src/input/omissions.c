@@ -47,7 +47,7 @@ bool omissions_add(struct omissions *omissions, const struct work *work, uint64_
                         omissions->may_skip ? "; --skip-invalid goes on without it" : "");
 
     omissions->key_count += work->key_count - work->rejects.key_count;
-    omissions->unread_rules += work->unread_rules;
+    omissions->lossy_lines += work->lossy_lines;
     omissions->invalid_count += count;
     if (!count || omissions->job->rereads)
         return true;
@@ -65,7 +65,7 @@ bool omissions_add(struct omissions *omissions, const struct work *work, uint64_
 enum read_result omissions_report(const struct omissions *omissions, bool complete)
 {
     const struct input *input = omissions->job->input;
-    const uint64_t rules = omissions->unread_rules;
+    const uint64_t lossy = omissions->lossy_lines;
     const uint64_t count = omissions->invalid_count;
     const char *unit = omissions->blocks->unit;
     const char *plural = count == 1 ? "" : "s";
@@ -73,9 +73,13 @@ enum read_result omissions_report(const struct omissions *omissions, bool comple
     if (omissions->job->rereads)
         return READ_COMPLETE;
     leave_last_words(NULL);
-    if (rules)
-        notify("passed over %" PRIu64 " adblock rule%s not simply block a host", rules,
-               rules == 1 ? " that does" : "s that do");
+    if (lossy && omissions->blocks->syntax.selection == SELECT_HOSTS)
+        notify("passed over %" PRIu64 " adblock rule%s not simply block a host", lossy,
+               lossy == 1 ? " that does" : "s that do");
+    else if (lossy)
+        notify("%" PRIu64 " line%s a block or range, of which --field all takes only the addresses "
+               "that are written; to ask about all of it, build a --bitmap of that list",
+               lossy, lossy == 1 ? " is" : "s are");
     if (count && input->skip_invalid)
         notify("skipped %" PRIu64 " invalid %s%s, first %s", count, unit, plural,
                omissions->first_invalid);
@@ -83,7 +87,7 @@ enum read_result omissions_report(const struct omissions *omissions, bool comple
         complain("%" PRIu64 " invalid %s%s counted as no match%s", count, unit, plural,
                  omissions->may_skip ? "; --skip-invalid accepts that" : "");
 
-    if (complete && input->needs_a_key && (count || rules) && !omissions->key_count) {
+    if (complete && input->needs_a_key && (count || lossy) && !omissions->key_count) {
         complain("every %s was skipped, so there is nothing to build", unit);
         return READ_FAILED;
     }

@@ -1,4 +1,5 @@
-/* What a reading has left out, and telling the user: invalid lines, and adblock rules. */
+/* What a reading has left out, and telling the user: invalid lines, and what valid ones had
+ * beside their keys. */
 #ifndef TOOLS_INPUT_OMISSIONS_H
 #define TOOLS_INPUT_OMISSIONS_H
 
@@ -12,7 +13,7 @@ struct omissions {
     const struct blocks *blocks;
 
     uint64_t key_count; /* Less the invalid ones. */
-    uint64_t unread_rules;
+    uint64_t lossy_lines;
     uint64_t invalid_count;
     char first_invalid[PATH_MAX + sizeof(struct reason)]; /* Its place, cause and fix. */
     bool may_skip; /* It has no fix, and other lines seem to be valid. */

@@ -185,7 +185,7 @@ const char *sniff_raw_refusal(const char *name, const char *bytes, size_t size)
 
 bool is_web_page(const char *text, size_t size)
 {
-    static const char *const tags[] = {"!DOCTYPE", "html", "head", "body", "title",  "meta",
+    static const char *const tags[] = {"!DOCTYPE", "html", "head", "body",  "title",  "meta",
                                        "h1",       "?xml", "!--",  "Error", "script", NULL};
     const char *end = text + size;
     const char *start = size ? skip_blanks(skip_byte_order_mark(text, end), end) : end;

@@ -21,7 +21,7 @@ void work_begin(struct work *work)
     const struct block *block = &work->block;
 
     work->extent = 0;
-    work->unread_rules = 0;
+    work->lossy_lines = 0;
     work->key_count = 0;
     work->rejects.count = work->rejects.key_count = 0;
     work->fatal = false;
@@ -167,10 +167,12 @@ static void take_out_hosts(struct work *work)
         work_fail_for_memory(work);
         return;
     }
+    const struct syntax *syntax = &work->blocks->syntax;
+    const bool in_text = syntax->any_key && (syntax->fields.all || syntax->fields.count);
     char *room = work->hosts->converted;
     for (size_t i = 0; i < batch->key_count; i++) {
         work->hosts->written[i] = batch->keys[i];
-        batch->keys[i] = host_of(batch->keys[i], room);
+        batch->keys[i] = host_of(in_text ? word_within(batch->keys[i]) : batch->keys[i], room);
         room += batch->keys[i].data == room ? batch->keys[i].size : 0;
     }
 }

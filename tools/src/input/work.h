@@ -48,9 +48,9 @@ struct work {
      * are in punycode. */
     struct host_batch *hosts;
 
-    uint64_t extent;       /* The lines or values that the block has moved past. */
-    uint64_t unread_rules; /* Of an adblock list. */
-    uint64_t key_count;    /* Or values, that its batches have had. */
+    uint64_t extent;      /* The lines or values that the block has moved past. */
+    uint64_t lossy_lines; /* As in struct splitter. */
+    uint64_t key_count;   /* Or values, that its batches have had. */
     struct rejects rejects;
     bool fatal; /* The job ends here, and `rejects` says why. */
     bool failed;

@@ -41,8 +41,9 @@ static inline const char *find_break(const char *at, const char *end, char first
 {
     for (; end - at >= SCAN_VECTOR; at += SCAN_VECTOR) {
         scan_bytes bytes = scan_load(at);
-        uint64_t mask = scan_mask((bytes == '"') | (bytes == '\n') |
-                                  (bytes == (unsigned char)first) | (bytes == (unsigned char)second));
+        uint64_t mask =
+            scan_mask((bytes == '"') | (bytes == '\n') | (bytes == (unsigned char)first) |
+                      (bytes == (unsigned char)second));
         if (mask)
             return at + __builtin_ctzll(mask);
     }
@@ -53,9 +54,10 @@ static inline const char *find_break(const char *at, const char *end, char first
 
 /* Moves past the next newline, `first` or `second` that is not quoted, and returns it, or else the
  * end of the text. */
-__attribute__((always_inline)) static inline const char *
-take_break(struct csv_scan *scan, struct csv_dialect dialect, const char *text, size_t size,
-           char first, char second)
+__attribute__((always_inline)) static inline const char *take_break(struct csv_scan *scan,
+                                                                    struct csv_dialect dialect,
+                                                                    const char *text, size_t size,
+                                                                    char first, char second)
 {
     const char *end = text + size;
 

@@ -37,7 +37,8 @@ enum header_verdict {
     HEADER_FAILED,
 };
 
-void header_search_start(struct header_search *search, const char *name, const struct syntax *syntax);
+void header_search_start(struct header_search *search, const char *name,
+                         const struct syntax *syntax);
 
 /* Takes the input's records in turn, until one is the header and fills *layout. */
 enum header_verdict header_search_offer(struct header_search *search, const char *record,

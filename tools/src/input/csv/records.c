@@ -123,7 +123,8 @@ static bool add_record(struct record_splitter *splitter, struct batch *batch)
     if (kept && flaw == LINE_SOUND && row.key.text.size) {
         if (row.key.quoted && !make_room(splitter, row.key.text.size))
             return false;
-        batch->keys[batch->key_count++] = row.key.quoted ? keep_key(splitter, row.key) : row.key.text;
+        batch->keys[batch->key_count++] =
+            row.key.quoted ? keep_key(splitter, row.key) : row.key.text;
     }
     if (kept)
         batch_add_line(batch, (struct line){.text = row.body.data,

@@ -52,7 +52,8 @@ mmb_key json_take_key(struct json_parser *parser)
 /* Notes a value, and returns the bits of the paths that end at it. */
 static inline uint32_t arrive(struct json_parser *parser)
 {
-    const uint32_t ending = parser->place.paths ? json_paths_ending(parser->paths, parser->place) : 0;
+    const uint32_t ending =
+        parser->place.paths ? json_paths_ending(parser->paths, parser->place) : 0;
 
     parser->heard = true;
     parser->found |= ending;
@@ -93,7 +94,8 @@ static int take_name(void *context, const unsigned char *text, size_t size)
     const struct json_place object = parser->open[parser->depth - 1];
 
     parser->heard = true;
-    parser->place = object.paths ? json_member(parser->paths, object, (mmb_key){text, size}) : object;
+    parser->place =
+        object.paths ? json_member(parser->paths, object, (mmb_key){text, size}) : object;
     return 1;
 }
 

@@ -83,7 +83,8 @@ static int note_number(void *context, const char *text, size_t size)
     const struct shell_word word = shell_word((mmb_key){survey->path, strlen(survey->path)});
     const size_t used = strlen(survey->out);
 
-    if (!*survey->path || (is_strict(survey->rule) && !resembles_key(survey->rule, (mmb_key){text, size})))
+    if (!*survey->path ||
+        (is_strict(survey->rule) && !resembles_key(survey->rule, (mmb_key){text, size})))
         return 1;
     for (const char *at = survey->out; (at = strstr(at, word.text)); at++)
         if ((at == survey->out || at[-1] == ' ') && strchr(",", at[strlen(word.text)]))

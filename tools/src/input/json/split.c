@@ -47,9 +47,11 @@ static struct line take_line(struct json_splitter *splitter)
     const char *newline = find_byte(splitter->cursor, splitter->end, '\n');
     const bool terminated = newline < splitter->end;
     const bool resumed = newline == splitter->cursor || (document && document->mid_line);
-    const char *start = resumed ? splitter->cursor : skip_byte_order_mark(splitter->cursor, newline);
+    const char *start =
+        resumed ? splitter->cursor : skip_byte_order_mark(splitter->cursor, newline);
     const char *end = newline + terminated;
-    struct line line = {start, (uint32_t)(end - start), splitter->newline_count, 0, LINE_SOUND, false};
+    struct line line = {start, (uint32_t)(end - start), splitter->newline_count, 0, LINE_SOUND,
+                        false};
     enum line_flaw flaw;
 
     splitter->cursor = end;
@@ -61,7 +63,8 @@ static struct line take_line(struct json_splitter *splitter)
             flaw = end_value(splitter->parser, flaw, terminated);
         splitter->ends_input &= end != splitter->end;
     } else {
-        flaw = end_value(splitter->parser, json_feed(splitter->parser, start, line.size), terminated);
+        flaw =
+            end_value(splitter->parser, json_feed(splitter->parser, start, line.size), terminated);
     }
     line.flaw = (uint8_t)flaw;
     return line;

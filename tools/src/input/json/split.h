@@ -21,9 +21,9 @@ struct json_splitter {
 
     const char *cursor; /* The start of the next line. */
     const char *end;
-    uint32_t newline_count; /* So far, as is the next. */
-    uint32_t value_count;   /* Of the lines that are JSON, and not blank. */
-    struct line unfinished; /* The line of the keys that are still queued. */
+    uint32_t newline_count;            /* So far, as is the next. */
+    uint32_t value_count;              /* Of the lines that are JSON, and not blank. */
+    struct line unfinished;            /* The line of the keys that are still queued. */
     char first_error[JSON_ERROR_SIZE]; /* Of the batch. */
 
     /* A document cannot go on past these, of which `unfinished` is the line. */

@@ -23,6 +23,13 @@ static bool cuts_at_fields(const struct syntax *syntax)
     return syntax->fields.all && !syntax->prints_lines;
 }
 
+static bool may_cut_before(const struct syntax *syntax, char c)
+{
+    return syntax->selection == SELECT_ADDRESSES
+               ? is_blank(c) || c == ',' || c == '"' || c == '|' || c == ';'
+               : is_separator(c, syntax->delimiter);
+}
+
 static void prepare(struct blocks *blocks)
 {
     const struct syntax *syntax = &blocks->syntax;
@@ -55,7 +62,7 @@ static size_t find_end(struct blocks *blocks, struct draft *draft, size_t fresh)
     if (line_end || !cuts_at_fields(&blocks->syntax) || draft->size < BLOCK_SIZE ||
         draft->seen.has_comment)
         return line_end;
-    while (at > draft->size - fresh && !is_separator(draft->data[at - 1], blocks->syntax.delimiter))
+    while (at > draft->size - fresh && !may_cut_before(&blocks->syntax, draft->data[at - 1]))
         at--;
     if (at == draft->size - fresh)
         return 0;
@@ -74,8 +81,9 @@ static void label(struct blocks *blocks, struct block *block)
 
     block->context.lines = state->next;
     state->next.mid_line = block->size && block->data[block->size - 1] != '\n';
-    if (blocks->syntax.selection == SELECT_HOSTS)
-        state->next.style = style_after(state->next.style, block->data, block->size);
+    if (blocks->syntax.selection == SELECT_HOSTS && !blocks->syntax.prints_lines &&
+        !state->next.in_adblock_list)
+        state->next.in_adblock_list = shows_adblock_list(block->data, block->size);
 
     if (block->is_first && blocks->input->refuses_web_pages &&
         is_web_page(block->data, block->size)) {
@@ -130,7 +138,7 @@ static bool split(struct work *work)
 static void end(struct work *work)
 {
     work->extent = work->splitter.lines.newline_count;
-    work->unread_rules = work->splitter.lines.unread_rules;
+    work->lossy_lines = work->splitter.lines.lossy_lines;
 }
 
 static void explain_flaw(const struct work *work, const struct line *line, struct reason *reason)
@@ -146,8 +154,8 @@ static void explain_flaw(const struct work *work, const struct line *line, struc
 
 static bool advise(const struct work *work, const char *line, char fix[REASON_SIZE])
 {
-    return advise_on_line(&work->blocks->syntax, (mmb_key){work->block.data, work->block.size}, line,
-                          fix);
+    return advise_on_line(&work->blocks->syntax, (mmb_key){work->block.data, work->block.size},
+                          line, fix);
 }
 
 #define LINE_OPERATIONS                                                                            \

@@ -2,15 +2,9 @@
 
 #include "input/scan.h"
 
-#include <sys/param.h>
-
-static enum list_style style_of(mmb_key line)
+static bool is_adblock_comment(mmb_key line)
 {
-    const char first = *(const char *)line.data;
-
-    if (first == '[' && starts_with(line, "[Adblock"))
-        return LIST_ADBLOCK;
-    return first == '!' || first == '|' ? LIST_MIXED : LIST_PLAIN;
+    return starts_with(line, "!") || starts_with(line, "[Adblock");
 }
 
 static bool starts_line(const char *text, const char *at)
@@ -23,17 +17,15 @@ static bool starts_line(const char *text, const char *at)
     return at == text || at[-1] == '\n';
 }
 
-enum list_style style_after(enum list_style style, const char *text, size_t size)
+bool shows_adblock_list(const char *text, size_t size)
 {
     const char *end = text + size;
 
-    for (const char *mark = "[!|"; *mark; mark++) {
-        const enum list_style most = *mark == '[' ? LIST_ADBLOCK : LIST_MIXED;
-        for (const char *at = text; style < most && (at = find_byte(at, end, *mark)) < end; at++)
-            if (starts_line(text, at))
-                style = MAX(style, style_of(key_between(at, end)));
-    }
-    return style;
+    for (const char *mark = "[!|"; *mark; mark++)
+        for (const char *at = text; (at = find_byte(at, end, *mark)) < end; at++)
+            if (starts_line(text, at) && (*at == '|' || is_adblock_comment(key_between(at, end))))
+                return true;
+    return false;
 }
 
 /* A link-local address has a zone, as in fe80::1%lo0. */
@@ -45,18 +37,12 @@ static bool is_address(mmb_key word)
 
 bool is_local_name(mmb_key name)
 {
-    static const char *const names[] = {"localhost",
-                                        "localhost.localdomain",
-                                        "localhost4",
-                                        "localhost4.localdomain4",
-                                        "localhost6",
-                                        "localhost6.localdomain6",
-                                        "local",
-                                        "loopback",
-                                        "broadcasthost",
-                                        "0.0.0.0",
-                                        "127.0.0.1",
-                                        NULL};
+    static const char *const names[] = {"localhost",     "localhost.localdomain",
+                                        "localhost4",    "localhost4.localdomain4",
+                                        "localhost6",    "localhost6.localdomain6",
+                                        "local",         "loopback",
+                                        "broadcasthost", "0.0.0.0",
+                                        "127.0.0.1",     NULL};
     const char *text = name.data;
 
     name.size -= text[name.size - 1] == '.';
@@ -91,34 +77,49 @@ static enum host_line read_anchored_rule(mmb_key *line)
     return *name == '.' ? HOST_LINE_RULE : HOST_LINE_KEY;
 }
 
-/* As opposed to a pattern for part of a URL, such as -banner. or /ads.js. */
+/* As opposed to a pattern for part of a URL, such as -banner., /ads/ or miner.js. */
 static bool is_bare_name(mmb_key line)
 {
+    static const char *const file_types[] = {"aspx", "cgi",  "css", "gif",  "htm",
+                                             "html", "jpeg", "jpg", "js",   "json",
+                                             "php",  "png",  "swf", "wasm", NULL};
     const char *text = line.data;
+    const char *dot = memrchr(text, '.', line.size);
 
     for (size_t i = 0; i < line.size; i++)
         if (text[i] && strchr("*/:^$|?@=&~,+%", text[i]))
             return false;
-    return !memchr("-.", *text, 2) && !memchr("-._", text[line.size - 1], 3) &&
-           memchr(text, '.', line.size);
+    return dot && !memchr("-.", *text, 2) && !memchr("-._", text[line.size - 1], 3) &&
+           !is_among(key_between(dot + 1, end_of(line)), file_types);
 }
 
-enum host_line read_host_line(enum list_style *style, mmb_key *line)
+/* In a list of addresses or a log, a count or a dash comes next. */
+static bool may_be_name(mmb_key word)
+{
+    for (const char *at = word.data; at < end_of(word); at++)
+        if (is_letter(*at) || (unsigned char)*at >= 0x80)
+            return true;
+    return is_address(word);
+}
+
+enum host_line read_host_line(bool *in_adblock_list, mmb_key *line)
 {
     *line = trim_blanks(*line);
     const char *start = line->data;
     const char *end = end_of(*line);
-    const enum list_style shown = style_of(*line);
 
-    *style = MAX(*style, shown);
-    if (shown == LIST_ADBLOCK || *start == '!')
-        return HOST_LINE_COMMENT;
-    if (*start == '|')
+    if (*start == '|' || ((*start == '!' || *start == '[') && is_adblock_comment(*line))) {
+        *in_adblock_list = true;
+        if (*start != '|')
+            return HOST_LINE_COMMENT;
         return starts_with(*line, "||") ? read_anchored_rule(line) : HOST_LINE_RULE;
+    }
 
     const char *blank = find_separator(start, end, 0);
     const char *hash = find_separator(start, end, '#');
     if (blank < hash && is_address(key_between(start, blank))) {
+        if (!may_be_name(first_word(blank, hash)))
+            return HOST_LINE_KEY;
         *line = key_between(blank, hash);
         return HOST_LINE_NAMES;
     }
@@ -126,7 +127,7 @@ enum host_line read_host_line(enum list_style *style, mmb_key *line)
     /* The fragment of a URL may look like anything. */
     const bool cosmetic =
         hash < end && is_cosmetic(hash, end) && find_byte(start, hash, '/') == hash;
-    if (cosmetic || starts_with(*line, "@@") || *style == LIST_ADBLOCK)
+    if (cosmetic || starts_with(*line, "@@"))
         return HOST_LINE_RULE;
-    return *style == LIST_PLAIN || is_bare_name(*line) ? HOST_LINE_KEY : HOST_LINE_RULE;
+    return !*in_adblock_list || is_bare_name(*line) ? HOST_LINE_KEY : HOST_LINE_RULE;
 }

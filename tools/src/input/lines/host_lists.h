@@ -4,14 +4,6 @@
 
 #include <mmbits/keys.h>
 
-/* What an input has shown itself to be so far. An adblock rule such as example.org/ads/ or ads.js
- * looks like a URL or a name, and only this tells it from one. It never goes back. */
-enum list_style {
-    LIST_PLAIN,
-    LIST_MIXED,   /* It has had an adblock rule or comment, so it has no URLs. */
-    LIST_ADBLOCK, /* It has had a header such as [Adblock Plus 2.0], so it has no bare names. */
-};
-
 enum host_line {
     HOST_LINE_COMMENT,
     HOST_LINE_KEY,   /* One name or URL, valid or not. */
@@ -19,11 +11,14 @@ enum host_line {
     HOST_LINE_RULE,  /* An adblock rule that does not simply block a host. */
 };
 
-/* Takes a line that has no comment after a blank and is not empty, and narrows it to its keys. */
-enum host_line read_host_line(enum list_style *style, mmb_key *line);
+/* Takes a line that has no comment after a blank and is not empty, and narrows it to its keys.
+ *
+ * The rule example.org/ads/ looks like a URL, and only the lines before it show that it is none.
+ * *in_adblock_list says that they have, and is set if this one does. */
+enum host_line read_host_line(bool *in_adblock_list, mmb_key *line);
 
-/* The style after these lines, as read_host_line would leave it. */
-enum list_style style_after(enum list_style style, const char *text, size_t size);
+/* Whether one of these lines would set it. */
+bool shows_adblock_list(const char *text, size_t size);
 
 /* Whether a hosts file has this name for the machine's own sake, and not to block it. */
 bool is_local_name(mmb_key name);

@@ -1,6 +1,7 @@
 #include "input/lines/sample.h"
 
 #include "input/csv/cells.h"
+#include "input/lines/addresses.h"
 #include "input/lines/split.h"
 
 #include <sys/param.h>
@@ -10,6 +11,8 @@
 #define MOST_FIELDS_TRIED 64
 /* Up to this many keys in a line may be an ID and its counts. */
 #define WIDEST_RECORD 3
+/* Between the ends of a range: a delimiter and quotes, or a word such as "netmask". */
+#define WIDEST_GAP 10
 
 struct sample take_sample(const struct syntax *syntax, mmb_key text, size_t most)
 {
@@ -83,12 +86,34 @@ bool has_split_range(const struct syntax *syntax, mmb_key line)
     return false;
 }
 
+bool has_range_in_two_fields(const struct sample *sample, bool *is_mask)
+{
+    const mmb_key line = sample->lines[sample->count - 1];
+    const char *end = end_of(line);
+    const mmb_key first = find_address(line.data, line.data, end);
+    const mmb_key second = find_address(line.data, end_of(first), end);
+    const char *gap = end_of(first);
+    int64_t low;
+    int64_t high;
+
+    if (!second.size || find_address(line.data, end_of(second), end).size ||
+        (const char *)second.data - gap > WIDEST_GAP ||
+        find_byte(gap, second.data, '/') != second.data ||
+        resembles_key(MMB_KEYS_IP, key_between(first.data, end_of(second))))
+        return false;
+    *is_mask = starts_with(second, "255.");
+    if (mmb_parse_value(MMB_KEYS_IP, first, &low, NULL) != MMB_OK ||
+        mmb_parse_value(MMB_KEYS_IP, second, &high, NULL) != MMB_OK)
+        return false;
+    return *is_mask || (low <= high && low >> 24 == high >> 24);
+}
+
 static bool is_column(const struct syntax *syntax, const struct sample *sample, unsigned number)
 {
     for (size_t i = 0; i < sample->count; i++) {
         const mmb_key line = sample->lines[i];
         const mmb_key field = field_of(line, syntax->delimiter, number);
-        if (!is_key(syntax->rule, field) || splits_range(syntax, field, end_of(line)))
+        if (!is_key(syntax->rule, field) || (!syntax->delimiter && has_split_range(syntax, line)))
             return false;
     }
     return true;
@@ -126,8 +151,7 @@ struct column find_column(const struct syntax *syntax, const struct sample *samp
         if (field.data < best_key.data ||
             (field.data == best_key.data && field.size > best_key.size)) {
             best_key = field;
-            best = (struct column){tried.delimiter, number,
-                                   field_of(line, tried.delimiter, number + 1),
+            best = (struct column){tried.delimiter, number, field,
                                    is_list_of_keys(syntax->rule, line, tried.delimiter)};
         }
     }
@@ -147,6 +171,14 @@ static size_t find_cell(mmb_key line, char delimiter, size_t number, mmb_key *wa
     return count;
 }
 
+static bool is_column_name(mmb_key cell)
+{
+    const char *text = cell.data;
+
+    return cell.size && is_letter(*text) && !memchr(text, '/', cell.size) &&
+           !memchr(text, '@', cell.size) && !resembles_key(MMB_KEYS_HOST, cell);
+}
+
 mmb_key find_column_name(mmb_key_rule rule, const struct sample *sample)
 {
     for (const char *delimiter = CSV_DELIMITERS; *delimiter && sample->count > 1; delimiter++) {
@@ -160,8 +192,8 @@ mmb_key find_column_name(mmb_key_rule rule, const struct sample *sample)
                 cells = find_cell(sample->lines[--row], *delimiter, number, &cell);
             } while (row && cells == width && is_key(rule, cell));
 
-            if (row + 1 < sample->count && cells == width && cell.size &&
-                is_letter(*(const char *)cell.data) && !is_key(rule, cell))
+            if (row + 1 < sample->count && cells == width && is_column_name(cell) &&
+                !is_key(rule, cell))
                 return cell;
         }
     }

@@ -24,10 +24,13 @@ size_t count_keyed_lines(const struct syntax *syntax, mmb_key_rule rule,
 
 bool has_split_range(const struct syntax *syntax, mmb_key line);
 
+/* Whether the last line has an address and then a netmask, or the other end of its range. */
+bool has_range_in_two_fields(const struct sample *sample, bool *is_mask);
+
 struct column {
     char delimiter;    /* Zero for blanks, and a newline for the whole line. */
     unsigned field;    /* From 1. Zero if there is no such column. */
-    mmb_key next;      /* The field after it, in the first line. */
+    mmb_key key;       /* In the first line. */
     bool all_are_keys; /* That line is a list of them. */
 };
 

@@ -45,11 +45,17 @@ const char *find_comment(const struct syntax *syntax, const char *start, const c
         return end;
     if (is_comment_mark(syntax, *at))
         return at;
+
+    const char *last_delimiter =
+        syntax->delimiter ? memrchr(at, syntax->delimiter, (size_t)(end - at)) : NULL;
+    last_delimiter = last_delimiter && !is_blank(syntax->delimiter) ? last_delimiter : at;
     while (syntax->comments == COMMENTS_ANYWHERE &&
            (at = skip_blanks(find_separator(at, end, 0), end)) < end) {
-        /* A semicolon with a key after it is more likely a separator. */
-        if (is_comment_mark(syntax, *at) &&
-            (*at == '#' || !resembles_key(syntax->rule, first_word(at + 1, end))))
+        if (!is_comment_mark(syntax, *at))
+            continue;
+        /* With a delimiter after it, a semicolon is text; with a key, more likely a separator. */
+        if (*at == '#' ||
+            (at > last_delimiter && !resembles_key(syntax->rule, first_word(at + 1, end))))
             return at;
     }
     return end;
@@ -135,7 +141,10 @@ static size_t count_names(mmb_key rest)
 static inline bool add_hosts(struct splitter *splitter, struct taken *taken, struct batch *batch)
 {
     mmb_key keys = taken->text;
-    const enum host_line kind = read_host_line(&splitter->context.style, &keys);
+    const enum host_line kind = read_host_line(&splitter->context.in_adblock_list, &keys);
+
+    /* Where lines are judged, none may hide those after it. */
+    splitter->context.in_adblock_list &= !splitter->syntax->prints_lines;
 
     if (taken->cr ||
         (kind == HOST_LINE_NAMES && splitter->syntax->one_key && count_names(keys) > 1))
@@ -145,7 +154,7 @@ static inline bool add_hosts(struct splitter *splitter, struct taken *taken, str
     else if (kind == HOST_LINE_NAMES)
         add_each(splitter, keys, &taken->line, batch);
     else if (kind == HOST_LINE_RULE)
-        splitter->unread_rules++;
+        splitter->lossy_lines++;
     return kind != HOST_LINE_COMMENT || taken->cr;
 }
 
@@ -246,6 +255,23 @@ static inline bool add_fields(const struct syntax *syntax, struct taken *taken, 
     return batch->key_count > first_key || taken->cr || !has_only_empty_cells(syntax, taken->text);
 }
 
+/* Whether a list's block or range has been given to the search for addresses. */
+static inline bool is_lone_range(const struct splitter *splitter, mmb_key line)
+{
+    const char *after = end_of(splitter->next_address);
+    const char *end = end_of(line);
+    mmb_range range = {0};
+
+    if (splitter->next_address.data != line.data || after == end ||
+        (*after != '/' && *after != '-'))
+        return false;
+    const mmb_key word = first_word(line.data, end);
+    const mmb_key next = first_word(end_of(word), end);
+    return (!next.size || is_comment_mark(splitter->syntax, *(const char *)next.data)) &&
+           mmb_parse_range(MMB_KEYS_IP, word, &range, NULL) != MMB_ERR_KEY &&
+           mmb_check_key(MMB_KEYS_IP, word, NULL) != MMB_OK;
+}
+
 static inline bool add_keys(struct splitter *splitter, struct taken *taken, struct batch *batch)
 {
     const struct syntax *syntax = splitter->syntax;
@@ -257,6 +283,9 @@ static inline bool add_keys(struct splitter *splitter, struct taken *taken, stru
         return add_fields(syntax, taken, batch);
     if (selection == SELECT_HOSTS && !empty)
         return add_hosts(splitter, taken, batch);
+
+    splitter->lossy_lines +=
+        selection == SELECT_ADDRESSES && !empty && is_lone_range(splitter, taken->text);
 
     /* Where every part of a line is searched, nothing hides behind a carriage return. */
     const bool searched = selection == SELECT_ADDRESSES ||

@@ -11,8 +11,8 @@
 
 /* What a buffer's lines depend on in the input before them. */
 struct line_context {
-    enum list_style style;
-    bool mid_line; /* The first is the rest of a long one. */
+    bool in_adblock_list; /* As for read_host_line. */
+    bool mid_line;        /* The first is the rest of a long one. */
 };
 
 struct splitter {
@@ -23,7 +23,7 @@ struct splitter {
     const char *end;
     struct newlines newlines;
     uint32_t newline_count; /* So far, as is the next. */
-    uint32_t unread_rules;  /* Of HOST_LINE_RULE. */
+    uint32_t lossy_lines;   /* Of HOST_LINE_RULE, or ranges that gave only the addresses written. */
 
     /* No line before these has one, so that lines without them cost no search. */
     const char *next_cr;
