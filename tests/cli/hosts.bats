@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --keys host: plain lists, hosts files, adblock lists, and the hosts of URLs.
+# shellcheck disable=SC2016 # Adblock rules have dollar signs.
 # shellcheck disable=SC2154
 
 load common

@@ -2,8 +2,8 @@
 
 #include "input/json/paths.h"
 #include "input/lines/addresses.h"
+#include "input/lines/fields.h"
 #include "input/lines/sample.h"
-#include "input/lines/split.h"
 
 #include <stdio.h>
 
@@ -18,7 +18,7 @@ struct shell_word shell_word(mmb_key text)
     bool plain = text.size;
 
     for (size_t i = 0; i < text.size; i++)
-        plain &= is_letter(bytes[i]) || is_digit(bytes[i]) || memchr("._-,:@/+", bytes[i], 8);
+        plain &= is_letter(bytes[i]) || is_digit(bytes[i]) || is_any_of(bytes[i], "._-,:@/+");
     out = stpcpy(out, plain ? "" : "'");
     for (size_t i = 0; i < text.size && out < word.text + sizeof word.text - 8; i++)
         out = bytes[i] == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, bytes + i, 1);

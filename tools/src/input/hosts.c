@@ -136,7 +136,7 @@ static mmb_key to_punycode(mmb_key name, char buffer[HOST_NAME_SIZE])
 
     const size_t size = strlen(ascii);
     if (size && size < HOST_NAME_SIZE)
-        name = (mmb_key){memcpy(buffer, ascii, size), size};
+        name = (mmb_key){memcpy(buffer, ascii, size + 1), size};
     idn2_free(ascii);
     return name;
 }
@@ -163,9 +163,9 @@ mmb_key word_within(mmb_key field)
     while (label_end < end && is_name_byte(*label_end))
         label_end++;
     start = label_end < end && *label_end == '=' ? label_end + 1 : start;
-    while (start < end && memchr("([{<\"'", *start, 6))
+    while (start < end && is_any_of(*start, "([{<\"'"))
         start++;
-    while (end > start && memchr(")]}>\"',;:", end[-1], 9))
+    while (end > start && is_any_of(end[-1], ")]}>\"',;:"))
         end--;
 
     /* Postfix and Exim write NAME[ADDRESS]. */

@@ -12,8 +12,8 @@
 #include <stdio.h>
 
 /* The last is for when no option chooses another. */
-static const struct record_format *const formats[] = {&csv_format, &json_format, &fields_format,
-                                                      &raw_format, &lines_format};
+static const struct record_format *const formats[] = {&csv_format, &json_format,  &fields_format,
+                                                      &raw_format, &lines_format, NULL};
 
 static const struct value_type value_types[] = {
     {"u32le", sizeof(uint32_t), MMB_KEYS_INT, MMB_KEYS_DEFAULT},
@@ -109,7 +109,7 @@ const struct option_group file_input_options = {"Input", specs + 1};
 static bool choose_format(struct input *input)
 {
     input->format = NULL;
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+    for (size_t i = 0; formats[i]; i++) {
         if (!formats[i]->is_chosen(input))
             continue;
         if (!input->format)

@@ -60,6 +60,11 @@ static inline bool is_hex_digit(char c)
     return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 
+static inline bool is_any_of(char c, const char *characters)
+{
+    return c && strchr(characters, c);
+}
+
 /* A delimiter of zero stands for any blank. */
 static inline bool is_separator(char c, char delimiter)
 {

@@ -11,7 +11,7 @@ static inline bool ends_cell(struct csv_dialect dialect, char c)
 {
     if (c == '\n')
         return true;
-    return dialect.delimiter ? c == dialect.delimiter : c && strchr(CSV_DELIMITERS, c);
+    return dialect.delimiter ? c == dialect.delimiter : is_any_of(c, CSV_DELIMITERS);
 }
 
 static inline bool starts_cell(struct csv_dialect dialect, const char *text, const char *at)

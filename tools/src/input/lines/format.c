@@ -25,9 +25,8 @@ static bool cuts_at_fields(const struct syntax *syntax)
 
 static bool may_cut_before(const struct syntax *syntax, char c)
 {
-    return syntax->selection == SELECT_ADDRESSES
-               ? is_blank(c) || c == ',' || c == '"' || c == '|' || c == ';'
-               : is_separator(c, syntax->delimiter);
+    return syntax->selection == SELECT_ADDRESSES ? is_blank(c) || is_any_of(c, ",;|\"")
+                                                 : is_separator(c, syntax->delimiter);
 }
 
 static void prepare(struct blocks *blocks)

@@ -56,7 +56,7 @@ static bool is_cosmetic(const char *hash, const char *end)
 {
     const char *at = hash + 1;
 
-    while (at < end && *at && strchr("@?$%", *at))
+    while (at < end && is_any_of(*at, "@?$%"))
         at++;
     return at < end && *at == '#';
 }
@@ -71,7 +71,7 @@ static enum host_line read_anchored_rule(mmb_key *line)
     if (end - name < 2 || *--end != '^')
         return HOST_LINE_RULE;
     for (const char *at = name; at < end; at++)
-        if (*at && strchr("*/:^$|?@", *at))
+        if (is_any_of(*at, "*/:^$|?@"))
             return HOST_LINE_RULE;
     *line = key_between(name, end);
     return *name == '.' ? HOST_LINE_RULE : HOST_LINE_KEY;
@@ -87,9 +87,9 @@ static bool is_bare_name(mmb_key line)
     const char *dot = memrchr(text, '.', line.size);
 
     for (size_t i = 0; i < line.size; i++)
-        if (text[i] && strchr("*/:^$|?@=&~,+%", text[i]))
+        if (is_any_of(text[i], "*/:^$|?@=&~,+%"))
             return false;
-    return dot && !memchr("-.", *text, 2) && !memchr("-._", text[line.size - 1], 3) &&
+    return dot && !is_any_of(*text, "-.") && !is_any_of(text[line.size - 1], "-._") &&
            !is_among(key_between(dot + 1, end_of(line)), file_types);
 }
 

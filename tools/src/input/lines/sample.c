@@ -2,7 +2,7 @@
 
 #include "input/csv/cells.h"
 #include "input/lines/addresses.h"
-#include "input/lines/split.h"
+#include "input/lines/fields.h"
 
 #include <sys/param.h>
 

@@ -37,30 +37,6 @@ void splitter_start(struct splitter *splitter, const struct syntax *syntax,
     newlines_start(&splitter->newlines, text, size);
 }
 
-const char *find_comment(const struct syntax *syntax, const char *start, const char *end)
-{
-    const char *at = skip_blanks(start, end);
-
-    if (syntax->comments == COMMENTS_NOWHERE || at == end)
-        return end;
-    if (is_comment_mark(syntax, *at))
-        return at;
-
-    const char *last_delimiter =
-        syntax->delimiter ? memrchr(at, syntax->delimiter, (size_t)(end - at)) : NULL;
-    last_delimiter = last_delimiter && !is_blank(syntax->delimiter) ? last_delimiter : at;
-    while (syntax->comments == COMMENTS_ANYWHERE &&
-           (at = skip_blanks(find_separator(at, end, 0), end)) < end) {
-        if (!is_comment_mark(syntax, *at))
-            continue;
-        /* With a delimiter after it, a semicolon is text; with a key, more likely a separator. */
-        if (*at == '#' ||
-            (at > last_delimiter && !resembles_key(syntax->rule, first_word(at + 1, end))))
-            return at;
-    }
-    return end;
-}
-
 static inline bool is_empty(const struct syntax *syntax, mmb_key text)
 {
     return syntax->exact ? !text.size : skip_blanks(text.data, end_of(text)) == end_of(text);
@@ -158,66 +134,6 @@ static inline bool add_hosts(struct splitter *splitter, struct taken *taken, str
     return kind != HOST_LINE_COMMENT || taken->cr;
 }
 
-static size_t count_fields(char delimiter, mmb_key rest)
-{
-    size_t count = 0;
-
-    for (mmb_key field; take_field(delimiter, &rest, &field);)
-        count++;
-    return count;
-}
-
-/* For carriage returns that follow a line's keys. A log may have a stray one anywhere, but if what
- * comes after one is like what comes before, the input has line endings of two sorts. */
-static bool hides_lines(const struct syntax *syntax, const struct taken *taken)
-{
-    const char *start = taken->line.text;
-    const char *end = start + taken->line.size;
-    const size_t width = count_fields(syntax->delimiter, key_between(start, taken->cr));
-    const bool by_key = is_strict(syntax->rule) && syntax->rule != MMB_KEYS_HOST;
-
-    for (const char *cr = taken->cr; cr < end; cr = start) {
-        start = find_byte(cr + 1, end, '\r');
-        mmb_key rest = trim_blanks(key_between(cr + 1, start)).size ? key_between(cr + 1, start)
-                                                                    : (mmb_key){0};
-        mmb_key field = {0};
-        uint32_t number = 0;
-
-        if (!by_key && count_fields(syntax->delimiter, rest) == width)
-            return true;
-        while (number < syntax->fields.numbers[0] && take_field(syntax->delimiter, &rest, &field))
-            number++;
-        if (by_key && number == syntax->fields.numbers[0] && resembles_key(syntax->rule, field))
-            return true;
-    }
-    return false;
-}
-
-static inline bool may_split_ranges(const struct syntax *syntax)
-{
-    return syntax->stores && syntax->rule == MMB_KEYS_IP && !syntax->delimiter;
-}
-
-/* If a dash and what may be an address come next, the start of that. */
-static inline const char *find_range_end(const char *at, const char *end)
-{
-    at = skip_blanks(at, end);
-    if (at == end || *at != '-')
-        return NULL;
-    at = skip_blanks(at + 1, end);
-    return at < end && is_hex_digit(*at) ? at : NULL;
-}
-
-bool splits_range(const struct syntax *syntax, mmb_key field, const char *end)
-{
-    const char *high = may_split_ranges(syntax) ? find_range_end(end_of(field), end) : NULL;
-    const char *stop = high;
-
-    while (high && stop < end && (is_hex_digit(*stop) || *stop == '.' || *stop == ':'))
-        stop++;
-    return high && resembles_key(MMB_KEYS_IP, key_between(field.data, stop));
-}
-
 static inline bool has_only_empty_cells(const struct syntax *syntax, mmb_key rest)
 {
     for (mmb_key field; take_field(syntax->delimiter, &rest, &field);)
@@ -248,7 +164,10 @@ static inline bool add_fields(const struct syntax *syntax, struct taken *taken, 
 
     if (found < (syntax->any_key ? 1 : syntax->fields.count))
         taken->line.flaw = taken->cr ? LINE_HOLDS_CR : LINE_LACKS_FIELD;
-    else if (taken->cr && (taken->cr <= reach || (!syntax->any_key && hides_lines(syntax, taken))))
+    else if (taken->cr &&
+             (taken->cr <= reach ||
+              (!syntax->any_key &&
+               hides_lines(syntax, (mmb_key){taken->line.text, taken->line.size}, taken->cr))))
         taken->line.flaw = LINE_HOLDS_CR;
     if (taken->line.flaw != LINE_SOUND)
         batch->key_count = first_key;

@@ -4,10 +4,9 @@
 #define TOOLS_INPUT_LINES_SPLIT_H
 
 #include "input/batch.h"
+#include "input/lines/fields.h"
 #include "input/lines/host_lists.h"
 #include "input/lines/newlines.h"
-#include "input/scan.h"
-#include "input/syntax.h"
 
 /* What a buffer's lines depend on in the input before them. */
 struct line_context {
@@ -43,25 +42,5 @@ void splitter_start(struct splitter *splitter, const struct syntax *syntax,
 
 /* Fills the batch, which borrows from the text. False if no lines are left. */
 bool splitter_next(struct splitter *splitter, struct batch *batch);
-
-/* Where the comment of a line begins, or `end`. */
-const char *find_comment(const struct syntax *syntax, const char *start, const char *end);
-
-/* Whether this field, of a line that ends at `end`, would be stored in place of "LO - HI". */
-bool splits_range(const struct syntax *syntax, mmb_key field, const char *end);
-
-/* Cuts the next field off `rest`, whose data becomes NULL after the last. False if none is left. */
-static inline bool take_field(char delimiter, mmb_key *rest, mmb_key *field)
-{
-    if (!rest->data)
-        return false;
-
-    const char *end = end_of(*rest);
-    const char *start = delimiter ? rest->data : skip_blanks(rest->data, end);
-    const char *stop = find_separator(start, end, delimiter);
-    *field = key_between(start, stop);
-    *rest = stop < end ? key_between(stop + 1, end) : (mmb_key){0};
-    return delimiter || field->size;
-}
 
 #endif
