@@ -6,9 +6,11 @@ const char *find_comment(const struct syntax *syntax, const char *start, const c
 
     if (syntax->comments == COMMENTS_NOWHERE || at == end)
         return end;
-    if (is_comment_mark(syntax, *at))
-        return at;
+    return is_comment_mark(syntax, *at) ? at : find_inner_comment(syntax, at, end);
+}
 
+const char *find_inner_comment(const struct syntax *syntax, const char *at, const char *end)
+{
     const char *last_delimiter =
         syntax->delimiter ? memrchr(at, syntax->delimiter, (size_t)(end - at)) : NULL;
     last_delimiter = last_delimiter && !is_blank(syntax->delimiter) ? last_delimiter : at;

@@ -22,6 +22,9 @@ static inline bool take_field(char delimiter, mmb_key *rest, mmb_key *field)
 /* Where the comment of a line begins, or `end`. */
 const char *find_comment(const struct syntax *syntax, const char *start, const char *end);
 
+/* The same from a place that is not the start of the line, so only after a blank. */
+const char *find_inner_comment(const struct syntax *syntax, const char *at, const char *end);
+
 /* Whether this field, of a line that ends at `end`, would be stored in place of "LO - HI". */
 bool splits_range(const struct syntax *syntax, mmb_key field, const char *end);
 

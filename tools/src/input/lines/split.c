@@ -68,8 +68,8 @@ static inline struct taken take_line(struct splitter *splitter)
     }
 
     if (MIN(splitter->next_hash, splitter->next_semicolon) < end ||
-        (syntax->comments == COMMENTS_AT_START && !resumed))
-        end = find_comment(syntax, start, end);
+        syntax->comments == COMMENTS_AT_START)
+        end = resumed ? find_inner_comment(syntax, start, end) : find_comment(syntax, start, end);
     if (splitter->next_hash < newline)
         splitter->next_hash = find_mark(splitter, newline, '#');
     if (splitter->next_semicolon < newline)
