@@ -316,7 +316,7 @@ static bool read_ipv6(struct text text, const char *colon, const char **next, mm
     const bool may_end_early = ends_in_word || skip_digits(last_colon + 1, end) == end;
 
     *next = last_colon + 1;
-    if (quad_end && is_ipv6(start, quad_end))
+    if (quad_end && !is_letter(byte_at(text, quad_end, 0)) && is_ipv6(start, quad_end))
         end = quad_end;
     else if (quad_end || ends_in_word || !is_ipv6(start, end))
         end = may_end_early && start < last_colon && is_ipv6(start, last_colon) ? last_colon : NULL;
