@@ -19,8 +19,15 @@ add_fuzz_target(roaring)
 add_fuzz_target(foreign_filter)
 add_fuzz_target(ring_pages ring_samples.c)
 add_fuzz_target(ring_records ring_samples.c)
-add_fuzz_target(lines line_model.c key_checks.c)
+add_fuzz_target(lines line_model.c line_options.c key_checks.c)
 add_fuzz_target(records)
+add_fuzz_target(addresses address_model.c)
+add_fuzz_target(hosts)
+add_fuzz_target(advice line_options.c)
+add_fuzz_target(json json_model.c)
+
+pkg_check_modules(MMBITS_JANSSON REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(fuzz_json PRIVATE PkgConfig::MMBITS_JANSSON)
 
 add_executable(forge_word forge_word.c)
 target_include_directories(forge_word PRIVATE

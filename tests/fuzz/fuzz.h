@@ -31,6 +31,9 @@ static inline uint8_t choose_byte(struct choices *choices)
     return *choices->data++;
 }
 
+#define CHOOSE_FROM(array, choices)                                                                \
+    ((array)[choose_byte(choices) % (sizeof(array) / sizeof *(array))])
+
 /* Two bytes reach every power of two and its neighbours, of either sign, since faults gather there.
  * Any other number takes up to nine. */
 static inline uint64_t choose_number(struct choices *choices)
@@ -54,6 +57,37 @@ static inline mmb_key choose_key(struct choices *choices)
     choices->data += key.size;
     choices->size -= key.size;
     return key;
+}
+
+/* In a block of its own, so that a sanitizer sees any read past either end. The caller frees it. */
+static inline char *exact_copy(const void *text, size_t size)
+{
+    char *copy = malloc(size ? size : 1);
+    REQUIRE(copy);
+    return memcpy(copy, text, size);
+}
+
+/* The same for several texts in a row. */
+static inline char *exact_join(const mmb_key *parts, size_t count, size_t *size)
+{
+    *size = 0;
+    for (size_t i = 0; i < count; i++)
+        *size += parts[i].size;
+    char *text = malloc(*size ? *size : 1);
+    REQUIRE(text);
+    for (size_t i = 0, at = 0; i < count; at += parts[i++].size)
+        memcpy(text + at, parts[i].data, parts[i].size);
+    return text;
+}
+
+static inline mmb_key key_of(const char *text)
+{
+    return (mmb_key){text, strlen(text)};
+}
+
+static inline bool same_bytes(mmb_key a, mmb_key b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
 #define MOST_REPEATED_SIZE 4096

@@ -2,25 +2,19 @@
 
 #include "core/keys.h"
 #include "fuzz.h"
-#include "line_model.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
-
-static mmb_key key_of(const char *text)
-{
-    return (mmb_key){text, strlen(text)};
-}
 
 /* The key as a string without the blanks around it, to be freed. */
 static char *trimmed_copy(mmb_key key, size_t *size)
 {
     const char *start = key.data;
     const char *end = start + key.size;
-    while (start < end && model_is_blank(*start))
+    while (start < end && isspace((unsigned char)*start))
         start++;
-    while (start < end && model_is_blank(end[-1]))
+    while (start < end && isspace((unsigned char)end[-1]))
         end--;
     *size = (size_t)(end - start);
     char *copy = calloc(*size + 1, 1);
@@ -141,10 +135,8 @@ static void check_digest_or_host(mmb_key_rule rule, mmb_key key, const uint64_t 
 
 void check_key(mmb_key_rule rule, mmb_key key)
 {
-    /* In a block of its own, so that a sanitizer sees any read past either end. */
-    void *copy = malloc(key.size);
-    REQUIRE(copy);
-    key.data = memcpy(copy, key.data, key.size);
+    char *copy = exact_copy(key.data, key.size);
+    key.data = copy;
 
     const mmb_hasher hasher = {.rule = rule, .ignore_case = rule == MMB_KEYS_TEXT};
     const mmb_batch batch = mmb_key_batch(&key, 1);

@@ -1,5 +1,6 @@
 /* Sniffs and splits text as the command does, compares the result with a plain model, and parses
- * the keys. The input is a key rule, a field, a delimiter, a number of repeats, and the text. */
+ * the keys. The input is the options, what came before the text, a number of repeats, and the text.
+ */
 #include "fuzz.h"
 #include "input/sniff.h"
 #include "key_checks.h"
@@ -10,8 +11,7 @@ enum {
 };
 
 struct comparison {
-    mmb_key_rule rule;
-    struct syntax format;
+    struct model_reader reader;
     const char *next; /* The model's next line. */
     const char *end;
     uint32_t lines_seen;
@@ -45,7 +45,7 @@ static void check_sniffing(const char *text, size_t size)
 static bool advance_model(struct comparison *model)
 {
     while (model->next < model->end) {
-        model->line = model_line(model->format, model->next, model->end, model->keys);
+        model->line = model_line(&model->reader, model->next, model->end, model->keys);
         model->next = model->line.text + model->line.size;
         model->lines_seen++;
         model->keys_matched = 0;
@@ -67,7 +67,7 @@ static void compare_line(struct comparison *model, const struct line *line, cons
         const mmb_key expected = model->keys[model->keys_matched++];
         REQUIRE(keys[i].data == expected.data && keys[i].size == expected.size);
         if (model->keys_parsed++ < MOST_KEYS_PARSED)
-            check_key(model->rule, keys[i]);
+            check_key(model->reader.options->rule, keys[i]);
     }
     model->continues = model->keys_matched < model->line.key_count;
     REQUIRE(line->continues == model->continues);
@@ -88,48 +88,78 @@ static void compare_batch(struct comparison *model, const struct batch *batch)
     REQUIRE(first_key == batch->key_count && flawed == batch->flawed);
 }
 
-static void check_splitting(mmb_key_rule rule, struct syntax format, const char *text, size_t size)
+/* What the reader learns of a block without splitting it must hold wherever the block ends. */
+static void check_adblock_signs(const struct syntax *syntax, const char *text, size_t size)
 {
     static struct batch batch;
-    struct comparison model = {.rule = rule, .format = format, .next = text, .end = text + size};
+    bool shown = false;
+
+    for (const char *at = text, *end = text + size, *next; at < end; at = next) {
+        next = find_byte(at, end, '\n');
+        next += next < end;
+        const size_t line_size = (size_t)(next - at);
+        char *line = exact_copy(at, line_size);
+        struct splitter splitter;
+
+        splitter_start(&splitter, syntax, (struct line_context){0}, line, line_size);
+        while (splitter_next(&splitter, &batch))
+            continue;
+        REQUIRE(splitter.context.in_adblock_list == shows_adblock_list(line, line_size));
+        shown |= splitter.context.in_adblock_list;
+        REQUIRE(shown == shows_adblock_list(text, (size_t)(next - text)));
+        free(line);
+    }
+}
+
+static void check_splitting(const struct line_options *options, struct line_context context,
+                            const char *text, size_t size)
+{
+    static struct batch batch;
+    const struct syntax syntax = syntax_of(options);
+    struct comparison model = {
+        .reader = {.options = options, .context = context}, .next = text, .end = text + size};
     model.keys = malloc((size + 1) * sizeof *model.keys);
     REQUIRE(model.keys);
 
     struct splitter splitter;
-    splitter_start(&splitter, &format, (struct line_context){0}, text, size);
+    splitter_start(&splitter, &syntax, context, text, size);
     while (splitter_next(&splitter, &batch))
         compare_batch(&model, &batch);
     REQUIRE(!model.continues && !advance_model(&model));
     REQUIRE(splitter.newline_count == model.lines_seen - (size > 0 && text[size - 1] != '\n'));
+    REQUIRE(splitter.lossy_lines == model.reader.lossy_lines);
+    REQUIRE(splitter.context.in_adblock_list == model.reader.context.in_adblock_list);
     free(model.keys);
+
+    if (syntax.selection == SELECT_HOSTS && !syntax.prints_lines)
+        check_adblock_signs(&syntax, text, size);
 }
 
-static struct syntax choose_format(mmb_key_rule rule, struct choices *choices)
+/* The reader cuts a line only where each field is a key, and just before a separator. */
+static bool may_resume_line(const struct syntax *syntax, const char *text, size_t size)
 {
-    static const uint32_t fields[] = {0, UINT32_MAX, 1, 2, 3, 7, 600, UINT32_MAX - 1};
-    const uint32_t field = fields[choose_byte(choices) % (sizeof fields / sizeof *fields)];
-    char delimiter = (char)choose_byte(choices);
-    /* The command refuses these. */
-    if (!field || delimiter == '\n' || delimiter == '\r')
-        delimiter = 0;
-    const struct fields chosen = {field == UINT32_MAX, field && field < UINT32_MAX, {field}};
-    return syntax_for(FOR_STORING, rule, &chosen, delimiter);
+    if (!syntax->fields.all || syntax->prints_lines || !size)
+        return false;
+    return syntax->selection == SELECT_ADDRESSES ? is_blank(*text) || is_any_of(*text, ",;|\"")
+                                                 : is_separator(*text, syntax->delimiter);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
-    const mmb_key_rule rule = MMB_KEYS_TEXT + choose_byte(&choices) % 5;
-    const struct syntax format = choose_format(rule, &choices);
+    const struct line_options options = choose_line_options(&choices);
+    const struct syntax syntax = syntax_of(&options);
+    const uint8_t past = choose_byte(&choices);
     const uint8_t repeats = choose_byte(&choices);
     size_t text_size;
     char *text = repeat_rest(choices, repeats, &text_size);
+    const struct line_context context = {
+        .in_adblock_list = past & 2 && !syntax.prints_lines,
+        .mid_line = past & 1 && may_resume_line(&syntax, text, text_size),
+    };
 
     check_sniffing(text, text_size);
-    /* The model has neither semicolons, nor ranges, nor stray carriage returns. */
-    if (!memchr(text, ';', text_size) && format.delimiter != '#' &&
-        !(format.fields.count && (memchr(text, '\r', text_size) || memchr(text, '-', text_size))))
-        check_splitting(rule, format, text, text_size);
+    check_splitting(&options, context, text, text_size);
     free(text);
     return 0;
 }

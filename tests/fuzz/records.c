@@ -1,6 +1,6 @@
-/* Seeks a CSV header and splits the records below it as the command does, and compares them with a
- * model that reads a byte at a time. The input is a key rule, a delimiter, a number of repeats,
- * the size of a read, and the text. The column is called "k". */
+/* Seeks the header of CSV or of a log and splits the records below it as the command does, and
+ * compares them with a model that reads a byte at a time. The input is a key rule, a delimiter, a
+ * number of repeats, the size of a read, and the text. The column is called "k". */
 #include "fuzz.h"
 #include "input/csv/header.h"
 #include "input/scan.h"
@@ -24,6 +24,7 @@ struct model {
     bool ended;
 
     enum state state;
+    bool quoted; /* The cell. */
     bool stray;
     bool holds_cr;
     size_t cells;
@@ -34,17 +35,29 @@ struct model {
     size_t key_size;
 };
 
+static bool is_padding(struct csv_dialect dialect, char c)
+{
+    return !dialect.exact && (c == ' ' || c == '\t') && c != dialect.delimiter;
+}
+
 static void end_cell(struct model *model)
 {
     mmb_key cell = {model->cell, model->cell_size};
 
+    while (!model->quoted && cell.size &&
+           is_padding(model->layout->dialect, model->cell[cell.size - 1]))
+        cell.size--;
+    const bool unset =
+        model->layout->directives && (is_word(cell, "-") || is_word(cell, "(empty)"));
+
     if ((model->layout->dialect.exact ? cell : trim_blanks(cell)).size) {
         model->last_filled = model->cells + 1;
-        if (model->cells == model->layout->column)
+        if (model->cells == model->layout->column && !unset)
             memcpy(model->key, cell.data, model->key_size = cell.size);
     }
     model->cells++;
     model->cell_size = 0;
+    model->quoted = false;
     model->state = BEFORE_CELL;
 }
 
@@ -59,11 +72,6 @@ static void take_quoted(struct model *model, const char *at)
         model->cell[model->cell_size++] = *at;
 }
 
-static bool is_padding(struct csv_dialect dialect, char c)
-{
-    return !dialect.exact && (c == ' ' || c == '\t') && c != dialect.delimiter;
-}
-
 static void take_unquoted(struct model *model, char c)
 {
     const struct csv_dialect dialect = model->layout->dialect;
@@ -71,10 +79,12 @@ static void take_unquoted(struct model *model, char c)
 
     if (c == dialect.delimiter) {
         end_cell(model);
-    } else if (c == '"' && (model->state == BEFORE_CELL || model->state == AFTER_MARK)) {
+    } else if (c == '"' && !dialect.unquoted &&
+               (model->state == BEFORE_CELL || model->state == AFTER_MARK)) {
         if (closed)
             model->cell[model->cell_size++] = c;
         model->state = QUOTED;
+        model->quoted = true;
     } else if (is_padding(dialect, c) && model->state != UNQUOTED) {
         model->state = closed ? AFTER_PADDING : BEFORE_CELL;
     } else {
@@ -115,6 +125,8 @@ static enum line_flaw model_flaw(const struct model *model)
 
     if (model->state == QUOTED || (model->stray && model->newlines))
         return LINE_OPEN_QUOTE;
+    if (layout->directives && starts_with(key_between(model->start, model->end), "#fields"))
+        return LINE_OTHER_HEADER;
     if (model->stray || model->holds_cr)
         return model->stray ? LINE_STRAY_QUOTE : LINE_HOLDS_CR;
     if (!model->last_filled)
@@ -128,7 +140,8 @@ static bool is_header(const struct model *model)
 {
     const size_t size = model->header.size;
 
-    return model->layout->named > 1 && size <= (size_t)(model->end - model->start) &&
+    return (model->layout->named > 1 || model->layout->directives) &&
+           size <= (size_t)(model->end - model->start) &&
            memcmp(model->start, model->header.data, MIN(size, HEADER_FRONT_SIZE)) == 0 &&
            !is_line_ending(model->start + size - 1, model->end) &&
            is_line_ending(model->start + size, model->end);
@@ -136,10 +149,17 @@ static bool is_header(const struct model *model)
 
 static bool is_kept(const struct model *model, enum line_flaw flaw)
 {
-    if (flaw == LINE_SOUND && (!model->last_filled || is_header(model)))
+    const struct csv_layout *layout = model->layout;
+
+    if (flaw == LINE_OPEN_QUOTE)
+        return true;
+    if ((flaw == LINE_SOUND && !model->last_filled) || is_header(model))
         return false;
-    return !model->layout->comments || *model->start != '#' || flaw == LINE_OPEN_QUOTE ||
-           (flaw != LINE_TOO_NARROW && model->layout->named > 1);
+    if (*model->start != '#' || flaw == LINE_OTHER_HEADER)
+        return true;
+    if (layout->directives)
+        return false;
+    return !layout->comments || (flaw != LINE_TOO_NARROW && layout->named > 1);
 }
 
 static void compare_line(const struct model *model, const struct batch *batch, size_t index)
@@ -151,7 +171,8 @@ static void compare_line(const struct model *model, const struct batch *batch, s
     REQUIRE(line->text == model->start && line->text + line->size == model->end);
     REQUIRE(line->flaw == model_flaw(model) && line->key_end == first_key + has_key);
     REQUIRE(line->flaw == LINE_SOUND || batch->flawed);
-    REQUIRE(line->flaw != LINE_OPEN_QUOTE || batch->line_count == 1);
+    REQUIRE((line->flaw != LINE_OPEN_QUOTE && line->flaw != LINE_OTHER_HEADER) ||
+            batch->line_count == 1);
     if (!has_key)
         return;
 
@@ -161,7 +182,7 @@ static void compare_line(const struct model *model, const struct batch *batch, s
         key = trim_blanks(key);
         expected = trim_blanks(expected);
     }
-    REQUIRE(key.size == expected.size && memcmp(key.data, expected.data, key.size) == 0);
+    REQUIRE(same_bytes(key, expected));
 }
 
 /* The text arrives in reads of that size, and the record must end at the same place. */
@@ -212,6 +233,20 @@ static void check_records(const struct csv_layout *layout, mmb_key header, const
     free(model.key);
 }
 
+/* `named_delimiter` is that of the options or of a sep= line, if there is one. */
+static void check_layout(const struct csv_layout *layout, mmb_key header, char named_delimiter)
+{
+    const bool is_zeek = starts_with(header, "#fields\t");
+    const bool is_w3c = starts_with(header, "#Fields: ");
+
+    REQUIRE(layout->column < layout->named && layout->named <= layout->width);
+    REQUIRE(layout->directives == (is_zeek || is_w3c) && layout->dialect.unquoted == is_zeek);
+    if (named_delimiter)
+        REQUIRE(layout->dialect.delimiter == named_delimiter);
+    else if (layout->directives)
+        REQUIRE(layout->dialect.delimiter == (is_zeek ? '\t' : ' '));
+}
+
 static void check_input(const struct syntax *syntax, const char *at, const char *end, size_t step)
 {
     struct header_search search;
@@ -228,7 +263,7 @@ static void check_input(const struct syntax *syntax, const char *at, const char 
         at += scan.scanned;
     }
     if (verdict == HEADER_FOUND) {
-        REQUIRE(layout.column < layout.named && layout.named <= layout.width);
+        check_layout(&layout, header, search.dialect.delimiter);
         check_records(&layout, header, at, end, step);
     } else if (verdict == HEADER_FAILED || !header_search_end(&search)) {
         REQUIRE(*search.failure);

@@ -33,6 +33,22 @@ replay() {
     replay records
 }
 
+@test "the addresses found in a text are those of a plain model, wherever the text starts" {
+    replay addresses
+}
+
+@test "a host comes out of any URL or line of a list that it was put in" {
+    replay hosts
+}
+
+@test "advice on any text fits its buffer, and a shell would read its words back" {
+    replay advice
+}
+
+@test "JSON gives the keys that Jansson finds in it, however the text is cut" {
+    replay json
+}
+
 @test "a ring with spoilt LMDB pages is refused, or gives the stored answers and takes changes" {
     replay ring_pages
 }
