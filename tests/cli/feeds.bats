@@ -33,6 +33,15 @@ holds() {
     try 0 has text ';a' 'b ; c'
 }
 
+@test "where a long line is cut changes neither its keys nor its count of invalid fields" {
+    for first in 1 10 100; do
+        try 0 build --force --bitmap --field all --skip-invalid --memory 32M -o set \
+            < <(seq -s ' ; ' "$first" 400000)
+        says "skipped $((400000 - first)) invalid fields"
+        equal "$(fact set count)" $((400001 - first))
+    done
+}
+
 @test "commands that store keys see comments between fields, however many lines precede them" {
     { seq -f '192.0.2.%.0f x' 9 && echo '#192.0.2.77 x' && echo ';192.0.2.78 x'; } >input
     build_ip --field 1 input

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from ipaddress import IPv4Address
 
 from .grammar import Address, Line, Placed
 
@@ -45,6 +46,9 @@ def why_different(line: Line, is_listed: Callable[[Address], bool], lists_ipv6: 
         # grepcidr does look at what follows four numbers, though not at what precedes them.
         if not line.text.startswith(".", start + len(word.text)):
             return f"takes {word.really} for an address"
+    for quad in re.findall(r"(?:%|\\x)([12]\d\d(?:\.\d+){3})", line.text):
+        if int(quad[:3]) <= 255 and is_listed(IPv4Address(quad)):
+            return "reads the digits of an escape into the address after it"
     return None
 
 

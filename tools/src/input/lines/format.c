@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 static bool is_list(const struct input *input)
 {
@@ -23,10 +24,12 @@ static bool cuts_at_fields(const struct syntax *syntax)
     return syntax->fields.all && !syntax->prints_lines;
 }
 
-static bool may_cut_before(const struct syntax *syntax, char c)
+/* The word after a semicolon decides whether that begins a comment, so the two stay together. */
+static bool may_cut_before(const struct syntax *syntax, const char *at)
 {
-    return syntax->selection == SELECT_ADDRESSES ? is_blank(c) || is_any_of(c, ",;|\"")
-                                                 : is_separator(c, syntax->delimiter);
+    if (syntax->selection == SELECT_ADDRESSES)
+        return is_blank(*at) || is_any_of(*at, ",;|\"");
+    return is_separator(*at, syntax->delimiter) && (at[-1] != ';' || !is_blank(*at));
 }
 
 static void prepare(struct blocks *blocks)
@@ -44,31 +47,32 @@ static void open_input(struct blocks *blocks)
     blocks->state.lines.next = (struct line_context){0};
 }
 
-static bool has_comment(const struct blocks *blocks, const struct draft *draft)
+static bool has_comment(const struct blocks *blocks, const char *text, size_t size)
 {
-    const char *end = draft->data + draft->size;
+    const char *end = text + size;
 
-    if (blocks->state.lines.next.mid_line && blocks->syntax.comments == COMMENTS_AT_START)
-        return false;
-    return find_comment(&blocks->syntax, skip_byte_order_mark(draft->data, end), end) < end;
+    if (blocks->state.lines.next.mid_line)
+        return find_inner_comment(&blocks->syntax, text, end) < end;
+    return find_comment(&blocks->syntax, skip_byte_order_mark(text, end), end) < end;
 }
 
 static size_t find_end(struct blocks *blocks, struct draft *draft, size_t fresh)
 {
     const size_t line_end = last_line_end(draft, fresh);
+    const size_t least = MAX(draft->size - fresh, 1);
     size_t at = draft->size;
 
     if (line_end || !cuts_at_fields(&blocks->syntax) || draft->size < BLOCK_SIZE ||
         draft->seen.has_comment)
         return line_end;
-    while (at > draft->size - fresh && !may_cut_before(&blocks->syntax, draft->data[at - 1]))
+    while (at > least && !may_cut_before(&blocks->syntax, draft->data + at - 1))
         at--;
-    if (at == draft->size - fresh)
+    if (at == least)
         return 0;
 
     /* A comment runs to the end of its line, so it cannot be cut. The separator stays with what
      * follows, which therefore cannot pass for the start of a line. */
-    draft->seen.has_comment = has_comment(blocks, draft);
+    draft->seen.has_comment = has_comment(blocks, draft->data, at - 1);
     return draft->seen.has_comment ? 0 : at - 1;
 }
 
@@ -101,7 +105,8 @@ static void label(struct blocks *blocks, struct block *block)
 static void explain_overlong(struct blocks *blocks, const struct draft *draft,
                              struct reason *reason)
 {
-    const bool by_field = cuts_at_fields(&blocks->syntax) && !has_comment(blocks, draft);
+    const bool by_field =
+        cuts_at_fields(&blocks->syntax) && !has_comment(blocks, draft->data, draft->size);
     size_t size = draft->size;
 
     while (size <= LINE_LIMIT) {
