@@ -45,6 +45,23 @@ static void compare_with_libc(mmb_key_rule rule, mmb_key key, bool valid, int64_
     free(text);
 }
 
+static void compare_ipv6_with_libc(mmb_key key)
+{
+    size_t size;
+    char *text = trimmed_copy(key, &size);
+    uint8_t expected[MMB_IPV6_SIZE];
+    uint8_t parsed[MMB_IPV6_SIZE];
+    int64_t value;
+    const mmb_key_fault fault = mmb_parse_key(MMB_KEYS_IP, key, &value, parsed);
+
+    REQUIRE(fault == mmb_parse_key(MMB_KEYS_IP, key, &value, NULL));
+    if (strlen(text) == size && inet_pton(AF_INET6, text, expected) == 1)
+        REQUIRE(fault != MMB_KEY_MALFORMED && memcmp(parsed, expected, sizeof parsed) == 0);
+    else if (memchr(text, ':', size) && !memchr(text, '/', size))
+        REQUIRE(fault == MMB_KEY_MALFORMED);
+    free(text);
+}
+
 static void check_range(mmb_key_rule rule, mmb_key key, bool is_value, int64_t value)
 {
     mmb_range range;
@@ -76,6 +93,8 @@ static void check_value(const mmb_hasher *hasher, mmb_key key, const uint64_t *h
     int64_t value = 0;
     const mmb_status status = mmb_parse_value(hasher->rule, key, &value, NULL);
     compare_with_libc(hasher->rule, key, status == MMB_OK, value);
+    if (hasher->rule == MMB_KEYS_IP)
+        compare_ipv6_with_libc(key);
     check_range(hasher->rule, key, status == MMB_OK, value);
     if (status != MMB_OK)
         return;

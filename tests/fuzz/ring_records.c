@@ -20,7 +20,7 @@ struct value {
 };
 
 /* Version 0 stands for the head. */
-static MDB_val key_of(uint8_t version, uint8_t name[9])
+static MDB_val version_key(uint8_t version, uint8_t name[9])
 {
     memset(name, 0, 9);
     name[0] = 'v';
@@ -31,7 +31,7 @@ static MDB_val key_of(uint8_t version, uint8_t name[9])
 static mmb_key get(MDB_txn *txn, MDB_dbi table, uint8_t version)
 {
     uint8_t name[9];
-    MDB_val key = key_of(version, name);
+    MDB_val key = version_key(version, name);
     MDB_val found;
     REQUIRE(mdb_get(txn, table, &key, &found) == 0);
     return (mmb_key){found.mv_data, found.mv_size - CHECKSUM_SIZE};
@@ -40,7 +40,7 @@ static mmb_key get(MDB_txn *txn, MDB_dbi table, uint8_t version)
 static void put(MDB_txn *txn, MDB_dbi table, uint8_t version, struct value *value)
 {
     uint8_t name[9];
-    MDB_val key = key_of(version, name);
+    MDB_val key = version_key(version, name);
     MDB_val sealed = {value->size + CHECKSUM_SIZE, value->bytes};
     mmb_store64(value->bytes + value->size,
                 XXH3_64bits_withSeed(value->bytes, value->size, version));

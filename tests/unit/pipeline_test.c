@@ -190,7 +190,7 @@ Test(pipeline, values_parse_as_they_do_singly)
         valid_count += valid;
         for (size_t i = 0; level(i); i++) {
             int64_t value;
-            wrong += level(i)->parse_values(rule, &key, 1, &value) != valid ||
+            wrong += level(i)->parse_values(rule, &key, 1, false, &value) != valid ||
                      (valid && value != wanted);
         }
         free((void *)key.data);

@@ -8,8 +8,7 @@ static mmb_key_fault find_fault(mmb_key_rule rule, mmb_key key)
 {
     if (mmb_rule_has_values(rule)) {
         int64_t value;
-        uint8_t ipv6[MMB_IPV6_SIZE];
-        const mmb_key_fault fault = mmb_parse_key(rule, key, &value, ipv6);
+        const mmb_key_fault fault = mmb_parse_key(rule, key, &value, NULL);
         return fault == MMB_KEY_IPV6 ? MMB_KEY_VALID : fault;
     }
     if (key.size > MMB_MAX_KEY_SIZE)
@@ -42,8 +41,7 @@ static mmb_status require_values(mmb_key_rule rule, mmb_error *err)
 mmb_status mmb_parse_value(mmb_key_rule rule, mmb_key key, int64_t *value, mmb_error *err)
 {
     MMB_TRY(require_values(rule, err));
-    uint8_t ipv6[MMB_IPV6_SIZE];
-    const mmb_key_fault fault = mmb_parse_key(rule, key, value, ipv6);
+    const mmb_key_fault fault = mmb_parse_key(rule, key, value, NULL);
     return fault == MMB_KEY_VALID ? MMB_OK : mmb_key_error(rule, key, fault, err);
 }
 

@@ -1,6 +1,7 @@
 #include "core/parse.h"
 
 #include "core/bytes.h"
+#include "core/ipv6.h"
 
 #include <arpa/inet.h>
 
@@ -154,21 +155,43 @@ MMB_INLINE bool parse_ipv4(mmb_key key, int64_t *value)
     return dots == 0 && (a | b | c | d) <= 255;
 }
 
+/* Here a quad's octets have no leading zeros. */
+static bool parse_ipv6_with_quad(mmb_key key, uint8_t ipv6[MMB_IPV6_SIZE])
+{
+    const uint8_t *text = key.data;
+    const uint8_t *colon = key.size > 0 ? memrchr(text, ':', key.size) : NULL;
+    if (!colon)
+        return false;
+    const size_t at = (size_t)(colon - text);
+    int64_t quad;
+    if (at == 0 || !parse_ipv4(slice(key, at + 1, key.size), &quad))
+        return false;
+    for (size_t i = at; i + 2 < key.size; i++)
+        if (!is_digit(text[i]) && text[i + 1] == '0' && is_digit(text[i + 2]))
+            return false;
+
+    /* The last colon belongs to the groups only as half of a gap. */
+    if (!mmb_parse_ipv6_groups(slice(key, 0, at + (text[at - 1] == ':')), 6, ipv6))
+        return false;
+    const uint32_t network_order = htonl((uint32_t)quad);
+    memcpy(ipv6 + MMB_IPV6_SIZE - sizeof network_order, &network_order, sizeof network_order);
+    return true;
+}
+
 static mmb_key_fault parse_ipv6(mmb_key key, int64_t *value, uint8_t ipv6[MMB_IPV6_SIZE])
 {
-    char text[INET6_ADDRSTRLEN];
-    if (key.size == 0 || key.size >= sizeof text || !memchr(key.data, ':', key.size) ||
-        memchr(key.data, '\0', key.size))
-        return MMB_KEY_MALFORMED;
-    memcpy(text, key.data, key.size);
-    text[key.size] = '\0';
-    if (inet_pton(AF_INET6, text, ipv6) != 1)
-        return MMB_KEY_MALFORMED;
-
     static const uint8_t ipv4_mapped[12] = {[10] = 0xFF, [11] = 0xFF};
-    if (memcmp(ipv6, ipv4_mapped, sizeof ipv4_mapped) != 0)
+    const uint8_t *text = key.data;
+    const bool may_be_mapped = key.size > 0 && (text[0] == '0' || text[0] == ':');
+    uint8_t own[MMB_IPV6_SIZE];
+    uint8_t *bytes = ipv6 ? ipv6 : own;
+
+    if (!mmb_parse_ipv6_groups(key, 8, may_be_mapped ? bytes : ipv6) &&
+        !parse_ipv6_with_quad(key, bytes))
+        return MMB_KEY_MALFORMED;
+    if (!may_be_mapped || memcmp(bytes, ipv4_mapped, sizeof ipv4_mapped) != 0)
         return MMB_KEY_IPV6;
-    *value = ntohl(mmb_load32(ipv6 + sizeof ipv4_mapped));
+    *value = ntohl(mmb_load32(bytes + sizeof ipv4_mapped));
     return MMB_KEY_VALID;
 }
 

@@ -39,7 +39,7 @@ static inline mmb_key mmb_trim(mmb_key key)
 }
 
 /* One value under a rule that has values, with any blanks around it. A block of one address is that
- * address. On MMB_KEY_IPV6 the address is in `ipv6`, in network order. */
+ * address. On MMB_KEY_IPV6 the address is in `ipv6`, in network order, unless that is NULL. */
 mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
                             uint8_t ipv6[MMB_IPV6_SIZE]);
 

@@ -120,7 +120,7 @@ static mmb_status add_parsed(struct intake *intake, mmb_batch batch, mmb_error *
         int64_t values[BLOCK];
         const size_t offered = mmb_min(BLOCK, batch.count - at);
         const size_t count =
-            mmb_best_kernels()->parse_values(rule, batch.keys + at, offered, values);
+            mmb_best_kernels()->parse_values(rule, batch.keys + at, offered, false, values);
         MMB_TRY(add_values(intake, mmb_value_batch(values, count), err));
         at += count;
         if (count == offered)

@@ -5,13 +5,6 @@
 
 #define NO_POSITION UINT64_MAX
 
-static bool is_ipv6(mmb_key_rule rule, mmb_key key)
-{
-    int64_t value;
-    uint8_t ipv6[MMB_IPV6_SIZE];
-    return mmb_parse_key(rule, key, &value, ipv6) == MMB_KEY_IPV6;
-}
-
 MMB_INLINE size_t convert(const mmb_header *header, mmb_batch batch, uint64_t limit,
                           uint64_t *positions)
 {
@@ -27,17 +20,12 @@ MMB_INLINE size_t convert(const mmb_header *header, mmb_batch batch, uint64_t li
         return i;
     }
 
-    while (i < batch.count) {
-        const size_t end = i + mmb_best_kernels()->parse_values(
-                                   rule, batch.keys + i, batch.count - i, (int64_t *)positions + i);
-        for (; i < end; i++) {
-            positions[i] -= base;
-            if (positions[i] > limit)
-                return i;
-        }
-        if (i == batch.count || limit != NO_POSITION || !is_ipv6(rule, batch.keys[i]))
+    const size_t parsed =
+        mmb_best_kernels()->parse_values(rule, batch.keys, batch.count, true, (int64_t *)positions);
+    for (; i < parsed; i++) {
+        positions[i] -= base;
+        if (positions[i] > limit)
             break;
-        positions[i++] = NO_POSITION;
     }
     return i;
 }

@@ -86,8 +86,10 @@ typedef struct mmb_kernels {
     /* The same in order, with fresh[i] the bits that probes[i] changed. It counts those in `delta`
      * before it goes on to the next, and writes no other line. */
     void (*add_probes)(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta);
-    /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many. */
-    size_t (*parse_values)(mmb_key_rule rule, const mmb_key *keys, size_t count, int64_t *values);
+    /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many.
+     * With `passes_ipv6`, such an address gives INT64_MIN, which no span of addresses has. */
+    size_t (*parse_values)(mmb_key_rule rule, const mmb_key *keys, size_t count, bool passes_ipv6,
+                           int64_t *values);
     /* Combines `other` into `bytes`. For cells wider than a bit it is always a saturating sum. */
     void (*combine)(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_operation operation,
                     unsigned cell_bits);

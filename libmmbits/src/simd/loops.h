@@ -93,7 +93,8 @@ static void add_probes(const mmb_probe *probes, size_t count, uint8_t *fresh, mm
     }
 }
 
-static size_t parse_values(mmb_key_rule rule, const mmb_key *keys, size_t count, int64_t *values)
+static size_t parse_values(mmb_key_rule rule, const mmb_key *keys, size_t count, bool passes_ipv6,
+                           int64_t *values)
 {
     for (size_t i = 0; i < count; i++) {
 #ifdef PARSES_PLAIN_VALUES
@@ -101,8 +102,10 @@ static size_t parse_values(mmb_key_rule rule, const mmb_key *keys, size_t count,
                                 : parse_plain_integer(keys[i], &values[i]))
             continue;
 #endif
-        uint8_t ipv6[MMB_IPV6_SIZE];
-        if (mmb_parse_key(rule, keys[i], &values[i], ipv6) != MMB_KEY_VALID)
+        const mmb_key_fault fault = mmb_parse_key(rule, keys[i], &values[i], NULL);
+        if (fault == MMB_KEY_IPV6 && passes_ipv6)
+            values[i] = INT64_MIN;
+        else if (fault != MMB_KEY_VALID)
             return i;
     }
     return count;
