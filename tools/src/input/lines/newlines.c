@@ -2,8 +2,6 @@
 
 #include "input/scan.h"
 
-#include <mmbits/base.h>
-
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -23,8 +21,6 @@ static uint64_t scan_window(const char *window)
     return mask;
 }
 
-/* Offsets are stored two at a time whether or not there are two, and then the count is put right.
- */
 __attribute__((always_inline)) static inline void scan_windows(struct newlines *newlines,
                                                                window_scanner *scan)
 {
@@ -33,22 +29,13 @@ __attribute__((always_inline)) static inline void scan_windows(struct newlines *
     size_t at = newlines->scanned;
     size_t count = 0;
 
-    for (; count < NEWLINES_AT_ONCE && size - at >= WINDOW; at += WINDOW) {
-        uint64_t mask = scan(text + at);
-        uint32_t *out = newlines->offsets + count;
-        count += (size_t)__builtin_popcountll(mask);
-        do {
-            for (int i = 0; i < 2; i++, mask &= mask - 1)
-                *out++ = (uint32_t)at + (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
-        } while (mask);
-    }
+    for (; count < NEWLINES_AT_ONCE && size - at >= WINDOW; at += WINDOW)
+        count += scan_offsets(scan(text + at), at, newlines->offsets + count);
     newlines->scanned = at;
     newlines->count = count;
 }
 
 #ifdef __x86_64__
-#define WITH_AVX2 __attribute__((target("avx2,bmi,popcnt")))
-
 WITH_AVX2 static uint64_t scan_window_avx2(const char *window)
 {
     const __m256i *halves = (const __m256i *)window;
@@ -66,11 +53,10 @@ WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct newlines
 }
 #endif
 
-/* At the level that the library has chosen. */
 static void scan_at_best_level(struct newlines *newlines)
 {
 #ifdef __x86_64__
-    if (strncmp(mmb_simd_level(), "avx", 3) == 0) {
+    if (may_use_avx2()) {
         scan_windows_avx2(newlines);
         return;
     }

@@ -1,7 +1,5 @@
 #include "input/lines/split.h"
 
-#include "input/lines/addresses.h"
-
 #include <sys/param.h>
 
 /* A line on its way into a batch. */
@@ -32,8 +30,10 @@ void splitter_start(struct splitter *splitter, const struct syntax *syntax,
     };
     splitter->next_hash = find_mark(splitter, text, '#');
     splitter->next_semicolon = find_mark(splitter, text, ';');
-    if (syntax->selection == SELECT_ADDRESSES)
-        splitter->next_address = find_address(text, text, end);
+    if (syntax->selection == SELECT_ADDRESSES) {
+        address_search_start(&splitter->addresses, text, size);
+        splitter->next_address = next_address(&splitter->addresses);
+    }
     newlines_start(&splitter->newlines, text, size);
 }
 
@@ -99,7 +99,7 @@ static inline void add_each(struct splitter *splitter, mmb_key rest, struct line
         }
         batch->keys[batch->key_count++] = key;
         if (scans)
-            key = splitter->next_address = find_address(splitter->text, end_of(key), splitter->end);
+            key = splitter->next_address = next_address(&splitter->addresses);
     }
 }
 
@@ -218,8 +218,8 @@ static inline bool add_keys(struct splitter *splitter, struct taken *taken, stru
 
     if (selection != SELECT_ADDRESSES)
         return batch->key_count > first_key || taken->line.flaw != LINE_SOUND;
-    if (empty && (const char *)splitter->next_address.data < splitter->cursor)
-        splitter->next_address = find_address(splitter->text, splitter->cursor, splitter->end);
+    while (empty && (const char *)splitter->next_address.data < splitter->cursor)
+        splitter->next_address = next_address(&splitter->addresses);
     return !empty || taken->line.flaw != LINE_SOUND;
 }
 

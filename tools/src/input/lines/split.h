@@ -4,6 +4,7 @@
 #define TOOLS_INPUT_LINES_SPLIT_H
 
 #include "input/batch.h"
+#include "input/lines/addresses.h"
 #include "input/lines/fields.h"
 #include "input/lines/host_lists.h"
 #include "input/lines/newlines.h"
@@ -29,6 +30,7 @@ struct splitter {
     const char *next_hash;
     const char *next_semicolon;
     mmb_key next_address;
+    struct address_search addresses;
 
     /* A line whose keys overflowed the last batch, and the part of it that has the rest. */
     struct line unfinished;

@@ -1,0 +1,136 @@
+#include "input/lines/candidates.h"
+
+#include "input/scan.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum {
+    WINDOW = 64,
+    /* A pattern is at most 16 bytes long, so one that starts in this many ends in the window. */
+    STRIDE = WINDOW - 16,
+};
+
+/* Bit i of each is about byte i of a window. */
+struct classes {
+    uint64_t dots;
+    uint64_t colons;
+    uint64_t ipv6; /* Hex digits and colons. */
+};
+
+typedef struct classes window_scanner(const char *window);
+
+static struct classes scan_window(const char *window)
+{
+    struct classes classes = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < WINDOW; i += SCAN_VECTOR) {
+        const scan_bytes bytes = scan_load(window + i);
+        classes.dots |= scan_mask(bytes == '.') << i;
+        classes.colons |= scan_mask(bytes == ':') << i;
+        classes.ipv6 |= scan_ipv6_bytes(bytes) << i;
+    }
+    return classes;
+}
+
+/* These set bit i if a bit of `next` is an octet, or a group, above it. */
+
+static inline uint64_t before_octet(uint64_t next)
+{
+    return next >> 2 | next >> 3 | next >> 4;
+}
+
+static inline uint64_t before_group(uint64_t next)
+{
+    const uint64_t near = next >> 2 | next >> 3;
+    return near | near >> 2;
+}
+
+static inline uint64_t mark_candidates(struct classes classes)
+{
+    const uint64_t dots = classes.dots;
+    const uint64_t colons = classes.colons;
+    const uint64_t quads = dots & before_octet(dots & before_octet(dots));
+
+    /* A time has fewer than four colons. */
+    const uint64_t pairs = colons & before_group(colons);
+    const uint64_t fours = colons & before_group(colons & before_group(pairs));
+    const uint64_t marks = fours | (colons & colons >> 1);
+
+    /* The first mark of a run carries to its end, and so is the only one that the sum clears. */
+    const uint64_t firsts = marks & ~(classes.ipv6 + marks);
+    return (quads | firsts) & ((UINT64_C(1) << STRIDE) - 1);
+}
+
+__attribute__((always_inline)) static inline void scan_windows(struct candidates *candidates,
+                                                               window_scanner *scan)
+{
+    const char *text = candidates->text;
+    const size_t size = candidates->size;
+    size_t at = candidates->scanned;
+    size_t count = 0;
+
+    for (; count < CANDIDATES_AT_ONCE && at + WINDOW <= size; at += STRIDE)
+        count += scan_offsets(mark_candidates(scan(text + at)), at, candidates->offsets + count);
+    candidates->scanned = at;
+    candidates->count = count;
+}
+
+#ifdef __x86_64__
+WITH_AVX2 static struct classes scan_window_avx2(const char *window)
+{
+    typedef unsigned char half __attribute__((vector_size(WINDOW / 2)));
+    struct classes classes = {0};
+#pragma GCC unroll 2
+    for (int i = 0; i < WINDOW; i += WINDOW / 2) {
+        const half bytes = (half)_mm256_loadu_si256((const __m256i *)(window + i));
+        const __m256i ipv6 =
+            (__m256i)((bytes - '0' <= ':' - '0') | ((bytes | 0x20) - 'a' <= 'f' - 'a'));
+        classes.dots |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)(bytes == '.')) << i;
+        classes.colons |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)(bytes == ':')) << i;
+        classes.ipv6 |= (uint64_t)(uint32_t)_mm256_movemask_epi8(ipv6) << i;
+    }
+    return classes;
+}
+
+WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct candidates *candidates)
+{
+    scan_windows(candidates, scan_window_avx2);
+}
+#endif
+
+static void scan_at_best_level(struct candidates *candidates)
+{
+#ifdef __x86_64__
+    if (may_use_avx2()) {
+        scan_windows_avx2(candidates);
+        return;
+    }
+#endif
+    scan_windows(candidates, scan_window);
+}
+
+void candidates_start(struct candidates *candidates, const char *text, size_t size)
+{
+    candidates->text = text;
+    candidates->size = size;
+    candidates->scanned = candidates->next = candidates->count = 0;
+}
+
+void candidates_refill(struct candidates *candidates)
+{
+    candidates->next = 0;
+    scan_at_best_level(candidates);
+    if (candidates->count > 0)
+        return;
+
+    for (size_t at = candidates->scanned; at < candidates->size; at += STRIDE) {
+        char window[WINDOW] = {0};
+        memcpy(window, candidates->text + at, candidates->size - at);
+        candidates->count += scan_offsets(mark_candidates(scan_window(window)), at,
+                                          candidates->offsets + candidates->count);
+    }
+    candidates->scanned = candidates->size;
+    candidates->offsets[candidates->count++] = (uint32_t)candidates->size;
+}
