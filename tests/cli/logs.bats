@@ -77,6 +77,17 @@ passes() {
     prints 'session opened'
 }
 
+@test "filter finds IPv6 once its bitmap is replaced by a filter, and mapped IPv4 in either" {
+    make_net
+    start filter net --field all
+    send 'a 2001:db8::1 2001:db8::5 2001:db8::192.0.2.5' 'b 2001:db8::1 0000:0:0:0:0:ffff:c000:205'
+    receive 'b 2001:db8::1 0000:0:0:0:0:ffff:c000:205'
+    mmbits build --force --keys ip --fpr 1e-9 -o net -e 2001:db8::5
+    send 'c 2001:db8::1 2001:db8::5'
+    receive 'c 2001:db8::1 2001:db8::5'
+    finish 0
+}
+
 @test "commands that store keys take whole fields, blocks included" {
     mmbits build --bitmap --keys ip --field all -o set <<<'192.0.2.0/30 192.0.2.9'
     equal "$(fact set count)" 5

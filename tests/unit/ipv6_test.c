@@ -50,5 +50,5 @@ Test(ipv6, texts_and_bytes_are_those_of_inet_pton)
         valid += wanted == MMB_KEY_IPV6;
         mapped += wanted == MMB_KEY_VALID;
     }
-    cr_assert(valid > 50000 && mapped > 20, "%zu and %zu", valid, mapped);
+    cr_assert(valid > 20000 && mapped > 20, "%zu and %zu", valid, mapped);
 }

@@ -96,6 +96,8 @@ static void filter_block(struct filter *filter, struct work *work, struct which 
     uint64_t selected = 0;
 
     set_union_update(&filter->sets);
+    if (settings.input.fields.all && !set_union_may_hold_ipv6(&filter->sets))
+        work_need_only_ipv4(work);
     for (const struct batch *batch; (batch = work_next_batch(work));) {
         if (filter->checks_for_integers && batch->key_count > 0 &&
             atomic_exchange(&filter->checks_for_integers, false))

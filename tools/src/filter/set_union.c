@@ -3,6 +3,7 @@
 #include "input/work.h"
 #include "message.h"
 #include "process.h"
+#include "sets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,20 @@ void set_union_update(const struct set_union *sets)
 {
     for (size_t i = 0; i < sets->count; i++)
         follower_update(&sets->followers[i]);
+}
+
+bool set_union_may_hold_ipv6(const struct set_union *sets)
+{
+    for (size_t i = 0; i < sets->count; i++) {
+        if (!sets->followers[i].own)
+            return true;
+        mmb_set *set = mmb_follower_acquire(sets->followers[i].own);
+        const bool has_span = params_of(set).span;
+        mmb_follower_release(set);
+        if (!has_span)
+            return true;
+    }
+    return false;
 }
 
 _Static_assert(MMB_NO == 0 && (MMB_YES & MMB_INVALID) == 0, "answers are joined as bits");

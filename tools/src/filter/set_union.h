@@ -19,6 +19,9 @@ void set_union_end(struct set_union *sets);
 /* As follower_update. */
 void set_union_update(const struct set_union *sets);
 
+/* Whether some set, as it is now, is of a kind that can hold an IPv6 address. */
+bool set_union_may_hold_ipv6(const struct set_union *sets);
+
 /* For one of the reader's batches. A key is present if any set has it, and invalid only if it is so
  * for all. The status is MMB_OK even then. `rows` gets each set's own answers, `count` to a set; it
  * may be NULL. */

@@ -177,6 +177,12 @@ static void take_out_hosts(struct work *work)
     }
 }
 
+void work_need_only_ipv4(struct work *work)
+{
+    if (work->block.kind == BLOCK_DATA && work->blocks->syntax.selection == SELECT_ADDRESSES)
+        work->splitter.lines.addresses.needs_only_ipv4 = true;
+}
+
 mmb_key work_key_as_written(const struct work *work, size_t index)
 {
     return work->hosts ? work->hosts->written[index] : work->batch.keys[index];

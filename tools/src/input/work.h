@@ -65,6 +65,9 @@ struct work {
 const struct batch *work_next_batch(struct work *work);
 const struct value_batch *work_next_values(struct work *work);
 
+/* Says that no IPv6 address can match, so that a search for addresses may save their parsing. */
+void work_need_only_ipv4(struct work *work);
+
 /* A key of the batch as the input has it: a URL, where the key is its host. */
 mmb_key work_key_as_written(const struct work *work, size_t index);
 

@@ -225,7 +225,8 @@ static const char *skip_label(struct text text, const char *start, const char *e
 }
 
 /* After an address, the run may also take in a colon, a port, or the start of a word. */
-static bool read_ipv6(struct text text, const char *colon, const char **next, mmb_key *address)
+static bool read_ipv6(struct text text, bool needs_only_ipv4, const char *colon, const char **next,
+                      mmb_key *address)
 {
     const mmb_key run = find_ipv6_run(text, *next, colon);
     const char *start = run.data;
@@ -233,10 +234,17 @@ static bool read_ipv6(struct text text, const char *colon, const char **next, mm
 
     /* Most have a whole first group, and nothing around them that needs a look. */
     *address = run;
-    if (colon - start >= 4 && start[4] == ':' && !may_end_word(byte_at(text, start, -1)) &&
-        !is_letter(byte_at(text, end, 0)) && byte_at(text, end, 0) != '.' && start[0] != ':' &&
-        start[1] != ':' && start[2] != ':' && start[3] != ':' && is_ipv6(start, end))
-        return true;
+    if (colon - start >= 4 && start[0] != ':' && start[1] != ':' && start[2] != ':' &&
+        start[3] != ':' && start[4] == ':' && !may_end_word(byte_at(text, start, -1)) &&
+        !is_letter(byte_at(text, end, 0)) && byte_at(text, end, 0) != '.') {
+        /* A mapped IPv4 address starts with zeros. */
+        if (needs_only_ipv4 && *start != '0') {
+            *next = end;
+            return false;
+        }
+        if (is_ipv6(start, end))
+            return true;
+    }
 
     const char *last_colon = memrchr(start, ':', run.size);
     start = skip_label(text, start, end);
@@ -262,6 +270,7 @@ void address_search_start(struct address_search *search, const char *text, size_
 {
     candidates_start(&search->candidates, text, size);
     search->from = text;
+    search->needs_only_ipv4 = false;
 }
 
 mmb_key next_address(struct address_search *search)
@@ -272,8 +281,9 @@ mmb_key next_address(struct address_search *search)
     mmb_key address;
 
     for (const char *mark; (mark = candidates_take(candidates)) < text.end;) {
-        if (mark >= from && (*mark == '.' ? read_ipv4(text, mark, &from, &address)
-                                          : read_ipv6(text, mark, &from, &address))) {
+        if (mark >= from &&
+            (*mark == '.' ? read_ipv4(text, mark, &from, &address)
+                          : read_ipv6(text, search->needs_only_ipv4, mark, &from, &address))) {
             search->from = end_of(address);
             return address;
         }

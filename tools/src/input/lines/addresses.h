@@ -8,7 +8,8 @@
 
 struct address_search {
     struct candidates candidates;
-    const char *from; /* The end of the last address. */
+    const char *from;     /* The end of the last address. */
+    bool needs_only_ipv4; /* May be set at any time. Most other addresses are then left out. */
 };
 
 /* `size` must be below 4 GiB. */

@@ -247,15 +247,17 @@ static inline mmb_key plain_key(uint32_t field, char delimiter, bool guards_rang
 }
 
 /* Most lines have one key and nothing to strip. This takes such lines faster, by keeping its state
- * in registers, and stops before the first that may need more care. Field 0 is the whole line. */
-__attribute__((always_inline)) static inline void
-add_plain_lines(struct splitter *splitter, uint32_t field, char delimiter, struct batch *batch)
+ * in registers, and stops before the first that may need more care. Field 0 is the whole line.
+ * With `crlf`, these are lines whose one carriage return is at their end. */
+__attribute__((always_inline)) static inline void add_plain_lines(struct splitter *splitter,
+                                                                  uint32_t field, char delimiter,
+                                                                  bool crlf, struct batch *batch)
 {
     /* Between blanks, a comment that matters starts a field, which plain_key looks at. */
     const char *end = splitter->end;
     const char *mark =
         field && !delimiter ? end : MIN(splitter->next_hash, splitter->next_semicolon);
-    const char *limit = MIN(splitter->next_cr, mark);
+    const char *limit = crlf ? mark : MIN(splitter->next_cr, mark);
     const bool guards_ranges = field && may_split_ranges(splitter->syntax);
     const char *text = splitter->newlines.text;
     const char *start = splitter->cursor;
@@ -268,7 +270,10 @@ add_plain_lines(struct splitter *splitter, uint32_t field, char delimiter, struc
     for (; offset < last && lines < BATCH_SIZE && text + *offset < limit && is_plain(*start);
          offset++) {
         const char *newline = text + *offset;
-        mmb_key key = plain_key(field, delimiter, guards_ranges, key_between(start, newline), end);
+        if (crlf && find_separator(start, end, '\r') != newline - 1)
+            break;
+        mmb_key key =
+            plain_key(field, delimiter, guards_ranges, key_between(start, newline - crlf), end);
         if (!key.size)
             break;
         batch->keys[keys++] = key;
@@ -278,6 +283,8 @@ add_plain_lines(struct splitter *splitter, uint32_t field, char delimiter, struc
                                               .key_end = (uint16_t)keys};
         start = newline + 1;
     }
+    if (crlf && start != splitter->cursor)
+        splitter->next_cr = find_byte(start, end, '\r');
     splitter->cursor = start;
     splitter->newlines.next = (size_t)(offset - splitter->newlines.offsets);
     splitter->newline_count = index;
@@ -307,12 +314,15 @@ __attribute__((flatten)) bool splitter_next(struct splitter *restrict splitter,
         if (add_keys(splitter, &taken, batch))
             batch_add_line(batch, taken.line);
 
-        if (syntax->selection == SELECT_LINE)
-            add_plain_lines(splitter, 0, 0, batch);
-        else if (field == 1 && !syntax->delimiter)
-            add_plain_lines(splitter, 1, 0, batch);
+        const bool crlf = taken.line.size > 1 && splitter->cursor[-2] == '\r';
+        if (syntax->selection == SELECT_LINE && !crlf)
+            add_plain_lines(splitter, 0, 0, false, batch);
+        else if (syntax->selection == SELECT_LINE)
+            add_plain_lines(splitter, 0, 0, true, batch);
+        else if (field == 1 && !syntax->delimiter && !crlf)
+            add_plain_lines(splitter, 1, 0, false, batch);
         else if (field)
-            add_plain_lines(splitter, field, syntax->delimiter, batch);
+            add_plain_lines(splitter, field, syntax->delimiter, crlf, batch);
     }
     return batch->line_count > 0;
 }
