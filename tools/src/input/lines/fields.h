@@ -45,7 +45,7 @@ static inline const char *find_range_end(const char *at, const char *end)
     if (at == end || *at != '-')
         return NULL;
     at = skip_blanks(at + 1, end);
-    return at < end && is_hex_digit(*at) ? at : NULL;
+    return at < end && (is_hex_digit(*at) || *at == ':') ? at : NULL;
 }
 
 #endif
