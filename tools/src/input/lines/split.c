@@ -242,8 +242,11 @@ static inline mmb_key plain_key(uint32_t field, char delimiter, bool guards_rang
             return (mmb_key){0};
         stop = find_separator(start, delimiter ? end_of(line) : end, delimiter);
     }
-    return guards_ranges && find_range_end(stop, end_of(line)) ? (mmb_key){0}
-                                                               : key_between(start, stop);
+    /* Blanks sort before the dash, and digits and letters after it. */
+    if (guards_ranges && stop < end_of(line) && stop[1] <= '-' &&
+        find_range_end(stop, end_of(line)))
+        return (mmb_key){0};
+    return key_between(start, stop);
 }
 
 /* Most lines have one key and nothing to strip. This takes such lines faster, by keeping its state
