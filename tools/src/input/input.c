@@ -11,9 +11,9 @@
 #include <errno.h>
 #include <stdio.h>
 
-/* The last is for when no option chooses another. */
-static const struct record_format *const formats[] = {&csv_format, &json_format,  &fields_format,
-                                                      &raw_format, &lines_format, NULL};
+/* Those that an option chooses. With none, the input is a list. */
+static const struct record_format *const formats[] = {&csv_format, &json_format, &fields_format,
+                                                      &raw_format, NULL};
 
 static const struct value_type value_types[] = {
     {"u32le", sizeof(uint32_t), MMB_KEYS_INT, MMB_KEYS_DEFAULT},
@@ -108,15 +108,14 @@ const struct option_group file_input_options = {"Input", specs + 1};
 
 static bool choose_format(struct input *input)
 {
-    input->format = NULL;
+    input->format = &lines_format;
     for (size_t i = 0; formats[i]; i++) {
         if (!formats[i]->is_chosen(input))
             continue;
-        if (!input->format)
-            input->format = formats[i];
-        else if (formats[i]->option)
+        if (input->format != &lines_format)
             return complain("%s cannot be given with %s", input->format->option,
                             formats[i]->option);
+        input->format = formats[i];
     }
     return true;
 }

@@ -250,14 +250,12 @@ static void explain_absence(struct header_search *search)
 }
 
 /* Zeek writes "#fields" and a tab before the names, and W3C logs "#Fields:" and a space. Returns
- * where that separator is, or NULL. */
-static const char *find_directive_end(mmb_key body)
+ * the offset of that separator, or zero. */
+static size_t measure_directive(mmb_key body)
 {
-    const char *end = (const char *)body.data + sizeof FIELDS_DIRECTIVE - 1;
-
     if (starts_with(body, FIELDS_DIRECTIVE "\t"))
-        return end;
-    return starts_with(body, FIELDS_DIRECTIVE ": ") ? end + 1 : NULL;
+        return strlen(FIELDS_DIRECTIVE);
+    return starts_with(body, FIELDS_DIRECTIVE ": ") ? strlen(FIELDS_DIRECTIVE ":") : 0;
 }
 
 /* Such a line is certainly the header. CloudFront has spaces in it, but tabs in its rows. */
@@ -287,10 +285,10 @@ enum header_verdict header_search_offer(struct header_search *search, const char
                                         size_t size, struct csv_layout *layout)
 {
     mmb_key body = record_body(record, size);
-    const char *separator = find_directive_end(body);
+    const size_t directive = measure_directive(body);
 
-    if (separator)
-        return judge_directive(search, body, separator, layout);
+    if (directive)
+        return judge_directive(search, body, (const char *)body.data + directive, layout);
     enum header_verdict verdict =
         take_separator_line(search, body) ? HEADER_LATER : judge(search, body, layout);
 

@@ -7,12 +7,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-static bool is_list(const struct input *input)
-{
-    (void)input;
-    return true;
-}
-
 static bool has_fields(const struct input *input)
 {
     return input->fields.all || input->fields.count;
@@ -167,7 +161,7 @@ static bool advise(const struct work *work, const char *line, char fix[REASON_SI
     .explain_overlong = explain_overlong, .begin = begin, .split = split, .end = end,              \
     .explain_flaw = explain_flaw, .advise = advise
 
-const struct record_format lines_format = {.is_chosen = is_list, LINE_OPERATIONS};
+const struct record_format lines_format = {LINE_OPERATIONS};
 
 const struct record_format fields_format = {
     .option = "--field", .is_chosen = has_fields, .takes_delimiter = true, LINE_OPERATIONS};
