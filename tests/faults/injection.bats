@@ -18,7 +18,7 @@ inject() {
     infallible+='|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|qsort$'
     # The only use of syscall is for futexes, whose result nothing depends on.
     infallible+='|syscall$|getpid$|sigaction$|raise$|llabs$'
-    infallible+='|pow$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open)$'
+    infallible+='|pow$|sqrt$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open)$'
     infallible+='|mdb_(strerror|txn_abort|version)$)'
     nm --undefined-only --just-symbols "$BUILD/lib/libmmbits.a" | grep -vE "$infallible|:$|^$" |
         sort -u >called
