@@ -17,7 +17,7 @@ _mmbits_value() {
     '') return 1 ;;
     *' FILE') compopt -o default ;;
     *' DIR') compopt -o dirnames ;;
-    '--binary '*) _mmbits_offer 'u32le i64le' "$3" ;;
+    '--binary '*) _mmbits_offer 'u32le i64le u64le' "$3" ;;
     '--color '*) _mmbits_offer 'auto always never' "$3" ;;
     '--delimiter '*) _mmbits_offer tab "$3" ;;
     '--field '*) _mmbits_offer all "$3" ;;

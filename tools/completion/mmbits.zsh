@@ -2,7 +2,7 @@
 # Zsh completion for mmbits. Commands and options come from its --help.
 
 local -A values=(
-    --binary '(u32le i64le)'
+    --binary '(u32le i64le u64le)'
     --color '(auto always never)'
     --delimiter '(tab)'
     --field '(all)'
