@@ -268,19 +268,19 @@ static bool read_ipv6(struct text text, bool needs_only_ipv4, const char *colon,
 
 void address_search_start(struct address_search *search, const char *text, size_t size)
 {
-    candidates_start(&search->candidates, text, size);
+    places_start(&search->candidates, text, size);
     search->from = text;
     search->needs_only_ipv4 = false;
 }
 
 mmb_key next_address(struct address_search *search)
 {
-    struct candidates *candidates = &search->candidates;
+    struct places *candidates = &search->candidates;
     const struct text text = {candidates->text, candidates->text + candidates->size};
     const char *from = search->from;
     mmb_key address;
 
-    for (const char *mark; (mark = candidates_take(candidates)) < text.end;) {
+    for (const char *mark; (mark = places_take(candidates, find_candidates)) < text.end;) {
         if (mark >= from &&
             (*mark == '.' ? read_ipv4(text, mark, &from, &address)
                           : read_ipv6(text, search->needs_only_ipv4, mark, &from, &address))) {

@@ -7,7 +7,7 @@
 #include <mmbits/keys.h>
 
 struct address_search {
-    struct candidates candidates;
+    struct places candidates;
     const char *from;     /* The end of the last address. */
     bool needs_only_ipv4; /* May be set at any time. Most other addresses are then left out. */
 };

@@ -10,6 +10,7 @@ enum {
     WINDOW = 64,
     /* A pattern is at most 16 bytes long, so one that starts in this many ends in the window. */
     STRIDE = WINDOW - 16,
+    CANDIDATES_AT_ONCE = PLACES_AT_ONCE / 4,
 };
 
 /* Bit i of each is about byte i of a window. */
@@ -63,7 +64,7 @@ static inline uint64_t mark_candidates(struct classes classes)
     return (quads | firsts) & ((UINT64_C(1) << STRIDE) - 1);
 }
 
-__attribute__((always_inline)) static inline void scan_windows(struct candidates *candidates,
+__attribute__((always_inline)) static inline void scan_windows(struct places *candidates,
                                                                window_scanner *scan)
 {
     const char *text = candidates->text;
@@ -94,13 +95,13 @@ WITH_AVX2 static struct classes scan_window_avx2(const char *window)
     return classes;
 }
 
-WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct candidates *candidates)
+WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct places *candidates)
 {
     scan_windows(candidates, scan_window_avx2);
 }
 #endif
 
-static void scan_at_best_level(struct candidates *candidates)
+static void scan_at_best_level(struct places *candidates)
 {
 #ifdef __x86_64__
     if (may_use_avx2()) {
@@ -111,16 +112,8 @@ static void scan_at_best_level(struct candidates *candidates)
     scan_windows(candidates, scan_window);
 }
 
-void candidates_start(struct candidates *candidates, const char *text, size_t size)
+void find_candidates(struct places *candidates)
 {
-    candidates->text = text;
-    candidates->size = size;
-    candidates->scanned = candidates->next = candidates->count = 0;
-}
-
-void candidates_refill(struct candidates *candidates)
-{
-    candidates->next = 0;
     scan_at_best_level(candidates);
     if (candidates->count > 0)
         return;

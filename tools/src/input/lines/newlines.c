@@ -21,7 +21,7 @@ static uint64_t scan_window(const char *window)
     return mask;
 }
 
-__attribute__((always_inline)) static inline void scan_windows(struct newlines *newlines,
+__attribute__((always_inline)) static inline void scan_windows(struct places *newlines,
                                                                window_scanner *scan)
 {
     const char *text = newlines->text;
@@ -29,7 +29,7 @@ __attribute__((always_inline)) static inline void scan_windows(struct newlines *
     size_t at = newlines->scanned;
     size_t count = 0;
 
-    for (; count < NEWLINES_AT_ONCE && size - at >= WINDOW; at += WINDOW)
+    for (; count < PLACES_AT_ONCE && size - at >= WINDOW; at += WINDOW)
         count += scan_offsets(scan(text + at), at, newlines->offsets + count);
     newlines->scanned = at;
     newlines->count = count;
@@ -47,13 +47,13 @@ WITH_AVX2 static uint64_t scan_window_avx2(const char *window)
     return high << 32 | low;
 }
 
-WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct newlines *newlines)
+WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct places *newlines)
 {
     scan_windows(newlines, scan_window_avx2);
 }
 #endif
 
-static void scan_at_best_level(struct newlines *newlines)
+static void scan_at_best_level(struct places *newlines)
 {
 #ifdef __x86_64__
     if (may_use_avx2()) {
@@ -64,16 +64,8 @@ static void scan_at_best_level(struct newlines *newlines)
     scan_windows(newlines, scan_window);
 }
 
-void newlines_start(struct newlines *newlines, const char *text, size_t size)
+void find_newlines(struct places *newlines)
 {
-    newlines->text = text;
-    newlines->size = size;
-    newlines->scanned = newlines->next = newlines->count = 0;
-}
-
-void newlines_refill(struct newlines *newlines)
-{
-    newlines->next = 0;
     scan_at_best_level(newlines);
     if (newlines->count > 0)
         return;

@@ -34,7 +34,7 @@ void splitter_start(struct splitter *splitter, const struct syntax *syntax,
         address_search_start(&splitter->addresses, text, size);
         splitter->next_address = next_address(&splitter->addresses);
     }
-    newlines_start(&splitter->newlines, text, size);
+    places_start(&splitter->newlines, text, size);
 }
 
 static inline bool is_empty(const struct syntax *syntax, mmb_key text)
@@ -46,7 +46,7 @@ static inline bool is_empty(const struct syntax *syntax, mmb_key text)
 static inline struct taken take_line(struct splitter *splitter)
 {
     const struct syntax *syntax = splitter->syntax;
-    const char *newline = newlines_take(&splitter->newlines);
+    const char *newline = places_take(&splitter->newlines, find_newlines);
     const bool resumed = splitter->context.mid_line && splitter->cursor == splitter->text;
     const char *start = skip_byte_order_mark(splitter->cursor, newline);
     const char *end = newline;

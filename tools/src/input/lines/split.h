@@ -21,7 +21,7 @@ struct splitter {
     const char *text;
     const char *cursor; /* The start of the next line. */
     const char *end;
-    struct newlines newlines;
+    struct places newlines;
     uint32_t newline_count; /* So far, as is the next. */
     uint32_t lossy_lines;   /* Of HOST_LINE_RULE, or ranges that gave only the addresses written. */
 

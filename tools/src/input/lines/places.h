@@ -1,0 +1,43 @@
+/* Places in a buffer, yielded in turn. They are found many at a time, with no branch for each,
+ * since the CPU cannot predict where the next will be. */
+#ifndef TOOLS_INPUT_LINES_PLACES_H
+#define TOOLS_INPUT_LINES_PLACES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define PLACES_AT_ONCE 512
+
+struct places {
+    const char *text;
+    size_t size;
+    size_t scanned;
+
+    /* The offsets from `next` up to `count` are still to come. The rest is room to overshoot. */
+    size_t next;
+    size_t count;
+    uint32_t offsets[PLACES_AT_ONCE + 72];
+};
+
+/* Stores at least one more offset, from the first on. Past the last place, that is the text's size.
+ */
+typedef void place_finder(struct places *places);
+
+/* `size` must be below 4 GiB. */
+static inline void places_start(struct places *places, const char *text, size_t size)
+{
+    places->text = text;
+    places->size = size;
+    places->scanned = places->next = places->count = 0;
+}
+
+static inline const char *places_take(struct places *places, place_finder *find)
+{
+    if (places->next == places->count) {
+        places->next = 0;
+        find(places);
+    }
+    return places->text + places->offsets[places->next++];
+}
+
+#endif
