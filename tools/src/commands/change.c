@@ -165,7 +165,7 @@ static int run_remove(struct words operands)
 
 static int run_dedup(struct words operands)
 {
-    if (input_has_several_fields(&settings.input)) {
+    if (chooses_several_fields(&settings.input.fields)) {
         complain("dedup needs one key to a line, so not --field all or several; choose one with "
                  "--field N");
         return EXIT_TROUBLE;

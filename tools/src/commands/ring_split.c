@@ -159,7 +159,7 @@ static bool check_options(void)
         return complain("missing -o DIR, the folder to make");
     if (strcmp(settings.folder, "-") == 0)
         return complain("a folder cannot go to standard output; 'mmbits ring locate' prints");
-    if (input_has_several_fields(&settings.input))
+    if (chooses_several_fields(&settings.input.fields))
         return complain("a line goes to one node, so split cannot take --field all or several");
     return true;
 }

@@ -39,10 +39,7 @@ static struct shell_word delimiter_option(char delimiter)
 
 static bool is_list_item(mmb_key word)
 {
-    const char *at = word.data;
-
-    while (at < end_of(word) && is_digit(*at))
-        at++;
+    const char *at = skip_digits(word.data, end_of(word));
     return at > (const char *)word.data && at < end_of(word) && *at == ',';
 }
 

@@ -12,6 +12,13 @@ static bool is_name_byte(char c)
     return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == '_';
 }
 
+static const char *skip_name_bytes(const char *at, const char *end)
+{
+    while (at < end && is_name_byte(*at))
+        at++;
+    return at;
+}
+
 static bool has_only_name_bytes(scan_bytes bytes)
 {
     scan_flags letters = (bytes | 0x20) - 'a' <= 'z' - 'a';
@@ -24,10 +31,9 @@ static bool is_bare(mmb_key key)
 {
     const size_t half = SCAN_VECTOR / 2;
     const char *text = key.data;
-    size_t at = 0;
 
     if (key.size >= SCAN_VECTOR) {
-        for (; at + SCAN_VECTOR < key.size; at += SCAN_VECTOR)
+        for (size_t at = 0; at + SCAN_VECTOR < key.size; at += SCAN_VECTOR)
             if (!has_only_name_bytes(scan_load(text + at)))
                 return false;
         return has_only_name_bytes(scan_load(end_of(key) - SCAN_VECTOR));
@@ -38,9 +44,7 @@ static bool is_bare(mmb_key key)
         memcpy(ends + half, end_of(key) - half, half);
         return has_only_name_bytes(scan_load(ends));
     }
-    while (at < key.size && is_name_byte(text[at]))
-        at++;
-    return at == key.size;
+    return skip_name_bytes(text, end_of(key)) == end_of(key);
 }
 
 /* A log's "URL", or the <ADDRESS> that ends a line of a mail header. */
@@ -70,13 +74,6 @@ static const char *skip_scheme(const char *start, const char *end)
     return starts_with(key_between(start, end), "//") ? start + 2 : start;
 }
 
-static bool is_number(const char *at, const char *end)
-{
-    while (at < end && is_digit(*at))
-        at++;
-    return at == end;
-}
-
 /* As in a browser, a backslash ends the host as a slash does, and the last @ before that starts it:
  * the host of http://good.example@bad.example/ is the second. Empty if there is none. */
 static mmb_key cut_out_host(mmb_key key)
@@ -94,7 +91,7 @@ static mmb_key cut_out_host(mmb_key key)
     const mmb_key name = key_between(host, colon);
     const mmb_key none = {0};
 
-    if (colon < path && !is_number(colon + 1, path))
+    if (colon < path && skip_digits(colon + 1, path) < path)
         return none;
     if (has_scheme)
         return name;
@@ -158,10 +155,8 @@ mmb_key word_within(mmb_key field)
     const mmb_key trimmed = trim_blanks(field);
     const char *start = trimmed.data;
     const char *end = end_of(trimmed);
-    const char *label_end = start;
+    const char *label_end = skip_name_bytes(start, end);
 
-    while (label_end < end && is_name_byte(*label_end))
-        label_end++;
     start = label_end < end && *label_end == '=' ? label_end + 1 : start;
     while (start < end && is_any_of(*start, "([{<\"'"))
         start++;
@@ -169,9 +164,7 @@ mmb_key word_within(mmb_key field)
         end--;
 
     /* Postfix and Exim write NAME[ADDRESS]. */
-    const char *stop = start;
-    while (stop < end && is_name_byte(*stop))
-        stop++;
+    const char *stop = skip_name_bytes(start, end);
     end = stop < end && *stop == '[' ? stop : end;
     return start < end ? key_between(start, end) : field;
 }

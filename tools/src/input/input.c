@@ -183,11 +183,6 @@ mmb_key_rule input_rule(const struct input *input)
     return input->value_type ? input->value_type->rule : MMB_KEYS_DEFAULT;
 }
 
-bool input_has_several_fields(const struct input *input)
-{
-    return input->fields.all || input->fields.count > 1;
-}
-
 bool input_suits(const struct input *input, const char *path, mmb_key_rule rule)
 {
     const struct value_type *type = input->value_type;

@@ -50,9 +50,6 @@ bool input_prepare(struct input *input, struct words paths);
 /* The rule that the input's format implies, or MMB_KEYS_DEFAULT. */
 mmb_key_rule input_rule(const struct input *input);
 
-/* Whether --field chooses more than one. */
-bool input_has_several_fields(const struct input *input);
-
 /* Whether the input can give keys of this rule. `path` is the set that has it, or NULL. False after
  * reporting why not. */
 bool input_suits(const struct input *input, const char *path, mmb_key_rule rule);

@@ -112,6 +112,13 @@ static inline const char *skip_blanks(const char *at, const char *end)
     return at;
 }
 
+static inline const char *skip_digits(const char *at, const char *end)
+{
+    while (at < end && is_digit(*at))
+        at++;
+    return at;
+}
+
 static inline mmb_key key_between(const char *start, const char *end)
 {
     return (mmb_key){start, (size_t)(end - start)};

@@ -19,7 +19,7 @@ struct syntax syntax_for(enum purpose purpose, mmb_key_rule rule, const struct f
                          char delimiter)
 {
     struct syntax syntax = purposes[purpose];
-    const bool whole_line = !fields->all && !fields->count;
+    const bool whole_line = !chooses_fields(fields);
 
     syntax.rule = rule;
     syntax.fields = *fields;

@@ -14,6 +14,16 @@ struct fields {
     uint32_t numbers[MOST_FIELDS]; /* From 1, ascending. */
 };
 
+static inline bool chooses_fields(const struct fields *fields)
+{
+    return fields->all || fields->count;
+}
+
+static inline bool chooses_several_fields(const struct fields *fields)
+{
+    return fields->all || fields->count > 1;
+}
+
 enum purpose {
     FOR_STORING,       /* build, add and remove */
     FOR_COUNTING,      /* the jobs */

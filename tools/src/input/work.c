@@ -168,7 +168,7 @@ static void take_out_hosts(struct work *work)
         return;
     }
     const struct syntax *syntax = &work->blocks->syntax;
-    const bool in_text = syntax->any_key && (syntax->fields.all || syntax->fields.count);
+    const bool in_text = syntax->any_key && chooses_fields(&syntax->fields);
     char *room = work->hosts->converted;
     for (size_t i = 0; i < batch->key_count; i++) {
         work->hosts->written[i] = batch->keys[i];

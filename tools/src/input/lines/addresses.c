@@ -9,13 +9,6 @@ enum {
     LONGEST_NAME = 64, /* That is looked at, in front of an address. */
 };
 
-static inline const char *skip_digits(const char *at, const char *end)
-{
-    while (at < end && is_digit(*at))
-        at++;
-    return at;
-}
-
 /* The next 16 bytes, with zeros for those past the end. */
 static inline scan_bytes load_within(const char *at, const char *end)
 {

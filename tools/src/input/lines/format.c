@@ -9,7 +9,7 @@
 
 static bool has_fields(const struct input *input)
 {
-    return input->fields.all || input->fields.count;
+    return chooses_fields(&input->fields);
 }
 
 /* Where each field is a key, a long line need not be held whole. */
@@ -29,7 +29,7 @@ static bool may_cut_before(const struct syntax *syntax, const char *at)
 static void prepare(struct blocks *blocks)
 {
     const struct syntax *syntax = &blocks->syntax;
-    const bool several = syntax->fields.all || syntax->fields.count > 1;
+    const bool several = chooses_several_fields(&syntax->fields);
 
     blocks->unit = several && !syntax->any_key ? "field" : "line";
     if (syntax->any_key && has_fields(blocks->input))
