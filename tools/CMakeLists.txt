@@ -3,7 +3,6 @@ pkg_check_modules(MMBITS_TEXT_DEPENDENCIES REQUIRED IMPORTED_TARGET libidn2 yajl
 
 # Pure functions over buffers and strings, which tests can link without the command around them.
 add_library(mmbits_text STATIC
-  src/format.c
   src/input/advice.c
   src/input/csv/cells.c
   src/input/csv/header.c
@@ -23,7 +22,8 @@ add_library(mmbits_text STATIC
   src/input/sniff.c
   src/input/syntax.c
   src/options/numbers.c
-  src/utf8.c)
+  src/output/format.c
+  src/output/utf8.c)
 target_include_directories(mmbits_text PUBLIC src)
 target_link_libraries(mmbits_text PUBLIC mmbits PRIVATE PkgConfig::MMBITS_TEXT_DEPENDENCIES)
 

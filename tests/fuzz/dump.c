@@ -1,7 +1,7 @@
 /* Dissects a file, renders it as the command does, and explains a lookup. The pieces tile the file
  * with its own bytes, and a dissection of all of it agrees with verification. */
-#include "hexdump.h"
-#include "output.h"
+#include "output/hexdump.h"
+#include "output/stdout.h"
 #include "questions.h"
 #include "specimen.h"
 

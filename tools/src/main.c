@@ -1,9 +1,9 @@
 /* The mmbits command: finds the subcommand, parses its command line and runs it. */
 #include "commands/command.h"
-#include "message.h"
-#include "output.h"
-#include "process.h"
-#include "stop.h"
+#include "output/message.h"
+#include "output/stdout.h"
+#include "process/process.h"
+#include "process/stop.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 #include "commands/command.h"
-#include "feed.h"
 #include "input/source.h"
-#include "message.h"
 #include "options/destination.h"
 #include "options/numbers.h"
 #include "options/params.h"
-#include "process.h"
-#include "sets.h"
+#include "output/message.h"
+#include "process/process.h"
+#include "sets/feed.h"
+#include "sets/open.h"
 
 static struct settings {
     struct destination destination;

@@ -1,10 +1,10 @@
 /* add, remove and dedup, which differ only in what they do with each key. */
 #include "commands/command.h"
-#include "feed.h"
-#include "output.h"
-#include "sets.h"
-#include "stop.h"
-#include "writer.h"
+#include "output/stdout.h"
+#include "process/stop.h"
+#include "sets/feed.h"
+#include "sets/open.h"
+#include "sets/writer.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "commands/command.h"
 #include "jobs/approx.h"
 #include "jobs/exact.h"
-#include "message.h"
+#include "output/message.h"
 
 static struct settings {
     bool approximate;

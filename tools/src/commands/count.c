@@ -1,7 +1,7 @@
 /* top and occurs: the questions about how often keys occur. */
 #include "commands/command.h"
 #include "jobs/exact.h"
-#include "message.h"
+#include "output/message.h"
 
 static struct settings {
     mmb_counter_options question;

@@ -1,8 +1,8 @@
 #include "commands/command.h"
-#include "message.h"
 #include "options/destination.h"
 #include "options/params.h"
-#include "sets.h"
+#include "output/message.h"
+#include "sets/open.h"
 
 #include <mmbits/change.h>
 

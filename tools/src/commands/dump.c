@@ -1,14 +1,14 @@
 #include "commands/command.h"
-#include "foreign.h"
-#include "format.h"
-#include "hexdump.h"
 #include "input/hosts.h"
 #include "options/numbers.h"
-#include "output.h"
+#include "output/format.h"
+#include "output/hexdump.h"
+#include "output/stdout.h"
+#include "output/style.h"
 #include "ring/inspect.h"
 #include "ring/rings.h"
-#include "sets.h"
-#include "style.h"
+#include "sets/foreign.h"
+#include "sets/open.h"
 
 #include <ctype.h>
 #include <inttypes.h>

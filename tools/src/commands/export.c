@@ -1,8 +1,8 @@
 #include "commands/command.h"
-#include "foreign.h"
-#include "message.h"
 #include "options/destination.h"
-#include "process.h"
+#include "output/message.h"
+#include "process/process.h"
+#include "sets/foreign.h"
 
 #include <string.h>
 

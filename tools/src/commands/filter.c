@@ -3,7 +3,7 @@
 #include "filter/which.h"
 #include "input/reader.h"
 #include "options/resources.h"
-#include "output.h"
+#include "output/stdout.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
-#include "any_set.h"
 #include "commands/command.h"
 #include "input/hosts.h"
-#include "output.h"
-#include "sets.h"
+#include "output/stdout.h"
+#include "sets/any_set.h"
+#include "sets/open.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,10 +1,10 @@
 #include "commands/command.h"
 #include "input/source.h"
-#include "message.h"
 #include "options/destination.h"
 #include "options/params.h"
-#include "output.h"
-#include "sets.h"
+#include "output/message.h"
+#include "output/stdout.h"
+#include "sets/open.h"
 
 #include <errno.h>
 #include <mmbits/foreign.h>

@@ -1,13 +1,13 @@
-#include "any_set.h"
 #include "commands/command.h"
 #include "commands/info_foreign.h"
-#include "format.h"
-#include "report.h"
+#include "output/format.h"
+#include "output/report.h"
+#include "output/style.h"
+#include "output/terminal.h"
 #include "ring/inspect.h"
 #include "ring/rings.h"
-#include "sets.h"
-#include "style.h"
-#include "terminal.h"
+#include "sets/any_set.h"
+#include "sets/open.h"
 
 #include <inttypes.h>
 #include <mmbits/inspect.h>

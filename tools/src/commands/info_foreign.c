@@ -1,8 +1,8 @@
 #include "commands/info_foreign.h"
 
-#include "format.h"
-#include "message.h"
-#include "report.h"
+#include "output/format.h"
+#include "output/message.h"
+#include "output/report.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_COMMANDS_INFO_FOREIGN_H
 #define TOOLS_COMMANDS_INFO_FOREIGN_H
 
-#include "any_set.h"
+#include "sets/any_set.h"
 
 /* False after reporting a failure. */
 bool print_foreign_info(const struct any_set *set, const char *path, bool json);

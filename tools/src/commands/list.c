@@ -1,8 +1,8 @@
 #include "commands/command.h"
-#include "format.h"
 #include "options/numbers.h"
-#include "output.h"
-#include "sets.h"
+#include "output/format.h"
+#include "output/stdout.h"
+#include "sets/open.h"
 
 #include <sys/param.h>
 

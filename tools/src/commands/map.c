@@ -1,11 +1,11 @@
 #include "commands/command.h"
-#include "format.h"
-#include "grid.h"
 #include "options/params.h"
-#include "output.h"
-#include "sets.h"
-#include "style.h"
-#include "terminal.h"
+#include "output/format.h"
+#include "output/grid.h"
+#include "output/stdout.h"
+#include "output/style.h"
+#include "output/terminal.h"
+#include "sets/open.h"
 
 #include <mmbits/inspect.h>
 #include <stdarg.h>

@@ -1,10 +1,10 @@
 #include "commands/command.h"
-#include "foreign.h"
-#include "format.h"
 #include "options/destination.h"
-#include "output.h"
-#include "process.h"
-#include "sets.h"
+#include "output/format.h"
+#include "output/stdout.h"
+#include "process/process.h"
+#include "sets/foreign.h"
+#include "sets/open.h"
 
 #include <errno.h>
 #include <limits.h>

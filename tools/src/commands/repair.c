@@ -1,7 +1,7 @@
 #include "commands/command.h"
-#include "output.h"
-#include "sets.h"
-#include "writer.h"
+#include "output/stdout.h"
+#include "sets/open.h"
+#include "sets/writer.h"
 
 #include <limits.h>
 #include <mmbits/inspect.h>

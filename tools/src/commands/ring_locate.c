@@ -1,9 +1,9 @@
 /* ring locate and moves: the commands that print keys after their nodes. */
 #include "commands/command.h"
-#include "message.h"
 #include "options/numbers.h"
 #include "options/resources.h"
-#include "plain_key.h"
+#include "output/message.h"
+#include "output/plain_key.h"
 #include "ring/rings.h"
 #include "ring/router.h"
 

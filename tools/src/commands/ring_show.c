@@ -1,9 +1,9 @@
 #include "commands/command.h"
-#include "report.h"
+#include "output/report.h"
+#include "output/style.h"
+#include "output/terminal.h"
 #include "ring/describe.h"
 #include "ring/rings.h"
-#include "style.h"
-#include "terminal.h"
 
 #include <inttypes.h>
 #include <string.h>

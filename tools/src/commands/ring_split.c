@@ -1,11 +1,11 @@
 #include "commands/command.h"
-#include "format.h"
-#include "message.h"
 #include "options/resources.h"
+#include "output/format.h"
+#include "output/message.h"
+#include "process/stop.h"
 #include "ring/rings.h"
 #include "ring/router.h"
 #include "ring/shards.h"
-#include "stop.h"
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -1,10 +1,10 @@
 #include "commands/command.h"
-#include "format.h"
-#include "output.h"
+#include "output/format.h"
+#include "output/stdout.h"
+#include "output/style.h"
 #include "ring/inspect.h"
 #include "ring/rings.h"
-#include "sets.h"
-#include "style.h"
+#include "sets/open.h"
 
 #include <inttypes.h>
 #include <limits.h>

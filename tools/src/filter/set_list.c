@@ -1,7 +1,7 @@
 #include "filter/set_list.h"
 
-#include "message.h"
-#include "output.h"
+#include "output/message.h"
+#include "output/stdout.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "filter/set_union.h"
 
 #include "input/work.h"
-#include "message.h"
-#include "process.h"
-#include "sets.h"
+#include "output/message.h"
+#include "process/process.h"
+#include "sets/open.h"
 
 #include <stdlib.h>
 #include <string.h>

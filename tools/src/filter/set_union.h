@@ -3,7 +3,7 @@
 #define TOOLS_FILTER_SET_UNION_H
 
 #include "filter/set_list.h"
-#include "follower.h"
+#include "sets/follower.h"
 
 struct set_union {
     struct follower *followers; /* In the order of the list, whose paths they borrow. */

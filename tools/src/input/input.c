@@ -3,10 +3,10 @@
 #include "input/json/paths.h"
 #include "input/scan.h"
 #include "input/source.h"
-#include "message.h"
 #include "options/numbers.h"
-#include "output.h"
-#include "sets.h"
+#include "output/message.h"
+#include "output/stdout.h"
+#include "sets/open.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "input/limits.h"
 
-#include "format.h"
+#include "output/format.h"
 
 #include <stdio.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 #include "input/omissions.h"
 
-#include "message.h"
-#include "stop.h"
+#include "output/message.h"
+#include "process/stop.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 
 #include "input/omissions.h"
 #include "input/unpack.h"
-#include "message.h"
-#include "output.h"
-#include "stop.h"
+#include "output/message.h"
+#include "output/stdout.h"
+#include "process/stop.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -9,7 +9,7 @@
 #define TOOLS_INPUT_READER_H
 
 #include "input/work.h"
-#include "progress.h"
+#include "output/progress.h"
 
 struct read_job {
     const struct input *input;

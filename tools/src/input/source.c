@@ -1,7 +1,7 @@
 #include "input/source.h"
 
 #include "input/unpack.h"
-#include "stop.h"
+#include "process/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "input/unpack.h"
 
-#include "format.h"
 #include "input/limits.h"
+#include "output/format.h"
 
 #include <inttypes.h>
 #include <limits.h>

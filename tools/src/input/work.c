@@ -1,7 +1,7 @@
 #include "input/work.h"
 
 #include "input/hosts.h"
-#include "output.h"
+#include "output/stdout.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "jobs/answer.h"
 
-#include "format.h"
-#include "output.h"
+#include "output/format.h"
+#include "output/stdout.h"
 
 #include <string.h>
 #include <sys/param.h>

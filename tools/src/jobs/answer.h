@@ -2,7 +2,7 @@
 #ifndef TOOLS_JOBS_ANSWER_H
 #define TOOLS_JOBS_ANSWER_H
 
-#include "progress.h"
+#include "output/progress.h"
 
 #include <mmbits/counter.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 #include "jobs/approx.h"
 
 #include "input/source.h"
-#include "message.h"
+#include "output/message.h"
 
 #include <errno.h>
 #include <inttypes.h>

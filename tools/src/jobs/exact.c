@@ -1,7 +1,7 @@
 #include "jobs/exact.h"
 
 #include "jobs/answer.h"
-#include "message.h"
+#include "output/message.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 
 #include "commands/command.h"
 #include "input/source.h"
-#include "output.h"
-#include "process.h"
+#include "output/stdout.h"
+#include "process/process.h"
 
 #include <inttypes.h>
 

@@ -2,9 +2,9 @@
 #ifndef TOOLS_JOBS_JOB_H
 #define TOOLS_JOBS_JOB_H
 
-#include "feed.h"
 #include "options/params.h"
 #include "options/resources.h"
+#include "sets/feed.h"
 
 struct job_settings {
     struct param_settings params;

@@ -1,8 +1,8 @@
 #include "options/destination.h"
 
-#include "foreign.h"
-#include "message.h"
-#include "output.h"
+#include "output/message.h"
+#include "output/stdout.h"
+#include "sets/foreign.h"
 
 #include <string.h>
 

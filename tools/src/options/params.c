@@ -1,9 +1,9 @@
 #include "options/params.h"
 
-#include "message.h"
 #include "options/numbers.h"
-#include "output.h"
-#include "sets.h"
+#include "output/message.h"
+#include "output/stdout.h"
+#include "sets/open.h"
 
 #include <stdio.h>
 #include <string.h>

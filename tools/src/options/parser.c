@@ -1,7 +1,7 @@
 #include "options/parser.h"
 
-#include "message.h"
-#include "output.h"
+#include "output/message.h"
+#include "output/stdout.h"
 
 #include <assert.h>
 #include <ctype.h>

@@ -1,8 +1,8 @@
 #include "options/resources.h"
 
 #include "input/reader.h"
-#include "message.h"
 #include "options/numbers.h"
+#include "output/message.h"
 
 #include <sys/param.h>
 

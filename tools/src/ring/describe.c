@@ -1,6 +1,6 @@
 #include "ring/describe.h"
 
-#include "report.h"
+#include "output/report.h"
 #include "ring/rings.h"
 
 #include <inttypes.h>

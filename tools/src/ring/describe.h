@@ -2,7 +2,7 @@
 #ifndef TOOLS_RING_DESCRIBE_H
 #define TOOLS_RING_DESCRIBE_H
 
-#include "format.h"
+#include "output/format.h"
 
 #include <jansson.h>
 #include <mmbits/ring.h>

@@ -1,10 +1,10 @@
 #include "ring/inspect.h"
 
-#include "hexdump.h"
-#include "report.h"
+#include "output/hexdump.h"
+#include "output/report.h"
+#include "output/style.h"
 #include "ring/describe.h"
 #include "ring/rings.h"
-#include "style.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "ring/notices.h"
 
-#include "message.h"
+#include "output/message.h"
 #include "ring/describe.h"
 #include "ring/rings.h"
 

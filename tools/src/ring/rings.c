@@ -2,7 +2,7 @@
 
 #include "options/numbers.h"
 #include "options/resources.h"
-#include "output.h"
+#include "output/stdout.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "ring/shards.h"
 
 #include "input/source.h"
-#include "message.h"
-#include "process.h"
+#include "output/message.h"
+#include "process/process.h"
 #include "ring/rings.h"
 
 #include <dirent.h>

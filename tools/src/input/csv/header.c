@@ -1,7 +1,7 @@
 #include "input/csv/header.h"
 
 #include "input/scan.h"
-#include "utf8.h"
+#include "output/utf8.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* JSON lines, whose blocks are parsed side by side, and JSON documents, which one parser takes. */
 #include "input/work.h"
-#include "message.h"
+#include "output/message.h"
 
 #include <stdio.h>
 

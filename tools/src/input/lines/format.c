@@ -1,7 +1,7 @@
 /* The formats whose record is a line: a list, with a key in each, and a log, with fields. */
 #include "input/advice.h"
 #include "input/work.h"
-#include "message.h"
+#include "output/message.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
-#include "feed.h"
+#include "sets/feed.h"
 
 #include "input/reader.h"
-#include "plain_key.h"
-#include "sets.h"
-#include "stop.h"
+#include "output/plain_key.h"
+#include "process/stop.h"
+#include "sets/open.h"
 
 #include <stdatomic.h>
 #include <sys/param.h>

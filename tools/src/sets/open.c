@@ -1,8 +1,8 @@
-#include "sets.h"
+#include "sets/open.h"
 
-#include "foreign.h"
-#include "message.h"
-#include "process.h"
+#include "output/message.h"
+#include "process/process.h"
+#include "sets/foreign.h"
 
 mmb_set *open_set(const char *path, uint32_t flags)
 {

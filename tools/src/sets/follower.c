@@ -1,8 +1,8 @@
-#include "follower.h"
+#include "sets/follower.h"
 
-#include "foreign.h"
-#include "message.h"
-#include "sets.h"
+#include "output/message.h"
+#include "sets/foreign.h"
+#include "sets/open.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "output.h"
+#include "output/stdout.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "grid.h"
+#include "output/grid.h"
 
 static uint64_t next_round(uint64_t number, bool binary)
 {

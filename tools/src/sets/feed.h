@@ -3,7 +3,7 @@
 #define TOOLS_FEED_H
 
 #include "input/input.h"
-#include "progress.h"
+#include "output/progress.h"
 
 #include <mmbits/set.h>
 

@@ -1,6 +1,6 @@
-#include "message.h"
+#include "output/message.h"
 
-#include "stop.h"
+#include "process/stop.h"
 
 #include <limits.h>
 #include <locale.h>

@@ -1,9 +1,9 @@
-#include "any_set.h"
+#include "sets/any_set.h"
 
-#include "foreign.h"
-#include "message.h"
-#include "process.h"
-#include "sets.h"
+#include "output/message.h"
+#include "process/process.h"
+#include "sets/foreign.h"
+#include "sets/open.h"
 
 static bool take_own(struct any_set *set, const char *path, mmb_key_rule keys)
 {

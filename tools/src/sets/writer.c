@@ -1,9 +1,9 @@
-#include "writer.h"
+#include "sets/writer.h"
 
-#include "message.h"
 #include "options/resources.h"
-#include "sets.h"
-#include "stop.h"
+#include "output/message.h"
+#include "process/stop.h"
+#include "sets/open.h"
 
 #include <errno.h>
 #include <inttypes.h>

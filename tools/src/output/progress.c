@@ -1,7 +1,7 @@
-#include "progress.h"
+#include "output/progress.h"
 
-#include "format.h"
-#include "message.h"
+#include "output/format.h"
+#include "output/message.h"
 
 #include <inttypes.h>
 #include <stdio.h>

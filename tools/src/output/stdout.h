@@ -3,7 +3,7 @@
 #ifndef TOOLS_OUTPUT_H
 #define TOOLS_OUTPUT_H
 
-#include "message.h"
+#include "output/message.h"
 
 #include <sys/stat.h>
 

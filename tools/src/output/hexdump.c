@@ -1,8 +1,8 @@
-#include "hexdump.h"
+#include "output/hexdump.h"
 
-#include "format.h"
-#include "output.h"
-#include "style.h"
+#include "output/format.h"
+#include "output/stdout.h"
+#include "output/style.h"
 
 #include <inttypes.h>
 #include <stdio.h>

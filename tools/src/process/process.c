@@ -1,7 +1,7 @@
-#include "process.h"
+#include "process/process.h"
 
 #include "commands/command.h"
-#include "message.h"
+#include "output/message.h"
 
 #include <errno.h>
 #include <fcntl.h>

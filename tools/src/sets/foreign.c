@@ -1,9 +1,9 @@
-#include "foreign.h"
+#include "sets/foreign.h"
 
-#include "format.h"
 #include "input/source.h"
-#include "message.h"
-#include "process.h"
+#include "output/format.h"
+#include "output/message.h"
+#include "process/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "terminal.h"
+#include "output/terminal.h"
 
 #include "options/numbers.h"
-#include "utf8.h"
+#include "output/utf8.h"
 
 #include <langinfo.h>
 #include <locale.h>

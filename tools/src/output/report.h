@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPORT_H
 #define TOOLS_REPORT_H
 
-#include "output.h"
+#include "output/stdout.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_FOLLOWER_H
 #define TOOLS_FOLLOWER_H
 
-#include "any_set.h"
+#include "sets/any_set.h"
 
 #include <mmbits/follow.h>
 #include <pthread.h>

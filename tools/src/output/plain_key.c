@@ -1,7 +1,7 @@
-#include "plain_key.h"
+#include "output/plain_key.h"
 
-#include "format.h"
-#include "sets.h"
+#include "output/format.h"
+#include "sets/open.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>

@@ -1,4 +1,4 @@
-#include "utf8.h"
+#include "output/utf8.h"
 
 locale_t utf8_locale(void)
 {

@@ -1,7 +1,7 @@
-#include "report.h"
+#include "output/report.h"
 
-#include "format.h"
-#include "style.h"
+#include "output/format.h"
+#include "output/style.h"
 
 #include <stdlib.h>
 
