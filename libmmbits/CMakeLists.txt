@@ -24,7 +24,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS
      src/core/*.c src/spill/*.c src/format/*.c src/store/*.c src/sets/*.c src/counter/*.c
-     src/ring/*.c src/foreign/*.c)
+     src/ring/*.c src/kinds/*.c src/kinds/*/*.c)
 add_library(mmbits_objects OBJECT ${sources} src/simd/cells.c src/simd/dispatch.c src/simd/scalar.c)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -35,7 +35,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 else()
   target_sources(mmbits_objects PRIVATE src/simd/neon.c)
 endif()
-set_source_files_properties(src/format/sizing.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(src/kinds/bloom/sizing.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 target_compile_options(mmbits_objects PRIVATE -fno-plt)
 set_target_properties(mmbits_objects PROPERTIES

@@ -1,9 +1,9 @@
 /* Dissects a file, renders it as the command does, and explains a lookup. The pieces tile the file
  * with its own bytes, and a dissection of all of it agrees with verification. */
+#include "forged_file.h"
 #include "output/hexdump.h"
 #include "output/stdout.h"
 #include "questions.h"
-#include "specimen.h"
 
 #include <stdarg.h>
 #include <string.h>

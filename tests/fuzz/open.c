@@ -1,7 +1,7 @@
 /* Opens a file, asks it everything, and then changes it. A sound file gives no error and stays
  * sound, and no file loses a key that it has taken. */
+#include "forged_file.h"
 #include "questions.h"
-#include "specimen.h"
 
 #include <inttypes.h>
 

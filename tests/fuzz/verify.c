@@ -1,7 +1,7 @@
 /* Verifies a file. A sound one passes, one that passes gives no damage error afterwards, and a
  * sealed one that passes no longer does once any byte has changed. */
+#include "forged_file.h"
 #include "questions.h"
-#include "specimen.h"
 
 struct findings {
     uint64_t file_size;

@@ -1,8 +1,8 @@
 /* A stored filter whose set_limit nothing can exceed, changed one key at a time. */
 #include "support.h"
 
-#include "format/sizing.h"
-#include "sets/output.h"
+#include "kinds/bloom/sizing.h"
+#include "store/output.h"
 
 SCRATCH_SUITE(unlimited);
 

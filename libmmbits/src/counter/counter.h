@@ -3,7 +3,7 @@
 #define MMB_COUNTER_COUNTER_H
 
 #include "core/keys.h"
-#include "core/lanes.h"
+#include "core/workspaces.h"
 #include "counter/hashed.h"
 #include "counter/narrow.h"
 #include "counter/shortlist.h"

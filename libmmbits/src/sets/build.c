@@ -1,9 +1,9 @@
 /* The builder: from keys to a canvas. A filter that must size itself cannot place a key until it
  * has seen them all, so it keeps their hashes and replays them at the end. */
-#include "core/lanes.h"
-#include "format/sizing.h"
-#include "sets/canvas.h"
-#include "sets/sample.h"
+#include "core/workspaces.h"
+#include "kinds/bloom/sample.h"
+#include "kinds/bloom/sizing.h"
+#include "kinds/cells/updates.h"
 #include "sets/set.h"
 #include "sets/shrink.h"
 #include "simd/kernels.h"

@@ -2,7 +2,7 @@
 #ifndef MMB_SETS_CHANGE_H
 #define MMB_SETS_CHANGE_H
 
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
 #include "store/writer.h"
 
 typedef enum mmb_operation {

@@ -1,7 +1,7 @@
 /* Making an empty set. */
 #include "core/error.h"
-#include "format/sizing.h"
-#include "sets/output.h"
+#include "kinds/bloom/sizing.h"
+#include "store/output.h"
 
 #include <mmbits/change.h>
 

@@ -1,7 +1,7 @@
 /* One lookup, step by step. */
 #include "core/structs.h"
-#include "sets/positions.h"
-#include "sets/probe.h"
+#include "kinds/bloom/probe.h"
+#include "kinds/dense/positions.h"
 #include "sets/set.h"
 #include "simd/cells.h"
 

@@ -1,6 +1,6 @@
 /* What a set is, how full, and how healthy. */
 #include "core/structs.h"
-#include "format/sizing.h"
+#include "kinds/bloom/sizing.h"
 #include "sets/set.h"
 #include "simd/cells.h"
 #include "store/count.h"

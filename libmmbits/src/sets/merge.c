@@ -1,11 +1,11 @@
 /* Merging sets, a chunk of every input at a time. */
 #include "core/error.h"
 #include "core/threads.h"
-#include "format/sizing.h"
+#include "kinds/bloom/overlap.h"
+#include "kinds/bloom/sizing.h"
 #include "sets/mismatch.h"
-#include "sets/output.h"
-#include "sets/overlap.h"
 #include "store/chunks.h"
+#include "store/output.h"
 
 #include <mmbits/merge.h>
 

@@ -1,7 +1,7 @@
 #include "sets/mismatch.h"
 
 #include "core/error.h"
-#include "format/sizing.h"
+#include "kinds/bloom/sizing.h"
 
 #include <inttypes.h>
 #include <stdio.h>

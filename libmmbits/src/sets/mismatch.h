@@ -2,7 +2,7 @@
 #ifndef MMB_SETS_MISMATCH_H
 #define MMB_SETS_MISMATCH_H
 
-#include "store/still.h"
+#include "store/locked_file.h"
 
 mmb_status mmb_check_mergeable(const mmb_still_file *inputs, size_t count,
                                mmb_set_operation operation, mmb_error *err);

@@ -1,7 +1,7 @@
 #include "sets/shrink.h"
 
 #include "core/error.h"
-#include "format/sizing.h"
+#include "kinds/bloom/sizing.h"
 #include "store/count.h"
 
 #include <errno.h>

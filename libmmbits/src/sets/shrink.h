@@ -3,7 +3,7 @@
 #ifndef MMB_SETS_SHRINK_H
 #define MMB_SETS_SHRINK_H
 
-#include "sets/output.h"
+#include "store/output.h"
 
 /* For an output that is written and not yet published. MMB_ERR_EXISTS if it has shrunk by more than
  * `max_change`, which is as in mmb_build_options. */

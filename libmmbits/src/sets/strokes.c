@@ -1,6 +1,6 @@
 #include "sets/strokes.h"
 
-#include "sets/probe.h"
+#include "kinds/bloom/probe.h"
 #include "simd/cells.h"
 
 enum {

@@ -3,8 +3,8 @@
 #ifndef MMB_SETS_STROKES_H
 #define MMB_SETS_STROKES_H
 
-#include "sets/output.h"
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
+#include "store/output.h"
 
 #define MMB_STROKE_LENGTH_BITS 24
 

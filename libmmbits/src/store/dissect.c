@@ -1,5 +1,5 @@
 /* Walking a file from part to part, and cutting each into pieces. */
-#include "store/specimen.h"
+#include "store/raw_file.h"
 
 #include <inttypes.h>
 #include <mmbits/dissect.h>

@@ -5,7 +5,7 @@
 #include "core/system.h"
 #include "store/access.h"
 #include "store/lock.h"
-#include "store/still.h"
+#include "store/locked_file.h"
 
 #include <sys/stat.h>
 

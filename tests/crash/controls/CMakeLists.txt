@@ -1,8 +1,8 @@
 # These objects define all that their namesakes in the static library do, so those are not linked.
 set(library ${PROJECT_SOURCE_DIR}/libmmbits/src)
-file(GLOB changers CONFIGURE_DEPENDS ${library}/sets/change_*.c)
+file(GLOB changers CONFIGURE_DEPENDS ${library}/kinds/*/change.c)
 set(compiled_again
-    ${changers} ${library}/core/lanes.c ${library}/sets/follower.c ${library}/store/sync.c)
+    ${changers} ${library}/core/workspaces.c ${library}/sets/follower.c ${library}/store/sync.c)
 set_source_files_properties(${compiled_again} PROPERTIES
                             COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/stand_in.h")
 

@@ -1,4 +1,4 @@
-#include "core/lanes.h"
+#include "core/workspaces.h"
 
 #include "core/error.h"
 

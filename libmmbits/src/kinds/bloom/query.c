@@ -1,9 +1,9 @@
 /* Membership. Out of cache, a query costs one memory access, so each block of keys is first located
  * and prefetched, and only then tested. */
-#include "sets/query.h"
+#include "kinds/bloom/query.h"
 
 #include "core/key_hash.h"
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
 #include "sets/set.h"
 #include "simd/cells.h"
 

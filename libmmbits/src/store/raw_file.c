@@ -1,4 +1,4 @@
-#include "store/specimen.h"
+#include "store/raw_file.h"
 
 #include "core/system.h"
 #include "store/chunks.h"

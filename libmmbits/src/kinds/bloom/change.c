@@ -1,7 +1,7 @@
 /* Changing a Bloom or counting filter in place. */
-#include "format/sizing.h"
 #include "sets/change.h"
-#include "sets/probe.h"
+#include "kinds/bloom/probe.h"
+#include "kinds/bloom/sizing.h"
 #include "simd/cells.h"
 #include "store/chunks.h"
 #include "store/count.h"

@@ -2,8 +2,8 @@
  * miss of its own, so a block's keys take each step together and drop out at their first zero. */
 #include "core/digest.h"
 #include "core/error.h"
-#include "foreign/filter.h"
-#include "sets/query.h"
+#include "kinds/bloom/query.h"
+#include "kinds/foreign/filter.h"
 #include "simd/cells.h"
 
 #include <murmurhash.h>

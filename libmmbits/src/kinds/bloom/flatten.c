@@ -1,9 +1,9 @@
 /* From a counting filter to the Bloom filter of the same keys. */
 #include "core/error.h"
-#include "format/sizing.h"
-#include "sets/output.h"
+#include "kinds/bloom/sizing.h"
 #include "simd/cells.h"
-#include "store/still.h"
+#include "store/locked_file.h"
+#include "store/output.h"
 
 static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 {

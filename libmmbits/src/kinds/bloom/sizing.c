@@ -1,7 +1,7 @@
 /* A filter's size is in its header, so every CPU must reach the same one. Sizing therefore uses
  * only the four basic operations, which IEEE 754 fixes, and is compiled without fused multiply-add.
  * format-spec repeats these steps, and changing them changes the format. */
-#include "format/sizing.h"
+#include "kinds/bloom/sizing.h"
 
 #include "core/error.h"
 #include "core/hash.h"

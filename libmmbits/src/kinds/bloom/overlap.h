@@ -2,7 +2,7 @@
 #ifndef MMB_SETS_OVERLAP_H
 #define MMB_SETS_OVERLAP_H
 
-#include "store/still.h"
+#include "store/locked_file.h"
 
 /* The inputs of both are Bloom filters of equal parameters. */
 bool mmb_can_estimate_overlap(const mmb_still_file *inputs, size_t count);

@@ -1,4 +1,4 @@
-#include "sets/output.h"
+#include "store/output.h"
 
 #include "core/structs.h"
 #include "core/threads.h"

@@ -1,4 +1,4 @@
-#include "specimen.h"
+#include "forged_file.h"
 
 #include "core/hash.h"
 #include "format/words.h"

@@ -4,9 +4,9 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/system.h"
-#include "format/sizing.h"
-#include "sets/query.h"
-#include "sets/sample.h"
+#include "kinds/bloom/query.h"
+#include "kinds/bloom/sample.h"
+#include "kinds/bloom/sizing.h"
 
 #include <inttypes.h>
 #include <mmbits/sieve.h>

@@ -1,7 +1,7 @@
-#include "foreign/roaring_reader.h"
+#include "kinds/foreign/roaring_reader.h"
 
 #include "core/error.h"
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
 #include "simd/cells.h"
 
 #include <errno.h>

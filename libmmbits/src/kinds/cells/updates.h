@@ -11,8 +11,8 @@
 #ifndef MMB_SETS_CANVAS_H
 #define MMB_SETS_CANVAS_H
 
-#include "sets/output.h"
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
+#include "store/output.h"
 
 typedef struct mmb_canvas mmb_canvas;
 

@@ -1,8 +1,8 @@
-#include "sets/canvas.h"
+#include "kinds/cells/updates.h"
 
 #include "core/error.h"
 #include "core/threads.h"
-#include "sets/probe.h"
+#include "kinds/bloom/probe.h"
 #include "sets/strokes.h"
 #include "spill/partitions.h"
 

@@ -1,5 +1,5 @@
 /* Counting and listing the nonzero cells of a set, which in a bitmap or tally are its members. */
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
 #include "sets/set.h"
 #include "simd/cells.h"
 

@@ -1,10 +1,10 @@
 /* From a bitmap to a Roaring file. The file begins with every container's size, so the bitmap is
  * read twice: to measure, then to write. */
 #include "core/error.h"
-#include "foreign/roaring_reader.h"
-#include "sets/output.h"
-#include "sets/positions.h"
-#include "store/still.h"
+#include "kinds/dense/positions.h"
+#include "kinds/foreign/roaring_reader.h"
+#include "store/locked_file.h"
+#include "store/output.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "sets/sample.h"
+#include "kinds/bloom/sample.h"
 
 #include "core/error.h"
 #include "core/system.h"

@@ -2,7 +2,7 @@
 #ifndef MMB_SETS_QUERY_H
 #define MMB_SETS_QUERY_H
 
-#include "sets/probe.h"
+#include "kinds/bloom/probe.h"
 
 #include <mmbits/set.h>
 

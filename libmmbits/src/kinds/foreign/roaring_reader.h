@@ -2,7 +2,7 @@
 #ifndef MMB_FOREIGN_ROARING_READER_H
 #define MMB_FOREIGN_ROARING_READER_H
 
-#include "foreign/roaring.h"
+#include "kinds/foreign/roaring.h"
 
 #include <mmbits/foreign.h>
 

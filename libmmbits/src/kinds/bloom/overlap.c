@@ -1,10 +1,10 @@
 /* The bits that filters share overstate their common keys, since different keys set the same bit.
  * But a union is a true filter of its keys, so inclusion and exclusion over the unions works. */
-#include "sets/overlap.h"
+#include "kinds/bloom/overlap.h"
 
 #include "core/error.h"
 #include "core/threads.h"
-#include "format/sizing.h"
+#include "kinds/bloom/sizing.h"
 #include "store/chunks.h"
 
 #include <stdlib.h>

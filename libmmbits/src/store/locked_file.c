@@ -1,4 +1,4 @@
-#include "store/still.h"
+#include "store/locked_file.h"
 
 #include "core/system.h"
 #include "store/chunks.h"

@@ -5,12 +5,12 @@
  *
  * Guava has a byte of strategy, a byte of hash count and a big-endian 32-bit count of words. The
  * bits follow. */
-#include "foreign/filter.h"
+#include "kinds/foreign/filter.h"
 
 #include "core/error.h"
 #include "core/structs.h"
 #include "core/system.h"
-#include "foreign/roaring.h"
+#include "kinds/foreign/roaring.h"
 #include "simd/cells.h"
 #include "store/file.h"
 

@@ -2,8 +2,8 @@
  * ceiling, and the hashes. */
 #include "core/error.h"
 #include "core/hash.h"
-#include "format/sizing.h"
-#include "sets/sample.h"
+#include "kinds/bloom/sample.h"
+#include "kinds/bloom/sizing.h"
 
 #include <mmbits/estimator.h>
 #include <stdlib.h>

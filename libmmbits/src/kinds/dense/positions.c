@@ -1,4 +1,4 @@
-#include "sets/positions.h"
+#include "kinds/dense/positions.h"
 
 #include "core/error.h"
 #include "simd/kernels.h"
