@@ -15,7 +15,7 @@ enum {
 };
 
 struct tiling {
-    const struct specimen *file;
+    const struct forged_file *file;
     uint64_t from;
     uint64_t end; /* Of the last piece. */
     uint64_t pieces;
@@ -43,7 +43,7 @@ bool output_format(const char *format, ...)
     return true;
 }
 
-static void compare_bytes(const struct specimen *file, const mmb_piece *piece)
+static void compare_bytes(const struct forged_file *file, const mmb_piece *piece)
 {
     static const uint8_t zeros[4096];
     uint8_t bytes[sizeof zeros];
@@ -54,7 +54,7 @@ static void compare_bytes(const struct specimen *file, const mmb_piece *piece)
     REQUIRE(memcmp(bytes, piece->bytes ? piece->bytes : zeros, size) == 0);
 }
 
-static void check_piece(const struct specimen *file, const mmb_piece *piece)
+static void check_piece(const struct forged_file *file, const mmb_piece *piece)
 {
     check_printable(piece->name, "");
     check_printable(piece->value, "");
@@ -83,7 +83,7 @@ static bool take_piece(void *context, const mmb_piece *piece)
 
 static mmb_status dissect(struct tiling *tiling, uint64_t length)
 {
-    const struct specimen *file = tiling->file;
+    const struct forged_file *file = tiling->file;
     mmb_error err;
     const mmb_status status =
         mmb_dissect(file->path, tiling->from, length, take_piece, tiling, &err);
@@ -98,7 +98,7 @@ static mmb_status dissect(struct tiling *tiling, uint64_t length)
     return status;
 }
 
-static void check_cell(const struct specimen *file, const mmb_cell_reading *cell, unsigned bits)
+static void check_cell(const struct forged_file *file, const mmb_cell_reading *cell, unsigned bits)
 {
     uint8_t byte = 0;
     REQUIRE(pread(file->fd, &byte, 1, (off_t)cell->offset) >= 0);
@@ -106,7 +106,7 @@ static void check_cell(const struct specimen *file, const mmb_cell_reading *cell
     REQUIRE(cell->value == ((unsigned)byte >> cell->bit & ((1U << bits) - 1)));
 }
 
-static void explain(mmb_set *set, const struct specimen *file, mmb_key key)
+static void explain(mmb_set *set, const struct forged_file *file, mmb_key key)
 {
     mmb_explanation lookup = MMB_EXPLANATION_INIT;
     mmb_error err;
@@ -130,7 +130,7 @@ static void explain(mmb_set *set, const struct specimen *file, mmb_key key)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
-    const struct specimen file = specimen_make(&choices);
+    const struct forged_file file = forged_file_make(&choices);
 
     struct tiling whole = {.file = &file, .stop_after = UINT64_MAX, .dump.folds_entries = true};
     const bool faultless = dissect(&whole, UINT64_MAX) == MMB_OK;
@@ -140,11 +140,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(dissect(&part, choose_number(&choices)) == MMB_OK || !faultless);
 
     mmb_state state;
-    mmb_set *set = specimen_open(&file, 0);
+    mmb_set *set = forged_file_open(&file, 0);
     REQUIRE(faultless == (set && mmb_verify(set, NULL, NULL, &state, NULL) == MMB_OK));
     if (set)
         explain(set, &file, choose_key(&choices));
     REQUIRE(mmb_close(set, NULL) == MMB_OK);
-    specimen_free(&file);
+    forged_file_free(&file);
     return 0;
 }

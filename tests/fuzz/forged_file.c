@@ -42,28 +42,28 @@ struct draft {
     struct choices *choices;
     unsigned traits;
     unsigned faults;
-    struct specimen file;
+    struct forged_file file;
     mmb_header header;
     uint64_t chunks; /* That the file really has. */
     bool painted[MOST_CHUNKS];
 };
 
-static void put(const struct specimen *file, uint64_t offset, const void *bytes, size_t size)
+static void put(const struct forged_file *file, uint64_t offset, const void *bytes, size_t size)
 {
     REQUIRE(pwrite(file->fd, bytes, size, (off_t)offset) == (ssize_t)size);
 }
 
-static void get(const struct specimen *file, uint64_t offset, void *bytes, size_t size)
+static void get(const struct forged_file *file, uint64_t offset, void *bytes, size_t size)
 {
     REQUIRE(pread(file->fd, bytes, size, (off_t)offset) == (ssize_t)size);
 }
 
-static void put_word(const struct specimen *file, uint64_t offset, uint64_t word)
+static void put_word(const struct forged_file *file, uint64_t offset, uint64_t word)
 {
     put(file, offset, &word, sizeof word);
 }
 
-static void resize(struct specimen *file, uint64_t size)
+static void resize(struct forged_file *file, uint64_t size)
 {
     REQUIRE(ftruncate(file->fd, (off_t)size) == 0);
     file->size = size;
@@ -151,7 +151,7 @@ static void write_state(struct draft *draft)
         state.chunks = choose_number(draft->choices) % (1U << 30);
     draft->chunks = mmb_min(mmb_min(state.chunks, header->chunks), MOST_CHUNKS);
 
-    struct specimen *file = &draft->file;
+    struct forged_file *file = &draft->file;
     uint64_t origin = draft->traits & HAS_OTHER_ORIGIN ? 2 : 0; /* A real one is odd. */
     if (draft->traits & HAS_THIS_ORIGIN)
         REQUIRE(mmb_origin_of(file->fd, state.tag, file->path, &origin, NULL) == MMB_OK);
@@ -169,7 +169,7 @@ static void write_state(struct draft *draft)
 /* What the writers of a session leave behind if they are killed. */
 static void write_session(struct draft *draft)
 {
-    struct specimen *file = &draft->file;
+    struct forged_file *file = &draft->file;
     const uint64_t session = 12345;
     mmb_stripe stripes[MMB_STRIPES] = {0};
     mmb_trailer trailer = {0};
@@ -278,20 +278,20 @@ static void write_count(struct draft *draft)
 static void damage(struct draft *draft)
 {
     struct choices *choices = draft->choices;
-    struct specimen *file = &draft->file;
+    struct forged_file *file = &draft->file;
     for (unsigned n = choose_faults(draft, DAMAGED_WORDS); n > 0; n--) {
         const uint64_t offset = MMB_STATE_OFFSET + choose_byte(choices) * sizeof(uint64_t);
         put_word(file, offset, choose_number(choices));
     }
     for (unsigned n = choose_faults(draft, DAMAGED_BYTES); n > 0; n--) {
         const uint64_t offset = choose_number(choices) % file->size;
-        specimen_flip(file, offset, choose_byte(choices));
+        forged_file_flip(file, offset, choose_byte(choices));
     }
     if (draft->faults & WRONG_LENGTH)
         resize(file, choose_number(choices) % (file->size + 2 * MMB_CHUNK_SIZE));
 }
 
-struct specimen specimen_make(struct choices *choices)
+struct forged_file forged_file_make(struct choices *choices)
 {
     struct draft draft = {.choices = choices};
     draft.traits = choose_byte(choices);
@@ -317,36 +317,36 @@ struct specimen specimen_make(struct choices *choices)
     return draft.file;
 }
 
-void specimen_free(const struct specimen *specimen)
+void forged_file_free(const struct forged_file *forged_file)
 {
-    REQUIRE(close(specimen->fd) == 0);
+    REQUIRE(close(forged_file->fd) == 0);
 }
 
-void specimen_flip(const struct specimen *specimen, uint64_t offset, uint8_t bits)
+void forged_file_flip(const struct forged_file *forged_file, uint64_t offset, uint8_t bits)
 {
     uint8_t byte;
-    get(specimen, offset, &byte, 1);
+    get(forged_file, offset, &byte, 1);
     byte ^= bits;
-    put(specimen, offset, &byte, 1);
+    put(forged_file, offset, &byte, 1);
 }
 
-void check_refusal(const struct specimen *specimen, mmb_status status, const mmb_error *err)
+void check_refusal(const struct forged_file *forged_file, mmb_status status, const mmb_error *err)
 {
     check_error(status, err);
-    if (specimen->sound ||
+    if (forged_file->sound ||
         (status != MMB_ERR_FOREIGN && status != MMB_ERR_VERSION && status != MMB_ERR_DAMAGED))
         broken(__FILE__, __LINE__, err->message);
 }
 
-mmb_set *specimen_open(const struct specimen *specimen, uint32_t flags)
+mmb_set *forged_file_open(const struct forged_file *forged_file, uint32_t flags)
 {
     mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
     options.flags = flags;
     mmb_set *set;
     mmb_error err;
-    const mmb_status status = mmb_open(specimen->path, &options, &set, &err);
+    const mmb_status status = mmb_open(forged_file->path, &options, &set, &err);
     REQUIRE((status == MMB_OK) == (set != NULL));
     if (status != MMB_OK)
-        check_refusal(specimen, status, &err);
+        check_refusal(forged_file, status, &err);
     return set;
 }

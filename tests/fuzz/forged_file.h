@@ -1,11 +1,11 @@
 /* A file made from a few bytes of input. Its checksums are valid, whatever they cover, except where
  * the input asks otherwise: random bytes would never get past the first of them. */
-#ifndef TESTS_FUZZ_SPECIMEN_H
-#define TESTS_FUZZ_SPECIMEN_H
+#ifndef TESTS_FUZZ_FORGED_FILE_H
+#define TESTS_FUZZ_FORGED_FILE_H
 
 #include "fuzz.h"
 
-struct specimen {
+struct forged_file {
     int fd;
     char path[32];
     uint64_t size;
@@ -16,16 +16,16 @@ struct specimen {
 };
 
 /* The file is in memory and has no name in any folder, so a crash leaves nothing behind. */
-struct specimen specimen_make(struct choices *choices);
-void specimen_free(const struct specimen *specimen);
+struct forged_file forged_file_make(struct choices *choices);
+void forged_file_free(const struct forged_file *forged_file);
 
 /* Changes the byte at `offset` by exclusive or. */
-void specimen_flip(const struct specimen *specimen, uint64_t offset, uint8_t bits);
+void forged_file_flip(const struct forged_file *forged_file, uint64_t offset, uint8_t bits);
 
 /* A file may be refused only as foreign, newer or damaged, and a sound one not at all. */
-void check_refusal(const struct specimen *specimen, mmb_status status, const mmb_error *err);
+void check_refusal(const struct forged_file *forged_file, mmb_status status, const mmb_error *err);
 
 /* NULL if the library refuses the file. */
-mmb_set *specimen_open(const struct specimen *specimen, uint32_t flags);
+mmb_set *forged_file_open(const struct forged_file *forged_file, uint32_t flags);
 
 #endif

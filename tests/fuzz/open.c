@@ -11,9 +11,9 @@ enum {
     KEY_SIZE = 24,
 };
 
-static void read_file(const struct specimen *file, uint32_t flags, struct choices *choices)
+static void read_file(const struct forged_file *file, uint32_t flags, struct choices *choices)
 {
-    mmb_set *set = specimen_open(file, flags);
+    mmb_set *set = forged_file_open(file, flags);
     if (!set)
         return;
     ask_everything(set, file->sound ? CONSISTENT : MAYBE_DAMAGED, choices);
@@ -41,26 +41,26 @@ static mmb_key choose_valid_key(const mmb_params *params, struct choices *choice
     return (mmb_key){text, (size_t)size};
 }
 
-static void confirm_added(const struct specimen *file, mmb_key key)
+static void confirm_added(const struct forged_file *file, mmb_key key)
 {
     bool found;
-    mmb_set *set = specimen_open(file, 0);
+    mmb_set *set = forged_file_open(file, 0);
     REQUIRE(set && mmb_has(set, key, &found, NULL) == MMB_OK && found);
     REQUIRE(mmb_close(set, NULL) == MMB_OK);
 }
 
-static void confirm_sealed(const struct specimen *file)
+static void confirm_sealed(const struct forged_file *file)
 {
     mmb_state state;
-    mmb_set *set = specimen_open(file, 0);
+    mmb_set *set = forged_file_open(file, 0);
     REQUIRE(mmb_verify(set, NULL, NULL, &state, NULL) == MMB_OK && state == MMB_SEALED);
     REQUIRE(mmb_close(set, NULL) == MMB_OK);
 }
 
-static void change_file(const struct specimen *file, uint32_t flags, bool remove_first,
+static void change_file(const struct forged_file *file, uint32_t flags, bool remove_first,
                         struct choices *choices)
 {
-    mmb_set *set = specimen_open(file, flags);
+    mmb_set *set = forged_file_open(file, flags);
     if (!set)
         return;
     const enum health health = file->sound ? CONSISTENT : MAYBE_DAMAGED;
@@ -88,11 +88,11 @@ static void change_file(const struct specimen *file, uint32_t flags, bool remove
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
-    const struct specimen file = specimen_make(&choices);
+    const struct forged_file file = forged_file_make(&choices);
     const uint8_t manner = choose_byte(&choices);
 
     read_file(&file, manner & 1 ? MMB_OPEN_BULK : 0, &choices);
     change_file(&file, manner & 2 ? MMB_OPEN_EXCLUSIVE : MMB_OPEN_WRITE, manner & 4, &choices);
-    specimen_free(&file);
+    forged_file_free(&file);
     return 0;
 }

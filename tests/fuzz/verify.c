@@ -19,7 +19,7 @@ static void take_finding(void *context, const mmb_finding *finding)
     findings->unchecked += !finding->damaged;
 }
 
-static enum health verify(mmb_set *set, const struct specimen *file)
+static enum health verify(mmb_set *set, const struct forged_file *file)
 {
     struct findings findings = {.file_size = file->size};
     mmb_state state;
@@ -34,13 +34,13 @@ static enum health verify(mmb_set *set, const struct specimen *file)
     return file->sealed || file->sound ? CONSISTENT : UNDAMAGED;
 }
 
-static void confirm_change_is_noticed(struct specimen *file, struct choices *choices)
+static void confirm_change_is_noticed(struct forged_file *file, struct choices *choices)
 {
     const uint64_t offset = choose_number(choices) % file->size;
-    specimen_flip(file, offset, (uint8_t)(1 + choose_byte(choices) % 255));
+    forged_file_flip(file, offset, (uint8_t)(1 + choose_byte(choices) % 255));
     file->sound = false;
 
-    mmb_set *set = specimen_open(file, 0);
+    mmb_set *set = forged_file_open(file, 0);
     REQUIRE(!set || verify(set, file) == MAYBE_DAMAGED);
     REQUIRE(mmb_close(set, NULL) == MMB_OK);
 }
@@ -48,8 +48,8 @@ static void confirm_change_is_noticed(struct specimen *file, struct choices *cho
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
-    struct specimen file = specimen_make(&choices);
-    mmb_set *set = specimen_open(&file, 0);
+    struct forged_file file = forged_file_make(&choices);
+    mmb_set *set = forged_file_open(&file, 0);
     const enum health health = set ? verify(set, &file) : MAYBE_DAMAGED;
 
     if (health != MAYBE_DAMAGED)
@@ -57,6 +57,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(mmb_close(set, NULL) == MMB_OK);
     if (health != MAYBE_DAMAGED && file.sealed)
         confirm_change_is_noticed(&file, &choices);
-    specimen_free(&file);
+    forged_file_free(&file);
     return 0;
 }

@@ -1,37 +1,38 @@
-/* Lanes let several threads feed one object at once: each takes a lane, and works on that lane's
- * share of the object. */
-#ifndef MMB_CORE_LANES_H
-#define MMB_CORE_LANES_H
+/* Workspaces let several threads feed one object at once: each takes a workspace, and works on that
+ * workspace's share of the object. */
+#ifndef MMB_CORE_WORKSPACES_H
+#define MMB_CORE_WORKSPACES_H
 
 #include "core/threads.h"
 
 #include <pthread.h>
 
-typedef struct mmb_lanes {
+typedef struct mmb_workspaces {
     unsigned count;
     struct {
         pthread_mutex_t mutex;
         mmb_error failure; /* After one, keys may be missing, so the object must not finish. */
     } each[MMB_MAX_THREADS];
-} mmb_lanes;
+} mmb_workspaces;
 
-void mmb_lanes_init(mmb_lanes *lanes, unsigned count);
-void mmb_lanes_destroy(mmb_lanes *lanes);
+void mmb_workspaces_init(mmb_workspaces *workspaces, unsigned count);
+void mmb_workspaces_destroy(mmb_workspaces *workspaces);
 
-unsigned mmb_lane_take(mmb_lanes *lanes);
+unsigned mmb_workspace_take(mmb_workspaces *workspaces);
 
-/* Leaves a lane that has not failed, and waits for another. */
-void mmb_lane_change(mmb_lanes *lanes, unsigned from, unsigned to);
+/* Leaves a workspace that has not failed, and waits for another. */
+void mmb_workspace_change(mmb_workspaces *workspaces, unsigned from, unsigned to);
 
-static inline mmb_error *mmb_lane_failure(mmb_lanes *lanes, unsigned lane)
+static inline mmb_error *mmb_workspace_failure(mmb_workspaces *workspaces, unsigned workspace)
 {
-    return &lanes->each[lane].failure;
+    return &workspaces->each[workspace].failure;
 }
 
-/* Returns the lane's failure if it has one, and otherwise `status`. */
-mmb_status mmb_lane_leave(mmb_lanes *lanes, unsigned lane, mmb_status status, mmb_error *err);
+/* Returns the workspace's failure if it has one, and otherwise `status`. */
+mmb_status mmb_workspace_leave(mmb_workspaces *workspaces, unsigned workspace, mmb_status status,
+                               mmb_error *err);
 
-/* The failure of any lane, once all have been left. */
-mmb_status mmb_lanes_check(const mmb_lanes *lanes, mmb_error *err);
+/* The failure of any workspace, once all have been left. */
+mmb_status mmb_workspaces_check(const mmb_workspaces *workspaces, mmb_error *err);
 
 #endif

@@ -91,18 +91,19 @@ static mmb_status divide_memory(mmb_counter *counter, mmb_error *err)
     const size_t memory = counter->memory;
     const size_t arenas = narrow ? mmb_max(memory / 4, SMALLEST_ARENA) : memory / 4 * 3;
     const size_t longest = mmb_rule_has_values(options->keys) ? 0 : counter->key_limit;
-    unsigned lanes = 1;
-    while (lanes < options->threads && arenas / (lanes + 1) >= mmb_max(SMALLEST_ARENA, 2 * longest))
-        lanes++;
-    mmb_lanes_init(&counter->lanes, lanes);
+    unsigned workspaces = 1;
+    while (workspaces < options->threads &&
+           arenas / (workspaces + 1) >= mmb_max(SMALLEST_ARENA, 2 * longest))
+        workspaces++;
+    mmb_workspaces_init(&counter->workspaces, workspaces);
 
-    counter->table_memory = mmb_min(memory / 8 / lanes, LARGEST_COMBINING_TABLE);
+    counter->table_memory = mmb_min(memory / 8 / workspaces, LARGEST_COMBINING_TABLE);
     counter->hashed_count =
-        mmb_min(mmb_partitions_for(arenas / lanes) / (narrow ? 4 : 2), MOST_HASHED_PARTITIONS);
-    for (unsigned i = 0; i < lanes; i++)
+        mmb_min(mmb_partitions_for(arenas / workspaces) / (narrow ? 4 : 2), MOST_HASHED_PARTITIONS);
+    for (unsigned i = 0; i < workspaces; i++)
         MMB_TRY(mmb_partitions_init(&counter->partitions[i],
                                     counter->hashed_count + (narrow ? MMB_NARROW_PARTITIONS : 0),
-                                    arenas / lanes, counter->temp_dir, err));
+                                    arenas / workspaces, counter->temp_dir, err));
     if (!narrow)
         return MMB_OK;
 
@@ -142,13 +143,13 @@ void mmb_counter_free(mmb_counter *counter)
     if (!counter)
         return;
     mmb_shortlist_free(&counter->shortlist);
-    for (unsigned i = 0; i < counter->lanes.count; i++) {
+    for (unsigned i = 0; i < counter->workspaces.count; i++) {
         mmb_partitions_free(&counter->partitions[i]);
         mmb_table_free(&counter->each[i].table);
     }
     if (counter->narrow)
         mmb_narrow_free(counter->narrow);
-    mmb_lanes_destroy(&counter->lanes);
+    mmb_workspaces_destroy(&counter->workspaces);
     free(counter->narrow);
     free(counter->temp_dir);
     free(counter);
@@ -162,7 +163,7 @@ mmb_status mmb_check_unfinished(const mmb_counter *counter, mmb_error *err)
 size_t mmb_counter_memory_left(const mmb_counter *counter)
 {
     size_t used = counter->narrow ? mmb_narrow_memory_used(counter->narrow) : 0;
-    for (unsigned i = 0; i < counter->lanes.count; i++)
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
         used += mmb_partitions_memory_used(&counter->partitions[i]);
     return counter->memory - used;
 }
@@ -170,7 +171,7 @@ size_t mmb_counter_memory_left(const mmb_counter *counter)
 uint64_t mmb_counter_spilled(const mmb_counter *counter)
 {
     uint64_t spilled = counter->spilled_later;
-    for (unsigned i = 0; i < counter->lanes.count; i++)
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
         spilled += counter->partitions[i].file.size;
     return spilled;
 }

@@ -9,14 +9,14 @@
 #include "counter/shortlist.h"
 
 struct mmb_counter {
-    /* For each lane. Its hashed partitions come first, and then any narrow ones. */
+    /* For each workspace. Its hashed partitions come first, and then any narrow ones. */
     struct {
         _Alignas(64) mmb_table table; /* For combining repeats before a spill. */
         size_t longest_key;
         uint64_t hashed_records; /* How many it has ever had. */
     } each[MMB_MAX_THREADS];
     mmb_partitions partitions[MMB_MAX_THREADS];
-    mmb_lanes lanes;
+    mmb_workspaces workspaces;
     atomic_bool has_filled[MMB_MAX_THREADS];
     size_t hashed_count;
     size_t table_memory;

@@ -29,9 +29,10 @@ struct finish {
 /* Records stay in memory unless their room is needed to work on them. */
 static mmb_status make_room(mmb_counter *counter, size_t needed, mmb_error *err)
 {
-    for (unsigned i = 0; i < counter->lanes.count; i++)
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
         mmb_table_free(&counter->each[i].table);
-    for (unsigned i = 0; i < counter->lanes.count && mmb_counter_memory_left(counter) < needed; i++)
+    for (unsigned i = 0; i < counter->workspaces.count && mmb_counter_memory_left(counter) < needed;
+         i++)
         MMB_TRY(mmb_partitions_release(&counter->partitions[i], err));
     return MMB_OK;
 }
@@ -74,8 +75,8 @@ static mmb_status count_hashed(struct finish *finish, size_t buffer, mmb_error *
 {
     mmb_counter *counter = finish->counter;
     const unsigned workers = workers_for(finish, BUFFERS_PER_WORKER * buffer);
-    mmb_hashed_job job = {.lanes = counter->partitions,
-                          .lane_count = counter->lanes.count,
+    mmb_hashed_job job = {.workspaces = counter->partitions,
+                          .workspace_count = counter->workspaces.count,
                           .partition_count = counter->hashed_count,
                           .of_sides = counter->options.question == MMB_ASK_SETS,
                           .workers = workers,
@@ -94,7 +95,7 @@ static mmb_status give_narrow_if_due(struct finish *finish, mmb_error *err)
     if (!finish->narrow_is_due)
         return MMB_OK;
     finish->narrow_is_due = false;
-    return mmb_narrow_finish(counter->narrow, counter->partitions, counter->lanes.count,
+    return mmb_narrow_finish(counter->narrow, counter->partitions, counter->workspaces.count,
                              workers_for(finish, MMB_NARROW_WORKER_MEMORY), &finish->outlet, err);
 }
 
@@ -125,7 +126,7 @@ static mmb_status answer(struct finish *finish, mmb_error *err)
 
     size_t longest = 0;
     bool has_hashed_keys = false;
-    for (unsigned i = 0; i < counter->lanes.count; i++) {
+    for (unsigned i = 0; i < counter->workspaces.count; i++) {
         longest = mmb_max(longest, counter->each[i].longest_key);
         has_hashed_keys |= counter->each[i].hashed_records > 0;
     }
@@ -152,7 +153,7 @@ mmb_status mmb_counter_finish(mmb_counter *counter, mmb_counted_callback *receiv
                               mmb_error *err)
 {
     MMB_TRY(mmb_check_unfinished(counter, err));
-    MMB_TRY(mmb_lanes_check(&counter->lanes, err));
+    MMB_TRY(mmb_workspaces_check(&counter->workspaces, err));
     counter->finished = true;
 
     struct finish *finish = calloc(1, sizeof *finish);

@@ -17,8 +17,8 @@ mmb_status mmb_spill_combined(mmb_partitions *partitions, size_t count, mmb_tabl
 typedef mmb_record_visitor mmb_result_visitor;
 
 typedef struct mmb_hashed_job {
-    const mmb_partitions *lanes;
-    unsigned lane_count;
+    const mmb_partitions *workspaces;
+    unsigned workspace_count;
     size_t partition_count;
     bool of_sides;
 

@@ -1,4 +1,4 @@
-/* From a caller's keys to records in a lane's partitions, or to ticks on the shortlist. */
+/* From a caller's keys to records in a workspace's partitions, or to ticks on the shortlist. */
 #include "core/digest.h"
 #include "core/hash.h"
 #include "core/host.h"
@@ -9,24 +9,26 @@ enum {
     BLOCK = MMB_SHORTLIST_BATCH
 };
 
-/* One call's hold on a lane. A bad key is reported to the caller, and any other failure kept. */
+/* One call's hold on a workspace. A bad key is reported to the caller, and any other failure kept.
+ */
 struct intake {
     mmb_counter *counter;
-    unsigned lane;
+    unsigned workspace;
     mmb_partitions *partitions;
     unsigned weight;
     mmb_error *failure;
 };
 
-static mmb_status empty_lane(const struct intake *intake)
+static mmb_status empty_workspace(const struct intake *intake)
 {
     mmb_counter *counter = intake->counter;
-    mmb_table *table = &counter->each[intake->lane].table;
+    mmb_table *table = &counter->each[intake->workspace].table;
     if (counter->narrow)
         MMB_TRY(mmb_narrow_absorb(counter->narrow, intake->partitions, intake->failure));
 
-    if (counter->each[intake->lane].hashed_records > 0 &&
-        counter->each[intake->lane].longest_key + MMB_TABLE_OVERHEAD <= counter->table_memory) {
+    if (counter->each[intake->workspace].hashed_records > 0 &&
+        counter->each[intake->workspace].longest_key + MMB_TABLE_OVERHEAD <=
+            counter->table_memory) {
         if (!table->memory)
             MMB_TRY(mmb_table_init(table, counter->table_memory,
                                    counter->options.question == MMB_ASK_SETS, intake->failure));
@@ -36,30 +38,30 @@ static mmb_status empty_lane(const struct intake *intake)
     return mmb_partitions_spill(intake->partitions, intake->failure);
 }
 
-static void hold_lane(struct intake *intake, unsigned lane)
+static void hold_workspace(struct intake *intake, unsigned workspace)
 {
-    intake->lane = lane;
-    intake->partitions = &intake->counter->partitions[lane];
-    intake->failure = mmb_lane_failure(&intake->counter->lanes, lane);
+    intake->workspace = workspace;
+    intake->partitions = &intake->counter->partitions[workspace];
+    intake->failure = mmb_workspace_failure(&intake->counter->workspaces, workspace);
 }
 
-/* Nothing spills until every lane has been full. Otherwise a lone thread would get only one lane's
- * share of the memory. */
+/* Nothing spills until every workspace has been full. Otherwise a lone thread would get only one
+ * workspace's share of the memory. */
 __attribute__((noinline)) static mmb_status find_room(struct intake *intake)
 {
     mmb_counter *counter = intake->counter;
-    counter->has_filled[intake->lane] = true;
-    for (unsigned other = 0; other < counter->lanes.count; other++) {
+    counter->has_filled[intake->workspace] = true;
+    for (unsigned other = 0; other < counter->workspaces.count; other++) {
         if (!counter->has_filled[other]) {
-            mmb_lane_change(&counter->lanes, intake->lane, other);
-            hold_lane(intake, other);
+            mmb_workspace_change(&counter->workspaces, intake->workspace, other);
+            hold_workspace(intake, other);
             return intake->failure->status;
         }
     }
-    return empty_lane(intake);
+    return empty_workspace(intake);
 }
 
-/* The record may be in another lane than the last. */
+/* The record may be in another workspace than the last. */
 MMB_INLINE mmb_status append(struct intake *intake, size_t index, size_t size, uint8_t **record)
 {
     while (MMB_UNLIKELY(!(*record = mmb_partitions_append(intake->partitions, index, size))))
@@ -73,7 +75,7 @@ MMB_INLINE mmb_status append_hashed(struct intake *intake, uint64_t hash, size_t
 {
     mmb_counter *counter = intake->counter;
     MMB_TRY(append(intake, mmb_reduce(hash, counter->hashed_count), MMB_RECORD_HEAD + size, key));
-    counter->each[intake->lane].hashed_records++;
+    counter->each[intake->workspace].hashed_records++;
     *key = mmb_write_record_head(*key, (uint32_t)hash, size, intake->weight);
     return MMB_OK;
 }
@@ -151,7 +153,7 @@ static mmb_status store_strings(struct intake *intake, const mmb_key *keys, cons
         const mmb_key key = keys[i];
         uint8_t *place;
         MMB_TRY(append_hashed(intake, hashes[i], key.size, &place));
-        size_t *longest = &counter->each[intake->lane].longest_key;
+        size_t *longest = &counter->each[intake->workspace].longest_key;
         *longest = mmb_max(*longest, key.size);
         if (folds)
             mmb_fold_case(place, key.data, key.size);
@@ -225,13 +227,13 @@ static mmb_status add(mmb_counter *counter, unsigned side, mmb_batch batch, mmb_
         counter->second_side_begun = true;
 
     struct intake intake = {.counter = counter, .weight = 1U << side};
-    hold_lane(&intake, mmb_lane_take(&counter->lanes));
+    hold_workspace(&intake, mmb_workspace_take(&counter->workspaces));
     mmb_status status = intake.failure->status;
     if (status == MMB_OK && !batch.keys)
         status = add_values(&intake, batch, err);
     else if (status == MMB_OK)
         status = (mmb_rule_has_values(rule) ? add_parsed : add_strings)(&intake, batch, err);
-    return mmb_lane_leave(&counter->lanes, intake.lane, status, err);
+    return mmb_workspace_leave(&counter->workspaces, intake.workspace, status, err);
 }
 
 mmb_status mmb_counter_add_many(mmb_counter *counter, unsigned side, const mmb_key *keys,

@@ -87,17 +87,17 @@ static uint8_t *resident_cells(mmb_narrow *narrow, size_t index, bool busy)
     return narrow->slabs[index].cells;
 }
 
-mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *lane, mmb_error *err)
+mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_error *err)
 {
-    const size_t mean = lane->arena_used / MMB_NARROW_PARTITIONS;
+    const size_t mean = workspace->arena_used / MMB_NARROW_PARTITIONS;
     for (size_t index = 0; index < MMB_NARROW_PARTITIONS; index++) {
-        const bool busy = mmb_partition_size(lane, narrow->first + index) > mean / 4;
+        const bool busy = mmb_partition_size(workspace, narrow->first + index) > mean / 4;
         pthread_mutex_lock(&narrow->slabs[index].mutex);
         struct slab slab = {(uint64_t *)resident_cells(narrow, index, busy), NULL,
                             narrow->of_sides};
-        const mmb_status status =
-            slab.words ? mmb_partitions_take(lane, narrow->first + index, apply_records, &slab, err)
-                       : MMB_OK;
+        const mmb_status status = slab.words ? mmb_partitions_take(workspace, narrow->first + index,
+                                                                   apply_records, &slab, err)
+                                             : MMB_OK;
         pthread_mutex_unlock(&narrow->slabs[index].mutex);
         MMB_TRY(status);
     }
@@ -117,8 +117,8 @@ struct desk {
 
 struct finishing {
     mmb_narrow *narrow;
-    const mmb_partitions *lanes;
-    unsigned lane_count;
+    const mmb_partitions *workspaces;
+    unsigned workspace_count;
     mmb_outlet *outlet;
     uint64_t wanted[4]; /* For each cell value: all ones if it is part of the answer. */
     struct desk *desks[MMB_MAX_THREADS];
@@ -170,9 +170,9 @@ static mmb_status count_partition(void *context, size_t index, unsigned worker, 
         desk->slab = (struct slab){(uint64_t *)narrow->slabs[index].cells, NULL, narrow->of_sides};
         memset(desk->marks, 0xFF, sizeof desk->marks);
     }
-    for (unsigned lane = 0; lane < finishing->lane_count; lane++)
-        MMB_TRY(mmb_partitions_visit(&finishing->lanes[lane], narrow->first + index, apply_records,
-                                     &desk->slab, err));
+    for (unsigned workspace = 0; workspace < finishing->workspace_count; workspace++)
+        MMB_TRY(mmb_partitions_visit(&finishing->workspaces[workspace], narrow->first + index,
+                                     apply_records, &desk->slab, err));
     desk->next_mark = 0;
     scan(finishing, desk);
     return MMB_OK;
@@ -190,11 +190,14 @@ static mmb_status give_partition(void *context, size_t index, unsigned worker, m
     return MMB_OK;
 }
 
-mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *lanes, unsigned lane_count,
-                             unsigned workers, mmb_outlet *outlet, mmb_error *err)
+mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *workspaces,
+                             unsigned workspace_count, unsigned workers, mmb_outlet *outlet,
+                             mmb_error *err)
 {
-    struct finishing finishing = {
-        .narrow = narrow, .lanes = lanes, .lane_count = lane_count, .outlet = outlet};
+    struct finishing finishing = {.narrow = narrow,
+                                  .workspaces = workspaces,
+                                  .workspace_count = workspace_count,
+                                  .outlet = outlet};
     for (unsigned weight = 1; weight < MMB_LENGTH(finishing.wanted); weight++)
         finishing.wanted[weight] = mmb_is_wanted(outlet->options, weight) ? UINT64_MAX : 0;
 

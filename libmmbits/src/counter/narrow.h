@@ -17,7 +17,7 @@
 #define MMB_NARROW_WORKER_MEMORY (5 * MMB_MIB / 2)
 
 typedef struct mmb_narrow {
-    size_t first; /* The index of its first partition in each lane. */
+    size_t first; /* The index of its first partition in each workspace. */
     bool of_sides;
 
     uint8_t *memory;
@@ -41,11 +41,13 @@ static inline uint32_t mmb_narrow_record(uint32_t value, unsigned weight)
     return (value & ((1U << MMB_SLAB_SHIFT) - 1)) << 2 | weight;
 }
 
-/* Moves a full lane's values into slabs, where they have one. Lanes may do this at once. */
-mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *lane, mmb_error *err);
+/* Moves a full workspace's values into slabs, where they have one. Workspaces may do this at once.
+ */
+mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_error *err);
 
 /* Gives the values of the answer, ascending. */
-mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *lanes, unsigned lane_count,
-                             unsigned workers, mmb_outlet *outlet, mmb_error *err);
+mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *workspaces,
+                             unsigned workspace_count, unsigned workers, mmb_outlet *outlet,
+                             mmb_error *err);
 
 #endif

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* A slot holds, from its lowest bit up: the tick, a tag from the record's hash, and the record's
- * lane and offset in that lane's arena. No arena starts with a record, so zero is a free slot. */
+ * workspace and offset in that workspace's arena. No arena starts with a record, so zero is a free
+ * slot. */
 #define TICK ((uint64_t)1)
 #define TAG_MASK ((uint64_t)0xFFFE)
 #define PLACE_SHIFT 16
@@ -32,12 +33,12 @@ static uint64_t slots_for(uint64_t records)
 
 static size_t slot_memory(const mmb_shortlist *list)
 {
-    return (slots_for(list->record_count) + list->lanes->count) * sizeof *list->slots;
+    return (slots_for(list->record_count) + list->workspaces->count) * sizeof *list->slots;
 }
 
 size_t mmb_shortlist_memory(const mmb_shortlist *list)
 {
-    return list->lanes->arena_size > LARGEST_ARENA ? SIZE_MAX : slot_memory(list);
+    return list->workspaces->arena_size > LARGEST_ARENA ? SIZE_MAX : slot_memory(list);
 }
 
 static uint64_t slot_at(struct mmb_section section, size_t at)
@@ -66,7 +67,7 @@ static size_t next_candidate(struct mmb_section section, size_t at, uint32_t has
 static const uint8_t *record_in(const mmb_shortlist *list, uint64_t slot)
 {
     const uint64_t place = slot >> PLACE_SHIFT;
-    return list->lanes[place % MMB_MAX_THREADS].arena + place / MMB_MAX_THREADS;
+    return list->workspaces[place % MMB_MAX_THREADS].arena + place / MMB_MAX_THREADS;
 }
 
 static mmb_key key_in(const mmb_shortlist *list, uint64_t slot)
@@ -118,7 +119,7 @@ struct indexer {
     const mmb_shortlist *list;
     uint64_t records;
     struct mmb_section section;
-    unsigned lane;
+    unsigned workspace;
 };
 
 static mmb_status count_records(void *context, const uint8_t *records, size_t size, mmb_error *err)
@@ -137,10 +138,10 @@ static mmb_status index_records(void *context, const uint8_t *records, size_t si
 {
     const struct indexer *indexer = context;
     const struct mmb_section section = indexer->section;
-    const uint8_t *arena = indexer->list->lanes[indexer->lane].arena;
+    const uint8_t *arena = indexer->list->workspaces[indexer->workspace].arena;
     (void)err;
     for (const uint8_t *end = records + size; records < end;) {
-        const uint64_t place = (uint64_t)(records - arena) * MMB_MAX_THREADS + indexer->lane;
+        const uint64_t place = (uint64_t)(records - arena) * MMB_MAX_THREADS + indexer->workspace;
         mmb_record record;
         records = mmb_read_record(records, &record);
         const size_t first = next_candidate(section, home_of(section, record.hash), record.hash);
@@ -151,12 +152,13 @@ static mmb_status index_records(void *context, const uint8_t *records, size_t si
     return MMB_OK;
 }
 
-static mmb_status visit_lanes(struct indexer *indexer, size_t partition, mmb_record_visitor *visit,
-                              mmb_error *err)
+static mmb_status visit_workspaces(struct indexer *indexer, size_t partition,
+                                   mmb_record_visitor *visit, mmb_error *err)
 {
     const mmb_shortlist *list = indexer->list;
-    for (indexer->lane = 0; indexer->lane < list->lane_count; indexer->lane++)
-        MMB_TRY(mmb_partitions_visit(&list->lanes[indexer->lane], partition, visit, indexer, err));
+    for (indexer->workspace = 0; indexer->workspace < list->workspace_count; indexer->workspace++)
+        MMB_TRY(mmb_partitions_visit(&list->workspaces[indexer->workspace], partition, visit,
+                                     indexer, err));
     return MMB_OK;
 }
 
@@ -166,22 +168,22 @@ static mmb_status index_partition(void *context, size_t partition, unsigned work
     mmb_shortlist *list = context;
     struct indexer indexer = {.list = list};
     (void)worker;
-    MMB_TRY(visit_lanes(&indexer, partition, count_records, err));
+    MMB_TRY(visit_workspaces(&indexer, partition, count_records, err));
 
     const size_t size = slots_for(indexer.records);
     indexer.section =
         (struct mmb_section){list->slots + atomic_fetch_add(&list->slots_used, size), size};
     list->sections[partition] = indexer.section;
-    return visit_lanes(&indexer, partition, index_records, err);
+    return visit_workspaces(&indexer, partition, index_records, err);
 }
 
 mmb_status mmb_shortlist_build(mmb_shortlist *list, unsigned threads, mmb_error *err)
 {
-    list->sections = calloc(list->lanes->count, sizeof *list->sections);
+    list->sections = calloc(list->workspaces->count, sizeof *list->sections);
     list->slots = mmb_pages_new(slot_memory(list), MMB_HUGE_PAGES);
     if (!list->sections || !list->slots)
         return MMB_FAIL_MEMORY(err);
-    return mmb_run_tasks(list->lanes->count, threads, index_partition, NULL, list, err);
+    return mmb_run_tasks(list->workspaces->count, threads, index_partition, NULL, list, err);
 }
 
 void mmb_shortlist_free(mmb_shortlist *list)
@@ -198,7 +200,7 @@ struct lookup {
 
 static struct lookup fetch_home(const mmb_shortlist *list, uint64_t hash)
 {
-    const struct mmb_section section = list->sections[mmb_reduce(hash, list->lanes->count)];
+    const struct mmb_section section = list->sections[mmb_reduce(hash, list->workspaces->count)];
     const size_t at = home_of(section, (uint32_t)hash);
     fetch_two_lines((const void *)&section.slots[at]);
     return (struct lookup){section, at};

@@ -11,9 +11,9 @@
 #include <stdatomic.h>
 
 typedef struct mmb_shortlist {
-    /* The caller sets these. No record may have spilled, and the lanes must not change. */
-    const mmb_partitions *lanes;
-    unsigned lane_count;
+    /* The caller sets these. No record may have spilled, and the workspaces must not change. */
+    const mmb_partitions *workspaces;
+    unsigned workspace_count;
     uint64_t record_count;
     bool folds_case;
 

@@ -12,10 +12,10 @@ static bool could_use_shortlist(const mmb_counter *counter)
 static mmb_status make_shortlist_if_it_fits(mmb_counter *counter, mmb_error *err)
 {
     mmb_shortlist *list = &counter->shortlist;
-    list->lanes = counter->partitions;
-    list->lane_count = counter->lanes.count;
+    list->workspaces = counter->partitions;
+    list->workspace_count = counter->workspaces.count;
     list->folds_case = mmb_folds_case(&counter->hasher);
-    for (unsigned i = 0; i < counter->lanes.count; i++)
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
         list->record_count += counter->each[i].hashed_records;
     if (mmb_shortlist_memory(list) > mmb_counter_memory_left(counter) - MMB_MIB)
         return MMB_OK;
@@ -25,7 +25,7 @@ static mmb_status make_shortlist_if_it_fits(mmb_counter *counter, mmb_error *err
 mmb_status mmb_counter_end_first_side(mmb_counter *counter, mmb_error *err)
 {
     MMB_TRY(mmb_check_unfinished(counter, err));
-    MMB_TRY(mmb_lanes_check(&counter->lanes, err));
+    MMB_TRY(mmb_workspaces_check(&counter->workspaces, err));
     if (counter->options.question != MMB_ASK_SETS || counter->first_side_ended ||
         counter->second_side_begun)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
@@ -34,11 +34,11 @@ mmb_status mmb_counter_end_first_side(mmb_counter *counter, mmb_error *err)
     if (!could_use_shortlist(counter))
         return MMB_OK;
 
-    /* Half an index would take keys without a trace, so every lane must refuse them. */
+    /* Half an index would take keys without a trace, so every workspace must refuse them. */
     mmb_error why;
     if (make_shortlist_if_it_fits(counter, &why) == MMB_OK)
         return MMB_OK;
-    for (unsigned i = 0; i < counter->lanes.count; i++)
-        *mmb_lane_failure(&counter->lanes, i) = why;
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
+        *mmb_workspace_failure(&counter->workspaces, i) = why;
     return mmb_pass_error(err, &why);
 }

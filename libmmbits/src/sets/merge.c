@@ -14,7 +14,7 @@
 struct merge {
     mmb_set_operation operation;
     mmb_build_options options;
-    mmb_still_file *inputs;
+    mmb_locked_file *inputs;
     size_t count; /* Of the inputs that need closing. */
 
     mmb_header header; /* Of the result. */
@@ -46,7 +46,7 @@ static mmb_status open_inputs(struct merge *merge, const char *const *paths, siz
         return MMB_FAIL_MEMORY(err);
     for (size_t i = 0; i < count; i++) {
         merge->count++;
-        MMB_TRY(mmb_still_open(&merge->inputs[i], paths[i], merge->options.wait, err));
+        MMB_TRY(mmb_locked_open(&merge->inputs[i], paths[i], merge->options.wait, err));
         merge->chunks = mmb_max(merge->chunks, merge->inputs[i].chunks);
     }
     MMB_TRY(mmb_check_mergeable(merge->inputs, count, merge->operation, err));
@@ -63,14 +63,14 @@ static mmb_status open_inputs(struct merge *merge, const char *const *paths, siz
 static mmb_status release_inputs(const struct merge *merge, mmb_status status, mmb_error *err)
 {
     for (size_t i = 0; i < merge->count; i++)
-        status = mmb_still_release(&merge->inputs[i], status, err);
+        status = mmb_locked_release(&merge->inputs[i], status, err);
     return status;
 }
 
 static void close_inputs(struct merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++)
-        mmb_still_close(&merge->inputs[i]);
+        mmb_locked_close(&merge->inputs[i]);
     free(merge->inputs);
 }
 
@@ -84,7 +84,7 @@ static mmb_status merge_chunk(const struct merge *merge, uint64_t chunk, uint8_t
     *has_bytes = false;
     for (size_t i = 0; i < merge->count; i++) {
         const uint8_t *bytes;
-        MMB_TRY(mmb_still_chunk(&merge->inputs[i], chunk, &bytes, err));
+        MMB_TRY(mmb_locked_chunk(&merge->inputs[i], chunk, &bytes, err));
         if (!bytes && (operation == MMB_INTERSECTION || (operation == MMB_DIFFERENCE && i == 0))) {
             if (*has_bytes)
                 memset(out, 0, size);

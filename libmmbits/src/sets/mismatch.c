@@ -59,11 +59,11 @@ static struct field_text spell(const mmb_header *header, enum field field)
     return out;
 }
 
-mmb_advice mmb_advise_capacity(const mmb_still_file *inputs, size_t count)
+mmb_advice mmb_advise_capacity(const mmb_locked_file *inputs, size_t count)
 {
     uint64_t keys = 0;
     uint64_t largest = 0;
-    for (const mmb_still_file *input = inputs; input < inputs + count; input++) {
+    for (const mmb_locked_file *input = inputs; input < inputs + count; input++) {
         const mmb_header *header = &input->file.header;
         if (!mmb_is_filter(header->kind))
             continue;
@@ -78,7 +78,7 @@ mmb_advice mmb_advise_capacity(const mmb_still_file *inputs, size_t count)
     return advice;
 }
 
-static mmb_status fail_mismatch(const mmb_still_file *inputs, size_t count, size_t odd,
+static mmb_status fail_mismatch(const mmb_locked_file *inputs, size_t count, size_t odd,
                                 enum field field, mmb_error *err)
 {
     const mmb_advice advice =
@@ -107,7 +107,7 @@ static mmb_status check_operation(const mmb_file *file, mmb_set_operation operat
     return MMB_OK;
 }
 
-mmb_status mmb_check_mergeable(const mmb_still_file *inputs, size_t count,
+mmb_status mmb_check_mergeable(const mmb_locked_file *inputs, size_t count,
                                mmb_set_operation operation, mmb_error *err)
 {
     const mmb_header *first = &inputs[0].file.header;

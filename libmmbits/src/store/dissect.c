@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 struct walk {
-    mmb_specimen *file;
+    mmb_raw_file *file;
     const mmb_header *header;
     uint64_t from;
     uint64_t to; /* Zero once the caller has had enough. */
@@ -59,10 +59,10 @@ static mmb_status give_rows(struct walk *walk, mmb_part part, const mmb_field *f
     for (uint64_t end; piece.offset < (end = clip(walk, field->offset + field->size));) {
         const uint64_t row_end = mmb_min(mmb_round_up(piece.offset + 1, MMB_ROW_SIZE), end);
         uint64_t next;
-        MMB_TRY(mmb_specimen_skip_zeros(walk->file, piece.offset, end, &next, err));
+        MMB_TRY(mmb_raw_file_skip_zeros(walk->file, piece.offset, end, &next, err));
         if (next < row_end) {
             piece.size = row_end - piece.offset;
-            MMB_TRY(mmb_specimen_read(walk->file, piece.offset, piece.size, &piece.bytes, err));
+            MMB_TRY(mmb_raw_file_read(walk->file, piece.offset, piece.size, &piece.bytes, err));
         } else {
             piece.size = (next == end ? end : next - next % MMB_ROW_SIZE) - piece.offset;
         }
@@ -86,7 +86,7 @@ static mmb_status check_running_count(struct walk *walk, mmb_field *field, mmb_e
     const uint64_t end = mmb_file_length(walk->header, walk->file->front.state.chunks);
     bool miscounted = false;
     if (clip(walk, end) == end)
-        MMB_TRY(mmb_specimen_is_miscounted(walk->file, &miscounted, err));
+        MMB_TRY(mmb_raw_file_is_miscounted(walk->file, &miscounted, err));
     if (miscounted)
         field->fault = "the cells do not add up to it";
     return MMB_OK;
@@ -94,7 +94,7 @@ static mmb_status check_running_count(struct walk *walk, mmb_field *field, mmb_e
 
 static mmb_status check_count(struct walk *walk, mmb_field *field, mmb_error *err)
 {
-    mmb_specimen *file = walk->file;
+    mmb_raw_file *file = walk->file;
     if (field->fault || file->size < walk->header->payload_offset)
         return MMB_OK;
     if (!mmb_is_sealed(file->front.state))
@@ -102,8 +102,8 @@ static mmb_status check_count(struct walk *walk, mmb_field *field, mmb_error *er
 
     uint64_t total;
     bool sealed;
-    MMB_TRY(mmb_specimen_total(file, &total, err));
-    MMB_TRY(mmb_specimen_is_sealed(file, &sealed, err));
+    MMB_TRY(mmb_raw_file_total(file, &total, err));
+    MMB_TRY(mmb_raw_file_is_sealed(file, &sealed, err));
     if (sealed &&
         mmb_load64(file->front.bytes + field->offset) != mmb_count_encode(walk->header, total))
         field->fault = "differs from the table's total";
@@ -165,7 +165,7 @@ static mmb_status give_entries(struct walk *walk, uint64_t *chunk, uint64_t end,
     MMB_TRY(mmb_diagnose(walk->file, first, false, &diagnosis, err));
     if (diagnosis.entry == 0) {
         uint64_t next;
-        MMB_TRY(mmb_specimen_skip_zeros(walk->file, field.offset, end, &next, err));
+        MMB_TRY(mmb_raw_file_skip_zeros(walk->file, field.offset, end, &next, err));
         *chunk = mmb_max(*chunk, first + (next - field.offset) / sizeof(uint64_t));
         field.size = mmb_entry_offset(*chunk) - field.offset;
     }
@@ -193,7 +193,7 @@ static mmb_status walk_table(struct walk *walk, uint64_t end, mmb_error *err)
 static mmb_status give_unused(struct walk *walk, mmb_part part, mmb_field field, mmb_error *err)
 {
     bool sealed;
-    MMB_TRY(mmb_specimen_is_sealed(walk->file, &sealed, err));
+    MMB_TRY(mmb_raw_file_is_sealed(walk->file, &sealed, err));
     if (!sealed)
         field.fault = NULL;
     return give_rows(walk, part, &field, err);
@@ -203,12 +203,12 @@ static mmb_status give_unused(struct walk *walk, mmb_part part, mmb_field field,
 static mmb_status walk_padding(struct walk *walk, uint64_t start, mmb_error *err)
 {
     bool sealed;
-    MMB_TRY(mmb_specimen_is_sealed(walk->file, &sealed, err));
+    MMB_TRY(mmb_raw_file_is_sealed(walk->file, &sealed, err));
     const uint64_t entries_end = mmb_entry_offset(walk->header->chunks);
     const uint64_t first = sealed ? start : entries_end;
     const uint64_t end = clip(walk, walk->header->payload_offset);
     uint64_t next;
-    MMB_TRY(mmb_specimen_skip_zeros(walk->file, mmb_max(first, walk->from), end, &next, err));
+    MMB_TRY(mmb_raw_file_skip_zeros(walk->file, mmb_max(first, walk->from), end, &next, err));
 
     mmb_field field = {start, walk->header->payload_offset - start, .name = "padding"};
     field.fault = next < end ? "must be zero" : NULL;
@@ -300,13 +300,13 @@ mmb_status mmb_dissect(const char *path, uint64_t offset, uint64_t length,
                         .to = offset + mmb_min(length, UINT64_MAX - offset),
                         .visit = visit,
                         .context = context};
-    mmb_status status = mmb_specimen_open(path, &walk.file, err);
+    mmb_status status = mmb_raw_file_open(path, &walk.file, err);
     if (status == MMB_OK) {
         walk.header = &walk.file->front.header;
         status = walk_file(&walk, err);
     }
     if (status == MMB_OK)
         status = mmb_pass_error(err, &walk.file->header_error);
-    mmb_specimen_close(walk.file);
+    mmb_raw_file_close(walk.file);
     return status == MMB_OK ? mmb_pass_error(err, &walk.first_fault) : status;
 }

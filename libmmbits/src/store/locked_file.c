@@ -9,9 +9,9 @@
 #include <fcntl.h>
 
 /* What is made of the file will get checksums, so its changed chunks must be accounted for. */
-static mmb_status count_open_file(mmb_still_file *still, mmb_error *err)
+static mmb_status count_open_file(mmb_locked_file *locked, mmb_error *err)
 {
-    const mmb_file *file = &still->file;
+    const mmb_file *file = &locked->file;
     mmb_consistency consistency;
     MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
     if (consistency.torn)
@@ -20,31 +20,31 @@ static mmb_status count_open_file(mmb_still_file *still, mmb_error *err)
                         "checked; repair it first",
                         file->path);
     mmb_chunk_range suspects;
-    return mmb_check_count(file, consistency.count, &still->cells_set, &suspects, err);
+    return mmb_check_count(file, consistency.count, &locked->cells_set, &suspects, err);
 }
 
-static mmb_status lock_and_count(mmb_still_file *still, mmb_wait wait, mmb_error *err)
+static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, mmb_error *err)
 {
-    mmb_file *file = &still->file;
+    mmb_file *file = &locked->file;
     mmb_waiter waiter = mmb_waiter_for(wait, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
-    MMB_TRY(mmb_locks_open(&still->locks, file->fd, false, file->path, err));
-    MMB_TRY(mmb_lock_take(&still->locks, MMB_LOCK_SHARED, &waiter, err));
-    MMB_TRY(mmb_pause_writers(file, &still->locks, &waiter, err));
+    MMB_TRY(mmb_locks_open(&locked->locks, file->fd, false, file->path, err));
+    MMB_TRY(mmb_lock_take(&locked->locks, MMB_LOCK_SHARED, &waiter, err));
+    MMB_TRY(mmb_pause_writers(file, &locked->locks, &waiter, err));
 
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(file, &state, err));
-    still->chunks = state.chunks;
+    locked->chunks = state.chunks;
     mmb_file_expect_bulk(file);
-    return mmb_is_sealed(state) ? mmb_read_count(file, &still->cells_set, err)
-                                : count_open_file(still, err);
+    return mmb_is_sealed(state) ? mmb_read_count(file, &locked->cells_set, err)
+                                : count_open_file(locked, err);
 }
 
-mmb_status mmb_still_open(mmb_still_file *still, const char *path, mmb_wait wait, mmb_error *err)
+mmb_status mmb_locked_open(mmb_locked_file *locked, const char *path, mmb_wait wait, mmb_error *err)
 {
-    mmb_file *file = &still->file;
-    still->locks = (mmb_locks){0};
+    mmb_file *file = &locked->file;
+    locked->locks = (mmb_locks){0};
     MMB_TRY(mmb_file_open(file, AT_FDCWD, path, false, err));
-    MMB_TRY(mmb_unless_overwritten(&file->mapping, lock_and_count(still, wait, err), err));
+    MMB_TRY(mmb_unless_overwritten(&file->mapping, lock_and_count(locked, wait, err), err));
 
     /* The mapping and the lock are all that is needed now, and a merge may have thousands. */
     mmb_close_fd(&file->fd);
@@ -52,25 +52,25 @@ mmb_status mmb_still_open(mmb_still_file *still, const char *path, mmb_wait wait
     return MMB_OK;
 }
 
-void mmb_still_close(mmb_still_file *still)
+void mmb_locked_close(mmb_locked_file *locked)
 {
-    mmb_locks_close(&still->locks);
-    mmb_file_close(&still->file);
+    mmb_locks_close(&locked->locks);
+    mmb_file_close(&locked->file);
 }
 
-mmb_status mmb_still_release(mmb_still_file *still, mmb_status status, mmb_error *err)
+mmb_status mmb_locked_release(mmb_locked_file *locked, mmb_status status, mmb_error *err)
 {
-    mmb_locks_close(&still->locks);
-    return mmb_unless_overwritten(&still->file.mapping, status, err);
+    mmb_locks_close(&locked->locks);
+    return mmb_unless_overwritten(&locked->file.mapping, status, err);
 }
 
-mmb_status mmb_still_chunk(const mmb_still_file *still, uint64_t chunk, const uint8_t **bytes,
-                           mmb_error *err)
+mmb_status mmb_locked_chunk(const mmb_locked_file *locked, uint64_t chunk, const uint8_t **bytes,
+                            mmb_error *err)
 {
     mmb_verdict verdict;
-    MMB_TRY(mmb_look_at_chunk(&still->file, chunk, &verdict, err));
+    MMB_TRY(mmb_look_at_chunk(&locked->file, chunk, &verdict, err));
     if (mmb_is_damage(verdict))
-        return mmb_chunk_error(&still->file, chunk, verdict, err);
-    *bytes = verdict == MMB_FOUND_EMPTY ? NULL : mmb_chunk_bytes(&still->file, chunk);
+        return mmb_chunk_error(&locked->file, chunk, verdict, err);
+    *bytes = verdict == MMB_FOUND_EMPTY ? NULL : mmb_chunk_bytes(&locked->file, chunk);
     return MMB_OK;
 }

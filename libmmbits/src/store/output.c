@@ -80,7 +80,7 @@ mmb_status mmb_output_check_target(mmb_output *output, const mmb_params *params,
 }
 
 /* One worker's window, between being filled and being written. */
-struct desk {
+struct buffer {
     mmb_window window;
     uint8_t *scratch;
     uint64_t *entries;
@@ -89,27 +89,27 @@ struct desk {
 struct writing {
     const mmb_payload_source *source;
     mmb_sink sink;
-    struct desk desks[MMB_MAX_THREADS];
+    struct buffer buffers[MMB_MAX_THREADS];
 };
 
-static mmb_status ready_desk(struct desk *desk, size_t window_chunks, mmb_error *err)
+static mmb_status reset_buffer(struct buffer *buffer, size_t window_chunks, mmb_error *err)
 {
-    mmb_window *window = &desk->window;
-    if (!desk->scratch) {
-        desk->scratch = mmb_pages_new(window_chunks * MMB_CHUNK_SIZE, MMB_SMALL_PAGES);
-        desk->entries = calloc(window_chunks, sizeof *desk->entries);
+    mmb_window *window = &buffer->window;
+    if (!buffer->scratch) {
+        buffer->scratch = mmb_pages_new(window_chunks * MMB_CHUNK_SIZE, MMB_SMALL_PAGES);
+        buffer->entries = calloc(window_chunks, sizeof *buffer->entries);
         window->touched = calloc(window_chunks, sizeof *window->touched);
-        if (!desk->scratch || !desk->entries || !window->touched)
+        if (!buffer->scratch || !buffer->entries || !window->touched)
             return MMB_FAIL_MEMORY(err);
     }
 
     /* Clear only what the last window used, so that a sparse file costs little. */
     for (size_t i = 0; i < window->chunks; i++) {
-        if (window->touched[i] && window->bytes == desk->scratch)
-            memset(desk->scratch + i * MMB_CHUNK_SIZE, 0, MMB_CHUNK_SIZE);
+        if (window->touched[i] && window->bytes == buffer->scratch)
+            memset(buffer->scratch + i * MMB_CHUNK_SIZE, 0, MMB_CHUNK_SIZE);
         window->touched[i] = false;
     }
-    window->bytes = desk->scratch;
+    window->bytes = buffer->scratch;
     return MMB_OK;
 }
 
@@ -117,17 +117,17 @@ static mmb_status fill_window(void *context, size_t index, unsigned worker, mmb_
 {
     struct writing *writing = context;
     const mmb_payload_source *source = writing->source;
-    struct desk *desk = &writing->desks[worker];
-    MMB_TRY(ready_desk(desk, source->window_chunks, err));
+    struct buffer *buffer = &writing->buffers[worker];
+    MMB_TRY(reset_buffer(buffer, source->window_chunks, err));
 
-    mmb_window *window = &desk->window;
+    mmb_window *window = &buffer->window;
     window->first_chunk = index * source->window_chunks;
     window->chunks = mmb_min(source->window_chunks, source->chunks - window->first_chunk);
     MMB_TRY(source->fill(source->context, window, err));
     for (size_t i = 0; i < window->chunks; i++)
         if (window->touched[i])
-            desk->entries[i] = mmb_entry_of_bytes(writing->sink.header, window->first_chunk + i,
-                                                  window->bytes + i * MMB_CHUNK_SIZE);
+            buffer->entries[i] = mmb_entry_of_bytes(writing->sink.header, window->first_chunk + i,
+                                                    window->bytes + i * MMB_CHUNK_SIZE);
     return MMB_OK;
 }
 
@@ -135,12 +135,12 @@ static mmb_status write_window(void *context, size_t index, unsigned worker, mmb
 {
     (void)index;
     struct writing *writing = context;
-    const struct desk *desk = &writing->desks[worker];
-    const mmb_window *window = &desk->window;
+    const struct buffer *buffer = &writing->buffers[worker];
+    const mmb_window *window = &buffer->window;
     for (size_t i = 0; i < window->chunks; i++)
-        if (window->touched[i] && mmb_entry_tag(desk->entries[i]) == MMB_TAG_CLEAN)
+        if (window->touched[i] && mmb_entry_tag(buffer->entries[i]) == MMB_TAG_CLEAN)
             MMB_TRY(mmb_sink_add(&writing->sink, window->first_chunk + i,
-                                 window->bytes + i * MMB_CHUNK_SIZE, desk->entries[i], err));
+                                 window->bytes + i * MMB_CHUNK_SIZE, buffer->entries[i], err));
     return MMB_OK;
 }
 
@@ -158,9 +158,9 @@ mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
     output->cells_set = writing.sink.cells_set;
 
     for (size_t i = 0; i < MMB_MAX_THREADS; i++) {
-        mmb_pages_free(writing.desks[i].scratch, source->window_chunks * MMB_CHUNK_SIZE);
-        free(writing.desks[i].entries);
-        free(writing.desks[i].window.touched);
+        mmb_pages_free(writing.buffers[i].scratch, source->window_chunks * MMB_CHUNK_SIZE);
+        free(writing.buffers[i].entries);
+        free(writing.buffers[i].window.touched);
     }
     mmb_sink_free(&writing.sink);
     return status;

@@ -1,6 +1,6 @@
 /* The file that an offline job makes: what it may replace, and filling it on several threads. */
-#ifndef MMB_SETS_OUTPUT_H
-#define MMB_SETS_OUTPUT_H
+#ifndef MMB_STORE_OUTPUT_H
+#define MMB_STORE_OUTPUT_H
 
 #include "format/header.h"
 #include "store/publish.h"

@@ -184,7 +184,7 @@ mmb_status mmb_draft_limit_to_path(const mmb_draft *draft, const char *source,
 }
 
 /* By its descriptor, since its path may name another file by now. */
-mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_still_file *source,
+mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_locked_file *source,
                                   mmb_error *err)
 {
     return limit_access(draft, mmb_path_of_fd(source->locks.fd).text, source->file.path,

@@ -38,7 +38,7 @@ mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *w
 mmb_status mmb_draft_limit_to_path(const mmb_draft *draft, const char *source,
                                    mmb_derivation derivation, mmb_error *err);
 /* `source` must not have been released. */
-mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_still_file *source,
+mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_locked_file *source,
                                   mmb_error *err);
 
 /* Gives the draft the old file's access, or the model's. Syncs it, names it, and syncs the name. */

@@ -14,64 +14,63 @@ enum {
     LOOKS = 3
 };
 
-static mmb_status read_exactly(const mmb_specimen *specimen, void *bytes, size_t size,
-                               uint64_t offset, mmb_error *err)
+static mmb_status read_exactly(const mmb_raw_file *raw, void *bytes, size_t size, uint64_t offset,
+                               mmb_error *err)
 {
-    const int error = mmb_read_at(specimen->fd, bytes, size, offset);
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, specimen->path,
-                                   offset)
-                 : MMB_OK;
+    const int error = mmb_read_at(raw->fd, bytes, size, offset);
+    return error
+               ? MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, raw->path, offset)
+               : MMB_OK;
 }
 
-static mmb_status measure(mmb_specimen *specimen, mmb_error *err)
+static mmb_status measure(mmb_raw_file *raw, mmb_error *err)
 {
     struct stat status;
-    MMB_TRY(mmb_file_status(specimen->fd, specimen->path, &status, err));
-    specimen->size = (uint64_t)status.st_size;
+    MMB_TRY(mmb_file_status(raw->fd, raw->path, &status, err));
+    raw->size = (uint64_t)status.st_size;
     return MMB_OK;
 }
 
-static mmb_status read_front(mmb_specimen *specimen, mmb_error *err)
+static mmb_status read_front(mmb_raw_file *raw, mmb_error *err)
 {
-    mmb_front *front = &specimen->front;
-    MMB_TRY(measure(specimen, err));
-    front->size = mmb_min(specimen->size, sizeof front->bytes);
-    MMB_TRY(read_exactly(specimen, front->bytes, front->size, 0, err));
+    mmb_front *front = &raw->front;
+    MMB_TRY(measure(raw, err));
+    front->size = mmb_min(raw->size, sizeof front->bytes);
+    MMB_TRY(read_exactly(raw, front->bytes, front->size, 0, err));
 
     /* A writer extends a file before the state says so, so only a later length is sure to do. */
-    MMB_TRY(measure(specimen, err));
+    MMB_TRY(measure(raw, err));
     mmb_header header;
-    if (mmb_header_decode(front->bytes, front->size, specimen->path, &header,
-                          &specimen->header_error) != MMB_ERR_FOREIGN)
-        mmb_front_decode(front, specimen->size);
+    if (mmb_header_decode(front->bytes, front->size, raw->path, &header, &raw->header_error) !=
+        MMB_ERR_FOREIGN)
+        mmb_front_decode(front, raw->size);
 
     mmb_consistency consistency = {.count = MMB_COUNT_UNKNOWN};
     if (front->state_is_valid && !mmb_is_sealed(front->state) && front->size == sizeof front->bytes)
-        MMB_TRY(
-            mmb_check_consistency(specimen->fd, &front->header, specimen->path, &consistency, err));
-    specimen->torn = consistency.torn;
-    specimen->staleness = consistency.has_writers ? MMB_COUNT_UNKNOWN : consistency.count;
+        MMB_TRY(mmb_check_consistency(raw->fd, &front->header, raw->path, &consistency, err));
+    raw->torn = consistency.torn;
+    raw->staleness = consistency.has_writers ? MMB_COUNT_UNKNOWN : consistency.count;
     front->state.falling |= consistency.torn && consistency.falling;
     return MMB_OK;
 }
 
-mmb_status mmb_specimen_open(const char *path, mmb_specimen **out, mmb_error *err)
+mmb_status mmb_raw_file_open(const char *path, mmb_raw_file **out, mmb_error *err)
 {
-    mmb_specimen *specimen = *out = mmb_pages_new(sizeof *specimen, MMB_SMALL_PAGES);
-    if (!specimen)
+    mmb_raw_file *raw = *out = mmb_pages_new(sizeof *raw, MMB_SMALL_PAGES);
+    if (!raw)
         return MMB_FAIL_MEMORY(err);
-    specimen->path = path;
-    specimen->zero_checksum = mmb_best_kernels()->checksum(specimen->data.bytes, MMB_CHUNK_SIZE);
+    raw->path = path;
+    raw->zero_checksum = mmb_best_kernels()->checksum(raw->data.bytes, MMB_CHUNK_SIZE);
 
-    const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &specimen->fd);
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s", path) : read_front(specimen, err);
+    const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &raw->fd);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s", path) : read_front(raw, err);
 }
 
-void mmb_specimen_close(mmb_specimen *specimen)
+void mmb_raw_file_close(mmb_raw_file *raw)
 {
-    if (specimen)
-        mmb_close_fd(&specimen->fd);
-    mmb_pages_free(specimen, sizeof *specimen);
+    if (raw)
+        mmb_close_fd(&raw->fd);
+    mmb_pages_free(raw, sizeof *raw);
 }
 
 static bool holds(const mmb_view *view, uint64_t offset, size_t size)
@@ -79,53 +78,52 @@ static bool holds(const mmb_view *view, uint64_t offset, size_t size)
     return offset >= view->offset && offset + size <= view->offset + view->size;
 }
 
-static mmb_status load(const mmb_specimen *specimen, mmb_view *view, uint64_t offset,
-                       mmb_error *err)
+static mmb_status load(const mmb_raw_file *raw, mmb_view *view, uint64_t offset, mmb_error *err)
 {
     view->offset = offset;
-    view->size = mmb_min(sizeof view->bytes, specimen->size - offset);
-    return read_exactly(specimen, view->bytes, view->size, offset, err);
+    view->size = mmb_min(sizeof view->bytes, raw->size - offset);
+    return read_exactly(raw, view->bytes, view->size, offset, err);
 }
 
-static mmb_status read_through(const mmb_specimen *specimen, mmb_view *view, uint64_t offset,
+static mmb_status read_through(const mmb_raw_file *raw, mmb_view *view, uint64_t offset,
                                size_t size, const uint8_t **bytes, mmb_error *err)
 {
     if (!holds(view, offset, size))
-        MMB_TRY(load(specimen, view, offset, err));
+        MMB_TRY(load(raw, view, offset, err));
     *bytes = view->bytes + (offset - view->offset);
     return MMB_OK;
 }
 
-mmb_status mmb_specimen_read(mmb_specimen *specimen, uint64_t offset, size_t size,
-                             const uint8_t **bytes, mmb_error *err)
+mmb_status mmb_raw_file_read(mmb_raw_file *raw, uint64_t offset, size_t size, const uint8_t **bytes,
+                             mmb_error *err)
 {
-    return read_through(specimen, &specimen->data, offset, size, bytes, err);
+    return read_through(raw, &raw->data, offset, size, bytes, err);
 }
 
 /* Leaves an offset that is not in a hole as it is. */
-static mmb_status skip_hole(mmb_specimen *specimen, uint64_t *offset, mmb_error *err)
+static mmb_status skip_hole(mmb_raw_file *raw, uint64_t *offset, mmb_error *err)
 {
-    if (*offset < specimen->hole_start || *offset >= specimen->hole_end) {
-        const off_t data = lseek(specimen->fd, (off_t)*offset, SEEK_DATA);
+    if (*offset < raw->hole_start || *offset >= raw->hole_end) {
+        const off_t data = lseek(raw->fd, (off_t)*offset, SEEK_DATA);
         if (data < 0 && errno != ENXIO)
-            return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", specimen->path);
-        specimen->hole_start = *offset;
-        specimen->hole_end = data < 0 ? specimen->size : (uint64_t)data;
+            return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", raw->path);
+        raw->hole_start = *offset;
+        raw->hole_end = data < 0 ? raw->size : (uint64_t)data;
     }
-    *offset = mmb_max(*offset, specimen->hole_end);
+    *offset = mmb_max(*offset, raw->hole_end);
     return MMB_OK;
 }
 
-mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint64_t end,
-                                   uint64_t *next, mmb_error *err)
+mmb_status mmb_raw_file_skip_zeros(mmb_raw_file *raw, uint64_t offset, uint64_t end, uint64_t *next,
+                                   mmb_error *err)
 {
-    mmb_view *view = &specimen->data;
+    mmb_view *view = &raw->data;
     while (offset < end) {
         if (!holds(view, offset, 1)) {
-            MMB_TRY(skip_hole(specimen, &offset, err));
+            MMB_TRY(skip_hole(raw, &offset, err));
             if (offset >= end)
                 break;
-            MMB_TRY(load(specimen, view, offset, err));
+            MMB_TRY(load(raw, view, offset, err));
         }
         const uint64_t stop = mmb_min(end, view->offset + view->size);
         if (!mmb_all_zero(view->bytes + (offset - view->offset), stop - offset)) {
@@ -139,21 +137,21 @@ mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint
     return MMB_OK;
 }
 
-static mmb_status has_writer_come(const mmb_specimen *specimen, bool *come, mmb_error *err)
+static mmb_status has_writer_come(const mmb_raw_file *raw, bool *come, mmb_error *err)
 {
-    const mmb_front *front = &specimen->front;
+    const mmb_front *front = &raw->front;
     uint8_t now[sizeof front->bytes];
-    MMB_TRY(read_exactly(specimen, now, front->size, 0, err));
+    MMB_TRY(read_exactly(raw, now, front->size, 0, err));
     *come = memcmp(now, front->bytes, front->size) != 0;
     return MMB_OK;
 }
 
-mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_error *err)
+mmb_status mmb_raw_file_is_sealed(mmb_raw_file *raw, bool *sealed, mmb_error *err)
 {
-    mmb_front *front = &specimen->front;
+    mmb_front *front = &raw->front;
     if (mmb_is_sealed(front->state)) {
         bool come;
-        MMB_TRY(has_writer_come(specimen, &come, err));
+        MMB_TRY(has_writer_come(raw, &come, err));
         /* Nothing is known of what a writer has done since, so no floor holds. */
         if (come)
             front->state = (mmb_file_state){MMB_STATE_OPEN, front->state.chunks, true};
@@ -162,49 +160,47 @@ mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_erro
     return MMB_OK;
 }
 
-static mmb_status read_entry(mmb_specimen *specimen, uint64_t chunk, uint64_t *entry,
-                             mmb_error *err)
+static mmb_status read_entry(mmb_raw_file *raw, uint64_t chunk, uint64_t *entry, mmb_error *err)
 {
     const uint8_t *bytes;
-    MMB_TRY(read_through(specimen, &specimen->table, mmb_entry_offset(chunk), sizeof *entry, &bytes,
-                         err));
+    MMB_TRY(read_through(raw, &raw->table, mmb_entry_offset(chunk), sizeof *entry, &bytes, err));
     *entry = mmb_load64(bytes);
     return MMB_OK;
 }
 
-mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error *err)
+mmb_status mmb_raw_file_total(mmb_raw_file *raw, uint64_t *total, mmb_error *err)
 {
-    const uint64_t end = mmb_min(mmb_entry_offset(specimen->front.state.chunks), specimen->size);
+    const uint64_t end = mmb_min(mmb_entry_offset(raw->front.state.chunks), raw->size);
     *total = 0;
     for (uint64_t chunk = 0; mmb_entry_offset(chunk + 1) <= end; chunk++) {
         uint64_t entry;
-        MMB_TRY(read_entry(specimen, chunk, &entry, err));
+        MMB_TRY(read_entry(raw, chunk, &entry, err));
         mmb_diagnosis diagnosis = {.cells_set = mmb_entry_count(entry)};
-        if (!mmb_is_sealed(specimen->front.state) &&
-            mmb_is_dirty_entry(&specimen->front.header, chunk, entry))
-            MMB_TRY(mmb_diagnose(specimen, chunk, true, &diagnosis, err));
+        if (!mmb_is_sealed(raw->front.state) &&
+            mmb_is_dirty_entry(&raw->front.header, chunk, entry))
+            MMB_TRY(mmb_diagnose(raw, chunk, true, &diagnosis, err));
         *total += diagnosis.cells_set;
     }
     return MMB_OK;
 }
 
 /* For a chunk whose entry has a checksum or a floor. */
-static mmb_status check_cells(mmb_specimen *specimen, uint64_t chunk, mmb_diagnosis *diagnosis,
+static mmb_status check_cells(mmb_raw_file *raw, uint64_t chunk, mmb_diagnosis *diagnosis,
                               mmb_error *err)
 {
-    const mmb_header *header = &specimen->front.header;
-    const mmb_file_state state = specimen->front.state;
+    const mmb_header *header = &raw->front.header;
+    const mmb_file_state state = raw->front.state;
     const size_t size = mmb_chunk_size(header, chunk);
     const uint64_t entry = diagnosis->entry;
     uint64_t count = 0;
-    uint64_t checksum = specimen->zero_checksum;
+    uint64_t checksum = raw->zero_checksum;
     bool overruns = false;
 
     if (!diagnosis->zero || size < MMB_CHUNK_SIZE) {
         /* The kernels want the chunk at the start of the buffer, where it is aligned. */
-        const uint8_t *bytes = specimen->data.bytes;
-        if (specimen->data.offset != mmb_chunk_offset(header, chunk) || specimen->data.size < size)
-            MMB_TRY(load(specimen, &specimen->data, mmb_chunk_offset(header, chunk), err));
+        const uint8_t *bytes = raw->data.bytes;
+        if (raw->data.offset != mmb_chunk_offset(header, chunk) || raw->data.size < size)
+            MMB_TRY(load(raw, &raw->data, mmb_chunk_offset(header, chunk), err));
         count = mmb_count_cells(header, bytes, size);
         checksum = mmb_best_kernels()->checksum(bytes, size);
         overruns = mmb_overruns_span(header, chunk, bytes);
@@ -216,8 +212,7 @@ static mmb_status check_cells(mmb_specimen *specimen, uint64_t chunk, mmb_diagno
         if (count < mmb_entry_floor(entry, state))
             diagnosis->bytes_fault = "may have lost keys";
     } else if (!matches || overruns) {
-        diagnosis->unchecked =
-            specimen->torn && mmb_could_have_changed_to(header, entry, state, count);
+        diagnosis->unchecked = raw->torn && mmb_could_have_changed_to(header, entry, state, count);
         if (!diagnosis->unchecked)
             diagnosis->bytes_fault =
                 matches ? "has cells set past the end of the span" : "fails its checksum";
@@ -225,85 +220,83 @@ static mmb_status check_cells(mmb_specimen *specimen, uint64_t chunk, mmb_diagno
     return MMB_OK;
 }
 
-static mmb_status check_bytes(mmb_specimen *specimen, uint64_t chunk, mmb_diagnosis *diagnosis,
+static mmb_status check_bytes(mmb_raw_file *raw, uint64_t chunk, mmb_diagnosis *diagnosis,
                               mmb_error *err)
 {
-    const mmb_header *header = &specimen->front.header;
+    const mmb_header *header = &raw->front.header;
     const uint64_t end = mmb_file_length(header, chunk + 1);
-    if (end > specimen->size) {
+    if (end > raw->size) {
         diagnosis->bytes_fault = "the chunk is cut off";
         return MMB_OK;
     }
 
     uint64_t first_set;
-    MMB_TRY(
-        mmb_specimen_skip_zeros(specimen, mmb_chunk_offset(header, chunk), end, &first_set, err));
+    MMB_TRY(mmb_raw_file_skip_zeros(raw, mmb_chunk_offset(header, chunk), end, &first_set, err));
     diagnosis->zero = first_set == end;
     if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN || diagnosis->unchecked)
-        return check_cells(specimen, chunk, diagnosis, err);
+        return check_cells(raw, chunk, diagnosis, err);
     if (!diagnosis->zero && !diagnosis->entry_fault) {
-        diagnosis->unchecked = specimen->torn;
-        diagnosis->bytes_fault = specimen->torn ? NULL : "an empty chunk must be zero";
+        diagnosis->unchecked = raw->torn;
+        diagnosis->bytes_fault = raw->torn ? NULL : "an empty chunk must be zero";
     }
     return MMB_OK;
 }
 
-static mmb_status look(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
-                       mmb_diagnosis *diagnosis, mmb_error *err)
+static mmb_status look(mmb_raw_file *raw, uint64_t chunk, bool with_bytes, mmb_diagnosis *diagnosis,
+                       mmb_error *err)
 {
-    const mmb_header *header = &specimen->front.header;
+    const mmb_header *header = &raw->front.header;
     uint64_t entry;
-    MMB_TRY(read_entry(specimen, chunk, &entry, err));
+    MMB_TRY(read_entry(raw, chunk, &entry, err));
 
     const mmb_chunk_tag tag = mmb_entry_tag(entry);
     *diagnosis =
         (mmb_diagnosis){.entry = entry, .unchecked = mmb_is_dirty_entry(header, chunk, entry)};
     bool sealed = false;
     if (diagnosis->unchecked)
-        MMB_TRY(mmb_specimen_is_sealed(specimen, &sealed, err));
+        MMB_TRY(mmb_raw_file_is_sealed(raw, &sealed, err));
 
     if (sealed)
         diagnosis->entry_fault = "a dirty entry in a sealed file";
     else if (tag != MMB_TAG_CLEAN && !diagnosis->unchecked &&
              (tag != MMB_TAG_EMPTY || entry != mmb_empty_entry(header, chunk)))
         diagnosis->entry_fault = "invalid table entry";
-    return with_bytes || tag == MMB_TAG_CLEAN ? check_bytes(specimen, chunk, diagnosis, err)
-                                              : MMB_OK;
+    return with_bytes || tag == MMB_TAG_CLEAN ? check_bytes(raw, chunk, diagnosis, err) : MMB_OK;
 }
 
-mmb_status mmb_diagnose(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
+mmb_status mmb_diagnose(mmb_raw_file *raw, uint64_t chunk, bool with_bytes,
                         mmb_diagnosis *diagnosis, mmb_error *err)
 {
     for (int looks = 1;; looks++) {
-        MMB_TRY(look(specimen, chunk, with_bytes, diagnosis, err));
+        MMB_TRY(look(raw, chunk, with_bytes, diagnosis, err));
         if (!diagnosis->bytes_fault || looks == LOOKS)
             return MMB_OK;
 
         /* If a writer was the cause, it has changed the entry. */
         uint64_t entry;
-        MMB_TRY(read_exactly(specimen, &entry, sizeof entry, mmb_entry_offset(chunk), err));
+        MMB_TRY(read_exactly(raw, &entry, sizeof entry, mmb_entry_offset(chunk), err));
         if (entry == diagnosis->entry)
             return MMB_OK;
-        specimen->table.size = specimen->data.size = 0;
-        specimen->hole_end = 0;
+        raw->table.size = raw->data.size = 0;
+        raw->hole_end = 0;
     }
 }
 
-mmb_status mmb_specimen_is_miscounted(mmb_specimen *specimen, bool *miscounted, mmb_error *err)
+mmb_status mmb_raw_file_is_miscounted(mmb_raw_file *raw, bool *miscounted, mmb_error *err)
 {
-    const mmb_front *front = &specimen->front;
+    const mmb_front *front = &raw->front;
     mmb_state_sector sector;
     uint64_t expected;
     memcpy(&sector, front->bytes + MMB_STATE_OFFSET, sizeof sector);
     *miscounted = false;
-    if (specimen->staleness == MMB_COUNT_UNKNOWN ||
+    if (raw->staleness == MMB_COUNT_UNKNOWN ||
         !mmb_running_count(&front->header, &sector, &expected))
         return MMB_OK;
 
     uint64_t total;
     bool come;
-    MMB_TRY(mmb_specimen_total(specimen, &total, err));
-    MMB_TRY(has_writer_come(specimen, &come, err));
-    *miscounted = !come && mmb_is_miscount(specimen->staleness, expected, total);
+    MMB_TRY(mmb_raw_file_total(raw, &total, err));
+    MMB_TRY(has_writer_come(raw, &come, err));
+    *miscounted = !come && mmb_is_miscount(raw->staleness, expected, total);
     return MMB_OK;
 }

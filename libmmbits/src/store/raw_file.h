@@ -1,6 +1,6 @@
 /* A file in any condition, read through two small buffers. Nothing in it is trusted. */
-#ifndef MMB_STORE_SPECIMEN_H
-#define MMB_STORE_SPECIMEN_H
+#ifndef MMB_STORE_RAW_FILE_H
+#define MMB_STORE_RAW_FILE_H
 
 #include "core/error.h"
 #include "format/describe.h"
@@ -11,7 +11,7 @@ typedef struct mmb_view {
     size_t size;
 } mmb_view;
 
-typedef struct mmb_specimen {
+typedef struct mmb_raw_file {
     mmb_view table;
     mmb_view data;
     const char *path; /* Borrowed. */
@@ -24,32 +24,32 @@ typedef struct mmb_specimen {
     uint64_t zero_checksum;  /* Of a whole chunk of zeros. */
     uint64_t hole_start;     /* The last hole that was found. */
     uint64_t hole_end;
-} mmb_specimen;
+} mmb_raw_file;
 
 /* Fails only if the file cannot be read. Close *out whatever this returns. */
-mmb_status mmb_specimen_open(const char *path, mmb_specimen **out, mmb_error *err);
-void mmb_specimen_close(mmb_specimen *specimen);
+mmb_status mmb_raw_file_open(const char *path, mmb_raw_file **out, mmb_error *err);
+void mmb_raw_file_close(mmb_raw_file *raw);
 
 /* At most a chunk's worth, within the file. The bytes last until the next call here. */
-mmb_status mmb_specimen_read(mmb_specimen *specimen, uint64_t offset, size_t size,
-                             const uint8_t **bytes, mmb_error *err);
+mmb_status mmb_raw_file_read(mmb_raw_file *raw, uint64_t offset, size_t size, const uint8_t **bytes,
+                             mmb_error *err);
 
 /* The offset of the first byte before `end` that is not zero, or `end`. */
-mmb_status mmb_specimen_skip_zeros(mmb_specimen *specimen, uint64_t offset, uint64_t end,
-                                   uint64_t *next, mmb_error *err);
+mmb_status mmb_raw_file_skip_zeros(mmb_raw_file *raw, uint64_t offset, uint64_t end, uint64_t *next,
+                                   mmb_error *err);
 
 /* Whether the file is sealed and no writer has come since it was opened. Ask before calling
  * anything damage that a writer could have done. */
-mmb_status mmb_specimen_is_sealed(mmb_specimen *specimen, bool *sealed, mmb_error *err);
+mmb_status mmb_raw_file_is_sealed(mmb_raw_file *raw, bool *sealed, mmb_error *err);
 
 /* The rest need a layout. */
 
 /* The sum of the counts in the table. In an open file, the dirty chunks are read and counted. */
-mmb_status mmb_specimen_total(mmb_specimen *specimen, uint64_t *total, mmb_error *err);
+mmb_status mmb_raw_file_total(mmb_raw_file *raw, uint64_t *total, mmb_error *err);
 
 /* Whether writers have left a running count that the cells do not bear out. It reads each dirty
  * chunk. A file that has a writer, or gains one meanwhile, is not judged. */
-mmb_status mmb_specimen_is_miscounted(mmb_specimen *specimen, bool *miscounted, mmb_error *err);
+mmb_status mmb_raw_file_is_miscounted(mmb_raw_file *raw, bool *miscounted, mmb_error *err);
 
 typedef struct mmb_diagnosis {
     uint64_t entry;
@@ -62,7 +62,7 @@ typedef struct mmb_diagnosis {
 
 /* For a chunk whose entry is in the file. Without `with_bytes`, it reads the chunk only if the
  * entry cannot be checked alone. */
-mmb_status mmb_diagnose(mmb_specimen *specimen, uint64_t chunk, bool with_bytes,
+mmb_status mmb_diagnose(mmb_raw_file *raw, uint64_t chunk, bool with_bytes,
                         mmb_diagnosis *diagnosis, mmb_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* Values as text. */
-#ifndef TOOLS_FORMAT_H
-#define TOOLS_FORMAT_H
+#ifndef TOOLS_OUTPUT_FORMAT_H
+#define TOOLS_OUTPUT_FORMAT_H
 
 #include <mmbits/keys.h>
 

@@ -1,6 +1,6 @@
 /* Laying a range of values out in rows of cells, so that rows and cells start at round values. */
-#ifndef TOOLS_GRID_H
-#define TOOLS_GRID_H
+#ifndef TOOLS_OUTPUT_GRID_H
+#define TOOLS_OUTPUT_GRID_H
 
 #include <mmbits/keys.h>
 

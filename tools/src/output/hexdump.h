@@ -1,6 +1,6 @@
 /* The pieces of a file as lines of text, in the manner of hexdump -C. */
-#ifndef TOOLS_HEXDUMP_H
-#define TOOLS_HEXDUMP_H
+#ifndef TOOLS_OUTPUT_HEXDUMP_H
+#define TOOLS_OUTPUT_HEXDUMP_H
 
 #include <mmbits/dissect.h>
 

@@ -1,7 +1,7 @@
 /* Standard error. Keys and file names may hold anything, so every message is made safe for a
  * terminal here. Any thread may call these. */
-#ifndef TOOLS_MESSAGE_H
-#define TOOLS_MESSAGE_H
+#ifndef TOOLS_OUTPUT_MESSAGE_H
+#define TOOLS_OUTPUT_MESSAGE_H
 
 #include <mmbits/base.h>
 

@@ -1,6 +1,6 @@
 /* Printing a key of the input on a line of its own, spelled as the exact counter spells it. */
-#ifndef TOOLS_PLAIN_KEY_H
-#define TOOLS_PLAIN_KEY_H
+#ifndef TOOLS_OUTPUT_PLAIN_KEY_H
+#define TOOLS_OUTPUT_PLAIN_KEY_H
 
 #include "input/work.h"
 

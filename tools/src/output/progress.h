@@ -1,7 +1,7 @@
 /* A line on the terminal that says how far the reading has come. It appears only after a second,
  * and never in a file or a pipe. */
-#ifndef TOOLS_PROGRESS_H
-#define TOOLS_PROGRESS_H
+#ifndef TOOLS_OUTPUT_PROGRESS_H
+#define TOOLS_OUTPUT_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

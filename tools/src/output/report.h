@@ -1,6 +1,6 @@
 /* Facts on standard output: as labelled lines for people, or as JSON for programs. */
-#ifndef TOOLS_REPORT_H
-#define TOOLS_REPORT_H
+#ifndef TOOLS_OUTPUT_REPORT_H
+#define TOOLS_OUTPUT_REPORT_H
 
 #include "output/stdout.h"
 

@@ -1,7 +1,7 @@
 /* Standard output, buffered. After one write fails, all return false and output_close reports it.
  * Only one thread at a time may call these. */
-#ifndef TOOLS_OUTPUT_H
-#define TOOLS_OUTPUT_H
+#ifndef TOOLS_OUTPUT_STDOUT_H
+#define TOOLS_OUTPUT_STDOUT_H
 
 #include "output/message.h"
 

@@ -1,6 +1,6 @@
 /* Colour on standard output. It only ever repeats what the words say. */
-#ifndef TOOLS_STYLE_H
-#define TOOLS_STYLE_H
+#ifndef TOOLS_OUTPUT_STYLE_H
+#define TOOLS_OUTPUT_STYLE_H
 
 #include "options/parser.h"
 

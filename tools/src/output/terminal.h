@@ -1,6 +1,6 @@
 /* What standard output can show. */
-#ifndef TOOLS_TERMINAL_H
-#define TOOLS_TERMINAL_H
+#ifndef TOOLS_OUTPUT_TERMINAL_H
+#define TOOLS_OUTPUT_TERMINAL_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Reading text as UTF-8, whatever the user's locale. */
-#ifndef TOOLS_UTF8_H
-#define TOOLS_UTF8_H
+#ifndef TOOLS_OUTPUT_UTF8_H
+#define TOOLS_OUTPUT_UTF8_H
 
 #include <locale.h>
 

@@ -1,6 +1,6 @@
 /* Signals and descriptors: what the library leaves to the program. */
-#ifndef TOOLS_PROCESS_H
-#define TOOLS_PROCESS_H
+#ifndef TOOLS_PROCESS_PROCESS_H
+#define TOOLS_PROCESS_PROCESS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Putting off signals that would end or suspend a writer at a bad moment. */
-#ifndef TOOLS_STOP_H
-#define TOOLS_STOP_H
+#ifndef TOOLS_PROCESS_STOP_H
+#define TOOLS_PROCESS_STOP_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* A set to ask: an mmbits file, or another tool's filter. */
-#ifndef TOOLS_ANY_SET_H
-#define TOOLS_ANY_SET_H
+#ifndef TOOLS_SETS_ANY_SET_H
+#define TOOLS_SETS_ANY_SET_H
 
 #include "options/params.h"
 

@@ -1,6 +1,6 @@
 /* Giving a command's input to the library, and going on past the keys that it refuses. */
-#ifndef TOOLS_FEED_H
-#define TOOLS_FEED_H
+#ifndef TOOLS_SETS_FEED_H
+#define TOOLS_SETS_FEED_H
 
 #include "input/input.h"
 #include "output/progress.h"

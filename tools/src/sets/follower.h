@@ -1,6 +1,6 @@
 /* A set that follows its path from one file to the next, for any number of threads. */
-#ifndef TOOLS_FOLLOWER_H
-#define TOOLS_FOLLOWER_H
+#ifndef TOOLS_SETS_FOLLOWER_H
+#define TOOLS_SETS_FOLLOWER_H
 
 #include "sets/any_set.h"
 

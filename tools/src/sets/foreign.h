@@ -1,6 +1,6 @@
 /* Other tools' files, which may be compressed: telling what they are, and opening the filters. */
-#ifndef TOOLS_FOREIGN_H
-#define TOOLS_FOREIGN_H
+#ifndef TOOLS_SETS_FOREIGN_H
+#define TOOLS_SETS_FOREIGN_H
 
 #include <mmbits/foreign.h>
 

@@ -1,6 +1,6 @@
 /* Opening and closing sets, for commands. A call that fails has reported why. */
-#ifndef TOOLS_SETS_H
-#define TOOLS_SETS_H
+#ifndef TOOLS_SETS_OPEN_H
+#define TOOLS_SETS_OPEN_H
 
 #include <mmbits/set.h>
 

@@ -1,6 +1,6 @@
 /* A set that a command has open for writing. A call that fails has reported why. */
-#ifndef TOOLS_WRITER_H
-#define TOOLS_WRITER_H
+#ifndef TOOLS_SETS_WRITER_H
+#define TOOLS_SETS_WRITER_H
 
 #include "options/parser.h"
 

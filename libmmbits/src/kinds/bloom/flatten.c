@@ -7,12 +7,12 @@
 
 static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 {
-    const mmb_still_file *input = context;
+    const mmb_locked_file *input = context;
     const uint64_t first = window->first_chunk * MMB_COUNTER_BITS;
     const uint64_t count = mmb_min(window->chunks * MMB_COUNTER_BITS, input->chunks - first);
     for (uint64_t i = 0; i < count; i++) {
         const uint8_t *counters;
-        MMB_TRY(mmb_still_chunk(input, first + i, &counters, err));
+        MMB_TRY(mmb_locked_chunk(input, first + i, &counters, err));
         if (!counters)
             continue;
         mmb_flatten_counters(window->bytes + i * (MMB_CHUNK_SIZE / MMB_COUNTER_BITS), counters,
@@ -22,7 +22,7 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
     return MMB_OK;
 }
 
-static mmb_status flatten(mmb_output *output, mmb_still_file *input,
+static mmb_status flatten(mmb_output *output, mmb_locked_file *input,
                           const mmb_build_options *options, mmb_error *err)
 {
     mmb_header header = input->file.header;
@@ -40,7 +40,7 @@ static mmb_status flatten(mmb_output *output, mmb_still_file *input,
     /* An input that has lost all its keys is no failed download, and its old export is stale. */
     output->guards_members = false;
     MMB_TRY(mmb_draft_limit_to_set(&output->draft, input, err));
-    MMB_TRY(mmb_still_release(input, mmb_output_write(output, &header, &source, err), err));
+    MMB_TRY(mmb_locked_release(input, mmb_output_write(output, &header, &source, err), err));
     return mmb_output_publish(output, err);
 }
 
@@ -53,11 +53,11 @@ mmb_status mmb_flatten(const char *path, const char *counting_path, const mmb_bu
     mmb_output output;
     mmb_status status = mmb_output_begin(&output, path, &options, err);
     if (status == MMB_OK) {
-        mmb_still_file input;
-        status = mmb_still_open(&input, counting_path, options.wait, err);
+        mmb_locked_file input;
+        status = mmb_locked_open(&input, counting_path, options.wait, err);
         if (status == MMB_OK)
             status = flatten(&output, &input, &options, err);
-        mmb_still_close(&input);
+        mmb_locked_close(&input);
     }
     mmb_output_end(&output);
     return status;

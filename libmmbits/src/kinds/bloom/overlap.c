@@ -18,13 +18,13 @@ enum {
 };
 
 struct unions {
-    const mmb_still_file *inputs;
+    const mmb_locked_file *inputs;
     size_t count;
     uint8_t *scratch; /* For each worker, a chunk of zeros and then one for each input. */
     atomic_uint_fast64_t bits_set[1 << MAX_INPUTS]; /* Bit i of the index: input i takes part. */
 };
 
-bool mmb_can_estimate_overlap(const mmb_still_file *inputs, size_t count)
+bool mmb_can_estimate_overlap(const mmb_locked_file *inputs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (inputs[i].file.header.intersected)
@@ -52,13 +52,13 @@ static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_
     struct unions *unions = context;
     const uint8_t *chunks[MAX_INPUTS];
     for (size_t i = 0; i < unions->count; i++)
-        MMB_TRY(mmb_still_chunk(&unions->inputs[i], chunk, &chunks[i], err));
+        MMB_TRY(mmb_locked_chunk(&unions->inputs[i], chunk, &chunks[i], err));
     count_supersets(unions, chunks, mmb_chunk_size(&unions->inputs->file.header, chunk), 0, 0,
                     unions->scratch + worker * (unions->count + 1) * MMB_CHUNK_SIZE);
     return MMB_OK;
 }
 
-mmb_status mmb_estimate_overlap(const mmb_still_file *inputs, size_t count, unsigned threads,
+mmb_status mmb_estimate_overlap(const mmb_locked_file *inputs, size_t count, unsigned threads,
                                 uint64_t *keys, mmb_error *err)
 {
     const mmb_header *header = &inputs->file.header;

@@ -1,6 +1,6 @@
 /* Where a key's hash lands in a filter. */
-#ifndef MMB_SETS_PROBE_H
-#define MMB_SETS_PROBE_H
+#ifndef MMB_KINDS_BLOOM_PROBE_H
+#define MMB_KINDS_BLOOM_PROBE_H
 
 #include "format/header.h"
 #include "simd/kernels.h"

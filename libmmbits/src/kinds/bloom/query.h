@@ -1,6 +1,6 @@
 /* The steps of a query that files and sieves share. */
-#ifndef MMB_SETS_QUERY_H
-#define MMB_SETS_QUERY_H
+#ifndef MMB_KINDS_BLOOM_QUERY_H
+#define MMB_KINDS_BLOOM_QUERY_H
 
 #include "kinds/bloom/probe.h"
 

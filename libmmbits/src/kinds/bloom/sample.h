@@ -3,8 +3,8 @@
  * The sample is every distinct hash whose top `level` bits are zero, at the lowest level where
  * those fit. That depends only on the set of hashes, so neither order nor threads can change the
  * size of a filter. At level 0 it is an exact count. */
-#ifndef MMB_SETS_SAMPLE_H
-#define MMB_SETS_SAMPLE_H
+#ifndef MMB_KINDS_BLOOM_SAMPLE_H
+#define MMB_KINDS_BLOOM_SAMPLE_H
 
 #include "core/bytes.h"
 

@@ -1,6 +1,6 @@
 /* From parameters to a header, and from a filter's fill back to its keys and error rate. */
-#ifndef MMB_FORMAT_SIZING_H
-#define MMB_FORMAT_SIZING_H
+#ifndef MMB_KINDS_BLOOM_SIZING_H
+#define MMB_KINDS_BLOOM_SIZING_H
 
 #include "format/header.h"
 

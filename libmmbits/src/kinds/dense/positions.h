@@ -1,6 +1,6 @@
 /* From keys to the positions of a bitmap or a tally. */
-#ifndef MMB_SETS_POSITIONS_H
-#define MMB_SETS_POSITIONS_H
+#ifndef MMB_KINDS_DENSE_POSITIONS_H
+#define MMB_KINDS_DENSE_POSITIONS_H
 
 #include "format/header.h"
 

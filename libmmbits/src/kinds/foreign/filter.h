@@ -1,6 +1,6 @@
 /* The handle behind mmb_foreign. */
-#ifndef MMB_FOREIGN_FILTER_H
-#define MMB_FOREIGN_FILTER_H
+#ifndef MMB_KINDS_FOREIGN_FILTER_H
+#define MMB_KINDS_FOREIGN_FILTER_H
 
 #include "store/mapping.h"
 

@@ -7,8 +7,8 @@
  *     the containers
  *
  * Everything is little-endian, and nothing is aligned. */
-#ifndef MMB_FOREIGN_ROARING_H
-#define MMB_FOREIGN_ROARING_H
+#ifndef MMB_KINDS_FOREIGN_ROARING_H
+#define MMB_KINDS_FOREIGN_ROARING_H
 
 #include "core/bytes.h"
 

@@ -25,7 +25,7 @@ struct container {
 
 struct exporter {
     mmb_draft draft;
-    mmb_still_file bitmap;
+    mmb_locked_file bitmap;
     uint64_t chunk; /* The last one to be checked, whose bytes are these, or NULL if it is empty. */
     const uint8_t *chunk_bytes;
 
@@ -51,7 +51,7 @@ static mmb_status gather(struct exporter *exporter, int64_t first, bool *any, mm
             mmb_min(mmb_min((uint64_t)(first + WORDS + 1 - at), (uint64_t)(end - at)),
                     CHUNK_WORDS - within);
         if (chunk != exporter->chunk)
-            MMB_TRY(mmb_still_chunk(&exporter->bitmap, chunk, &exporter->chunk_bytes, err));
+            MMB_TRY(mmb_locked_chunk(&exporter->bitmap, chunk, &exporter->chunk_bytes, err));
         exporter->chunk = chunk;
         if (exporter->chunk_bytes) {
             if (!*any)
@@ -294,10 +294,10 @@ mmb_status mmb_export_roaring(const char *path, const char *bitmap_path,
 
     mmb_status status = mmb_draft_begin(&exporter->draft, path, &options.wait, err);
     if (status == MMB_OK) {
-        status = mmb_still_open(&exporter->bitmap, bitmap_path, options.wait, err);
+        status = mmb_locked_open(&exporter->bitmap, bitmap_path, options.wait, err);
         if (status == MMB_OK)
-            status = mmb_still_release(&exporter->bitmap, convert(exporter, &options, err), err);
-        mmb_still_close(&exporter->bitmap);
+            status = mmb_locked_release(&exporter->bitmap, convert(exporter, &options, err), err);
+        mmb_locked_close(&exporter->bitmap);
     }
     if (status == MMB_OK)
         status = mmb_draft_publish(&exporter->draft, err);

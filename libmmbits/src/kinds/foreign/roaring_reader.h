@@ -1,6 +1,6 @@
 /* Reading a Roaring stream strictly: its front, each container in turn, then its end. */
-#ifndef MMB_FOREIGN_ROARING_READER_H
-#define MMB_FOREIGN_ROARING_READER_H
+#ifndef MMB_KINDS_FOREIGN_ROARING_READER_H
+#define MMB_KINDS_FOREIGN_ROARING_READER_H
 
 #include "kinds/foreign/roaring.h"
 
