@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,8 +39,8 @@ ssize_t pwritev(int fd, const struct iovec *vectors, int count, off_t offset)
     return real(fd, vectors, count, offset);
 }
 
-int mkostemp(char *template, int flags)
+int fstatvfs(int fd, struct statvfs *disk)
 {
-    __typeof__(mkostemp) *real = pass_gate("mkostemp");
-    return real(template, flags);
+    __typeof__(fstatvfs) *real = pass_gate("fstatvfs");
+    return real(fd, disk);
 }

@@ -51,7 +51,7 @@ bomb() {
     seq 100 >keys
 
     close_gate
-    gated mkostemp spawn mmbits filter -c packed keys >count
+    gated fstatvfs spawn mmbits filter -c packed keys >count
     await_arrival
     mv larger.gz packed
     open_gate

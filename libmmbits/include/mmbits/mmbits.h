@@ -18,5 +18,6 @@
 #include <mmbits/ring.h>
 #include <mmbits/set.h>
 #include <mmbits/sieve.h>
+#include <mmbits/system.h>
 
 #endif

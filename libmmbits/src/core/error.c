@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include <mmbits/system.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,30 +38,38 @@ bool mmb_is_printable(const void *bytes, size_t size)
     return length > 0;
 }
 
-/* Copies as much as fits, with every byte that a terminal could act on written as an escape. */
-static void copy_escaped(char *out, size_t out_size, const uint8_t *bytes, size_t size)
+/* U+2028 and U+2029 are not controls, but some readers of a log end a line at them. */
+static bool is_separator(const uint8_t *bytes, size_t length)
+{
+    return length == 3 && bytes[0] == 0xE2 && bytes[1] == 0x80 && (bytes[2] | 1) == 0xA9;
+}
+
+void mmb_escape(char *out, size_t capacity, const void *bytes, size_t size)
 {
     size_t used = 0;
-    for (size_t i = 0; i < size && used + LONGEST_ESCAPE < out_size;) {
-        const size_t length = printable_length(bytes + i, size - i);
-        if (length > 0) {
-            memcpy(out + used, bytes + i, length);
+    for (size_t i = 0; i < size && used + LONGEST_ESCAPE < capacity;) {
+        const uint8_t *next = (const uint8_t *)bytes + i;
+        const size_t length = printable_length(next, size - i);
+        if (length > 0 && !is_separator(next, length)) {
+            memcpy(out + used, next, length);
             used += length;
             i += length;
-        } else if (bytes[i++] == '\t') {
-            used += (size_t)snprintf(out + used, out_size - used, "\\t");
         } else {
-            used += (size_t)snprintf(out + used, out_size - used, "\\x%02x", bytes[i - 1]);
+            used +=
+                (size_t)(*next == '\t' ? snprintf(out + used, capacity - used, "\\t")
+                                       : snprintf(out + used, capacity - used, "\\x%02x", *next));
+            i++;
         }
     }
-    out[used] = '\0';
+    if (capacity > 0)
+        out[used] = '\0';
 }
 
 mmb_excerpt mmb_excerpt_of(const void *bytes, size_t size)
 {
     mmb_excerpt excerpt;
     const bool cut = size > EXCERPT_BYTES;
-    copy_escaped(excerpt.text, sizeof excerpt.text, bytes, cut ? EXCERPT_BYTES : size);
+    mmb_escape(excerpt.text, sizeof excerpt.text, bytes, cut ? EXCERPT_BYTES : size);
     if (cut)
         memcpy(excerpt.text + strlen(excerpt.text), "...", sizeof "...");
     return excerpt;
@@ -87,5 +96,5 @@ void mmb_set_error(mmb_error *err, mmb_status status, int system_error, const ch
     err->status = status;
     err->system_error = system_error;
     err->index = 0;
-    copy_escaped(err->message, sizeof err->message, (const uint8_t *)text, strlen(text));
+    mmb_escape(err->message, sizeof err->message, text, strlen(text));
 }

@@ -3,9 +3,11 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
+#include <mmbits/system.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <unistd.h>
 
 struct job {
     mmb_task *work;
@@ -21,12 +23,20 @@ struct job {
     mmb_error failure;
 };
 
-unsigned mmb_thread_count(uint64_t wanted)
+unsigned mmb_cpu_count(void)
 {
     cpu_set_t cpus;
-    if (wanted == 0)
-        wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint64_t)CPU_COUNT(&cpus) : 1;
-    return (unsigned)mmb_min(wanted, MMB_MAX_THREADS);
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        return (unsigned)CPU_COUNT(&cpus);
+
+    /* The kernel refuses a cpu_set_t if the machine may have more CPUs than one holds. */
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (unsigned)online : 1;
+}
+
+unsigned mmb_thread_count(uint64_t wanted)
+{
+    return (unsigned)mmb_min(wanted ? wanted : mmb_cpu_count(), MMB_MAX_THREADS);
 }
 
 /* Called with the mutex held, which it drops for the length of the task. */

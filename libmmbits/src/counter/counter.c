@@ -3,6 +3,7 @@
 
 #include "core/structs.h"
 
+#include <mmbits/system.h>
 #include <stdlib.h>
 
 #define DEFAULT_MEMORY ((uint64_t)1 << 30)
@@ -46,8 +47,7 @@ static mmb_status resolve_resources(mmb_counter_options *options, mmb_error *err
     options->threads = mmb_thread_count(options->threads);
 
     if (!options->temp_dir) {
-        const char *named = secure_getenv("TMPDIR");
-        options->temp_dir = named && *named ? named : "/var/tmp";
+        options->temp_dir = mmb_temp_dir();
         /* A small job needs none, so only a folder that the caller chose is checked now. */
         return MMB_OK;
     }

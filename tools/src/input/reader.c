@@ -7,7 +7,7 @@
 #include "process/stop.h"
 
 #include <errno.h>
-#include <sched.h>
+#include <mmbits/system.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -153,14 +153,6 @@ static void *work_to_the_end(void *worker)
     return NULL;
 }
 
-static size_t count_workers(uint64_t threads, size_t most)
-{
-    cpu_set_t cpus;
-    if (!threads)
-        threads = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint64_t)CPU_COUNT(&cpus) : most;
-    return MIN(threads, most);
-}
-
 static struct worker *hire(struct worker *worker, struct reader *reader)
 {
     worker->reader = reader;
@@ -210,7 +202,8 @@ enum read_result read_input(const struct read_job *job)
         blocks_start(&reader.blocks, input,
                      syntax_for(job->purpose, job->rule, &input->fields, input->delimiter),
                      limits_for(job->memory, input->windowed));
-    size_t count = count_workers(job->threads, reader.blocks.limits.workers);
+    const uint64_t threads = job->threads ? job->threads : mmb_cpu_count();
+    const size_t count = MIN(threads, reader.blocks.limits.workers);
     struct worker *workers = started ? calloc(count, sizeof *workers) : NULL;
 
     progress_start(&own_progress, input->size);

@@ -3,50 +3,20 @@
 #include "process/stop.h"
 
 #include <limits.h>
-#include <locale.h>
+#include <mmbits/system.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #define MESSAGE_SIZE (2 * PATH_MAX)
-#define ESCAPE_SIZE (sizeof "\\xNN" - 1)
 
 static pthread_mutex_t terminal_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool status_shown;
 
-/* The length of the printable character that starts the text, or 0. */
-static size_t printable_length(const char *text)
-{
-    mbstate_t state = {0};
-    wchar_t character;
-    size_t available = strnlen(text, MB_LEN_MAX);
-    size_t length = mbrtowc(&character, text, available, &state);
-    return length <= available && iswprint((wint_t)character) ? length : 0;
-}
-
 void escape_text(char *buffer, size_t capacity, const char *text)
 {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t previous = uselocale(utf8);
-    size_t size = 0;
-
-    while (*text && size + MB_LEN_MAX < capacity) {
-        size_t length = printable_length(text);
-        if (length)
-            memcpy(buffer + size, text, length);
-        else
-            snprintf(buffer + size, capacity - size, "\\x%02x", (unsigned char)*text);
-        size += length ? length : ESCAPE_SIZE;
-        text += length ? length : 1;
-    }
-    buffer[size] = '\0';
-
-    uselocale(previous);
-    if (utf8)
-        freelocale(utf8);
+    mmb_escape(buffer, capacity, text, strlen(text));
 }
 
 static void draw_status(const char *text)

@@ -16,7 +16,7 @@ PRINTF_LIKE bool complain(const char *format, ...);
  */
 bool complain_of(const mmb_error *error);
 
-/* Copies what fits of `text`, with \xNN for each byte that is not part of a printable character. */
+/* mmb_escape, for a string. */
 void escape_text(char *buffer, size_t capacity, const char *text);
 
 /* Draws a line that the next call here replaces; "" just erases it. For terminals only. */

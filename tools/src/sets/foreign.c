@@ -6,14 +6,13 @@
 #include "process/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <mmbits/inspect.h>
+#include <mmbits/system.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -91,29 +90,12 @@ bool check_replaces_no_foreign(const char *path)
            complain("%s: %s; it was not replaced; --force replaces it anyway", path, description);
 }
 
-static const char *temp_folder(void)
-{
-    const char *named = secure_getenv("TMPDIR");
-    return named && *named ? named : "/var/tmp";
-}
-
-static mmb_status fail_to_unpack(mmb_error *error, const char *path)
+static mmb_status fail_to_unpack(mmb_error *error, const char *path, int system_error)
 {
     char cause[sizeof error->message / 2];
     snprintf(cause, sizeof cause, "cannot unpack it in %s: %s; set TMPDIR to another folder",
-             temp_folder(), strerror(errno));
+             mmb_temp_dir(), strerror(system_error));
     return fail(error, path, cause);
-}
-
-/* Not O_TMPFILE, which some file systems lack. */
-static int make_unnamed_file(void)
-{
-    char name[PATH_MAX];
-    snprintf(name, sizeof name, "%s/mmbits-XXXXXX", temp_folder());
-    int fd = mkostemp(name, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(name);
-    return fd;
 }
 
 /* Some file systems, such as ramfs, give no size. */
@@ -138,7 +120,7 @@ static mmb_status copy_filter(struct source *source, const char *path, const str
         snprintf(cause, sizeof cause,
                  "its header declares %s, for which %s has no room; "
                  "if that size is right, set TMPDIR to another folder",
-                 format_size((double)declared).text, temp_folder());
+                 format_size((double)declared).text, mmb_temp_dir());
         return fail(error, path, cause);
     }
 
@@ -154,10 +136,10 @@ static mmb_status copy_filter(struct source *source, const char *path, const str
             return fail(error, path, cause);
         }
         if (size < declared && !write_all(fd, buffer, MIN((uint64_t)got, declared - size)))
-            return fail_to_unpack(error, path);
+            return fail_to_unpack(error, path, errno);
         size += (uint64_t)got;
     }
-    return ftruncate(fd, (off_t)size) == 0 ? MMB_OK : fail_to_unpack(error, path);
+    return ftruncate(fd, (off_t)size) == 0 ? MMB_OK : fail_to_unpack(error, path, errno);
 }
 
 /* The header and the bits come from one opening, since the path may name a larger filter by the
@@ -174,9 +156,9 @@ static mmb_status open_copy(struct source *source, const mmb_foreign_options *op
     if (format != MMB_DCSO && format != MMB_GUAVA)
         return MMB_ERR_FOREIGN;
 
-    int fd = make_unnamed_file();
-    if (fd < 0)
-        return fail_to_unpack(error, path);
+    int fd;
+    if (mmb_temp_file(NULL, &fd, error) != MMB_OK)
+        return fail_to_unpack(error, path, error->system_error);
     char copy[32];
     snprintf(copy, sizeof copy, "/proc/self/fd/%d", fd);
     mmb_status status = copy_filter(source, path, &front, fd, error);

@@ -1,0 +1,28 @@
+/* The library's own dealings with the system, for a program that should behave as it does. */
+#ifndef MMBITS_SYSTEM_H
+#define MMBITS_SYSTEM_H
+
+#include <mmbits/base.h>
+
+/* The CPUs on which the calling thread may run: at least 1. */
+MMB_API unsigned mmb_cpu_count(void);
+
+/* $TMPDIR, or else /var/tmp, which unlike /tmp is never held in memory. The string is valid until
+ * the environment changes. */
+MMB_API const char *mmb_temp_dir(void);
+
+/* Makes an empty file in `folder`, or in mmb_temp_dir() if that is NULL. The file has no name, so
+ * it vanishes when it is closed, even by a kill. *fd is open for reading and writing, and is
+ * close-on-exec. On failure, it is -1. */
+MMB_API mmb_status mmb_temp_file(const char *folder, int *fd, mmb_error *err);
+
+/* Makes untrusted bytes safe to print on one line, as in mmb_error.message, whatever the locale.
+ * UTF-8 is copied, and a tab becomes \t. Each byte of another control character, of a line or
+ * paragraph separator, or of malformed UTF-8 becomes \xNN. A backslash is copied too, so escaping
+ * twice changes nothing, and the result is not for parsing.
+ *
+ * Unless `capacity` is 0, `out` ends with a NUL. It may be cut short, between characters or
+ * escapes, if `capacity` is below 4 * size + 1. */
+MMB_API void mmb_escape(char *out, size_t capacity, const void *bytes, size_t size);
+
+#endif
