@@ -142,7 +142,7 @@ def probe(key_hash: int, seed: int, lines: int) -> Probe:
     return Probe(word, line, pattern, cells)
 
 
-# file.md
+# container.md
 
 
 class Header(NamedTuple):
