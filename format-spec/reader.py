@@ -27,7 +27,7 @@ from typing import BinaryIO, NamedTuple
 import xxhash  # type: ignore[import-not-found, unused-ignore]
 
 MAGIC = b"\x89MMB\r\n\x1a\n"
-HEADER = struct.Struct("<8sIIIBBBBQqQdQQ128s")
+FRAME = struct.Struct("<8sIIIBB")
 CHECKSUM, STATE, COUNT, TABLE = 504, 512, 576, 1024
 SESSION, EXTENT, LAST_JOIN, STALE, ORIGIN = 520, 528, 536, 584, 592
 STRIPES = range(640, 1024, 64)
@@ -35,11 +35,7 @@ STRIPE = struct.Struct("<I4xQQQ")
 TRAILER = struct.Struct("<" + "Q56x" * len(STRIPES))
 FALLING_MARK = 8
 CHUNK_SIZE = 65536
-BLOOM, BITMAP, COUNTING, TALLY = 1, 2, 3, 4
-CELL_BITS = {BLOOM: 1, BITMAP: 1, COUNTING: 4, TALLY: 2}
 TEXT, BYTES, INT, IP, HEX, UINT, HOST = range(1, 8)
-SPANS = {INT: (-(2**63), 2**63), UINT: (0, 2**63), IP: (0, 2**32)}
-VALUE_FORMATS = {INT: "<q", UINT: "<Q", IP: ">I"}
 BLANKS = b"\t\n\v\f\r "
 IGNORE_CASE = 1
 SEALED, OPEN_0_1, OPEN = 1, 2, 3
@@ -127,73 +123,7 @@ def canonical(key: bytes, rule: int, ignore_case: bool = False) -> bytes:
     raise ValueError("malformed")
 
 
-class Probe(NamedTuple):
-    word: int
-    line: int
-    pattern: int
-    positions: list[int]
-
-
-def probe(key_hash: int, seed: int, lines: int) -> Probe:
-    word = (key_hash ^ seed) * GOLDEN_RATIO % U64
-    line = word * lines >> 64
-    pattern = word * 0xD6E8FEB86659FD93 % U64
-    cells = [512 * line + 64 * lane + (pattern >> (16 + 6 * lane) & 63) for lane in range(8)]
-    return Probe(word, line, pattern, cells)
-
-
 # container.md
-
-
-class Header(NamedTuple):
-    magic: bytes
-    version: int
-    required_flags: int
-    optional_flags: int
-    kind: int
-    rule: int
-    hash_id: int
-    hash_count: int
-    positions: int
-    base: int
-    capacity: int
-    fpr: float
-    set_limit: int
-    key_seed: int
-    seed_bytes: bytes
-
-    @property
-    def is_filter(self) -> bool:
-        return self.kind in (BLOOM, COUNTING)
-
-    @property
-    def probe_seeds(self) -> tuple[int, ...]:
-        return struct.unpack_from(f"<{self.hash_count // 8}Q", self.seed_bytes)
-
-
-def read_header(data: bytes) -> Header:
-    if not data.startswith(MAGIC[:4]):
-        raise Foreign("not an mmbits file")
-    require(len(data) >= 512 and data.startswith(MAGIC), "magic")
-    require(data[CHECKSUM:512] == struct.pack("<Q", xxh3(data[:CHECKSUM])), "header checksum")
-    h = Header(*HEADER.unpack_from(data))
-    if h.version != 1 or h.required_flags & ~IGNORE_CASE:
-        raise Newer("format version or required flag")
-    if h.kind not in CELL_BITS or not TEXT <= h.rule <= HOST or h.hash_id > 1:
-        raise Newer("kind, key rule or hash id")
-
-    require(h.rule == TEXT or not h.required_flags & IGNORE_CASE, "ignore-case flag")
-    if h.is_filter:
-        require(h.positions % 512 == 0 and 2**15 <= h.positions <= 2**43, "positions")
-        require(h.hash_id == 1 and h.hash_count in range(8, 129, 8), "hash id or count")
-        require(h.capacity >= 1 and 0 < h.fpr < 1, "capacity or fpr")
-        require(h.set_limit <= h.positions and h.base == 0, "set_limit or base")
-    else:
-        require(h.rule in SPANS, "key rule")
-        require(not any(data[22:24] + data[40:200]), "filter fields in an exact kind")
-        low, high = SPANS[h.rule]
-        require(1 <= h.positions <= 2**40 and low <= h.base <= high - h.positions, "span")
-    return h
 
 
 def checked_word(seed: int, offset: int, n: int, fields: int, chunk_sum: int = 0) -> int:
@@ -205,7 +135,7 @@ class Set:
 
     def __init__(self, path: str | Path) -> None:
         with open(path, "rb") as file:
-            self.header = read_header(file.read(512))
+            self.read_header(file.read(512))
             self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             self.read_layout()
             self.read_state()
@@ -213,10 +143,25 @@ class Set:
         self.torn = self.session is not None and self.session.torn
         self.checked: dict[int, bytes] = {}
 
+    def read_header(self, data: bytes) -> None:
+        if not data.startswith(MAGIC[:4]):
+            raise Foreign("not an mmbits file")
+        require(len(data) >= 512 and data.startswith(MAGIC), "magic")
+        require(data[CHECKSUM:] == struct.pack("<Q", xxh3(data[:CHECKSUM])), "header checksum")
+        _, version, required_flags, _, kind_id, self.rule = FRAME.unpack_from(data)
+        if version != 1 or required_flags & ~IGNORE_CASE:
+            raise Newer("format version or required flag")
+        if kind_id not in KINDS or not TEXT <= self.rule <= HOST:
+            raise Newer("kind or key rule")
+        # The kind may find the file newer, which comes before damage.
+        read_kind, self.cell_bits = KINDS[kind_id]
+        self.kind = read_kind(data, self.rule)
+        self.positions: int = self.kind.positions
+        self.ignore_case = bool(required_flags & IGNORE_CASE)
+        require(self.rule == TEXT or not self.ignore_case, "ignore-case flag")
+
     def read_layout(self) -> None:
-        self.cell_bits = CELL_BITS[self.header.kind]
-        self.lines = ceil_div(self.header.positions, 512)
-        self.payload_size = self.lines * 64 * self.cell_bits
+        self.payload_size = ceil_div(self.positions, 512) * 64 * self.cell_bits
         self.chunks = ceil_div(self.payload_size, CHUNK_SIZE)
         self.payload_offset = ceil_div(TABLE + 8 * self.chunks, 4096) * 4096
         self.chunk_cells = CHUNK_SIZE * 8 // self.cell_bits
@@ -228,7 +173,7 @@ class Set:
         require(self.tag == OPEN or (self.tag != 0 and not state & FALLING), "state")
         self.sealed = self.tag == SEALED
         self.falling = self.tag == OPEN_0_1 or bool(state & FALLING)
-        fewest = self.chunks if self.header.is_filter else 0
+        fewest = self.chunks if self.kind.all_in_use else 0
         require(fewest <= self.in_use <= self.chunks, "chunks_in_use")
         length = self.length(self.in_use)
         require(len(self.data) == length if self.sealed else len(self.data) >= length, "length")
@@ -321,18 +266,9 @@ class Set:
             first = index * self.chunk_cells + byte.start() * per_byte
             yield from filter(self.cell, range(first, first + per_byte))
 
-    def nonzero(self) -> Iterator[int]:
-        for index in range(self.in_use):
-            yield from self.nonzero_in(index)
-
-    def members(self) -> Iterator[int]:
-        if self.header.is_filter:
-            raise ValueError("a filter cannot list its keys")
-        return (self.header.base + position for position in self.nonzero())
-
     def count_word(self) -> int:
         count = self.fields(COUNT, 44)
-        require(count <= self.header.positions, "count")
+        require(count <= self.positions, "count")
         return count
 
     def count(self) -> int:
@@ -340,7 +276,7 @@ class Set:
         if self.session is None:
             return self.count_word()
         if self.session.trust == Trust.EXACT:
-            return min(max(self.session.running_count(), 0), self.header.positions)
+            return min(max(self.session.running_count(), 0), self.positions)
         total = 0
         for index in range(self.in_use):
             count, tag = self.entry(index)
@@ -351,16 +287,7 @@ class Set:
         return total
 
     def has(self, key: bytes) -> bool:
-        h = self.header
-        key = canonical(key, h.rule, bool(h.required_flags & IGNORE_CASE))
-        if h.is_filter:
-            key_hash = xxh3(key, h.key_seed)
-            probes = (probe(key_hash, seed, self.lines) for seed in h.probe_seeds)
-            return all(self.cell(position) for p in probes for position in p.positions)
-        if len(key) == 16:
-            return False
-        (value,) = struct.unpack(VALUE_FORMATS[h.rule], key)
-        return 0 <= value - h.base < h.positions and self.cell(value - h.base) != 0
+        return self.kind.has(self, canonical(key, self.rule, self.ignore_case))
 
     def verify(self) -> None:
         rest = bytearray(self.data[:TABLE])
@@ -380,7 +307,7 @@ class Set:
         """Returns its part of the count: a dirty chunk's cells, or else the entry's count."""
         self.chunk(index)
         bits = int.from_bytes(self.stored_chunk(index), "little")
-        positions = self.header.positions - index * self.chunk_cells
+        positions = self.positions - index * self.chunk_cells
         require(bits.bit_length() <= positions * self.cell_bits, "cells past the last position")
         cells = self.cells_in(index)
         count, tag = self.entry(index)
@@ -511,6 +438,48 @@ class Session:
             require(cells >= running, "the cells are fewer than the running count")
 
 
+# bloom.md
+
+
+class Probe(NamedTuple):
+    word: int
+    bucket: int
+    pattern: int
+    positions: list[int]
+
+
+def probe(key_hash: int, seed: int, buckets: int) -> Probe:
+    word = (key_hash ^ seed) * GOLDEN_RATIO % U64
+    bucket = word * buckets >> 64
+    pattern = word * 0xD6E8FEB86659FD93 % U64
+    cells = [512 * bucket + 64 * lane + (pattern >> (16 + 6 * lane) & 63) for lane in range(8)]
+    return Probe(word, bucket, pattern, cells)
+
+
+class Bloom:
+    FIELDS = struct.Struct("<BBQqQdQQ")
+    all_in_use, present = True, "maybe"
+
+    def __init__(self, header: bytes, _rule: int) -> None:
+        fields = self.FIELDS.unpack_from(header, 22)
+        hash_id, hash_count, self.positions, base, capacity, fpr, set_limit, self.key_seed = fields
+        if hash_id > 1:
+            raise Newer("hash id")
+        require(hash_id == 1 and hash_count in range(8, 129, 8), "hash id or count")
+        require(self.positions % 512 == 0 and 2**15 <= self.positions <= 2**43, "positions")
+        require(capacity >= 1 and 0 < fpr < 1, "capacity or fpr")
+        require(set_limit <= self.positions and base == 0, "set_limit or base")
+        self.probe_seeds = struct.unpack_from(f"<{hash_count // 8}Q", header, 72)
+
+    def has(self, opened: Set, key: bytes) -> bool:
+        key_hash = xxh3(key, self.key_seed)
+        probes = (probe(key_hash, seed, self.positions // 512) for seed in self.probe_seeds)
+        return all(opened.cell(position) for p in probes for position in p.positions)
+
+    def members(self, _opened: Set) -> Iterator[int]:
+        raise ValueError("a filter cannot list its keys")
+
+
 # sizing.md
 
 
@@ -543,13 +512,13 @@ def size(capacity: int, fpr: float) -> tuple[int, int, int]:
     """A filter's probes, positions and set_limit."""
     if capacity < 1 or not 0 < fpr < 0.5 or capacity / U64 > fpr / 10:
         raise ValueError("no filter has this capacity and error rate")
-    probes, keys_per_line = 1, highest_load(fpr, 1)
+    probes, keys_per_bucket = 1, highest_load(fpr, 1)
     while probes < 16:
         with_one_more = highest_load(fpr, probes + 1) / (probes + 1)
-        if with_one_more <= keys_per_line * 1.02:
+        if with_one_more <= keys_per_bucket * 1.02:
             break
-        probes, keys_per_line = probes + 1, with_one_more
-    positions = 512 * max(int((capacity + 3 * math.isqrt(capacity)) / keys_per_line) + 1, 64)
+        probes, keys_per_bucket = probes + 1, with_one_more
+    positions = 512 * max(int((capacity + 3 * math.isqrt(capacity)) / keys_per_bucket) + 1, 64)
     if positions > 2**43:
         raise ValueError("the filter would be too large")
     fill = odds(highest_load(2 * fpr, probes))[0]
@@ -566,19 +535,50 @@ def filter_header(kind: int, rule: int, flags: int, capacity: int, fpr: float, s
     """The 512 bytes that every writer makes from these parameters."""
     probes, positions, set_limit = size(capacity, fpr)
     seeds = [split_mix((seed + (j + 1) * GOLDEN_RATIO) % U64) for j in range(probes)]
-    identity = (MAGIC, 1, flags, 0, kind, rule, 1, 8 * probes)
-    sizes = (positions, 0, capacity, fpr, set_limit)
-    fields = HEADER.pack(*identity, *sizes, seed, struct.pack(f"<{probes}Q", *seeds))
-    body = fields.ljust(CHECKSUM, b"\0")
+    body = FRAME.pack(MAGIC, 1, flags, 0, kind, rule)
+    body += Bloom.FIELDS.pack(1, 8 * probes, positions, 0, capacity, fpr, set_limit, seed)
+    body = (body + struct.pack(f"<{probes}Q", *seeds)).ljust(CHECKSUM, b"\0")
     return body + struct.pack("<Q", xxh3(body))
+
+
+# dense.md
+
+SPANS = {INT: (-(2**63), 2**63), UINT: (0, 2**63), IP: (0, 2**32)}
+VALUE_FORMATS = {INT: "<q", UINT: "<Q", IP: ">I"}
+
+
+class Dense:
+    all_in_use, present = False, "yes"
+
+    def __init__(self, header: bytes, rule: int) -> None:
+        hash_id, hash_count, self.positions, self.base = struct.unpack_from("<BBQq", header, 22)
+        if hash_id > 1:
+            raise Newer("hash id")
+        require(hash_id == hash_count == 0 and not any(header[40:200]), "unused fields")
+        require(rule in SPANS, "key rule")
+        low, high = SPANS[rule]
+        require(1 <= self.positions <= 2**40 and low <= self.base <= high - self.positions, "span")
+
+    def has(self, opened: Set, key: bytes) -> bool:
+        if len(key) == 16:
+            return False
+        (value,) = struct.unpack(VALUE_FORMATS[opened.rule], key)
+        return 0 <= value - self.base < self.positions and opened.cell(value - self.base) != 0
+
+    def members(self, opened: Set) -> Iterator[int]:
+        return (self.base + p for index in range(opened.in_use) for p in opened.nonzero_in(index))
+
+
+# By id: the class, which checks its header fields and looks keys up, and cell_bits.
+KINDS: dict[int, tuple[type[Bloom | Dense], int]]
+KINDS = {1: (Bloom, 1), 2: (Dense, 1), 3: (Bloom, 4), 4: (Dense, 2)}
 
 
 def answer(opened: Set, key: bytes) -> str:
     try:
-        present = opened.has(key)
+        return opened.kind.present if opened.has(key) else "no"
     except ValueError:
         return "malformed"
-    return ("maybe" if opened.header.is_filter else "yes") if present else "no"
 
 
 def main(arguments: list[str]) -> None:
@@ -592,8 +592,8 @@ def main(arguments: list[str]) -> None:
         case ["count", path]:
             print(Set(path).count())
         case ["list", path]:
-            for value in Set(path).members():
-                print(value)
+            opened = Set(path)
+            sys.stdout.writelines(f"{value}\n" for value in opened.kind.members(opened))
         case ["size", capacity, fpr]:
             print(*size(int(capacity), float(fpr)))
         case _:

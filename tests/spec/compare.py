@@ -17,6 +17,7 @@ from pathlib import Path
 import forge
 import reader
 
+BLOOM = 1
 RULES = ["text", "bytes", "int", "ip", "hex", "uint", "host"]
 SHAPES = [
     *((kind, rule) for kind in ("bloom", "counting") for rule in RULES),
@@ -116,10 +117,10 @@ def compare_contents(what):
     opened = reader.Set("set.mmb")
     same(reader.verdict("set.mmb"), "sealed", what)
     same(opened.count(), json.loads(mmbits("info", "--json", "set.mmb").stdout)["bits_set"], what)
-    if not opened.header.is_filter:
-        parse = ipaddress.IPv4Address if opened.header.rule == reader.IP else int
+    if isinstance(opened.kind, reader.Dense):
+        parse = ipaddress.IPv4Address if opened.rule == reader.IP else int
         listed = mmbits("list", "set.mmb").stdout.decode().split()
-        same(list(opened.members()), [int(parse(line)) for line in listed], what)
+        same(list(opened.kind.members(opened)), [int(parse(line)) for line in listed], what)
 
 
 def answers(rng):
@@ -136,9 +137,9 @@ def answers(rng):
 
     options = ["--capacity", 9000, "--fpr", 0.2, "--keys", "int"]
     mmbits("build", "--force", "-o", "set.mmb", *options, lines=[b"%d" % n for n in range(9000)])
-    strangers = [b"%d" % rng.randrange(9000, 2**63) for _ in range(500)]
-    assert any(map(reader.Set("set.mmb").has, strangers)), "no false positive to compare"
-    compare_answers(strangers, "a crowded filter")
+    non_members = [b"%d" % rng.randrange(9000, 2**63) for _ in range(500)]
+    assert any(map(reader.Set("set.mmb").has, non_members)), "no false positive to compare"
+    compare_answers(non_members, "a crowded filter")
 
 
 def sizing(rng):
@@ -147,7 +148,7 @@ def sizing(rng):
         seed = rng.getrandbits(64)
         mmbits("create", "sized.mmb", "--capacity", capacity, "--fpr", fpr, "--seed", seed)
         with open("sized.mmb", "rb") as file:
-            header = reader.filter_header(reader.BLOOM, reader.TEXT, 0, capacity, fpr, seed)
+            header = reader.filter_header(BLOOM, reader.TEXT, 0, capacity, fpr, seed)
             same(header, file.read(512), f"capacity {capacity}, fpr {fpr}")
         Path("sized.mmb").unlink()
 

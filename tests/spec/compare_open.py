@@ -27,7 +27,7 @@ PATH = Path("open.mmb")
 
 def abandon(rng, kind, falling):
     """Makes the file. Returns its bytes from when it was last sealed, and the keys to ask for."""
-    # In an exact kind these leave chunks that are clean, dirty, empty and not in use.
+    # In a dense kind these leave chunks that are clean, dirty, empty and not in use.
     in_third_chunk = 1_100_000 if kind == "bitmap" else 530_000
     built = [b"%d" % n for n in [*rng.sample(range(1000), 20), in_third_chunk]]
     added = [b"%d" % n for n in rng.sample(range(1000, rng.choice([5000, 530_000])), 3)]

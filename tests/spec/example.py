@@ -13,7 +13,7 @@ def block(*rows):
 
 
 def layout(opened):
-    for name in ("lines", "payload_size", "chunks", "payload_offset"):
+    for name in ("payload_size", "chunks", "payload_offset"):
         yield name, getattr(opened, name)
     yield "length", len(opened.data)
 
@@ -33,14 +33,14 @@ def cell(opened, position):
 
 
 def probes(opened, key):
-    key_hash = reader.xxh3(key, opened.header.key_seed)
+    key_hash = reader.xxh3(key, opened.kind.key_seed)
     yield "canonical bytes", key.hex(" ")
     yield "hash", f"{key_hash:#018x}"
-    for j, seed in enumerate(opened.header.probe_seeds):
-        probe = reader.probe(key_hash, seed, opened.lines)
+    for j, seed in enumerate(opened.kind.probe_seeds):
+        probe = reader.probe(key_hash, seed, opened.positions // 512)
         yield f"probe_seed[{j}]", f"{seed:#018x}"
         yield "  word", f"{probe.word:#018x}"
-        yield "  line", probe.line
+        yield "  bucket", probe.bucket
         yield "  pattern", f"{probe.pattern:#018x}"
         yield "  positions", " ".join(map(str, probe.positions))
         yield "  lane 0", cell(opened, probe.positions[0])
@@ -62,8 +62,12 @@ def words(opened):
 
 bloom = reader.Set(GOLDEN / "bloom-text.mmb")
 block(
-    *((f"with probes {p}", f"{reader.highest_load(1e-4, p) / p!r} keys a line") for p in (1, 2, 3)),
+    *(
+        (f"with probes {p}", f"{reader.highest_load(1e-4, p) / p!r} keys a bucket")
+        for p in (1, 2, 3)
+    ),
     *zip(("probes", "positions", "set_limit"), reader.size(1000, 1e-4), strict=True),
+    ("buckets", bloom.positions // 512),
     *layout(bloom),
 )
 block(*header_bytes(bloom))
@@ -71,7 +75,7 @@ block(*probes(bloom, b"apple"))
 block(*words(bloom))
 
 bitmap = reader.Set(GOLDEN / "bitmap-negative.mmb")
-block(("base", bitmap.header.base), ("positions", bitmap.header.positions), *layout(bitmap))
+block(("base", bitmap.kind.base), ("positions", bitmap.positions), *layout(bitmap))
 block(*header_bytes(bitmap))
-block(*((f"value {v}", cell(bitmap, v - bitmap.header.base)) for v in bitmap.members()))
+block(*((f"value {v}", cell(bitmap, v - bitmap.kind.base)) for v in bitmap.kind.members(bitmap)))
 block(*words(bitmap))
