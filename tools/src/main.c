@@ -70,12 +70,6 @@ static int print_help(const struct command *command)
     return EXIT_SUCCESS;
 }
 
-static int print_version(void)
-{
-    output_format("mmbits %s (%s)\n", mmb_version(), mmb_simd_level());
-    return EXIT_SUCCESS;
-}
-
 static bool check_operands(const struct command *command, struct words operands)
 {
     if (operands.count < command->min_operands)
@@ -106,11 +100,6 @@ static int run_command(const struct command *command, int argc, char **argv)
     return status;
 }
 
-static bool asks_for_help(const char *word)
-{
-    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
-}
-
 /* Takes words from the front until they name a command that can run. */
 static int dispatch(int argc, char **argv)
 {
@@ -118,15 +107,18 @@ static int dispatch(int argc, char **argv)
     char parent[64] = "mmbits";
     bool help = false;
 
-    if (argc > 1 && strcmp(argv[1], "--version") == 0)
-        return print_version();
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
+        output_format("mmbits %s (%s)\n", mmb_version(), mmb_simd_level());
+        return EXIT_SUCCESS;
+    }
     for (int i = 1; i < argc; i++) {
-        if (asks_for_help(argv[i])) {
+        const char *word = argv[i];
+        if (strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             help = true;
             continue;
         }
         const struct command *command =
-            find_command(group ? group->subcommands : commands, parent, argv[i]);
+            find_command(group ? group->subcommands : commands, parent, word);
         if (!command)
             return EXIT_TROUBLE;
         if (!command->subcommands)

@@ -50,13 +50,6 @@ static bool read_integer(PyObject *object, mmb_key_rule rule, int64_t *value)
     return raise_error(&error) != NULL;
 }
 
-static bool refuse_trimming(void)
-{
-    mmb_error error;
-    describe_trimming(&error, 0);
-    return raise_error(&error) != NULL;
-}
-
 bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
 {
     *key = (struct one_key){0};
@@ -66,8 +59,11 @@ bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
     } else if (PyBytes_Check(object)) {
         key->key.data = PyBytes_AsString(object);
         size = PyBytes_Size(object);
-        if (rule != MMB_KEYS_BYTES && is_trimmed_binary((mmb_key){key->key.data, (size_t)size}))
-            return refuse_trimming();
+        if (rule != MMB_KEYS_BYTES && is_trimmed_binary((mmb_key){key->key.data, (size_t)size})) {
+            mmb_error error;
+            describe_trimming(&error, 0);
+            return raise_error(&error) != NULL;
+        }
     } else if (PyIndex_Check(object) && !PyBool_Check(object)) {
         key->is_value = true;
         return read_integer(object, rule, &key->value);

@@ -83,14 +83,6 @@ static bool holds(mmb_key name, const char *part)
     return memmem(name.data, name.size, part, strlen(part));
 }
 
-static bool is_ascii(mmb_key name)
-{
-    uint8_t all = 0;
-    for (size_t i = 0; i < name.size; i++)
-        all |= ((const uint8_t *)name.data)[i];
-    return all < 0x80;
-}
-
 #define NOT_A_HOST "is not a host name: "
 
 /* The likeliest mistakes come first, since a URL has most of the later faults too. */
@@ -111,8 +103,9 @@ const char *mmb_why_not_a_host(mmb_key name)
         return NOT_A_HOST "it has an @, as a mail address does";
     if (holds(name, ":"))
         return NOT_A_HOST "it has a colon, as NAME:PORT or an IPv6 address does";
-    if (!is_ascii(name))
-        return NOT_A_HOST "it is not ASCII; write it in punycode (xn--)";
+    for (size_t i = 0; i < name.size; i++)
+        if (text[i] >= 0x80)
+            return NOT_A_HOST "it is not ASCII; write it in punycode (xn--)";
     for (size_t i = 0; i < name.size; i++)
         if (!is_label_byte(text[i]) && text[i] != '.')
             return NOT_A_HOST "a label has only letters, digits, hyphens and underscores";

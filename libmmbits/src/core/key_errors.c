@@ -55,34 +55,17 @@ static const char *why_not_an_integer(mmb_key_rule rule, const char *text)
     return "is not an integer";
 }
 
-static const char *why_malformed(mmb_key_rule rule, mmb_key key, const char *text)
-{
-    mmb_range range;
-    if (rule == MMB_KEYS_HEX)
-        return "is not a hex digest, which is an even number of the digits 0-9 and a-f, or a UUID";
-    if (rule == MMB_KEYS_HOST)
-        return mmb_why_not_a_host(mmb_without_last_dot(key));
-    if (mmb_read_range(rule, key, &range) != MMB_KEY_MALFORMED)
-        return "is a range, not one key; ranges serve only to build or change a bitmap";
-    return rule == MMB_KEYS_IP ? "is not an IP address" : why_not_an_integer(rule, text);
-}
-
-static const char *why_too_large(mmb_key_rule rule, mmb_key key)
-{
-    mmb_range range;
-    if (rule == MMB_KEYS_UINT)
-        return "does not fit an unsigned 64-bit integer";
-    return mmb_read_range(MMB_KEYS_UINT, key, &range) == MMB_KEY_TOO_HIGH
-               ? "does not fit a signed 64-bit integer; the key rule uint takes up to 2^64 - 1"
-               : "does not fit a signed 64-bit integer";
-}
-
 static const char *why_refused(mmb_key_rule rule, mmb_key key, mmb_key_fault fault,
                                const char *text)
 {
+    mmb_range range;
     switch (fault) {
     case MMB_KEY_OVERFLOW:
-        return why_too_large(rule, key);
+        if (rule == MMB_KEYS_UINT)
+            return "does not fit an unsigned 64-bit integer";
+        return mmb_read_range(MMB_KEYS_UINT, key, &range) == MMB_KEY_TOO_HIGH
+                   ? "does not fit a signed 64-bit integer; the key rule uint takes up to 2^64 - 1"
+                   : "does not fit a signed 64-bit integer";
     case MMB_KEY_BAD_MASK:
         return "has a mask that is not contiguous: a netmask is ones and then zeros, as in "
                "255.255.255.0";
@@ -98,8 +81,16 @@ static const char *why_refused(mmb_key_rule rule, mmb_key key, mmb_key_fault fau
     case MMB_KEY_TOO_HIGH:
         return "is outside the span: a bitmap holds no value above 9223372036854775807";
     default:
-        return why_malformed(rule, key, text);
+        break;
     }
+
+    if (rule == MMB_KEYS_HEX)
+        return "is not a hex digest, which is an even number of the digits 0-9 and a-f, or a UUID";
+    if (rule == MMB_KEYS_HOST)
+        return mmb_why_not_a_host(mmb_without_last_dot(key));
+    if (mmb_read_range(rule, key, &range) != MMB_KEY_MALFORMED)
+        return "is a range, not one key; ranges serve only to build or change a bitmap";
+    return rule == MMB_KEYS_IP ? "is not an IP address" : why_not_an_integer(rule, text);
 }
 
 mmb_status mmb_key_error(mmb_key_rule rule, mmb_key key, mmb_key_fault fault, mmb_error *err)

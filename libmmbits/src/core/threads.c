@@ -72,24 +72,6 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
-/* Returns how many started. The job needs none of them, so a refusal is no failure. */
-static unsigned start_helpers(struct job *job, pthread_t *helpers, unsigned count)
-{
-    /* The program's handlers should run on its own threads. Faults cannot be put off. */
-    sigset_t blocked;
-    sigset_t previous;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-
-    unsigned started = 0;
-    while (started < count && pthread_create(&helpers[started], NULL, run_worker, job) == 0)
-        started++;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
-}
-
 mmb_status mmb_run_tasks(size_t count, unsigned threads, mmb_task *work, mmb_task *commit,
                          void *context, mmb_error *err)
 {
@@ -101,7 +83,21 @@ mmb_status mmb_run_tasks(size_t count, unsigned threads, mmb_task *work, mmb_tas
                       .advanced = PTHREAD_COND_INITIALIZER};
     pthread_t helpers[MMB_MAX_THREADS];
     const unsigned useful = (unsigned)mmb_min(threads, count);
-    const unsigned started = useful > 1 ? start_helpers(&job, helpers, useful - 1) : 0;
+    unsigned started = 0;
+    if (useful > 1) {
+        /* The program's handlers should run on its own threads. Faults cannot be put off. */
+        sigset_t blocked;
+        sigset_t previous;
+        sigfillset(&blocked);
+        sigdelset(&blocked, SIGBUS);
+        sigdelset(&blocked, SIGSEGV);
+        pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+
+        /* The job needs no other thread, so a refusal is no failure. */
+        while (started < useful - 1 && !pthread_create(&helpers[started], NULL, run_worker, &job))
+            started++;
+        pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    }
 
     run_worker(&job);
     for (unsigned i = 0; i < started; i++)

@@ -1,4 +1,4 @@
-/* Making a counter, and dividing its budget. */
+/* Making a counter, dividing its budget, and ending its first side. */
 #include "counter/counter.h"
 
 #include "core/structs.h"
@@ -37,23 +37,6 @@ static mmb_status resolve_question(mmb_counter_options *options, mmb_error *err)
     return MMB_OK;
 }
 
-static mmb_status resolve_resources(mmb_counter_options *options, mmb_error *err)
-{
-    options->memory = options->memory ? options->memory : DEFAULT_MEMORY;
-    if (options->memory_kept > options->memory / 2 ||
-        options->memory - options->memory_kept < LEAST_MEMORY)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "a counter needs at least 16 MiB of memory, and half of the budget");
-    options->threads = mmb_thread_count(options->threads);
-
-    if (!options->temp_dir) {
-        options->temp_dir = mmb_temp_dir();
-        /* A small job needs none, so only a folder that the caller chose is checked now. */
-        return MMB_OK;
-    }
-    return mmb_check_scratch_folder(options->temp_dir, err);
-}
-
 static mmb_status resolve(const mmb_counter_options *given, mmb_counter_options *options,
                           mmb_error *err)
 {
@@ -68,7 +51,19 @@ static mmb_status resolve(const mmb_counter_options *given, mmb_counter_options 
     if (options->flags & MMB_COUNTER_IGNORE_CASE && options->keys != MMB_KEYS_TEXT)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "only text keys can ignore case");
     MMB_TRY(resolve_question(options, err));
-    return resolve_resources(options, err);
+
+    options->memory = options->memory ? options->memory : DEFAULT_MEMORY;
+    if (options->memory_kept > options->memory / 2 ||
+        options->memory - options->memory_kept < LEAST_MEMORY)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "a counter needs at least 16 MiB of memory, and half of the budget");
+    options->threads = mmb_thread_count(options->threads);
+
+    /* A small job needs no folder, so only one that the caller chose is checked now. */
+    if (options->temp_dir)
+        return mmb_check_scratch_folder(options->temp_dir, err);
+    options->temp_dir = mmb_temp_dir();
+    return MMB_OK;
 }
 
 /* Whether the answer never depends on telling 3 from more. */
@@ -174,4 +169,37 @@ uint64_t mmb_counter_spilled(const mmb_counter *counter)
     for (unsigned i = 0; i < counter->workspaces.count; i++)
         spilled += counter->partitions[i].file.size;
     return spilled;
+}
+
+mmb_status mmb_counter_end_first_side(mmb_counter *counter, mmb_error *err)
+{
+    const mmb_counter_options *options = &counter->options;
+    MMB_TRY(mmb_check_unfinished(counter, err));
+    MMB_TRY(mmb_workspaces_check(&counter->workspaces, err));
+    if (options->question != MMB_ASK_SETS || counter->first_side_ended ||
+        counter->second_side_begun)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "only a set operation's side 0 can end: once, and before side 1 begins");
+    counter->first_side_ended = true;
+
+    /* Values get no shortlist: they come out in order, and narrow ones share the arenas. */
+    if ((options->operation != MMB_INTERSECTION && options->operation != MMB_DIFFERENCE) ||
+        mmb_rule_has_values(options->keys) || mmb_counter_spilled(counter) > 0)
+        return MMB_OK;
+
+    mmb_shortlist *list = &counter->shortlist;
+    list->workspaces = counter->partitions;
+    list->workspace_count = counter->workspaces.count;
+    list->folds_case = mmb_folds_case(&counter->hasher);
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
+        list->record_count += counter->each[i].hashed_records;
+    mmb_error why;
+    if (mmb_shortlist_memory(list) > mmb_counter_memory_left(counter) - MMB_MIB ||
+        mmb_shortlist_build(list, (unsigned)options->threads, &why) == MMB_OK)
+        return MMB_OK;
+
+    /* Half an index would take keys without a trace, so every workspace must refuse them. */
+    for (unsigned i = 0; i < counter->workspaces.count; i++)
+        *mmb_workspace_failure(&counter->workspaces, i) = why;
+    return mmb_pass_error(err, &why);
 }

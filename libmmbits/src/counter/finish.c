@@ -26,17 +26,6 @@ struct finish {
     mmb_outlet outlet;
 };
 
-/* Records stay in memory unless their room is needed to work on them. */
-static mmb_status make_room(mmb_counter *counter, size_t needed, mmb_error *err)
-{
-    for (unsigned i = 0; i < counter->workspaces.count; i++)
-        mmb_table_free(&counter->each[i].table);
-    for (unsigned i = 0; i < counter->workspaces.count && mmb_counter_memory_left(counter) < needed;
-         i++)
-        MMB_TRY(mmb_partitions_release(&counter->partitions[i], err));
-    return MMB_OK;
-}
-
 static unsigned workers_for(const struct finish *finish, size_t each)
 {
     return (unsigned)mmb_max(
@@ -68,24 +57,6 @@ static mmb_status take_table(void *context, const uint8_t *records, size_t size,
     if (status == MMB_OK)
         status = mmb_outlet_flush(&finish->outlet, err);
     pthread_mutex_unlock(&finish->mutex);
-    return status;
-}
-
-static mmb_status count_hashed(struct finish *finish, size_t buffer, mmb_error *err)
-{
-    mmb_counter *counter = finish->counter;
-    const unsigned workers = workers_for(finish, BUFFERS_PER_WORKER * buffer);
-    mmb_hashed_job job = {.workspaces = counter->partitions,
-                          .workspace_count = counter->workspaces.count,
-                          .partition_count = counter->hashed_count,
-                          .of_sides = counter->options.question == MMB_ASK_SETS,
-                          .workers = workers,
-                          .worker_memory = finish->worker_memory / workers,
-                          .temp_dir = counter->temp_dir,
-                          .deliver = take_table,
-                          .context = finish};
-    const mmb_status status = mmb_count_hashed(&job, err);
-    counter->spilled_later += job.spilled;
     return status;
 }
 
@@ -124,25 +95,43 @@ static mmb_status answer(struct finish *finish, mmb_error *err)
     if (counter->shortlist.slots)
         return mmb_shortlist_finish(&counter->shortlist, &finish->outlet, err);
 
+    const unsigned workspaces = counter->workspaces.count;
     size_t longest = 0;
     bool has_hashed_keys = false;
-    for (unsigned i = 0; i < counter->workspaces.count; i++) {
+    for (unsigned i = 0; i < workspaces; i++) {
+        mmb_table_free(&counter->each[i].table);
         longest = mmb_max(longest, counter->each[i].longest_key);
         has_hashed_keys |= counter->each[i].hashed_records > 0;
     }
     finish->sorts =
         has_hashed_keys && (finish->for_top || mmb_rule_has_values(counter->hasher.rule));
 
+    /* Records stay in memory unless their room is needed to work on them. */
     const size_t buffer = mmb_buffer_for(longest);
-    MMB_TRY(make_room(counter, (BUFFERS_PER_WORKER + BUFFERS_PER_SORTER) * buffer + MMB_MIB, err));
+    const size_t needed = (BUFFERS_PER_WORKER + BUFFERS_PER_SORTER) * buffer + MMB_MIB;
+    for (unsigned i = 0; i < workspaces && mmb_counter_memory_left(counter) < needed; i++)
+        MMB_TRY(mmb_partitions_release(&counter->partitions[i], err));
     finish->worker_memory = mmb_counter_memory_left(counter) / (finish->sorts ? 2 : 1);
     if (finish->sorts)
         MMB_TRY(mmb_sorter_init(&finish->sorter, finish->worker_memory,
                                 finish->for_top ? counter->options.top : UINT64_MAX,
                                 counter->temp_dir, err));
 
-    if (has_hashed_keys)
-        MMB_TRY(count_hashed(finish, buffer, err));
+    if (has_hashed_keys) {
+        const unsigned workers = workers_for(finish, BUFFERS_PER_WORKER * buffer);
+        mmb_hashed_job job = {.workspaces = counter->partitions,
+                              .workspace_count = workspaces,
+                              .partition_count = counter->hashed_count,
+                              .of_sides = counter->options.question == MMB_ASK_SETS,
+                              .workers = workers,
+                              .worker_memory = finish->worker_memory / workers,
+                              .temp_dir = counter->temp_dir,
+                              .deliver = take_table,
+                              .context = finish};
+        const mmb_status status = mmb_count_hashed(&job, err);
+        counter->spilled_later += job.spilled;
+        MMB_TRY(status);
+    }
     if (finish->sorts)
         MMB_TRY(mmb_sorter_finish(&finish->sorter, give_sorted, finish, err));
     MMB_TRY(give_narrow_if_due(finish, err));

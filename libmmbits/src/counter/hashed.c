@@ -71,34 +71,26 @@ struct level {
     mmb_partitions overflow;
 };
 
-static mmb_status set_aside(struct level *level, const uint8_t *bytes, size_t size, mmb_key key,
-                            mmb_error *err)
-{
-    mmb_partitions *overflow = &level->overflow;
-    if (overflow->count == 0) {
-        const size_t arena = level->job->worker_memory / 4;
-        MMB_TRY(mmb_partitions_init(overflow, mmb_min(mmb_partitions_for(arena), MOST_SPLITS),
-                                    arena, level->job->temp_dir, err));
-    }
-
-    const size_t index =
-        mmb_reduce(XXH3_64bits_withSeed(key.data, key.size, level->depth), overflow->count);
-    uint8_t *copy;
-    while (!(copy = mmb_partitions_append(overflow, index, size)))
-        MMB_TRY(mmb_partitions_spill(overflow, err));
-    memcpy(copy, bytes, size);
-    return MMB_OK;
-}
-
 static mmb_status count_records(void *context, const uint8_t *records, size_t size, mmb_error *err)
 {
     struct level *level = context;
+    mmb_partitions *overflow = &level->overflow;
     const uint8_t *end = records + size;
     while ((records = mmb_table_add(level->table, records, end)) < end) {
+        if (overflow->count == 0) {
+            const size_t arena = level->job->worker_memory / 4;
+            MMB_TRY(mmb_partitions_init(overflow, mmb_min(mmb_partitions_for(arena), MOST_SPLITS),
+                                        arena, level->job->temp_dir, err));
+        }
+
         mmb_record record;
-        const uint8_t *next = mmb_read_record(records, &record);
-        MMB_TRY(set_aside(level, records, (size_t)(next - records), record.key, err));
-        records = next;
+        const size_t length = (size_t)(mmb_read_record(records, &record) - records);
+        const uint64_t hash = XXH3_64bits_withSeed(record.key.data, record.key.size, level->depth);
+        uint8_t *copy;
+        while (!(copy = mmb_partitions_append(overflow, mmb_reduce(hash, overflow->count), length)))
+            MMB_TRY(mmb_partitions_spill(overflow, err));
+        memcpy(copy, records, length);
+        records += length;
     }
     return MMB_OK;
 }

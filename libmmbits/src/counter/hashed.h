@@ -13,9 +13,6 @@
 mmb_status mmb_spill_combined(mmb_partitions *partitions, size_t count, mmb_table *table,
                               mmb_error *err);
 
-/* Takes records of distinct keys with their final weights. Calls come from several threads. */
-typedef mmb_record_visitor mmb_result_visitor;
-
 typedef struct mmb_hashed_job {
     const mmb_partitions *workspaces;
     unsigned workspace_count;
@@ -27,7 +24,8 @@ typedef struct mmb_hashed_job {
     const char *temp_dir;
     atomic_uint_fast64_t spilled;
 
-    mmb_result_visitor *deliver;
+    /* Takes records of distinct keys with their final weights, on several threads. */
+    mmb_record_visitor *deliver;
     void *context;
 } mmb_hashed_job;
 

@@ -19,25 +19,6 @@ struct intake {
     mmb_error *failure;
 };
 
-static mmb_status empty_workspace(const struct intake *intake)
-{
-    mmb_counter *counter = intake->counter;
-    mmb_table *table = &counter->each[intake->workspace].table;
-    if (counter->narrow)
-        MMB_TRY(mmb_narrow_absorb(counter->narrow, intake->partitions, intake->failure));
-
-    if (counter->each[intake->workspace].hashed_records > 0 &&
-        counter->each[intake->workspace].longest_key + MMB_TABLE_OVERHEAD <=
-            counter->table_memory) {
-        if (!table->memory)
-            MMB_TRY(mmb_table_init(table, counter->table_memory,
-                                   counter->options.question == MMB_ASK_SETS, intake->failure));
-        MMB_TRY(
-            mmb_spill_combined(intake->partitions, counter->hashed_count, table, intake->failure));
-    }
-    return mmb_partitions_spill(intake->partitions, intake->failure);
-}
-
 static void hold_workspace(struct intake *intake, unsigned workspace)
 {
     intake->workspace = workspace;
@@ -58,7 +39,20 @@ __attribute__((noinline)) static mmb_status find_room(struct intake *intake)
             return intake->failure->status;
         }
     }
-    return empty_workspace(intake);
+
+    mmb_error *err = intake->failure;
+    mmb_table *table = &counter->each[intake->workspace].table;
+    if (counter->narrow)
+        MMB_TRY(mmb_narrow_absorb(counter->narrow, intake->partitions, err));
+    if (counter->each[intake->workspace].hashed_records > 0 &&
+        counter->each[intake->workspace].longest_key + MMB_TABLE_OVERHEAD <=
+            counter->table_memory) {
+        if (!table->memory)
+            MMB_TRY(mmb_table_init(table, counter->table_memory,
+                                   counter->options.question == MMB_ASK_SETS, err));
+        MMB_TRY(mmb_spill_combined(intake->partitions, counter->hashed_count, table, err));
+    }
+    return mmb_partitions_spill(intake->partitions, err);
 }
 
 /* The record may be in another workspace than the last. */
@@ -135,15 +129,6 @@ static mmb_status add_parsed(struct intake *intake, mmb_batch batch, mmb_error *
     return MMB_OK;
 }
 
-static mmb_status fail_too_long(size_t size, size_t index, mmb_error *err)
-{
-    return mmb_error_at(err,
-                        MMB_FAIL(err, MMB_ERR_MEMORY,
-                                 "a key of %zu bytes needs a memory budget of %zuM", size,
-                                 (size_t)mmb_divide_up(size * 16, MMB_MIB)),
-                        index);
-}
-
 static mmb_status store_strings(struct intake *intake, const mmb_key *keys, const uint64_t *hashes,
                                 size_t count)
 {
@@ -208,8 +193,13 @@ static mmb_status add_strings(struct intake *intake, mmb_batch batch, mmb_error 
         else
             MMB_TRY(store_strings(intake, keys, hashes, count));
         at += count;
-        if (count < valid)
-            return fail_too_long(keys[count].size, at, err);
+        if (count < valid) {
+            const size_t size = keys[count].size;
+            const mmb_status status =
+                MMB_FAIL(err, MMB_ERR_MEMORY, "a key of %zu bytes needs a memory budget of %zuM",
+                         size, (size_t)mmb_divide_up(size * 16, MMB_MIB));
+            return mmb_error_at(err, status, at);
+        }
     }
     return MMB_OK;
 }

@@ -76,25 +76,19 @@ static mmb_status apply_records(void *context, const uint8_t *records, size_t si
     return MMB_OK;
 }
 
-/* With the partition's mutex held. */
-static uint8_t *resident_cells(mmb_narrow *narrow, size_t index, bool busy)
-{
-    if (!narrow->slabs[index].cells && busy && narrow->slabs_asked < narrow->slab_limit) {
-        const size_t slab = narrow->slabs_asked++;
-        if (slab < narrow->slab_limit)
-            narrow->slabs[index].cells = narrow->memory + slab * SLAB_SIZE;
-    }
-    return narrow->slabs[index].cells;
-}
-
 mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_error *err)
 {
     const size_t mean = workspace->arena_used / MMB_NARROW_PARTITIONS;
     for (size_t index = 0; index < MMB_NARROW_PARTITIONS; index++) {
         const bool busy = mmb_partition_size(workspace, narrow->first + index) > mean / 4;
         pthread_mutex_lock(&narrow->slabs[index].mutex);
-        struct slab slab = {(uint64_t *)resident_cells(narrow, index, busy), NULL,
-                            narrow->of_sides};
+        uint8_t **cells = &narrow->slabs[index].cells;
+        if (!*cells && busy && narrow->slabs_asked < narrow->slab_limit) {
+            const size_t number = narrow->slabs_asked++;
+            if (number < narrow->slab_limit)
+                *cells = narrow->memory + number * SLAB_SIZE;
+        }
+        struct slab slab = {(uint64_t *)*cells, NULL, narrow->of_sides};
         const mmb_status status = slab.words ? mmb_partitions_take(workspace, narrow->first + index,
                                                                    apply_records, &slab, err)
                                              : MMB_OK;

@@ -4,7 +4,7 @@
 
 #include <arpa/inet.h>
 
-static bool hand_over(mmb_outlet *outlet)
+mmb_status mmb_outlet_flush(mmb_outlet *outlet, mmb_error *err)
 {
     const mmb_counter_options *options = outlet->options;
     mmb_counted part = {.count = outlet->count,
@@ -18,13 +18,9 @@ static bool hand_over(mmb_outlet *outlet)
     } else if (options->question == MMB_ASK_TOP || options->flags & MMB_COUNTER_COUNTS) {
         part.counts = outlet->weights;
     }
-    return outlet->receive(outlet->context, &part);
-}
 
-mmb_status mmb_outlet_flush(mmb_outlet *outlet, mmb_error *err)
-{
-    if (outlet->count > 0 && !outlet->declined)
-        outlet->declined = !hand_over(outlet);
+    if (part.count > 0 && !outlet->declined)
+        outlet->declined = !outlet->receive(outlet->context, &part);
     outlet->count = 0;
     return outlet->declined ? MMB_FAIL(err, MMB_ERR_ARGUMENT, "the answer was declined") : MMB_OK;
 }

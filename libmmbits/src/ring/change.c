@@ -39,18 +39,6 @@ static void free_change(struct change *change)
     free(change);
 }
 
-static uint32_t first_rank(const struct change *change, mmb_ring_action action)
-{
-    if (change->params.scheme != MMB_KETAMA ||
-        (action != MMB_RING_CREATE && action != MMB_RING_ADD))
-        return 0;
-    const mmb_roster *roster = &change->before->roster;
-    uint64_t last = 0;
-    for (uint32_t i = 0; i < roster->count; i++)
-        last = mmb_max(last, roster->members[i].rank);
-    return (uint32_t)last + 1;
-}
-
 /* A removal's record names the zone too, so that the node can return to it. */
 static void copy_zones(mmb_roster *changes, const mmb_roster *source)
 {
@@ -67,8 +55,15 @@ static mmb_status change_nodes(struct change *change, const mmb_ring_request *re
     mmb_replay *before = change->before;
     mmb_roster *changes = &change->record.changes;
 
+    uint32_t first_rank = 0;
+    if (change->params.scheme == MMB_KETAMA &&
+        (action == MMB_RING_CREATE || action == MMB_RING_ADD)) {
+        for (uint32_t i = 0; i < before->roster.count; i++)
+            first_rank = (uint32_t)mmb_max(first_rank, before->roster.members[i].rank);
+        first_rank++;
+    }
     if (action != MMB_RING_REBALANCE)
-        MMB_TRY(mmb_roster_import(changes, request, first_rank(change, action), change->path, err));
+        MMB_TRY(mmb_roster_import(changes, request, first_rank, change->path, err));
     if (!before->balanced && mmb_needs_arcs(&change->record))
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: only a balanced ring %s; a %s ring must agree with another program",
@@ -84,15 +79,6 @@ static mmb_status change_nodes(struct change *change, const mmb_ring_request *re
                                 &change->returning, err));
         copy_zones(changes, &change->after);
     }
-    return MMB_OK;
-}
-
-static mmb_status revert_nodes(struct change *change, const mmb_ledger *ledger, mmb_error *err)
-{
-    MMB_TRY(mmb_replay_load(ledger, change->record.reverted_to, &change->target, err));
-    change->after = change->target->roster;
-    change->target->roster = (mmb_roster){0};
-    mmb_roster_match(&change->before->roster, &change->after, change->before->renumbered);
     return MMB_OK;
 }
 
@@ -198,8 +184,14 @@ static mmb_status work_out(struct change *change, const mmb_ring_request *reques
                                        .action = request->action,
                                        .time = time(NULL),
                                        .reverted_to = request->reverted_to};
-    MMB_TRY(request->action == MMB_RING_REVERT ? revert_nodes(change, ledger, err)
-                                               : change_nodes(change, request, ledger, err));
+    if (request->action == MMB_RING_REVERT) {
+        MMB_TRY(mmb_replay_load(ledger, request->reverted_to, &change->target, err));
+        change->after = change->target->roster;
+        change->target->roster = (mmb_roster){0};
+        mmb_roster_match(&change->before->roster, &change->after, change->before->renumbered);
+    } else {
+        MMB_TRY(change_nodes(change, request, ledger, err));
+    }
     MMB_TRY(change->before->balanced ? move_arcs(change, err) : move_points(change, err));
     return encode(change, err);
 }

@@ -26,13 +26,6 @@ static bool precedes(const struct survivor *a, const struct survivor *b)
     return a->round != b->round ? a->round < b->round : a->step < b->step;
 }
 
-static void pass_survivor(struct sweep *sweep, uint16_t node, uint32_t step)
-{
-    struct survivor *survivor = &sweep->survivors[sweep->zones.of_node[node]];
-    *survivor = (struct survivor){.round = 0, .step = step};
-    sweep->first = survivor;
-}
-
 /* It puts its zone's survivor back by a round, but only once. */
 static void pass_leaver(struct sweep *sweep, uint16_t node)
 {
@@ -48,20 +41,6 @@ static void pass_leaver(struct sweep *sweep, uint16_t node)
             sweep->first = &sweep->survivors[zone];
 }
 
-static void hand_over(struct sweep *sweep, const uint16_t *before, const uint16_t *renumbered,
-                      uint16_t *after)
-{
-    for (uint32_t step = 2 * MMB_ARCS; step > 0; step--) {
-        const uint16_t node = before[step % MMB_ARCS];
-        if (renumbered[node] == MMB_GONE)
-            pass_leaver(sweep, node);
-        else
-            pass_survivor(sweep, node, step);
-        if (sweep->first)
-            after[step % MMB_ARCS] = renumbered[before[sweep->first->step % MMB_ARCS]];
-    }
-}
-
 mmb_status mmb_fail_over(const mmb_replay *before, uint16_t owners[MMB_ARCS], mmb_error *err)
 {
     struct sweep *sweep = calloc(1, sizeof *sweep);
@@ -69,8 +48,19 @@ mmb_status mmb_fail_over(const mmb_replay *before, uint16_t owners[MMB_ARCS], mm
         return MMB_FAIL_MEMORY(err);
 
     mmb_status status = mmb_zones_find(&sweep->zones, &before->roster, before->owners, err);
-    if (status == MMB_OK)
-        hand_over(sweep, before->owners, before->renumbered, owners);
+    for (uint32_t step = 2 * MMB_ARCS; status == MMB_OK && step > 0; step--) {
+        const uint16_t node = before->owners[step % MMB_ARCS];
+        if (before->renumbered[node] == MMB_GONE) {
+            pass_leaver(sweep, node);
+        } else {
+            struct survivor *survivor = &sweep->survivors[sweep->zones.of_node[node]];
+            *survivor = (struct survivor){.round = 0, .step = step};
+            sweep->first = survivor;
+        }
+        if (sweep->first)
+            owners[step % MMB_ARCS] =
+                before->renumbered[before->owners[sweep->first->step % MMB_ARCS]];
+    }
     if (status == MMB_OK && !sweep->first)
         status = mmb_version_damaged(before->version, "has a node with no arc", before->path, err);
     mmb_zones_free(&sweep->zones);

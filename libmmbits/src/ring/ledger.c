@@ -45,40 +45,23 @@ static MDB_val version_key(uint64_t version, uint8_t bytes[1 + sizeof version])
     return (MDB_val){1 + sizeof version, bytes};
 }
 
-struct release {
+/* The library that is loaded need not be the one that the build checked. `misread` says that it has
+ * already shown another file format, whatever its version. */
+static mmb_status check_library(const char *path, bool misread, mmb_error *err)
+{
     int major;
     int minor;
     int patch;
-};
-
-/* The library that is loaded need not be the one that the build checked. */
-static struct release loaded_release(void)
-{
-    struct release release;
-    (void)mdb_version(&release.major, &release.minor, &release.patch);
-    return release;
-}
-
-static bool is_master3(struct release release)
-{
-    return release.major == 0 && release.minor == 9 && release.patch > MMB_LAST_LMDB_PATCH;
-}
-
-static mmb_status unsupported_library(const char *path, mmb_error *err)
-{
-    const struct release release = loaded_release();
+    (void)mdb_version(&major, &minor, &patch);
+    const bool is_0_9 = major == 0 && minor == 9;
+    const bool is_master3 = is_0_9 && patch > MMB_LAST_LMDB_PATCH;
+    if (is_0_9 && !is_master3 && !misread)
+        return MMB_OK;
     return MMB_FAIL(err, MMB_ERR_VERSION,
                     "%s: rings need liblmdb 0.9, but this program runs with LMDB %d.%d.%d%s, "
                     "which has another file format",
-                    path, release.major, release.minor, release.patch,
-                    is_master3(release) ? " (mdb.master3, the forerunner of 1.0)" : "");
-}
-
-static mmb_status check_library(const char *path, mmb_error *err)
-{
-    const struct release release = loaded_release();
-    const bool supported = release.major == 0 && release.minor == 9 && !is_master3(release);
-    return supported ? MMB_OK : unsupported_library(path, err);
+                    path, major, minor, patch,
+                    is_master3 ? " (mdb.master3, the forerunner of 1.0)" : "");
 }
 
 /* LMDB's own codes are negative. It sees only files whose format has been checked. */
@@ -87,7 +70,7 @@ static mmb_status check(const mmb_ledger *ledger, int code, const char *doing, m
     if (code > 0)
         return MMB_FAIL_SYSTEM(err, code, "%s: cannot %s", ledger->path, doing);
     if (code == MDB_INVALID || code == MDB_VERSION_MISMATCH)
-        return unsupported_library(ledger->path, err);
+        return check_library(ledger->path, true, err);
     if (code < 0)
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: %s", ledger->path, mdb_strerror(code));
     return MMB_OK;
@@ -219,7 +202,7 @@ mmb_status mmb_ledger_open(mmb_ledger *ledger, const char *path, bool writable, 
     ledger->index = calloc(1, sizeof *ledger->index);
     if (!ledger->path || !ledger->index)
         return MMB_FAIL_MEMORY(err);
-    MMB_TRY(check_library(path, err));
+    MMB_TRY(check_library(path, false, err));
     MMB_TRY(take_turn(ledger, writable, wait, err));
     return unless_overwritten(ledger, read_head(ledger, err), err);
 }
@@ -249,20 +232,7 @@ static struct usage usage_of(MDB_env *env)
     return (struct usage){stat.ms_psize, (info.me_last_pgno + 1) * stat.ms_psize};
 }
 
-/* These two return LMDB's codes. */
-static int open_environment(MDB_env *env, int fd, uint64_t length)
-{
-    int theirs;
-    int code = mdb_env_set_mapsize(env, length + ROOM_TO_GROW);
-    if (!code)
-        code = mdb_env_open(env, mmb_path_of_fd(fd).text, MDB_NOSUBDIR | MDB_NOLOCK, 0);
-    if (!code)
-        code = mdb_env_get_fd(env, &theirs);
-    if (!code && TEMP_FAILURE_RETRY(fcntl(theirs, F_SETFD, FD_CLOEXEC)) != 0)
-        code = errno;
-    return code;
-}
-
+/* Returns one of LMDB's codes. */
 static int commit(MDB_env *env, int fd, const mmb_ring_head *head, mmb_key record)
 {
     uint8_t encoded[MMB_RING_HEAD_SIZE];
@@ -303,8 +273,16 @@ static mmb_status store_next(mmb_ledger *ledger, int fd, mmb_key record, mmb_err
     MDB_env *env;
     MMB_TRY(check(ledger, mdb_env_create(&env), "open", err));
     ledger->head.latest++;
-    mmb_status status =
-        check(ledger, open_environment(env, fd, (uint64_t)ledger->identity.st_size), "open", err);
+
+    int theirs;
+    int code = mdb_env_set_mapsize(env, (uint64_t)ledger->identity.st_size + ROOM_TO_GROW);
+    if (!code)
+        code = mdb_env_open(env, mmb_path_of_fd(fd).text, MDB_NOSUBDIR | MDB_NOLOCK, 0);
+    if (!code)
+        code = mdb_env_get_fd(env, &theirs);
+    if (!code && TEMP_FAILURE_RETRY(fcntl(theirs, F_SETFD, FD_CLOEXEC)) != 0)
+        code = errno;
+    mmb_status status = check(ledger, code, "open", err);
     if (status == MMB_OK)
         status = check(ledger, commit(env, fd, &ledger->head, record), "write", err);
     mdb_env_close(env);
@@ -369,13 +347,13 @@ static mmb_status fill_draft(mmb_ledger *ledger, const mmb_draft *draft, mmb_key
     MMB_TRY(mmb_file_status(draft->fd, ledger->path, &ledger->identity, err));
     const mmb_status status = mmb_read_lmdb_pages(draft->fd, (uint64_t)ledger->identity.st_size,
                                                   NULL, NULL, &ledger->summary, ledger->path, err);
-    return status == MMB_ERR_FOREIGN ? unsupported_library(ledger->path, err) : status;
+    return status == MMB_ERR_FOREIGN ? check_library(ledger->path, true, err) : status;
 }
 
 mmb_status mmb_ledger_create(const char *path, const mmb_ring_params *params, mmb_key record,
                              mmb_error *err)
 {
-    MMB_TRY(check_library(path, err));
+    MMB_TRY(check_library(path, false, err));
     mmb_draft draft;
     mmb_ledger ledger = {.path = strdup(path), .folder = -1, .fd = -1, .head.params = *params};
     mmb_status status = mmb_draft_begin(&draft, path, NULL, err);

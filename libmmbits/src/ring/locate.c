@@ -53,19 +53,6 @@ static void walk(const mmb_ring *ring, const uint64_t *stops, size_t count, uint
     }
 }
 
-static void name_nodes(const mmb_ring *ring, const uint64_t *stops, size_t count, uint32_t replicas,
-                       uint32_t *nodes)
-{
-    const bool balanced = ring->state->balanced;
-    if (replicas > 1 && ring->zones.count > 0)
-        mmb_zones_walk(&ring->zones, ring->state->owners, stops, count, replicas, nodes);
-    else if (replicas > 1)
-        walk(ring, stops, count, replicas, nodes);
-    else
-        for (size_t i = 0; i < count; i++)
-            nodes[i] = node_at(ring, balanced, stops[i]);
-}
-
 mmb_status mmb_check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_error *err)
 {
     if (replicas == 0)
@@ -85,6 +72,7 @@ mmb_status mmb_locate_batch(const mmb_ring *ring, mmb_batch batch, uint32_t repl
                             uint32_t *nodes, mmb_error *err)
 {
     const mmb_key_rule rule = ring->ledger.head.params.keys;
+    const bool balanced = ring->state->balanced;
     MMB_TRY(mmb_check_batch(rule, batch, err));
     MMB_TRY(mmb_check_replicas(ring, replicas, err));
 
@@ -93,7 +81,14 @@ mmb_status mmb_locate_batch(const mmb_ring *ring, mmb_batch batch, uint32_t repl
         uint64_t stops[SLICE];
         const mmb_batch slice = mmb_batch_slice(batch, done, SLICE);
         const size_t valid = find_stops(ring, slice, stops);
-        name_nodes(ring, stops, valid, replicas, nodes + done * replicas);
+        uint32_t *out = nodes + done * replicas;
+        if (replicas > 1 && ring->zones.count > 0)
+            mmb_zones_walk(&ring->zones, ring->state->owners, stops, valid, replicas, out);
+        else if (replicas > 1)
+            walk(ring, stops, valid, replicas, out);
+        else
+            for (size_t i = 0; i < valid; i++)
+                out[i] = node_at(ring, balanced, stops[i]);
         done += valid;
         if (valid < slice.count) {
             if (status == MMB_OK)

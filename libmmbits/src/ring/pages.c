@@ -310,22 +310,6 @@ static mmb_status other_format(const struct survey *survey, const char *writer)
                     survey->path, writer);
 }
 
-static mmb_status read_front(const struct survey *survey, uint64_t length, struct meta *front)
-{
-    if (length == 0)
-        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: the file is empty", survey->path);
-    const size_t size = mmb_min(length, sizeof *front);
-    MMB_TRY(fetch(survey, front, size, 0));
-    if (!mmb_has_ring_magic(front, size))
-        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: %s", survey->path,
-                        mmb_has_magic(front, size) ? "is a set, not a ring" : "not a ring");
-    if (front->magic == LMDB_MAGIC)
-        return check_length(survey, length, META_PAGES * SMALLEST_PAGE);
-    return other_format(survey, mmb_load32((const uint8_t *)front + LMDB_1_MAGIC_AT) == LMDB_MAGIC
-                                    ? "LMDB 1.0 or its forerunner mdb.master3"
-                                    : "LMDB on a 32-bit or big-endian machine");
-}
-
 static bool is_meta_page(const struct meta *meta, uint64_t page_size)
 {
     return meta->kind == META_PAGE && meta->magic == LMDB_MAGIC && meta->format == LMDB_FORMAT &&
@@ -335,7 +319,19 @@ static bool is_meta_page(const struct meta *meta, uint64_t page_size)
 static mmb_status read_meta_pages(struct survey *survey, uint64_t length, struct meta *even,
                                   struct meta *odd)
 {
-    MMB_TRY(read_front(survey, length, even));
+    if (length == 0)
+        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: the file is empty", survey->path);
+    const size_t front = mmb_min(length, sizeof *even);
+    MMB_TRY(fetch(survey, even, front, 0));
+    if (!mmb_has_ring_magic(even, front))
+        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: %s", survey->path,
+                        mmb_has_magic(even, front) ? "is a set, not a ring" : "not a ring");
+    if (even->magic != LMDB_MAGIC)
+        return other_format(survey, mmb_load32((uint8_t *)even + LMDB_1_MAGIC_AT) == LMDB_MAGIC
+                                        ? "LMDB 1.0 or its forerunner mdb.master3"
+                                        : "LMDB on a 32-bit or big-endian machine");
+    MMB_TRY(check_length(survey, length, META_PAGES * SMALLEST_PAGE));
+
     const uint64_t size = survey->page_size = even->free_list.page_size;
     const bool sized = size >= SMALLEST_PAGE && size <= LARGEST_PAGE && !(size & (size - 1));
     if (sized) {

@@ -18,13 +18,6 @@ struct label {
     size_t size;
 };
 
-static struct label label_of(const mmb_member *member)
-{
-    const char *port = strrchr(member->name, ':');
-    const bool implied = port && strcmp(port, ":11211") == 0;
-    return (struct label){member, implied ? (size_t)(port - member->name) : strlen(member->name)};
-}
-
 static int compare_labels(const void *left, const void *right)
 {
     const struct label *a = left;
@@ -45,8 +38,13 @@ static int compare_ranks(const void *left, const void *right)
 static mmb_status order_labels(struct label *labels, mmb_ring_scheme scheme,
                                const mmb_roster *roster, const char *path, mmb_error *err)
 {
-    for (uint32_t i = 0; i < roster->count; i++)
-        labels[i] = label_of(&roster->members[i]);
+    for (uint32_t i = 0; i < roster->count; i++) {
+        const char *name = roster->members[i].name;
+        const char *port = strrchr(name, ':');
+        const bool implied = port && strcmp(port, ":11211") == 0;
+        labels[i].member = &roster->members[i];
+        labels[i].size = implied ? (size_t)(port - name) : strlen(name);
+    }
     qsort(labels, roster->count, sizeof *labels, compare_labels);
     for (uint32_t i = 1; i < roster->count; i++)
         if (compare_labels(&labels[i - 1], &labels[i]) == 0)

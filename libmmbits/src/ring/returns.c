@@ -96,23 +96,6 @@ static mmb_status undo_revert(struct search *search, const mmb_ledger *ledger, u
     return status;
 }
 
-static mmb_status search_back(struct search *search, const mmb_ledger *ledger, mmb_error *err)
-{
-    mmb_status status = MMB_OK;
-    while (status == MMB_OK && search->absent_count > 0 && search->version > 1 &&
-           search->versions_left-- > 0) {
-        mmb_ring_record record;
-        status = mmb_replay_read_record(ledger, search->version, &record, err);
-        const uint64_t target = record.reverted_to;
-        if (status == MMB_OK && !target)
-            undo_change(search, &record);
-        mmb_ring_record_free(&record);
-        if (status == MMB_OK && target)
-            status = undo_revert(search, ledger, target, err);
-    }
-    return status == MMB_ERR_DAMAGED ? MMB_OK : status;
-}
-
 static mmb_status read_claims(const struct search *search, mmb_replay *then, mmb_error *err)
 {
     mmb_return *found = search->found;
@@ -134,13 +117,27 @@ static mmb_status read_claims(const struct search *search, mmb_replay *then, mmb
 
 static mmb_status find(struct search *search, const mmb_ledger *ledger, mmb_error *err)
 {
-    MMB_TRY(search_back(search, ledger, err));
+    mmb_status status = MMB_OK;
+    while (status == MMB_OK && search->absent_count > 0 && search->version > 1 &&
+           search->versions_left-- > 0) {
+        mmb_ring_record record;
+        status = mmb_replay_read_record(ledger, search->version, &record, err);
+        const uint64_t target = record.reverted_to;
+        if (status == MMB_OK && !target)
+            undo_change(search, &record);
+        mmb_ring_record_free(&record);
+        if (status == MMB_OK && target)
+            status = undo_revert(search, ledger, target, err);
+    }
+    if (status != MMB_ERR_DAMAGED)
+        MMB_TRY(status);
+
     const uint64_t version = search->absent_count == 0 ? search->version : search->before_removals;
     if (version == 0)
         return MMB_OK;
 
     mmb_replay *then;
-    mmb_status status = mmb_replay_load(ledger, version, &then, err);
+    status = mmb_replay_load(ledger, version, &then, err);
     if (status == MMB_OK)
         status = read_claims(search, then, err);
     mmb_replay_free(then);

@@ -8,18 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static mmb_status fail_over(mmb_replay *state, mmb_error *err)
-{
-    uint16_t *owners = malloc(sizeof state->owners);
-    if (!owners)
-        return MMB_FAIL_MEMORY(err);
-    const mmb_status status = mmb_fail_over(state, owners, err);
-    if (status == MMB_OK)
-        memcpy(state->owners, owners, sizeof state->owners);
-    free(owners);
-    return status;
-}
-
 /* A name may come twice, as when two health checks report one node. */
 static mmb_status take_down(mmb_replay *state, const mmb_ring_open_options *options, mmb_error *err)
 {
@@ -41,36 +29,20 @@ static mmb_status take_down(mmb_replay *state, const mmb_ring_open_options *opti
             renumbered[node] = up++;
     if (up == 0)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: every node is down", state->path);
-    if (state->balanced)
-        MMB_TRY(fail_over(state, err));
+
+    if (state->balanced) {
+        uint16_t *owners = malloc(sizeof state->owners);
+        const mmb_status status = owners ? mmb_fail_over(state, owners, err) : MMB_FAIL_MEMORY(err);
+        if (status == MMB_OK)
+            memcpy(state->owners, owners, sizeof state->owners);
+        free(owners);
+        MMB_TRY(status);
+    }
 
     for (uint32_t node = 0; node < roster->count; node++)
         if (renumbered[node] != MMB_GONE)
             roster->members[renumbered[node]] = roster->members[node];
     roster->count = up;
-    return MMB_OK;
-}
-
-static mmb_status lay_out(mmb_ring *ring, mmb_error *err)
-{
-    const mmb_ring_params *params = &ring->ledger.head.params;
-    const mmb_roster *roster = &ring->state->roster;
-    ring->owned = calloc(roster->count, sizeof *ring->owned);
-    if (!ring->owned)
-        return MMB_FAIL_MEMORY(err);
-
-    if (ring->state->balanced) {
-        ring->hasher = (mmb_hasher){params->keys, params->ignore_case, MMB_RING_SEED};
-        for (size_t arc = 0; arc < MMB_ARCS; arc++)
-            ring->owned[ring->state->owners[arc]] += MMB_ARC_POSITIONS;
-        if (mmb_count_zoned(roster) > 0)
-            MMB_TRY(mmb_zones_find(&ring->zones, roster, ring->state->owners, err));
-    } else {
-        MMB_TRY(mmb_points_place(&ring->circle, params, roster, ring->ledger.path, err));
-        mmb_points_measure(&ring->circle, ring->owned);
-    }
-    for (uint32_t node = 0; node < roster->count; node++)
-        ring->max_replicas += ring->owned[node] > 0;
     return MMB_OK;
 }
 
@@ -87,7 +59,26 @@ static mmb_status load(mmb_ring *ring, const char *path, const mmb_ring_open_opt
     ring->has_nodes_down = options->down_count > 0;
     if (ring->has_nodes_down)
         MMB_TRY(take_down(ring->state, options, err));
-    return lay_out(ring, err);
+
+    const mmb_ring_params *params = &ledger->head.params;
+    const mmb_roster *roster = &ring->state->roster;
+    ring->owned = calloc(roster->count, sizeof *ring->owned);
+    if (!ring->owned)
+        return MMB_FAIL_MEMORY(err);
+
+    if (ring->state->balanced) {
+        ring->hasher = (mmb_hasher){params->keys, params->ignore_case, MMB_RING_SEED};
+        for (size_t arc = 0; arc < MMB_ARCS; arc++)
+            ring->owned[ring->state->owners[arc]] += MMB_ARC_POSITIONS;
+        if (mmb_count_zoned(roster) > 0)
+            MMB_TRY(mmb_zones_find(&ring->zones, roster, ring->state->owners, err));
+    } else {
+        MMB_TRY(mmb_points_place(&ring->circle, params, roster, ledger->path, err));
+        mmb_points_measure(&ring->circle, ring->owned);
+    }
+    for (uint32_t node = 0; node < roster->count; node++)
+        ring->max_replicas += ring->owned[node] > 0;
+    return MMB_OK;
 }
 
 mmb_status mmb_ring_open(const char *path, const mmb_ring_open_options *options, mmb_ring **ring,

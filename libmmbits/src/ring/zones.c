@@ -17,8 +17,19 @@ static int compare_zones(const void *a, const void *b)
     return strcmp((*(const mmb_member *const *)a)->zone, (*(const mmb_member *const *)b)->zone);
 }
 
-static void number_zones(mmb_zones *zones, const mmb_roster *roster, struct workspace *work)
+mmb_status mmb_zones_find(mmb_zones *zones, const mmb_roster *roster, const uint16_t *owners,
+                          mmb_error *err)
 {
+    *zones = (mmb_zones){.of_node = calloc(roster->count, sizeof *zones->of_node),
+                         .round_starts = calloc(roster->count, sizeof *zones->round_starts)};
+    struct workspace *work = calloc(1, sizeof *work);
+    if (!work || !zones->of_node || !zones->round_starts) {
+        free(work);
+        return MMB_FAIL_MEMORY(err);
+    }
+
+    for (size_t arc = 0; arc < MMB_ARCS; arc++)
+        work->owns_arc[owners[arc]] = true;
     for (uint32_t node = 0; node < roster->count; node++)
         work->by_zone[node] = &roster->members[node];
     qsort((void *)work->by_zone, roster->count, sizeof(mmb_member *), compare_zones);
@@ -39,23 +50,8 @@ static void number_zones(mmb_zones *zones, const mmb_roster *roster, struct work
             work->round_sizes[round++]++;
         previous = member->zone;
     }
-}
 
-mmb_status mmb_zones_find(mmb_zones *zones, const mmb_roster *roster, const uint16_t *owners,
-                          mmb_error *err)
-{
-    *zones = (mmb_zones){.of_node = calloc(roster->count, sizeof *zones->of_node),
-                         .round_starts = calloc(roster->count, sizeof *zones->round_starts)};
-    struct workspace *work = calloc(1, sizeof *work);
-    if (!work || !zones->of_node || !zones->round_starts) {
-        free(work);
-        return MMB_FAIL_MEMORY(err);
-    }
-
-    for (size_t arc = 0; arc < MMB_ARCS; arc++)
-        work->owns_arc[owners[arc]] = true;
-    number_zones(zones, roster, work);
-    for (uint32_t round = 1; round < roster->count; round++)
+    for (round = 1; round < roster->count; round++)
         zones->round_starts[round] =
             (uint16_t)(zones->round_starts[round - 1] + work->round_sizes[round - 1]);
     free(work);

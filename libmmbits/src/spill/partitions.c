@@ -121,30 +121,26 @@ void mmb_partitions_clear(mmb_partitions *partitions)
     partitions->arena_used = 0;
 }
 
-static mmb_status spill_chain(mmb_partitions *partitions, size_t index, mmb_error *err)
-{
-    struct mmb_chain *chain = &partitions->chains[index];
-    chain->newest->size = newest_block_size(partitions, index);
-
-    const uint64_t start = partitions->file.size;
-    struct iovec vectors[VECTORS_PER_WRITE] = {{&chain->spilled, sizeof chain->spilled}};
-    size_t count = 1;
-    for (struct block *at = chain->newest; at; at = at->previous) {
-        vectors[count++] = (struct iovec){&at->size, sizeof at->size + at->size};
-        if (count == VECTORS_PER_WRITE || !at->previous) {
-            MMB_TRY(mmb_scratch_append(&partitions->file, vectors, count, err));
-            count = 0;
-        }
-    }
-    chain->spilled = (struct extent){start, partitions->file.size - start};
-    return MMB_OK;
-}
-
 mmb_status mmb_partitions_spill(mmb_partitions *partitions, mmb_error *err)
 {
-    for (size_t i = 0; i < partitions->count; i++)
-        if (partitions->chains[i].newest)
-            MMB_TRY(spill_chain(partitions, i, err));
+    for (size_t index = 0; index < partitions->count; index++) {
+        struct mmb_chain *chain = &partitions->chains[index];
+        if (!chain->newest)
+            continue;
+        chain->newest->size = newest_block_size(partitions, index);
+
+        const uint64_t start = partitions->file.size;
+        struct iovec vectors[VECTORS_PER_WRITE] = {{&chain->spilled, sizeof chain->spilled}};
+        size_t count = 1;
+        for (struct block *at = chain->newest; at; at = at->previous) {
+            vectors[count++] = (struct iovec){&at->size, sizeof at->size + at->size};
+            if (count == VECTORS_PER_WRITE || !at->previous) {
+                MMB_TRY(mmb_scratch_append(&partitions->file, vectors, count, err));
+                count = 0;
+            }
+        }
+        chain->spilled = (struct extent){start, partitions->file.size - start};
+    }
     mmb_partitions_clear(partitions);
     return MMB_OK;
 }
@@ -210,17 +206,6 @@ static mmb_status visit_extent(const struct reader *reader, struct extent *where
     return MMB_OK;
 }
 
-static mmb_status visit_spilled(struct reader *reader, struct extent where, mmb_error *err)
-{
-    reader->buffer_size = READ_SIZE + reader->partitions->largest_block;
-    reader->buffer = malloc(reader->buffer_size);
-    mmb_status status = reader->buffer ? MMB_OK : MMB_FAIL_MEMORY(err);
-    while (status == MMB_OK && where.size > 0)
-        status = visit_extent(reader, &where, err);
-    free(reader->buffer);
-    return status;
-}
-
 static mmb_status visit_memory(const mmb_partitions *partitions, size_t index,
                                mmb_record_visitor *visit, void *context, mmb_error *err)
 {
@@ -236,10 +221,18 @@ static mmb_status visit_memory(const mmb_partitions *partitions, size_t index,
 mmb_status mmb_partitions_visit(const mmb_partitions *partitions, size_t index,
                                 mmb_record_visitor *visit, void *context, mmb_error *err)
 {
-    const struct extent spilled = partitions->chains[index].spilled;
-    struct reader reader = {.partitions = partitions, .visit = visit, .context = context};
+    struct extent where = partitions->chains[index].spilled;
     MMB_TRY(visit_memory(partitions, index, visit, context, err));
-    return spilled.size > 0 ? visit_spilled(&reader, spilled, err) : MMB_OK;
+    if (where.size == 0)
+        return MMB_OK;
+
+    const size_t size = READ_SIZE + partitions->largest_block;
+    const struct reader reader = {partitions, malloc(size), size, visit, context};
+    mmb_status status = reader.buffer ? MMB_OK : MMB_FAIL_MEMORY(err);
+    while (status == MMB_OK && where.size > 0)
+        status = visit_extent(&reader, &where, err);
+    free(reader.buffer);
+    return status;
 }
 
 mmb_status mmb_partitions_take(mmb_partitions *partitions, size_t index, mmb_record_visitor *visit,

@@ -170,21 +170,17 @@ static size_t room(const mmb_sorter *sorter)
     return sorter->memory_size - sorter->used - sorter->count * sizeof(struct handle);
 }
 
-static mmb_status make_room(mmb_sorter *sorter, size_t needed, mmb_error *err)
+mmb_status mmb_sorter_add(mmb_sorter *sorter, mmb_key head, mmb_key tail, mmb_error *err)
 {
+    const size_t size = head.size + tail.size;
+    const size_t needed = size + sizeof(struct handle);
     const bool full = room(sorter) < needed;
     const uint64_t surplus = sorter->count - mmb_min(sorter->count, sorter->limit);
     if (surplus > (full ? 0 : mmb_max(sorter->limit, PRUNE_EVERY)))
         prune(sorter);
     /* Pruning that frees little would soon be needed again. */
-    return full && room(sorter) < mmb_max(needed, sorter->memory_size / 2) ? spill(sorter, err)
-                                                                           : MMB_OK;
-}
-
-mmb_status mmb_sorter_add(mmb_sorter *sorter, mmb_key head, mmb_key tail, mmb_error *err)
-{
-    const size_t size = head.size + tail.size;
-    MMB_TRY(make_room(sorter, size + sizeof(struct handle), err));
+    if (full && room(sorter) < mmb_max(needed, sorter->memory_size / 2))
+        MMB_TRY(spill(sorter, err));
 
     uint8_t *bytes = sorter->memory + sorter->used;
     memcpy(mempcpy(bytes, head.data, head.size), tail.data, tail.size);

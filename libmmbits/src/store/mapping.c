@@ -28,22 +28,6 @@ static void unlock_registry(void)
     pthread_mutex_unlock(&registry_mutex);
 }
 
-static int add_to_registry(mmb_mapping *mapping)
-{
-    lock_registry();
-    const int error =
-        watching_forks ? 0 : pthread_atfork(lock_registry, unlock_registry, unlock_registry);
-    watching_forks = error == 0;
-    if (!error) {
-        mapping->previous = &registry;
-        mapping->next = registry.next;
-        registry.next->previous = mapping;
-        registry.next = mapping;
-    }
-    unlock_registry();
-    return error;
-}
-
 static int protection(bool writable)
 {
     return writable ? PROT_READ | PROT_WRITE : PROT_READ;
@@ -65,9 +49,20 @@ mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writ
     /* Or the store below would read megabytes of a cold file. */
     (void)madvise(page, PRIVATE_SIZE, MADV_RANDOM);
 
-    const int error = add_to_registry(mapping);
+    lock_registry();
+    const int error =
+        watching_forks ? 0 : pthread_atfork(lock_registry, unlock_registry, unlock_registry);
+    watching_forks = error == 0;
+    if (!error) {
+        mapping->previous = &registry;
+        mapping->next = registry.next;
+        registry.next->previous = mapping;
+        registry.next = mapping;
+    }
+    unlock_registry();
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot map", path);
+
     uint8_t *complement = page + guarded_offset;
     atomic_fetch_xor((_Atomic uint64_t *)complement, UINT64_MAX);
     mapping->guard = (mmb_guard){(uint64_t *)(bytes + guarded_offset), (uint64_t *)complement};

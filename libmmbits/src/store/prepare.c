@@ -106,29 +106,26 @@ static mmb_status mark_cells_missing(mmb_writer *writer, uint64_t chunk, mmb_err
     return mmb_mark_cells_missing(&writer->space, chunk, err);
 }
 
-static mmb_status make_dirty(mmb_writer *writer, uint64_t chunk, mmb_error *err)
-{
-    const mmb_file *file = writer->file;
-    MMB_TRY(mmb_grow(writer, chunk + 1, err));
-
-    /* The chunk is about to lose its checksum, so this is the last chance to see all damage. */
-    mmb_verdict verdict;
-    MMB_TRY(check_chunk(file, chunk, &verdict, err));
-    if (verdict == MMB_FOUND_CELLS_MISSING)
-        MMB_TRY(with_every_stripe(writer, mark_cells_missing, chunk, err));
-    if (mmb_is_damage(verdict))
-        return mmb_chunk_error(file, chunk, verdict, err);
-
-    MMB_TRY(with_every_stripe(writer, mark_dirty, chunk, err));
-    return verdict == MMB_FOUND_EMPTY ? mmb_load_chunk(file, chunk, err) : MMB_OK;
-}
-
 mmb_status mmb_prepare(mmb_writer *writer, uint64_t chunk, mmb_error *err)
 {
     if (mmb_is_prepared(writer, chunk))
         return MMB_OK;
-    if (writer->chunk_uses[chunk] == MMB_CHUNK_UNPREPARED)
-        MMB_TRY(make_dirty(writer, chunk, err));
+    if (writer->chunk_uses[chunk] == MMB_CHUNK_UNPREPARED) {
+        const mmb_file *file = writer->file;
+        MMB_TRY(mmb_grow(writer, chunk + 1, err));
+
+        /* The chunk is about to lose its checksum: this is the last chance to see all damage. */
+        mmb_verdict verdict;
+        MMB_TRY(check_chunk(file, chunk, &verdict, err));
+        if (verdict == MMB_FOUND_CELLS_MISSING)
+            MMB_TRY(with_every_stripe(writer, mark_cells_missing, chunk, err));
+        if (mmb_is_damage(verdict))
+            return mmb_chunk_error(file, chunk, verdict, err);
+
+        MMB_TRY(with_every_stripe(writer, mark_dirty, chunk, err));
+        if (verdict == MMB_FOUND_EMPTY)
+            MMB_TRY(mmb_load_chunk(file, chunk, err));
+    }
     if (atomic_exchange(&writer->chunk_uses[chunk], MMB_CHUNK_CHANGING) != MMB_CHUNK_CHANGING)
         writer->changing_chunks++;
     return MMB_OK;

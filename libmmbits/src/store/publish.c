@@ -90,21 +90,6 @@ static void forget_target(mmb_draft *draft)
     draft->name = draft->folder_path = NULL;
 }
 
-static mmb_status open_old_file(mmb_draft *draft, mmb_error *err)
-{
-    const int error =
-        mmb_open_at(draft->folder, draft->name, O_RDONLY | O_NONBLOCK, 0, &draft->old_fd);
-    if (error == ENOENT)
-        return MMB_OK;
-    if (error || fstat(draft->old_fd, &draft->old_status) != 0)
-        return MMB_FAIL_SYSTEM(err, error ? error : errno, "%s", draft->path);
-    if (!S_ISREG(draft->old_status.st_mode))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: is %s, and a set needs a regular file",
-                        draft->path,
-                        S_ISDIR(draft->old_status.st_mode) ? "a folder" : "a pipe or device");
-    return MMB_OK;
-}
-
 static mmb_status lock_old_file(mmb_draft *draft, mmb_waiter *waiter, mmb_error *err)
 {
     mmb_locks *locks = &draft->old_locks;
@@ -129,17 +114,26 @@ static mmb_status claim_target(mmb_draft *draft, bool may_replace, mmb_waiter *w
 {
     for (;; forget_target(draft)) {
         MMB_TRY(open_folder(draft, err));
-        if (!may_replace && fstatat(draft->folder, draft->name, &draft->old_status, 0) == 0)
-            return MMB_FAIL(err, MMB_ERR_EXISTS, "%s: already exists", draft->path);
-        if (may_replace)
-            MMB_TRY(open_old_file(draft, err));
-        if (draft->old_fd < 0)
+        struct stat *old = &draft->old_status;
+        if (!may_replace)
+            return fstatat(draft->folder, draft->name, old, 0) == 0
+                       ? MMB_FAIL(err, MMB_ERR_EXISTS, "%s: already exists", draft->path)
+                       : MMB_OK;
+
+        const int error =
+            mmb_open_at(draft->folder, draft->name, O_RDONLY | O_NONBLOCK, 0, &draft->old_fd);
+        if (error == ENOENT)
             return MMB_OK;
+        if (error || fstat(draft->old_fd, old) != 0)
+            return MMB_FAIL_SYSTEM(err, error ? error : errno, "%s", draft->path);
+        if (!S_ISREG(old->st_mode))
+            return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: is %s, and a set needs a regular file",
+                            draft->path, S_ISDIR(old->st_mode) ? "a folder" : "a pipe or device");
 
         /* Whoever had the lock before us may have replaced the file. */
         bool current;
         MMB_TRY(lock_old_file(draft, waiter, err));
-        MMB_TRY(mmb_names_file(draft->folder, draft->name, &draft->old_status, &current, err));
+        MMB_TRY(mmb_names_file(draft->folder, draft->name, old, &current, err));
         if (current)
             return MMB_OK;
     }
@@ -197,27 +191,23 @@ static int link_draft(const mmb_draft *draft, const char *name)
     return linkat(AT_FDCWD, source.text, draft->folder, name, AT_SYMLINK_FOLLOW) != 0 ? errno : 0;
 }
 
-/* A link cannot replace a file, so the draft passes through a name of its own. That comes from the
- * old file's inode: the lock on it makes the name ours, and if a kill leaves the name behind, the
- * next replacer clears it. */
-static int name_for_rename(mmb_draft *draft)
-{
-    mmb_temp_name name;
-    (void)snprintf(name.text, sizeof name.text, ".mmbits-%" PRIu64 ".new",
-                   (uint64_t)draft->old_status.st_ino);
-    (void)unlinkat(draft->folder, name.text, 0);
-    const int error = link_draft(draft, name.text);
-    if (!error)
-        draft->temp_name = name;
-    return error;
-}
-
 static int take_name(mmb_draft *draft, bool replace)
 {
     if (draft->temp_name.text[0] == '\0') {
-        const int error = replace ? name_for_rename(draft) : link_draft(draft, draft->name);
-        if (error || !replace)
+        if (!replace)
+            return link_draft(draft, draft->name);
+
+        /* A link cannot replace a file, so the draft passes through a name of its own. That comes
+         * from the old file's inode: the lock on it makes the name ours, and if a kill leaves the
+         * name behind, the next replacer clears it. */
+        mmb_temp_name name;
+        (void)snprintf(name.text, sizeof name.text, ".mmbits-%" PRIu64 ".new",
+                       (uint64_t)draft->old_status.st_ino);
+        (void)unlinkat(draft->folder, name.text, 0);
+        const int error = link_draft(draft, name.text);
+        if (error)
             return error;
+        draft->temp_name = name;
     }
     if (renameat2(draft->folder, draft->temp_name.text, draft->folder, draft->name,
                   replace ? 0 : RENAME_NOREPLACE) != 0)

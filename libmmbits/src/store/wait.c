@@ -18,13 +18,6 @@ const char *mmb_wait_cause(void)
     return cause;
 }
 
-static int64_t now_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void put_cause(const char *reason, pid_t holder)
 {
     if (holder > 0)
@@ -35,7 +28,9 @@ static void put_cause(const char *reason, pid_t holder)
 
 mmb_status mmb_keep_waiting(mmb_waiter *waiter, const char *reason, pid_t holder, mmb_error *err)
 {
-    const int64_t now = now_milliseconds();
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
     if (waiter->rounds == 0)
         waiter->started = waiter->last_asked = now;
     waiter->rounds = (unsigned)mmb_min(waiter->rounds + 1, 1 + MOST_DOUBLINGS);

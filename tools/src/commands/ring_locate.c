@@ -39,11 +39,6 @@ static bool open_version(struct version *version, const char *path, struct snaps
     return input_suits(&settings.input, path, version->rule);
 }
 
-static void print_node(struct work *work, const struct version *version, uint32_t node, char end)
-{
-    work_print_ended(work, version->names[node], end);
-}
-
 /* As it was written, so that the result can be joined with the input. */
 static void print_key(struct work *work, mmb_key_rule rule, const struct run *run, size_t index)
 {
@@ -82,7 +77,7 @@ static void print_owners(void *context, struct work *work)
         const uint32_t *node = run.nodes;
         for (size_t i = 0; i < run.count; i++) {
             for (uint32_t left = router.replicas; left > 0; left--)
-                print_node(work, version, *node++, left > 1 ? ',' : '\t');
+                work_print_ended(work, version->names[*node++], left > 1 ? ',' : '\t');
             print_key(work, version->rule, &run, i);
         }
     }
@@ -136,13 +131,6 @@ static void print_moves(void *context, struct work *work)
     }
 }
 
-static const mmb_ring *larger_of(const struct comparison *comparison)
-{
-    const mmb_ring *old = comparison->old.ring;
-    const mmb_ring *new = comparison->new.ring;
-    return ring_info_of(old).max_replicas > ring_info_of(new).max_replicas ? old : new;
-}
-
 static int run_moves(struct words operands)
 {
     static struct comparison comparison;
@@ -154,9 +142,14 @@ static int run_moves(struct words operands)
         parse_version(operands.items[1], "OLD", &old.version) &&
         parse_version(operands.items[2], "NEW", &new.version) &&
         input_prepare(&settings.input, (struct words){operands.items + 3, operands.count - 3}) &&
-        open_version(&comparison.old, path, old) && open_version(&comparison.new, path, new) &&
-        check_replicas(larger_of(&comparison)) &&
-        print_input(comparison.old.rule, print_moves, &comparison);
+        open_version(&comparison.old, path, old) && open_version(&comparison.new, path, new);
+    if (done) {
+        const mmb_ring *a = comparison.old.ring;
+        const mmb_ring *b = comparison.new.ring;
+        done =
+            check_replicas(ring_info_of(a).max_replicas > ring_info_of(b).max_replicas ? a : b) &&
+            print_input(comparison.old.rule, print_moves, &comparison);
+    }
     mmb_ring_close(comparison.old.ring);
     mmb_ring_close(comparison.new.ring);
     return done ? EXIT_SUCCESS : EXIT_TROUBLE;

@@ -53,15 +53,6 @@ static void print_nodes(const mmb_ring_event *event, size_t column)
     }
 }
 
-/* NULL unless all the nodes that the change named have the same one. */
-static const char *common_zone(const mmb_ring_event *event)
-{
-    for (uint32_t i = 0; i < event->changed_count; i++)
-        if (!event->zones[i] || strcmp(event->zones[i], event->zones[0]) != 0)
-            return NULL;
-    return event->zones[0];
-}
-
 static void print_event(void *context, const mmb_ring_event *event)
 {
     const char *action = action_name(event->action);
@@ -76,7 +67,12 @@ static void print_event(void *context, const mmb_ring_event *event)
                   first ? "-" : format_share(event->moved).text, style(STYLE_LABEL), action,
                   style(STYLE_PLAIN));
     size_t column = FIGURES_WIDTH + strlen(action);
-    const char *zone = event->action == MMB_RING_ADD ? common_zone(event) : NULL;
+
+    /* A zone is shown only if all the nodes that were added have the same one. */
+    const char *zone = event->action == MMB_RING_ADD ? event->zones[0] : NULL;
+    for (uint32_t i = 1; zone && i < event->changed_count; i++)
+        if (!event->zones[i] || strcmp(event->zones[i], zone) != 0)
+            zone = NULL;
     if (zone) {
         output_format(" --zone %s", zone);
         column += strlen(" --zone ") + text_width(zone);
@@ -111,22 +107,19 @@ static void gather_event(void *context, const mmb_ring_event *event)
     /* clang-format on */
 }
 
-static bool print_json(const char *path)
-{
-    json_t *versions = json_array();
-    if (read_history(path, gather_event, &versions))
-        return report_json(versions);
-    json_decref(versions);
-    return false;
-}
-
 static int run(struct words operands)
 {
     const char *path = operands.items[0];
 
     style_start(settings.color);
-    bool printed = settings.json ? print_json(path) : read_history(path, print_event, NULL);
-    return printed ? EXIT_SUCCESS : EXIT_TROUBLE;
+    if (!settings.json)
+        return read_history(path, print_event, NULL) ? EXIT_SUCCESS : EXIT_TROUBLE;
+
+    json_t *versions = json_array();
+    if (read_history(path, gather_event, &versions))
+        return report_json(versions) ? EXIT_SUCCESS : EXIT_TROUBLE;
+    json_decref(versions);
+    return EXIT_TROUBLE;
 }
 
 #define AT(member) offsetof(struct settings, member)

@@ -69,20 +69,6 @@ static size_t cells_for(const struct layout *layout, double share)
     return share > 0 ? (size_t)rounded : 0;
 }
 
-/* The difference is rounded by itself, so that a slight one never shows as a whole cell. */
-static void print_bar(const struct layout *layout, const struct load *load)
-{
-    const size_t fair = cells_for(layout, load->fair);
-    const size_t lack = cells_for(layout, load->fair - load->share);
-    const char *full = layout->utf8 ? "█" : "#";
-
-    print_cells(STYLE_GOOD, full, fair - lack);
-    print_cells(STYLE_FAINT, layout->utf8 ? "·" : ".", lack);
-    print_cells(STYLE_PLAIN, layout->utf8 ? "│" : "|", 1);
-    print_cells(STYLE_WARNING, full, cells_for(layout, load->share - load->fair));
-    output_format("%s\n", style(STYLE_PLAIN));
-}
-
 static void print_column(const char *text, size_t width)
 {
     if (width)
@@ -98,7 +84,16 @@ static void print_row(const struct layout *layout, const struct load *load)
     output_format("%7" PRIu32 "  %6.*f%%  %s%7s%s  ", load->node.weight, layout->decimals,
                   100 * load->share, style(notable ? STYLE_WARNING : STYLE_PLAIN),
                   format_skew(load->skew).text, style(STYLE_PLAIN));
-    print_bar(layout, load);
+
+    /* The difference is rounded by itself, so that a slight one never shows as a whole cell. */
+    const size_t fair = cells_for(layout, load->fair);
+    const size_t lack = cells_for(layout, load->fair - load->share);
+    const char *full = layout->utf8 ? "█" : "#";
+    print_cells(STYLE_GOOD, full, fair - lack);
+    print_cells(STYLE_FAINT, layout->utf8 ? "·" : ".", lack);
+    print_cells(STYLE_PLAIN, layout->utf8 ? "│" : "|", 1);
+    print_cells(STYLE_WARNING, full, cells_for(layout, load->share - load->fair));
+    output_format("%s\n", style(STYLE_PLAIN));
 }
 
 static bool print_chart(const mmb_ring *ring, const struct load *loads, uint32_t count)
@@ -119,23 +114,18 @@ static bool print_chart(const mmb_ring *ring, const struct load *loads, uint32_t
     return true;
 }
 
-static json_t *describe_load(const struct load *load)
-{
-    /* clang-format off */
-    return json_pack("{s:s, s:s?, s:I, s:f, s:f}",
-                     "name", load->node.name,
-                     "zone", load->zone,
-                     "weight", (json_int_t)load->node.weight,
-                     "share", load->share,
-                     "fair_share", load->fair);
-    /* clang-format on */
-}
-
 static bool print_json(const mmb_ring *ring, const struct load *loads, uint32_t count)
 {
     json_t *nodes = json_array();
-    for (uint32_t i = 0; i < count; i++)
-        nodes = with_item(nodes, describe_load(&loads[i]));
+    /* clang-format off */
+    for (const struct load *load = loads; load < loads + count; load++)
+        nodes = with_item(nodes, json_pack("{s:s, s:s?, s:I, s:f, s:f}",
+                                           "name", load->node.name,
+                                           "zone", load->zone,
+                                           "weight", (json_int_t)load->node.weight,
+                                           "share", load->share,
+                                           "fair_share", load->fair));
+    /* clang-format on */
     return report_json(describe_ring(ring, json_pack("{s:o}", "nodes", nodes)));
 }
 
@@ -144,21 +134,18 @@ static int compare_loads(const void *a, const void *b)
     return strverscmp(((const struct load *)a)->node.name, ((const struct load *)b)->node.name);
 }
 
-static bool show(const mmb_ring *ring)
+static int run(struct words operands)
 {
     static struct load loads[MMB_MAX_NODES];
-    const mmb_ring_info info = ring_info_of(ring);
+    mmb_ring *ring = open_ring(operands.items[0], settings.snapshot);
+    if (!ring)
+        return EXIT_TROUBLE;
 
+    const mmb_ring_info info = ring_info_of(ring);
     for (uint32_t node = 0; node < info.node_count; node++)
         loads[node] = load_of(ring, &info, node);
     qsort(loads, info.node_count, sizeof *loads, compare_loads);
-    return (settings.json ? print_json : print_chart)(ring, loads, info.node_count);
-}
-
-static int run(struct words operands)
-{
-    mmb_ring *ring = open_ring(operands.items[0], settings.snapshot);
-    bool shown = ring && show(ring);
+    const bool shown = (settings.json ? print_json : print_chart)(ring, loads, info.node_count);
     mmb_ring_close(ring);
     return shown ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

@@ -55,21 +55,18 @@ static void pack_values(const struct run *run, struct parcel *parcels)
         parcels[i] = (struct parcel){records + i * size, (uint32_t)size, run->nodes[i]};
 }
 
-static bool append(struct shards *shards, struct parcel parcel)
-{
-    bool ended =
-        !settings.input.format->is_text || (parcel.size && parcel.data[parcel.size - 1] == '\n');
-    return shards_append(shards, parcel.node, parcel.data, parcel.size) &&
-           (ended || shards_append(shards, parcel.node, "\n", 1));
-}
-
 static bool deliver(struct shards *shards, struct work *work, const struct parcel *parcels,
                     size_t count)
 {
     bool delivered = work_flush(work);
 
-    for (size_t i = 0; delivered && i < count; i++)
-        delivered = append(shards, parcels[i]);
+    for (size_t i = 0; delivered && i < count; i++) {
+        const struct parcel parcel = parcels[i];
+        const bool ended = !settings.input.format->is_text ||
+                           (parcel.size && parcel.data[parcel.size - 1] == '\n');
+        delivered = shards_append(shards, parcel.node, parcel.data, parcel.size) &&
+                    (ended || shards_append(shards, parcel.node, "\n", 1));
+    }
     /* The cause has been reported. */
     if (!delivered)
         work_fail(work, &(mmb_error){.status = MMB_OK});

@@ -132,12 +132,6 @@ static void read_block(struct blocks *blocks, char *buffer, struct block *block)
     memcpy(blocks->carry, draft.data + block->size, blocks->carry_size);
 }
 
-static bool is_all_blank(const struct block *block)
-{
-    const char *end = block->data + block->size;
-    return !block->size || skip_blanks(skip_byte_order_mark(block->data, end), end) == end;
-}
-
 bool blocks_next(struct blocks *blocks, char *buffer, struct block *block)
 {
     const struct input *input = blocks->input;
@@ -165,7 +159,9 @@ bool blocks_next(struct blocks *blocks, char *buffer, struct block *block)
     else
         read_block(blocks, buffer, block);
     if (block->kind == BLOCK_DATA) {
-        block->is_first = !blocks->has_begun && !is_all_blank(block);
+        const char *end = block->data + block->size;
+        block->is_first = !blocks->has_begun && block->size &&
+                          skip_blanks(skip_byte_order_mark(block->data, end), end) != end;
         blocks->has_begun |= block->is_first;
         blocks->format->label(blocks, block);
     }

@@ -109,15 +109,6 @@ static mmb_key cut_out_host(mmb_key key)
     return name;
 }
 
-static bool is_ascii(mmb_key name)
-{
-    unsigned char bits = 0;
-
-    for (size_t i = 0; i < name.size; i++)
-        bits |= ((const unsigned char *)name.data)[i];
-    return bits < 0x80;
-}
-
 /* IDNA2008 forbids symbols such as emoji, which browsers resolve by the older mapping. */
 static mmb_key to_punycode(mmb_key name, char buffer[HOST_NAME_SIZE])
 {
@@ -147,7 +138,11 @@ mmb_key host_of(mmb_key key, char buffer[HOST_NAME_SIZE])
     const mmb_key name = trimmed.size ? cut_out_host(unwrap(trimmed)) : trimmed;
     if (!name.size)
         return key;
-    return is_ascii(name) ? name : to_punycode(name, buffer);
+
+    unsigned char bits = 0;
+    for (size_t i = 0; i < name.size; i++)
+        bits |= ((const unsigned char *)name.data)[i];
+    return bits < 0x80 ? name : to_punycode(name, buffer);
 }
 
 mmb_key word_within(mmb_key field)

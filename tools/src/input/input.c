@@ -117,11 +117,7 @@ static bool choose_format(struct input *input)
                             formats[i]->option);
         input->format = formats[i];
     }
-    return true;
-}
 
-static bool check_options(const struct input *input)
-{
     if (!input->format->is_text && input->keys.count)
         return complain("--binary input has no lines, so -e does not apply");
     if (input->delimiter && !input->format->takes_delimiter)
@@ -139,42 +135,34 @@ static bool check_options(const struct input *input)
     return true;
 }
 
-static void note_compression(struct input *input, const char *path, bool regular)
-{
-    enum compression compression = regular ? source_peek(path) : COMPRESSION_NONE;
-
-    input->compressed |= compression != COMPRESSION_NONE;
-    input->windowed |= !regular || compression == COMPRESSION_ZSTD || compression == COMPRESSION_XZ;
-}
-
-static bool measure(struct input *input, const char *path)
-{
-    struct stat status;
-    if (!source_stat(path, &status))
-        return complain("%s: %s", source_name(path), strerror(errno));
-    if (!check_input_not_output(&status, source_name(path)))
-        return false;
-
-    if (input->format->is_text)
-        note_compression(input, path, S_ISREG(status.st_mode));
-    if (!S_ISREG(status.st_mode))
-        input->size = INPUT_SIZE_UNKNOWN;
-    else if (input->size != INPUT_SIZE_UNKNOWN)
-        input->size += (uint64_t)status.st_size;
-    return true;
-}
-
 bool input_prepare(struct input *input, struct words paths)
 {
     static const char *standard_input[] = {"-"};
 
-    if (!choose_format(input) || !check_options(input))
+    if (!choose_format(input))
         return false;
     input->paths = paths.count || input->keys.count ? paths : (struct words){standard_input, 1};
     input->size = 0;
-    for (size_t i = 0; i < input->paths.count; i++)
-        if (!measure(input, input->paths.items[i]))
+    for (size_t i = 0; i < input->paths.count; i++) {
+        const char *path = input->paths.items[i];
+        struct stat status;
+        if (!source_stat(path, &status))
+            return complain("%s: %s", source_name(path), strerror(errno));
+        if (!check_input_not_output(&status, source_name(path)))
             return false;
+
+        if (!S_ISREG(status.st_mode)) {
+            input->size = INPUT_SIZE_UNKNOWN;
+            input->windowed |= input->format->is_text;
+            continue;
+        }
+        if (input->size != INPUT_SIZE_UNKNOWN)
+            input->size += (uint64_t)status.st_size;
+        const enum compression packing =
+            input->format->is_text ? source_peek(path) : COMPRESSION_NONE;
+        input->compressed |= packing != COMPRESSION_NONE;
+        input->windowed |= packing == COMPRESSION_ZSTD || packing == COMPRESSION_XZ;
+    }
     return true;
 }
 

@@ -26,15 +26,6 @@ static void describe_first(struct omissions *omissions, const struct work *work,
              work->block.name, place, rejects->reason.cause, *fix ? "; " : "", fix);
 }
 
-/* Whoever watches a log must not wait for its end to learn that nothing in it is being read. */
-static void report_first(const struct omissions *omissions)
-{
-    const struct read_job *job = omissions->job;
-
-    if (!job->input->skip_invalid || (job->prints && job->input->size == INPUT_SIZE_UNKNOWN))
-        notify("%s", omissions->first_invalid);
-}
-
 bool omissions_add(struct omissions *omissions, const struct work *work, uint64_t position)
 {
     const uint64_t count = work->rejects.count;
@@ -57,8 +48,12 @@ bool omissions_add(struct omissions *omissions, const struct work *work, uint64_
              omissions->invalid_count, omissions->blocks->unit,
              omissions->invalid_count == 1 ? "" : "s");
     leave_last_words(words);
-    if (is_first)
-        report_first(omissions);
+
+    /* Whoever watches a log must not wait for its end to learn that nothing in it is being read. */
+    const struct read_job *job = omissions->job;
+    if (is_first &&
+        (!job->input->skip_invalid || (job->prints && job->input->size == INPUT_SIZE_UNKNOWN)))
+        notify("%s", omissions->first_invalid);
     return true;
 }
 

@@ -70,20 +70,6 @@ static bool account(struct reader *reader, const struct work *work)
     return true;
 }
 
-static bool commit(struct reader *reader, struct work *work)
-{
-    if (!work_flush(work))
-        return false;
-
-    bool go_on = output_flush() && account(reader, work);
-    if (!go_on) {
-        reader->failed = true;
-        blocks_cancel(&reader->blocks);
-    }
-    turns_pass(&reader->turns, go_on);
-    return go_on;
-}
-
 /* Records are never rearranged, so those under another header would come out in wrong columns. */
 static void pass_header(struct reader *reader, struct work *work)
 {
@@ -113,6 +99,7 @@ static void pass_header(struct reader *reader, struct work *work)
     free(signature);
 }
 
+/* Hands the block to the command, then commits it. */
 static bool process(struct reader *reader, struct work *work)
 {
     const struct read_job *job = reader->job;
@@ -123,7 +110,16 @@ static bool process(struct reader *reader, struct work *work)
     else if (work->block.kind == BLOCK_HEADER && job->take_header)
         pass_header(reader, work);
     work_end(work);
-    return commit(reader, work);
+    if (!work_flush(work))
+        return false;
+
+    bool go_on = output_flush() && account(reader, work);
+    if (!go_on) {
+        reader->failed = true;
+        blocks_cancel(&reader->blocks);
+    }
+    turns_pass(&reader->turns, go_on);
+    return go_on;
 }
 
 /* Sees one block through. False when there is no more to do. */
@@ -181,12 +177,6 @@ static void run_workers(struct reader *reader, struct worker *workers, size_t co
         pthread_join(workers[i].thread, NULL);
 }
 
-static enum read_result conclude(struct reader *reader)
-{
-    const enum read_result result = omissions_report(&reader->omissions, !reader->failed);
-    return reader->failed || !review(reader, true) ? READ_FAILED : result;
-}
-
 enum read_result read_input(const struct read_job *job)
 {
     const struct input *input = job->input;
@@ -219,7 +209,9 @@ enum read_result read_input(const struct read_job *job)
         complain("cannot start reading: %s", strerror(errno));
         reader.failed = true;
     }
-    const enum read_result result = conclude(&reader);
+    enum read_result result = omissions_report(&reader.omissions, !reader.failed);
+    if (reader.failed || !review(&reader, true))
+        result = READ_FAILED;
     blocks_end(&reader.blocks);
     free(reader.header);
     free(workers);

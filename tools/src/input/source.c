@@ -53,12 +53,12 @@ static void close_input(int fd)
 /* Any failure is left for the reading to report. */
 enum compression source_peek(const char *path)
 {
-    char start[SNIFF_SIZE];
+    char front[SNIFF_SIZE];
     int fd = open_input(path);
-    ssize_t got = fd < 0 ? -1 : pread(fd, start, sizeof start, lseek(fd, 0, SEEK_CUR));
+    ssize_t got = fd < 0 ? -1 : pread(fd, front, sizeof front, lseek(fd, 0, SEEK_CUR));
 
     close_input(fd);
-    return got > 0 ? sniff_compression(start, (size_t)got) : COMPRESSION_NONE;
+    return got > 0 ? sniff_compression(front, (size_t)got) : COMPRESSION_NONE;
 }
 
 static bool wait_for_bytes(const struct source *source)
@@ -93,7 +93,7 @@ static ssize_t read_some(void *context, char *buffer, size_t size)
     return got;
 }
 
-static bool prepare_descriptor(struct source *source)
+static bool start(struct source *source, enum source_mode mode, uint64_t memory)
 {
     struct stat status;
 
@@ -108,13 +108,10 @@ static bool prepare_descriptor(struct source *source)
         (void)fcntl(source->fd, F_SETPIPE_SZ, PIPE_SIZE);
     else
         (void)posix_fadvise(source->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
-    return true;
-}
+    if (mode == SOURCE_RAW)
+        return true;
 
-static bool start_unpacking(struct source *source, uint64_t memory)
-{
     struct lookahead *raw = &source->raw;
-
     while (!raw->ended && may_start_compression(raw->next, raw->size))
         if (!lookahead_extend(raw))
             return false;
@@ -138,7 +135,7 @@ bool source_open(struct source *source, const char *path, enum source_mode mode,
     source->unpacker = NULL;
     lookahead_start(&source->raw, read_some, source);
 
-    if (prepare_descriptor(source) && (mode == SOURCE_RAW || start_unpacking(source, memory)))
+    if (start(source, mode, memory))
         return true;
     source_close(source);
     return false;

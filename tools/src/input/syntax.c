@@ -46,17 +46,6 @@ bool is_strict(mmb_key_rule rule)
     return rule != MMB_KEYS_TEXT && rule != MMB_KEYS_BYTES;
 }
 
-static bool has_letter_after_dot(mmb_key key)
-{
-    const char *text = key.data;
-    const char *end = text + key.size;
-
-    for (const char *at = find_byte(text, end, '.'); at < end; at++)
-        if (is_letter(*at))
-            return true;
-    return false;
-}
-
 bool resembles_key(mmb_key_rule rule, mmb_key key)
 {
     char buffer[HOST_NAME_SIZE];
@@ -67,7 +56,11 @@ bool resembles_key(mmb_key_rule rule, mmb_key key)
         return mmb_parse_range(rule, key, &range, NULL) != MMB_ERR_KEY;
     if (!is_strict(rule) || mmb_check_key(rule, key, NULL) != MMB_OK)
         return false;
-    if (rule == MMB_KEYS_HOST)
-        return has_letter_after_dot(key);
-    return rule != MMB_KEYS_HEX || key.size >= SHORTEST_DIGEST;
+    if (rule != MMB_KEYS_HOST)
+        return rule != MMB_KEYS_HEX || key.size >= SHORTEST_DIGEST;
+
+    for (const char *at = find_byte(key.data, end_of(key), '.'); at < end_of(key); at++)
+        if (is_letter(*at))
+            return true;
+    return false;
 }

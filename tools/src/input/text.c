@@ -60,47 +60,36 @@ static bool await_line(struct lookahead *ahead, size_t enough)
     return true;
 }
 
-static bool choose_encoding(struct text_source *text)
-{
-    struct lookahead *encoded = &text->encoded;
-    const char *refusal = sniff_refusal(encoded->next, encoded->size);
-    const char *encoding = sniff_utf16(encoded->next, encoded->size);
-
-    if (refusal) {
-        fail(text, refusal);
-        return false;
-    }
-    if (!encoding)
-        return true;
-
-    lookahead_skip(encoded, UTF16_MARK_SIZE);
-    text->converter = iconv_open("UTF-8", encoding);
-    text->is_utf16 = (intptr_t)text->converter != -1;
-    if (!text->is_utf16)
-        fail(text, "is UTF-16 text, which this system's iconv cannot convert");
-    return text->is_utf16;
-}
-
-/* The sample is the same however the bytes arrive. Carriage returns at its end may be a CRLF's. */
-static bool shows_cr_endings(const struct lookahead *decoded)
-{
-    size_t size = MIN(decoded->size, LOOKAHEAD_REACH);
-
-    while (size && decoded->next[size - 1] == '\r')
-        size--;
-    return memchr(decoded->next, '\r', size) && !memchr(decoded->next, '\n', size);
-}
-
 bool text_open(struct text_source *text, struct source *source)
 {
-    text->source = source;
-    lookahead_start(&text->encoded, supply_encoded, source);
-    lookahead_start(&text->decoded, supply_decoded, text);
+    struct lookahead *encoded = &text->encoded;
+    struct lookahead *decoded = &text->decoded;
 
-    if (!await_line(&text->encoded, SNIFF_SIZE) || !choose_encoding(text) ||
-        !await_line(&text->decoded, LOOKAHEAD_REACH))
+    text->source = source;
+    lookahead_start(encoded, supply_encoded, source);
+    lookahead_start(decoded, supply_decoded, text);
+    if (!await_line(encoded, SNIFF_SIZE))
         return false;
-    text->has_cr_endings = shows_cr_endings(&text->decoded);
+
+    const char *refusal = sniff_refusal(encoded->next, encoded->size);
+    const char *encoding = sniff_utf16(encoded->next, encoded->size);
+    if (!refusal && encoding) {
+        lookahead_skip(encoded, UTF16_MARK_SIZE);
+        text->converter = iconv_open("UTF-8", encoding);
+        text->is_utf16 = (intptr_t)text->converter != -1;
+        if (!text->is_utf16)
+            refusal = "is UTF-16 text, which this system's iconv cannot convert";
+    }
+    if (refusal)
+        source->failure = refusal;
+    if (refusal || !await_line(decoded, LOOKAHEAD_REACH))
+        return false;
+
+    /* The sample is the same however the bytes arrive. Any CRs at its end may be a CRLF's. */
+    size_t size = MIN(decoded->size, LOOKAHEAD_REACH);
+    while (size && decoded->next[size - 1] == '\r')
+        size--;
+    text->has_cr_endings = memchr(decoded->next, '\r', size) && !memchr(decoded->next, '\n', size);
     return true;
 }
 

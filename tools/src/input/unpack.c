@@ -103,18 +103,6 @@ static enum step refuse_unended_bgzf(struct unpacker *unpacker)
                 "it is BGZF and lacks the end block; fetch or make the file again");
 }
 
-static enum step end_gzip_member(struct unpacker *unpacker)
-{
-    bool bgzf = is_bgzf_block(&unpacker->gzip_header);
-
-    if (unpacker->bgzf_unended && !bgzf)
-        return refuse_unended_bgzf(unpacker);
-    unpacker->bgzf_unended = bgzf && unpacker->gzip.total_out > 0;
-    inflateReset(&unpacker->gzip);
-    (void)record_gzip_header(unpacker);
-    return STEP_ENDED;
-}
-
 static enum step step_gzip(struct unpacker *unpacker, struct output *output)
 {
     struct lookahead *packed = unpacker->packed;
@@ -128,13 +116,20 @@ static enum step step_gzip(struct unpacker *unpacker, struct output *output)
     lookahead_skip(packed, packed->size - stream->avail_in);
     output->size = output->capacity - stream->avail_out;
 
-    if (status == Z_STREAM_END)
-        return end_gzip_member(unpacker);
     if (status == Z_OK || status == Z_BUF_ERROR)
         return STEP_GOING;
     if (status == Z_MEM_ERROR)
         return fail(unpacker, "cannot be read", "out of memory");
-    return fail(unpacker, "is corrupt", stream->msg ? stream->msg : zError(status));
+    if (status != Z_STREAM_END)
+        return fail(unpacker, "is corrupt", stream->msg ? stream->msg : zError(status));
+
+    const bool bgzf = is_bgzf_block(&unpacker->gzip_header);
+    if (unpacker->bgzf_unended && !bgzf)
+        return refuse_unended_bgzf(unpacker);
+    unpacker->bgzf_unended = bgzf && stream->total_out > 0;
+    inflateReset(stream);
+    (void)record_gzip_header(unpacker);
+    return STEP_ENDED;
 }
 
 static enum step step_zstd(struct unpacker *unpacker, struct output *output)
@@ -183,13 +178,6 @@ static enum step step_xz(struct unpacker *unpacker, struct output *output)
     }
 }
 
-static enum step step(struct unpacker *unpacker, struct output *output)
-{
-    if (unpacker->compression == COMPRESSION_GZIP)
-        return step_gzip(unpacker, output);
-    return (unpacker->compression == COMPRESSION_ZSTD ? step_zstd : step_xz)(unpacker, output);
-}
-
 /* By RFC 8878. libzstd's stable calls can bound a window only to a power of two, and never tell its
  * size. A header that is not sound is left for the decoder to refuse. */
 static uint64_t zstd_window(const struct lookahead *packed)
@@ -216,51 +204,44 @@ static bool has_member_header(const struct unpacker *unpacker)
     return !may_start_compression(packed->next, packed->size);
 }
 
-static enum step begin_member(struct unpacker *unpacker)
-{
-    const struct lookahead *packed = unpacker->packed;
-
-    if (unpacker->bgzf_unended && !packed->size)
-        return refuse_unended_bgzf(unpacker);
-    if (unpacker->padded || sniff_compression(packed->next, packed->size) != unpacker->compression)
-        return fail(unpacker, "is corrupt", "other bytes follow its end");
-    uint64_t window = unpacker->compression == COMPRESSION_ZSTD ? zstd_window(packed) : 0;
-    return window > window_limit(unpacker->memory) ? refuse_window(unpacker, window) : STEP_GOING;
-}
-
-/* Tapes and tar fill a file's last block with zeros. */
-static void skip_gzip_padding(struct unpacker *unpacker)
-{
-    struct lookahead *packed = unpacker->packed;
-    size_t zeros = 0;
-
-    while (zeros < packed->size && packed->next[zeros] == '\0')
-        zeros++;
-    lookahead_skip(packed, zeros);
-    unpacker->padded |= zeros > 0;
-}
-
 /* Waits for the start of the next member, or for the end. False if the supplier failed. */
 static bool await_member(struct unpacker *unpacker)
 {
+    struct lookahead *packed = unpacker->packed;
+
     for (;;) {
-        if (unpacker->compression == COMPRESSION_GZIP)
-            skip_gzip_padding(unpacker);
-        if (unpacker->packed->ended || has_member_header(unpacker))
+        /* Tapes and tar fill a file's last block with zeros. */
+        while (unpacker->compression == COMPRESSION_GZIP && packed->size && !*packed->next) {
+            lookahead_skip(packed, 1);
+            unpacker->padded = true;
+        }
+        if (packed->ended || has_member_header(unpacker))
             return true;
-        if (!lookahead_extend(unpacker->packed))
+        if (!lookahead_extend(packed))
             return false;
     }
 }
 
 static enum step advance(struct unpacker *unpacker, struct output *output)
 {
-    if (!unpacker->in_member && begin_member(unpacker) == STEP_FAILED)
-        return STEP_FAILED;
+    const struct lookahead *packed = unpacker->packed;
+    const enum compression compression = unpacker->compression;
 
-    enum step result = step(unpacker, output);
+    if (!unpacker->in_member) {
+        if (unpacker->bgzf_unended && !packed->size)
+            return refuse_unended_bgzf(unpacker);
+        if (unpacker->padded || sniff_compression(packed->next, packed->size) != compression)
+            return fail(unpacker, "is corrupt", "other bytes follow its end");
+        const uint64_t window = compression == COMPRESSION_ZSTD ? zstd_window(packed) : 0;
+        if (window > window_limit(unpacker->memory))
+            return refuse_window(unpacker, window);
+    }
+
+    const enum step result = compression == COMPRESSION_GZIP   ? step_gzip(unpacker, output)
+                             : compression == COMPRESSION_ZSTD ? step_zstd(unpacker, output)
+                                                               : step_xz(unpacker, output);
     unpacker->in_member = result == STEP_GOING;
-    if (unpacker->in_member && !output->size && !unpacker->packed->size && unpacker->packed->ended)
+    if (unpacker->in_member && !output->size && !packed->size && packed->ended)
         return fail(unpacker, "is truncated", "fetch or make the file again");
     return result;
 }

@@ -31,17 +31,6 @@ static void advance(struct answer *answer, const char *end)
     answer->size = (size_t)(end - answer->buffer);
 }
 
-static bool print_count(struct answer *answer, uint64_t count)
-{
-    char *out = reserve(answer, VALUE_TEXT_SIZE);
-    if (!out)
-        return false;
-    out = format_value(out, MMB_KEYS_INT, (int64_t)count);
-    *out++ = '\t';
-    advance(answer, out);
-    return true;
-}
-
 static bool print_values(struct answer *answer, const int64_t *values, size_t count)
 {
     for (size_t done = 0; done < count; done += VALUE_RUN) {
@@ -74,8 +63,14 @@ static bool print_part(struct answer *answer, const mmb_counted *part)
         return print_values(answer, part->values, part->count);
 
     for (size_t i = 0; i < part->count; i++) {
-        if (part->counts && !print_count(answer, part->counts[i]))
-            return false;
+        if (part->counts) {
+            char *out = reserve(answer, VALUE_TEXT_SIZE);
+            if (!out)
+                return false;
+            out = format_value(out, MMB_KEYS_INT, (int64_t)part->counts[i]);
+            *out++ = '\t';
+            advance(answer, out);
+        }
         if (!(part->values ? print_values(answer, part->values + i, 1)
                            : print_key(answer, part->keys[i])))
             return false;

@@ -52,16 +52,6 @@ static mmb_status ask_values(void *sieve, const int64_t *values, size_t count, m
     return mmb_sieve_has_ints(sieve, values, count, answers, error);
 }
 
-static struct action action_for(const struct job *job, unsigned side)
-{
-    if (side == SIDE_A)
-        return (struct action){.on_keys = add_keys, .on_values = add_values};
-    return (struct action){.on_keys = ask_keys,
-                           .on_values = ask_values,
-                           .answers = true,
-                           .prints_present = !job->settings->count};
-}
-
 static const char *path_of(const struct job *job, unsigned side)
 {
     return job->sides[side].paths.items[0];
@@ -71,10 +61,14 @@ static bool read_side(struct sifting *sifting, unsigned side)
 {
     struct job *job = sifting->job;
     const char *path = path_of(job, side);
-    const struct action action = action_for(job, side);
+    const struct action adding = {.on_keys = add_keys, .on_values = add_values};
+    const struct action asking = {.on_keys = ask_keys,
+                                  .on_values = ask_values,
+                                  .answers = true,
+                                  .prints_present = !job->settings->count};
     struct feed feed;
 
-    job_aim(job, side, &action, sifting->sieve, &feed);
+    job_aim(job, side, side == SIDE_A ? &adding : &asking, sifting->sieve, &feed);
     feed.rereads = sifting->sides[side].read;
     if (feed.rereads && is_standard_input(path) &&
         lseek(STDIN_FILENO, sifting->input_offset, SEEK_SET) < 0)
@@ -92,40 +86,15 @@ static bool read_side(struct sifting *sifting, unsigned side)
     return true;
 }
 
-static bool check_rereadable(const struct job *job, uint64_t passes, uint64_t memory_for_one_pass)
-{
-    for (unsigned side = 0; side < job->side_count; side++)
-        if (job->sides[side].size == INPUT_SIZE_UNKNOWN)
-            return complain("%s: is not a regular file, and the filter needs %" PRIu64
-                            " passes over it; save it to a file, or give --memory %" PRIu64 "M",
-                            source_name(path_of(job, side)), passes,
-                            mebibytes_to_leave(memory_for_one_pass, job->windowed));
-    return true;
-}
-
-static bool sift_in_passes(struct sifting *sifting, uint64_t passes)
-{
-    struct progress *progress = &sifting->job->progress;
-    mmb_error error;
-
-    progress->total = progress->done + passes * progress->total;
-    for (uint64_t pass = 0; pass < passes; pass++) {
-        if (mmb_sieve_begin_pass(sifting->sieve, pass, &error) != MMB_OK)
-            return complain_of(&error);
-        if (!read_side(sifting, SIDE_A) || !read_side(sifting, SIDE_B))
-            return false;
-    }
-    return true;
-}
-
 static bool sift(struct sifting *sifting)
 {
-    uint64_t memory = library_memory(&sifting->job->settings->resources, sifting->job->windowed);
+    struct job *job = sifting->job;
+    uint64_t memory = library_memory(&job->settings->resources, job->windowed);
     uint64_t memory_for_one_pass;
     uint64_t passes;
     mmb_error error;
 
-    if (mmb_sieve_new(&sifting->job->params, memory, &sifting->sieve, &error) != MMB_OK)
+    if (mmb_sieve_new(&job->params, memory, &sifting->sieve, &error) != MMB_OK)
         return complain_of(&error);
     if (!read_side(sifting, SIDE_A))
         return false;
@@ -133,8 +102,22 @@ static bool sift(struct sifting *sifting)
         return complain_of(&error);
     if (passes == 1)
         return read_side(sifting, SIDE_B);
-    return check_rereadable(sifting->job, passes, memory_for_one_pass) &&
-           sift_in_passes(sifting, passes);
+
+    for (unsigned side = 0; side < job->side_count; side++)
+        if (job->sides[side].size == INPUT_SIZE_UNKNOWN)
+            return complain("%s: is not a regular file, and the filter needs %" PRIu64
+                            " passes over it; save it to a file, or give --memory %" PRIu64 "M",
+                            source_name(path_of(job, side)), passes,
+                            mebibytes_to_leave(memory_for_one_pass, job->windowed));
+
+    job->progress.total = job->progress.done + passes * job->progress.total;
+    for (uint64_t pass = 0; pass < passes; pass++) {
+        if (mmb_sieve_begin_pass(sifting->sieve, pass, &error) != MMB_OK)
+            return complain_of(&error);
+        if (!read_side(sifting, SIDE_A) || !read_side(sifting, SIDE_B))
+            return false;
+    }
+    return true;
 }
 
 int intersect_approximately(struct job *job)

@@ -44,29 +44,6 @@ static mmb_status count_values(void *target, const int64_t *values, size_t count
 
 static const struct action counting = {.on_keys = count_keys, .on_values = count_values};
 
-static bool start_counter(const struct job *job, mmb_counter_options options, mmb_counter **counter)
-{
-    const struct resources *resources = &job->settings->resources;
-    mmb_error error;
-
-    options.struct_size = sizeof options;
-    options.keys = job->params.keys;
-    options.flags |= job->params.ignore_case ? MMB_COUNTER_IGNORE_CASE : 0;
-    options.memory = memory_budget(resources);
-    options.memory_kept = options.memory - library_memory(resources, job->windowed);
-    options.temp_dir = resources->temp_dir;
-    options.threads = resources->threads;
-    return with_advice(mmb_counter_new(&options, counter, &error), &error) == MMB_OK ||
-           complain_of(&error);
-}
-
-static bool count_side(struct job *job, unsigned input, struct side side)
-{
-    struct feed feed;
-    job_aim(job, input, &counting, &side, &feed);
-    return feed_input(&feed);
-}
-
 /* An intersection spills nothing if its first side fits in memory, and either input may be that.
  * A pipe may be tiny, so it gives way only to a file that should fit even if its keys are short. */
 static bool b_goes_first(const struct job *job, mmb_set_operation operation)
@@ -79,39 +56,48 @@ static bool b_goes_first(const struct job *job, mmb_set_operation operation)
     return operation == MMB_INTERSECTION && !b->compressed && b->size < to_beat;
 }
 
-static bool count_sides(struct job *job, mmb_set_operation operation, mmb_counter *counter)
+static bool count_and_print(struct job *job, const mmb_counter_options *options,
+                            mmb_counter **counter)
 {
-    if (job->side_count == 1)
-        return count_side(job, 0, (struct side){counter, 0});
-
-    unsigned first = b_goes_first(job, operation);
     mmb_error error;
-    return count_side(job, first, (struct side){counter, 0}) &&
-           (mmb_counter_end_first_side(counter, &error) == MMB_OK || complain_of(&error)) &&
-           count_side(job, 1 - first, (struct side){counter, 1});
-}
+    if (with_advice(mmb_counter_new(options, counter, &error), &error) != MMB_OK)
+        return complain_of(&error);
 
-static bool print_answer(struct job *job, mmb_counter *counter)
-{
+    const bool swapped = b_goes_first(job, options->operation);
+    for (unsigned number = 0; number < job->side_count; number++) {
+        struct side side = {*counter, number};
+        struct feed feed;
+        if (number == 1 && mmb_counter_end_first_side(*counter, &error) != MMB_OK)
+            return complain_of(&error);
+        job_aim(job, swapped ? 1 - number : number, &counting, &side, &feed);
+        if (!feed_input(&feed))
+            return false;
+    }
+
     struct answer answer = {
         .rule = job->params.keys, .progress = &job->progress, .prints = !job->settings->count};
-    mmb_error error;
-
     progress_finishing(&job->progress);
-    mmb_status status = mmb_counter_finish(counter, answer_receive, &answer, &error);
-    bool written = answer_flush(&answer);
-
+    const mmb_status status = mmb_counter_finish(*counter, answer_receive, &answer, &error);
+    const bool written = answer_flush(&answer);
     job->found = answer.found;
-    job->spilled = mmb_counter_spilled(counter);
+    job->spilled = mmb_counter_spilled(*counter);
     return with_advice(status, &error) == MMB_OK ? written : complain_of(&error);
 }
 
 int answer_exactly(struct job *job, mmb_counter_options question)
 {
+    const struct resources *resources = &job->settings->resources;
     mmb_counter *counter;
-    bool answered = start_counter(job, question, &counter) &&
-                    count_sides(job, question.operation, counter) && print_answer(job, counter);
 
+    question.struct_size = sizeof question;
+    question.keys = job->params.keys;
+    question.flags |= job->params.ignore_case ? MMB_COUNTER_IGNORE_CASE : 0;
+    question.memory = memory_budget(resources);
+    question.memory_kept = question.memory - library_memory(resources, job->windowed);
+    question.temp_dir = resources->temp_dir;
+    question.threads = resources->threads;
+
+    const bool answered = count_and_print(job, &question, &counter);
     mmb_counter_free(counter);
     return job_end(job, answered);
 }

@@ -64,23 +64,16 @@ bool job_start(struct job *job, const struct job_settings *settings, struct word
     return start(job, settings, &paths, 1);
 }
 
-/* Reading the first would leave nothing of the second. */
-static bool are_one_stream(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-
-    if (is_standard_input(first) && is_standard_input(second))
-        return true;
-    return source_stat(first, &a) && source_stat(second, &b) && S_ISFIFO(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 bool job_start_pair(struct job *job, const struct job_settings *settings, struct words paths)
 {
     const struct words sides[] = {{paths.items, 1}, {paths.items + 1, 1}};
+    struct stat a;
+    struct stat b;
 
-    if (are_one_stream(paths.items[0], paths.items[1]))
+    /* Reading the first would leave nothing of the second. */
+    if ((is_standard_input(paths.items[0]) && is_standard_input(paths.items[1])) ||
+        (source_stat(paths.items[0], &a) && source_stat(paths.items[1], &b) &&
+         S_ISFIFO(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino))
         return complain("%s can be read only once, so it cannot be both A and B",
                         source_name(paths.items[0]));
     return start(job, settings, sides, 2);

@@ -48,18 +48,9 @@ bool parse_whole_or_hex(const char *text, uint64_t *value)
     return *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")] && !errno;
 }
 
-static bool parse_exponent(const char *suffix, uint64_t *exponent)
-{
-    if (*suffix == 'e' || *suffix == 'E')
-        return parse_whole(suffix + (suffix[1] == '+' ? 2 : 1), exponent);
-    *exponent = 3 * (uint64_t)suffix_rank(suffix, "KMGT");
-    return *exponent || !*suffix;
-}
-
 bool parse_count(const char *text, uint64_t *value)
 {
     uint64_t decimals = 0;
-    uint64_t exponent;
 
     *value = 0;
     if (!take_digits(&text, value))
@@ -71,8 +62,13 @@ bool parse_count(const char *text, uint64_t *value)
             return false;
         decimals = (uint64_t)(text - fraction);
     }
-    if (!parse_exponent(text, &exponent))
+    uint64_t exponent = 3 * (uint64_t)suffix_rank(text, "KMGT");
+    if (*text == 'e' || *text == 'E') {
+        if (!parse_whole(text + (text[1] == '+' ? 2 : 1), &exponent))
+            return false;
+    } else if (*text && !exponent) {
         return false;
+    }
 
     for (; decimals > exponent; decimals--, *value /= 10)
         if (*value % 10)

@@ -99,20 +99,6 @@ static bool complain_of_misuse(const struct table *table, char **argv)
     return complain("--%s takes no argument", spec->name);
 }
 
-static bool complain_of_two_values(const struct option_spec *spec, const char *first,
-                                   const char *second)
-{
-    bool are_field_numbers = strcmp(spec->name, "field") == 0 && isdigit((unsigned char)*first) &&
-                             isdigit((unsigned char)*second);
-
-    if (are_field_numbers)
-        return complain("--field is given twice, as '%s' and '%s'; where a line may have several "
-                        "keys, --field %s,%s takes both",
-                        first, second, first, second);
-    return complain("--%s is given twice, as '%s' and '%s', and takes only one value", spec->name,
-                    first, second);
-}
-
 static bool apply_option(struct table *table, int code, char **argv)
 {
     size_t index = find_option(table, code);
@@ -131,8 +117,15 @@ static bool apply_option(struct table *table, int code, char **argv)
 
     const char *earlier = table->values[index];
     table->values[index] = optarg;
-    return !earlier || strcmp(earlier, optarg) == 0 ||
-           complain_of_two_values(spec, earlier, optarg);
+    if (!earlier || strcmp(earlier, optarg) == 0)
+        return true;
+    if (strcmp(spec->name, "field") == 0 && isdigit((unsigned char)*earlier) &&
+        isdigit((unsigned char)*optarg))
+        return complain("--field is given twice, as '%s' and '%s'; where a line may have several "
+                        "keys, --field %s,%s takes both",
+                        earlier, optarg, earlier, optarg);
+    return complain("--%s is given twice, as '%s' and '%s', and takes only one value", spec->name,
+                    earlier, optarg);
 }
 
 static int next_code(const struct table *table, int argc, char **argv)
@@ -178,20 +171,15 @@ void options_free(const struct option_use *uses, void *settings)
                 free(((struct words *)target_of(use, spec, settings))->items);
 }
 
-static void print_option(const struct option_spec *spec)
-{
-    char letter[] = {'-', spec->letter, ',', '\0'};
-    char form[64];
-
-    snprintf(form, sizeof form, "%s %s", spec->name, spec->argument ? spec->argument : "");
-    output_format("  %-3s --%-16s %s\n", spec->letter ? letter : "", form, spec->help);
-}
-
 void options_print_help(const struct option_use *uses)
 {
     for (const struct option_use *use = uses; use->group; use++) {
         output_format("\n%s:\n", use->group->title);
-        for (const struct option_spec *spec = use->group->specs; spec->name; spec++)
-            print_option(spec);
+        for (const struct option_spec *spec = use->group->specs; spec->name; spec++) {
+            const char letter[] = {'-', spec->letter, ',', '\0'};
+            char form[64];
+            snprintf(form, sizeof form, "%s %s", spec->name, spec->argument ? spec->argument : "");
+            output_format("  %-3s --%-16s %s\n", spec->letter ? letter : "", form, spec->help);
+        }
     }
 }

@@ -63,32 +63,21 @@ bool complain(const char *format, ...)
     return false;
 }
 
-/* The library knows nothing of options, so its messages stop at the cause. */
-static const char *fix_for(mmb_status status)
-{
-    switch (status) {
-    case MMB_ERR_FULL:
-        return "; make it with a larger --capacity";
-    case MMB_ERR_MEMORY:
-        return "; try another --memory";
-    case MMB_ERR_EXISTS:
-        return "; --force replaces it anyway";
-    case MMB_ERR_BUSY:
-        return "; try again, or give a longer --wait";
-    case MMB_ERR_DAMAGED:
-        return "; build it again or restore a copy";
-    case MMB_ERR_ABSENT:
-        return "; check the list, or take that risk with --skip-absent";
-    case MMB_ERR_SATURATED:
-        return "; --skip-saturated leaves such values in, and goes on";
-    default:
-        return "";
-    }
-}
-
 bool complain_of(const mmb_error *error)
 {
+    /* The library knows nothing of options, so its messages stop at the cause. */
+    static const char *const fixes[] = {
+        [MMB_ERR_FULL] = "; make it with a larger --capacity",
+        [MMB_ERR_MEMORY] = "; try another --memory",
+        [MMB_ERR_DAMAGED] = "; build it again or restore a copy",
+        [MMB_ERR_EXISTS] = "; --force replaces it anyway",
+        [MMB_ERR_BUSY] = "; try again, or give a longer --wait",
+        [MMB_ERR_ABSENT] = "; check the list, or take that risk with --skip-absent",
+        [MMB_ERR_SATURATED] = "; --skip-saturated leaves such values in, and goes on",
+    };
+    const char *fix = error->status < sizeof fixes / sizeof *fixes ? fixes[error->status] : NULL;
+
     if (error->status == MMB_ERR_BUSY && stop_signal())
         return false;
-    return complain("%s%s", error->message, fix_for(error->status));
+    return complain("%s%s", error->message, fix ? fix : "");
 }

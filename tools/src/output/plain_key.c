@@ -32,12 +32,6 @@ static void print_digest(struct work *work, mmb_key key)
     print_lower_case(work, (mmb_key){rest, (size_t)(end - rest)});
 }
 
-static void print_host(struct work *work, mmb_key key)
-{
-    key.size -= ((const char *)key.data)[key.size - 1] == '.';
-    print_lower_case(work, key);
-}
-
 static void print_ipv6(struct work *work, mmb_key key)
 {
     char text[INET6_ADDRSTRLEN];
@@ -69,14 +63,14 @@ void print_plain_key(struct work *work, const mmb_params *params, mmb_key key)
     }
     if (rule != MMB_KEYS_BYTES)
         key = trim_blanks(key);
+    if (rule == MMB_KEYS_HOST)
+        key.size -= end_of(key)[-1] == '.';
 
     if (rule == MMB_KEYS_IP)
         print_ipv6(work, key);
     else if (rule == MMB_KEYS_HEX)
         print_digest(work, key);
-    else if (rule == MMB_KEYS_HOST)
-        print_host(work, key);
-    else if (params->ignore_case)
+    else if (rule == MMB_KEYS_HOST || params->ignore_case)
         print_lower_case(work, key);
     else
         work_print(work, key.data, key.size);

@@ -29,11 +29,20 @@ void progress_start(struct progress *progress, uint64_t total)
     };
 }
 
-static void draw(const struct progress *progress, double elapsed)
+void progress_add(struct progress *progress, uint64_t bytes)
 {
+    progress->done += bytes;
+    if (!progress->visible || !bytes)
+        return;
+
+    double time = now();
+    if (time < progress->next_draw)
+        return;
+    progress->next_draw = time + REDRAW_SECONDS;
+
     double done = (double)progress->done;
     double total = (double)progress->total;
-    double rate = done / elapsed;
+    double rate = done / (time - progress->started);
     struct short_text done_text = format_size(done);
     struct short_text rate_text = format_size(rate);
     char line[256];
@@ -48,19 +57,6 @@ static void draw(const struct progress *progress, double elapsed)
         snprintf(line, sizeof line, "%s, %s/s", done_text.text, rate_text.text);
     }
     show_status(line);
-}
-
-void progress_add(struct progress *progress, uint64_t bytes)
-{
-    progress->done += bytes;
-    if (!progress->visible || !bytes)
-        return;
-
-    double time = now();
-    if (time >= progress->next_draw) {
-        progress->next_draw = time + REDRAW_SECONDS;
-        draw(progress, time - progress->started);
-    }
 }
 
 void progress_finishing(const struct progress *progress)

@@ -28,17 +28,12 @@ const struct option_group color_options = {
     },
 };
 
-static bool terminal_wants_color(void)
+void style_start(enum color_choice choice)
 {
     const char *no_color = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
-    return isatty(STDOUT_FILENO) && !(no_color && *no_color) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
-void style_start(enum color_choice choice)
-{
-    colored = choice == COLOR_AUTO ? terminal_wants_color() : choice == COLOR_ALWAYS;
+    const bool unwanted = (no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0);
+    colored = choice == COLOR_AUTO ? isatty(STDOUT_FILENO) && !unwanted : choice == COLOR_ALWAYS;
 }
 
 const char *style(enum style which)

@@ -17,21 +17,17 @@
 /* Made in advance, since a signal handler may not format. */
 static char bus_error_message[PATH_MAX + 256];
 
-/* If one of these were closed, a file that we open would take its place and get our messages.
- * Opened the wrong way round, each still fails when it is used. */
-static bool reserve_standard_descriptors(void)
+bool prepare_process(void)
 {
+    /* If one of these were closed, a file that we open would take its place and get our messages.
+     * Opened the wrong way round, each still fails when it is used. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 &&
             open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
             return false;
-    return true;
-}
 
-bool prepare_process(void)
-{
     /* A file size limit is then a failed write, which is reported like any other. */
-    return signal(SIGXFSZ, SIG_IGN) != SIG_ERR && reserve_standard_descriptors();
+    return signal(SIGXFSZ, SIG_IGN) != SIG_ERR;
 }
 
 void raise_descriptor_limit(void)

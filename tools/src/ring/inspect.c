@@ -56,18 +56,6 @@ struct ring_dump {
     uint64_t shown; /* The last version. */
 };
 
-static void print_record(const struct ring_dump *dump, mmb_key record)
-{
-    const uint64_t start = MIN(dump->offset, record.size);
-    const uint64_t size = MIN(dump->length ? dump->length : BRIEF_LENGTH, record.size - start);
-    const uint64_t rest = record.size - start - size;
-
-    hexdump_rows((const uint8_t *)record.data + start, size, start);
-    if (rest)
-        output_format("%s*         %s more byte%s; --length shows more%s\n", style(STYLE_FAINT),
-                      format_count(rest).text, rest == 1 ? "" : "s", style(STYLE_PLAIN));
-}
-
 static void print_version(void *context, const mmb_ring_event *event)
 {
     struct ring_dump *dump = context;
@@ -92,64 +80,50 @@ static void print_version(void *context, const mmb_ring_event *event)
     PRINT_FIELD("keys moved:", "%s\n", format_share(event->moved).text);
     PRINT_FIELD("record:", "%s bytes, %s\n", format_count(event->record.size).text,
                 event->full_copy ? "a full copy" : "only what changed");
-    print_record(dump, event->record);
+
+    const mmb_key record = event->record;
+    const uint64_t start = MIN(dump->offset, record.size);
+    const uint64_t size = MIN(dump->length ? dump->length : BRIEF_LENGTH, record.size - start);
+    const uint64_t rest = record.size - start - size;
+    hexdump_rows((const uint8_t *)record.data + start, size, start);
+    if (rest)
+        output_format("%s*         %s more byte%s; --length shows more%s\n", style(STYLE_FAINT),
+                      format_count(rest).text, rest == 1 ? "" : "s", style(STYLE_PLAIN));
     dump->shown = event->version;
-}
-
-/* Any version gives the parameters, and damage seldom takes both the latest and the first. */
-static mmb_ring *open_either_end(const char *path)
-{
-    mmb_ring_open_options first = MMB_RING_OPEN_OPTIONS_INIT;
-    mmb_ring *ring;
-
-    first.version = 1;
-    if (mmb_ring_open(path, NULL, &ring, NULL) == MMB_ERR_DAMAGED)
-        (void)mmb_ring_open(path, &first, &ring, NULL);
-    return ring;
-}
-
-static void print_parameters(const mmb_ring *ring)
-{
-    const mmb_ring_info info = ring_info_of(ring);
-
-    output_format("%sRing%s\n", style(STYLE_HEADING), style(STYLE_PLAIN));
-    PRINT_FIELD("format version:", "%" PRIu32 "\n", info.format_version);
-    print_ring_params(ring);
-    PRINT_FIELD("versions:", "%" PRIu64 "\n", info.latest_version);
-}
-
-static void print_damage(const struct ring_dump *dump, const mmb_ring *ring)
-{
-    const mmb_ring_info info = ring_info_of(ring);
-
-    output_format("\n%sVersion %" PRIu64 "%s\n%s!! damaged%s; the latest version %s\n",
-                  style(STYLE_HEADING), dump->shown + 1, style(STYLE_PLAIN), style(STYLE_BAD),
-                  style(STYLE_PLAIN),
-                  info.version == info.latest_version ? "can still be used" : "cannot be used");
-}
-
-/* The library's complaint, that this is no set, would not be news. */
-static void print_file(const char *path, uint64_t offset, uint64_t length)
-{
-    struct hexdump dump = {0};
-
-    (void)mmb_dissect(path, offset, length ? length : UINT64_MAX, hexdump_piece, &dump, NULL);
-    hexdump_end(&dump);
 }
 
 bool dump_ring(const char *path, uint64_t offset, uint64_t length)
 {
     struct ring_dump dump = {.offset = offset, .length = length};
+    mmb_ring_open_options first = MMB_RING_OPEN_OPTIONS_INIT;
+    mmb_ring_info info = MMB_RING_INFO_INIT;
+    mmb_ring *ring;
     mmb_error error;
 
-    mmb_ring *ring = open_either_end(path);
-    if (ring)
-        print_parameters(ring);
+    /* Any version gives the parameters, and damage seldom takes both the latest and the first. */
+    first.version = 1;
+    if (mmb_ring_open(path, NULL, &ring, NULL) == MMB_ERR_DAMAGED)
+        (void)mmb_ring_open(path, &first, &ring, NULL);
+    if (ring) {
+        info = ring_info_of(ring);
+        output_format("%sRing%s\n", style(STYLE_HEADING), style(STYLE_PLAIN));
+        PRINT_FIELD("format version:", "%" PRIu32 "\n", info.format_version);
+        print_ring_params(ring);
+        PRINT_FIELD("versions:", "%" PRIu64 "\n", info.latest_version);
+    }
+
     mmb_status status = mmb_ring_history(path, print_version, &dump, &error);
     if (ring && status == MMB_ERR_DAMAGED)
-        print_damage(&dump, ring);
-    if (!ring && !dump.shown)
-        print_file(path, offset, length);
+        output_format("\n%sVersion %" PRIu64 "%s\n%s!! damaged%s; the latest version %s\n",
+                      style(STYLE_HEADING), dump.shown + 1, style(STYLE_PLAIN), style(STYLE_BAD),
+                      style(STYLE_PLAIN),
+                      info.version == info.latest_version ? "can still be used" : "cannot be used");
+    if (!ring && !dump.shown) {
+        /* The library's complaint, that this is no set, would not be news. */
+        struct hexdump bytes = {0};
+        (void)mmb_dissect(path, offset, length ? length : UINT64_MAX, hexdump_piece, &bytes, NULL);
+        hexdump_end(&bytes);
+    }
     mmb_ring_close(ring);
     return status == MMB_OK || complain_as_reader(&error);
 }

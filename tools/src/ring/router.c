@@ -22,18 +22,6 @@ static mmb_status look_up(struct router *router, const struct run *run)
                : mmb_ring_locate_ints(ring, values, run->count, replicas, router->nodes, error);
 }
 
-static size_t count_keyless(const struct batch *batch)
-{
-    size_t count = 0;
-    size_t key = 0;
-
-    for (const struct line *line = batch->lines; line < batch->lines + batch->line_count; line++) {
-        count += line->key_end == key && line->flaw == LINE_SOUND;
-        key = line->key_end;
-    }
-    return count;
-}
-
 static bool next_batch(struct router *router)
 {
     struct run *rest = &router->rest;
@@ -46,8 +34,13 @@ static bool next_batch(struct router *router)
     }
     rest->lines = work_next_batch(router->work);
     router->batch_size = rest->lines ? rest->lines->key_count : 0;
-    if (rest->lines && rest->lines->key_count < rest->lines->line_count)
-        router->keyless += count_keyless(rest->lines);
+    if (rest->lines && rest->lines->key_count < rest->lines->line_count) {
+        for (size_t i = 0, key = 0; i < rest->lines->line_count; i++) {
+            const struct line *line = &rest->lines->lines[i];
+            router->keyless += line->key_end == key && line->flaw == LINE_SOUND;
+            key = line->key_end;
+        }
+    }
     return rest->lines;
 }
 
@@ -76,22 +69,6 @@ static void advance(struct router *router, size_t count)
     router->rest.takers += count * router->replicas;
 }
 
-/* Only a block's first invalid key has its cause read, and the error is about that one. */
-static void reject_next(const struct router *router)
-{
-    const struct run *rest = &router->rest;
-
-    if (!rest->lines) {
-        work_reject_value(router->work, rest->values->first + rest->first, router->error.message,
-                          NULL);
-        return;
-    }
-    const struct line *line = rest->lines->lines;
-    while (line->key_end <= rest->first)
-        line++;
-    work_reject_line(router->work, line, router->error.message, NULL);
-}
-
 bool router_next(struct router *router, struct run *run)
 {
     const struct run *rest = &router->rest;
@@ -106,7 +83,17 @@ bool router_next(struct router *router, struct run *run)
             advance(router, valid);
             return true;
         }
-        reject_next(router);
+
+        /* Only a block's first invalid key has its cause read, and the error is about that one. */
+        const char *cause = router->error.message;
+        if (rest->lines) {
+            const struct line *line = rest->lines->lines;
+            while (line->key_end <= rest->first)
+                line++;
+            work_reject_line(router->work, line, cause, NULL);
+        } else {
+            work_reject_value(router->work, rest->values->first + rest->first, cause, NULL);
+        }
         if (!router->input->skip_invalid)
             return false;
         advance(router, 1);

@@ -57,19 +57,6 @@ static bool complain_of_content(const struct shards *shards)
                     shards->path);
 }
 
-static bool check_empty(const struct shards *shards)
-{
-    DIR *folder = opendir(shards->target);
-    bool empty = true;
-
-    if (!folder)
-        return complain_of_folder(shards, "use it as a folder");
-    for (const struct dirent *entry; empty && (entry = readdir(folder));)
-        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-    closedir(folder);
-    return empty || complain_of_content(shards);
-}
-
 /* A link in /proc leads to an open folder, which its text may not name. */
 static bool has_magic_link(const char *path)
 {
@@ -81,13 +68,21 @@ static bool has_magic_link(const char *path)
     return fd < 0 && errno == ELOOP && access(path, F_OK) == 0;
 }
 
-/* The draft will take the folder's place. That fails for a mount point, and would leave a shell in
- * a folder that is gone. */
-static bool adopt_folder(struct shards *shards)
+static bool choose_target(struct shards *shards)
 {
+    struct stat status;
     struct statx folder;
     struct statx current;
 
+    if (lstat(shards->path, &status) != 0) {
+        if (errno != ENOENT)
+            return complain_of_folder(shards, "use it as a folder");
+        snprintf(shards->target, sizeof shards->target, "%s", shards->path);
+        return true;
+    }
+
+    /* The draft will take the folder's place. That fails for a mount point, and would leave a shell
+     * in a folder that is gone. */
     if (has_magic_link(shards->path))
         return complain("%s: stands for an open file; name a folder", shards->path);
     if (!realpath(shards->path, shards->target) ||
@@ -101,19 +96,15 @@ static bool adopt_folder(struct shards *shards)
         return complain("%s: is %s; name a new folder inside it", shards->path,
                         is_current ? "the current folder" : "a mount point");
     shards->replaces = true;
-    return check_empty(shards);
-}
 
-static bool choose_target(struct shards *shards)
-{
-    struct stat status;
-
-    if (lstat(shards->path, &status) == 0)
-        return adopt_folder(shards);
-    if (errno != ENOENT)
+    DIR *entries = opendir(shards->target);
+    bool empty = true;
+    if (!entries)
         return complain_of_folder(shards, "use it as a folder");
-    snprintf(shards->target, sizeof shards->target, "%s", shards->path);
-    return true;
+    for (const struct dirent *entry; empty && (entry = readdir(entries));)
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    closedir(entries);
+    return empty || complain_of_content(shards);
 }
 
 static bool make_draft(struct shards *shards)
@@ -153,32 +144,27 @@ static bool write_file(const struct shards *shards, uint32_t node, int flags, co
 }
 
 /* The first file shows which mode, in this folder, is as private as the inputs. */
-static bool choose_file_mode(struct shards *shards, struct words inputs)
+static bool make_files(struct shards *shards, struct words inputs)
 {
     const char *name = mmb_ring_node(shards->ring, 0).name;
     const int fd = openat(shards->draft_fd, name, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     struct stat file = {0};
     mmb_error error;
-    bool chosen = true;
+    bool made = true;
 
     if (fd < 0)
         return complain_of_folder(shards, "write");
-    for (size_t i = 0; chosen && i < inputs.count; i++)
-        chosen = mmb_limit_access(fd, source_path(inputs.items[i]), &error) == MMB_OK ||
-                 complain_of(&error);
-    chosen = chosen && (fstat(fd, &file) == 0 || complain_of_folder(shards, "write"));
+    for (size_t i = 0; made && i < inputs.count; i++)
+        made = mmb_limit_access(fd, source_path(inputs.items[i]), &error) == MMB_OK ||
+               complain_of(&error);
+    made = made && (fstat(fd, &file) == 0 || complain_of_folder(shards, "write"));
     shards->file_mode = file.st_mode & DEFFILEMODE;
     close(fd);
-    return chosen;
-}
 
-/* O_EXCL keeps two nodes from sharing a file where names ignore case. */
-static bool make_other_files(const struct shards *shards)
-{
-    for (uint32_t node = 1; node < shards->count; node++)
-        if (!write_file(shards, node, O_CREAT | O_EXCL, NULL, 0))
-            return false;
-    return true;
+    /* O_EXCL keeps two nodes from sharing a file where names ignore case. */
+    for (uint32_t node = 1; made && node < shards->count; node++)
+        made = write_file(shards, node, O_CREAT | O_EXCL, NULL, 0);
+    return made;
 }
 
 struct shards *shards_begin(const char *path, const mmb_ring *ring, struct words inputs)
@@ -198,8 +184,7 @@ struct shards *shards_begin(const char *path, const mmb_ring *ring, struct words
     shards->buffers = malloc(count * shards->buffer_size);
     if (!shards->buffers)
         complain("out of memory");
-    else if (choose_target(shards) && make_draft(shards) && choose_file_mode(shards, inputs) &&
-             make_other_files(shards))
+    else if (choose_target(shards) && make_draft(shards) && make_files(shards, inputs))
         return shards;
     shards_end(shards);
     return NULL;

@@ -81,19 +81,6 @@ static void end(struct work *work)
     records_end(&work->splitter.csv);
 }
 
-static const char *fix_for_width(const struct csv_layout *layout, const struct line *line)
-{
-    if (line->flaw == LINE_TOO_NARROW)
-        return layout->directives && layout->dialect.delimiter == ' ' &&
-                       memchr(line->text, '\t', line->size)
-                   ? "tabs separate its fields, so add --delimiter tab"
-                   : "";
-    return layout->dialect.delimiter == ','
-               ? "a cell with a comma must be quoted, and an integer such as 1,234 written without "
-                 "thousands separators"
-               : "a cell that holds the delimiter must be quoted";
-}
-
 static void explain_flaw(const struct work *work, const struct line *line, struct reason *reason)
 {
     const struct csv_layout *layout = &work->block.context.csv;
@@ -113,7 +100,16 @@ static void explain_flaw(const struct work *work, const struct line *line, struc
         snprintf(reason->cause, REASON_SIZE,
                  "the row has %s fields than the %zu that the header names",
                  line->flaw == LINE_TOO_WIDE ? "more" : "fewer", layout->named);
-        snprintf(reason->fix, REASON_SIZE, "%s", fix_for_width(layout, line));
+        const char *fix = "";
+        if (line->flaw == LINE_TOO_WIDE && layout->dialect.delimiter == ',')
+            fix = "a cell with a comma must be quoted, and an integer such as 1,234 written "
+                  "without thousands separators";
+        else if (line->flaw == LINE_TOO_WIDE)
+            fix = "a cell that holds the delimiter must be quoted";
+        else if (layout->directives && layout->dialect.delimiter == ' ' &&
+                 memchr(line->text, '\t', line->size))
+            fix = "tabs separate its fields, so add --delimiter tab";
+        snprintf(reason->fix, REASON_SIZE, "%s", fix);
     }
 }
 

@@ -51,19 +51,6 @@ static bool is_named(mmb_key cell, const char *name)
     return !cell.size && !wanted.size;
 }
 
-static void list_column(struct reading *reading, mmb_key cell)
-{
-    size_t size = strlen(reading->columns);
-    size_t room = sizeof reading->columns - size;
-
-    if (room > 2 * LONGEST_LISTED_NAME)
-        snprintf(reading->columns + size, room, "%s'%.*s%s'", size ? ", " : "",
-                 (int)MIN(cell.size, LONGEST_LISTED_NAME), (const char *)cell.data,
-                 cell.size > LONGEST_LISTED_NAME ? "..." : "");
-    else if (reading->columns[size - 1] == '\'')
-        snprintf(reading->columns + size, room, " and more");
-}
-
 static void note_cell(struct reading *reading, mmb_key cell)
 {
     reading->cells++;
@@ -72,9 +59,17 @@ static void note_cell(struct reading *reading, mmb_key cell)
         return;
     reading->filled++;
     reading->last_filled = reading->cells;
-    list_column(reading, cell);
     if (!reading->second_match && is_named(cell, reading->name))
         *(reading->match ? &reading->second_match : &reading->match) = reading->cells;
+
+    size_t size = strlen(reading->columns);
+    size_t room = sizeof reading->columns - size;
+    if (room > 2 * LONGEST_LISTED_NAME)
+        snprintf(reading->columns + size, room, "%s'%.*s%s'", size ? ", " : "",
+                 (int)MIN(cell.size, LONGEST_LISTED_NAME), (const char *)cell.data,
+                 cell.size > LONGEST_LISTED_NAME ? "..." : "");
+    else if (reading->columns[size - 1] == '\'')
+        snprintf(reading->columns + size, room, " and more");
 }
 
 /* A row that this delimiter cannot split is left with no cells. False if out of memory. */
@@ -159,20 +154,6 @@ static enum header_verdict adopt(struct header_search *search, const struct read
     return HEADER_FOUND;
 }
 
-static void list_likeliest_header(struct header_search *search, const struct reading *readings,
-                                  size_t count)
-{
-    search->in_table |=
-        search->widest > 1 && readings[search->listed_delimiter].filled == search->widest;
-    for (size_t i = 0; i < count && !search->in_table; i++) {
-        if (readings[i].filled <= search->widest)
-            continue;
-        search->widest = readings[i].filled;
-        search->listed_delimiter = i;
-        memcpy(search->columns, readings[i].columns, sizeof search->columns);
-    }
-}
-
 static void remember_title(struct header_search *search, const struct reading *readings,
                            size_t count, mmb_key body)
 {
@@ -187,10 +168,20 @@ static void remember_title(struct header_search *search, const struct reading *r
         size_t *above = &search->widest_above[i];
         *above = empty ? 0 : MAX(*above, remark ? 0 : readings[i].filled);
     }
-    if (empty)
+    if (empty) {
         search->in_table = false;
-    else
-        list_likeliest_header(search, readings, count);
+        return;
+    }
+
+    search->in_table |=
+        search->widest > 1 && readings[search->listed_delimiter].filled == search->widest;
+    for (size_t i = 0; i < count && !search->in_table; i++) {
+        if (readings[i].filled <= search->widest)
+            continue;
+        search->widest = readings[i].filled;
+        search->listed_delimiter = i;
+        memcpy(search->columns, readings[i].columns, sizeof search->columns);
+    }
 }
 
 static enum header_verdict refuse_row(struct header_search *search, const struct reading *reading)
@@ -249,15 +240,6 @@ static void explain_absence(struct header_search *search)
                  search->columns);
 }
 
-/* Zeek writes "#fields" and a tab before the names, and W3C logs "#Fields:" and a space. Returns
- * the offset of that separator, or zero. */
-static size_t measure_directive(mmb_key body)
-{
-    if (starts_with(body, FIELDS_DIRECTIVE "\t"))
-        return strlen(FIELDS_DIRECTIVE);
-    return starts_with(body, FIELDS_DIRECTIVE ": ") ? strlen(FIELDS_DIRECTIVE ":") : 0;
-}
-
 /* Such a line is certainly the header. CloudFront has spaces in it, but tabs in its rows. */
 static enum header_verdict judge_directive(struct header_search *search, mmb_key body,
                                            const char *separator, struct csv_layout *layout)
@@ -285,10 +267,13 @@ enum header_verdict header_search_offer(struct header_search *search, const char
                                         size_t size, struct csv_layout *layout)
 {
     mmb_key body = record_body(record, size);
-    const size_t directive = measure_directive(body);
+    const char *text = body.data;
 
-    if (directive)
-        return judge_directive(search, body, (const char *)body.data + directive, layout);
+    /* Zeek writes "#fields" and a tab before the names, and W3C logs "#Fields:" and a space. */
+    if (starts_with(body, FIELDS_DIRECTIVE "\t"))
+        return judge_directive(search, body, text + strlen(FIELDS_DIRECTIVE), layout);
+    if (starts_with(body, FIELDS_DIRECTIVE ": "))
+        return judge_directive(search, body, text + strlen(FIELDS_DIRECTIVE ":"), layout);
     enum header_verdict verdict =
         take_separator_line(search, body) ? HEADER_LATER : judge(search, body, layout);
 

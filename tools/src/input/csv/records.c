@@ -21,29 +21,26 @@ void records_start(struct record_splitter *splitter, const struct csv_layout *la
     *splitter = (struct record_splitter){.layout = layout, .cursor = text, .end = text + size};
 }
 
-/* The store may move only while no key of the batch is in it. */
-static bool make_room(struct record_splitter *splitter, size_t size)
+/* Unescapes a quoted cell into the store. That may move only while no key of the batch is in it, so
+ * this is false if the batch must end first. */
+static bool unescape_key(struct record_splitter *splitter, struct cell cell, mmb_key *key)
 {
-    if (size <= splitter->unescaped_capacity - splitter->unescaped_size)
-        return true;
-    if (splitter->unescaped_size)
-        return false;
+    if (cell.text.size > splitter->unescaped_capacity - splitter->unescaped_size) {
+        if (splitter->unescaped_size)
+            return false;
+        free(splitter->unescaped);
+        splitter->unescaped_capacity = MAX(cell.text.size, LEAST_UNESCAPED_CAPACITY);
+        splitter->unescaped = malloc(splitter->unescaped_capacity);
+        splitter->out_of_memory = !splitter->unescaped;
+        if (splitter->out_of_memory)
+            return false;
+    }
 
-    free(splitter->unescaped);
-    splitter->unescaped_capacity = MAX(size, LEAST_UNESCAPED_CAPACITY);
-    splitter->unescaped = malloc(splitter->unescaped_capacity);
-    splitter->out_of_memory = !splitter->unescaped;
-    return splitter->unescaped;
-}
-
-static mmb_key keep_key(struct record_splitter *splitter, struct cell cell)
-{
     char *room = splitter->unescaped + splitter->unescaped_size;
-    mmb_key key = unescape_cell(splitter->layout->dialect, cell, room);
-
-    if (key.data == room)
-        splitter->unescaped_size += key.size;
-    return key;
+    *key = unescape_cell(splitter->layout->dialect, cell, room);
+    if (key->data == room)
+        splitter->unescaped_size += key->size;
+    return true;
 }
 
 static struct row read_row(const struct csv_layout *layout, const char *start, size_t size)
@@ -121,10 +118,10 @@ static bool add_record(struct record_splitter *splitter, struct batch *batch)
     if (is_last && batch->line_count)
         return false;
     if (kept && flaw == LINE_SOUND && row.key.text.size) {
-        if (row.key.quoted && !make_room(splitter, row.key.text.size))
+        mmb_key key = row.key.text;
+        if (row.key.quoted && !unescape_key(splitter, row.key, &key))
             return false;
-        batch->keys[batch->key_count++] =
-            row.key.quoted ? keep_key(splitter, row.key) : row.key.text;
+        batch->keys[batch->key_count++] = key;
     }
     if (kept)
         batch_add_line(batch, (struct line){.text = row.body.data,
