@@ -23,7 +23,7 @@ add_library(mmbits_text STATIC
   src/input/syntax.c
   src/options/numbers.c
   src/output/format.c
-  src/output/utf8.c)
+  src/output/terminal.c)
 target_include_directories(mmbits_text PUBLIC src)
 target_link_libraries(mmbits_text PUBLIC mmbits PRIVATE PkgConfig::MMBITS_TEXT_DEPENDENCIES)
 

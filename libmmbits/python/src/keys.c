@@ -2,7 +2,6 @@
 #include "keys.h"
 
 #include "arrow.h"
-#include "trimming.h"
 
 static bool refuse(PyObject *type, const char *message)
 {

@@ -14,6 +14,14 @@ struct one_key {
 /* For an integer that the rule's 64 bits cannot hold. */
 void describe_misfit(mmb_error *error, size_t index, mmb_key_rule rule, bool fits_uint);
 
+/* Whether the key has a blank at an end, and is more than ASCII text. It needs no GIL. */
+bool may_be_trimmed_binary(mmb_key key);
+
+/* Whether the key has a blank at an end, and holds a zero byte or is not UTF-8. */
+bool is_trimmed_binary(mmb_key key);
+
+void describe_trimming(mmb_error *error, size_t index);
+
 /* False after raising. */
 bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key);
 

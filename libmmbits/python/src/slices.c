@@ -1,6 +1,5 @@
 /* Handing a batch to the library, in slices that stay in the cache. */
 #include "keys.h"
-#include "trimming.h"
 
 enum {
     SLICE = 2048,

@@ -1,4 +1,6 @@
-#include "trimming.h"
+/* Every key rule but `bytes` trims blanks, which would make different binary keys equal. The
+ * library cannot tell binary from text in an unknown encoding, but Python has a type for each. */
+#include "keys.h"
 
 static bool is_blank(uint8_t byte)
 {

@@ -1,4 +1,5 @@
-#include "core/ipv6.h"
+/* IPv6 addresses from text. inet_pton takes the same ones, but branches on every character. */
+#include "core/parse.h"
 
 #include "core/bytes.h"
 

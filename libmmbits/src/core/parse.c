@@ -1,7 +1,6 @@
 #include "core/parse.h"
 
 #include "core/bytes.h"
-#include "core/ipv6.h"
 
 #include <arpa/inet.h>
 

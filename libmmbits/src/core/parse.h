@@ -43,6 +43,10 @@ static inline mmb_key mmb_trim(mmb_key key)
 mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
                             uint8_t ipv6[MMB_IPV6_SIZE]);
 
+/* Reads `group_count` groups of a text form of RFC 4291: eight, or the six before a dotted quad.
+ * `bytes` may be NULL, and otherwise gets them in network order, with zeros after. */
+bool mmb_parse_ipv6_groups(mmb_key text, unsigned group_count, uint8_t bytes[MMB_IPV6_SIZE]);
+
 /* One value, LO-HI, or under MMB_KEYS_IP a block. */
 mmb_key_fault mmb_read_range(mmb_key_rule rule, mmb_key key, mmb_range *range);
 

@@ -1,7 +1,6 @@
 /* intersect, union, diff and xor: the set operations on two inputs. */
 #include "commands/command.h"
-#include "jobs/approx.h"
-#include "jobs/exact.h"
+#include "jobs/job.h"
 #include "output/message.h"
 
 static struct settings {

@@ -1,6 +1,6 @@
 /* top and occurs: the questions about how often keys occur. */
 #include "commands/command.h"
-#include "jobs/exact.h"
+#include "jobs/job.h"
 #include "output/message.h"
 
 static struct settings {

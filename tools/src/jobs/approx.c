@@ -1,4 +1,5 @@
-#include "jobs/approx.h"
+/* Running an intersection on the sieve, in as many passes as its budget needs. */
+#include "jobs/job.h"
 
 #include "input/source.h"
 #include "output/message.h"

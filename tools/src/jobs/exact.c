@@ -1,4 +1,5 @@
-#include "jobs/exact.h"
+/* Running a job on the exact counter. */
+#include "jobs/job.h"
 
 #include "jobs/answer.h"
 #include "output/message.h"

@@ -6,6 +6,8 @@
 #include "options/resources.h"
 #include "sets/feed.h"
 
+#include <mmbits/counter.h>
+
 struct job_settings {
     struct param_settings params;
     struct input input;
@@ -41,6 +43,12 @@ struct job {
  * False after reporting a failure. */
 bool job_start(struct job *job, const struct job_settings *settings, struct words paths);
 bool job_start_pair(struct job *job, const struct job_settings *settings, struct words paths);
+
+/* These run a job and return its exit status. The first prints the counter's answer: `question`
+ * needs only the fields that say what is asked. The second prints the keys of side 1 that pass a
+ * filter of side 0. */
+int answer_exactly(struct job *job, mmb_counter_options question);
+int intersect_approximately(struct job *job);
 
 /* Readies a feed that gives one side to `target`. */
 void job_aim(struct job *job, unsigned side, const struct action *action, void *target,

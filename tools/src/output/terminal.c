@@ -1,10 +1,8 @@
 #include "output/terminal.h"
 
 #include "options/numbers.h"
-#include "output/utf8.h"
 
 #include <langinfo.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -33,6 +31,15 @@ bool terminal_is_utf8(void)
         return false;
     bool utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
     freelocale(locale);
+    return utf8;
+}
+
+locale_t utf8_locale(void)
+{
+    static locale_t utf8;
+
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     return utf8;
 }
 

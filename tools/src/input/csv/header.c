@@ -1,7 +1,7 @@
 #include "input/csv/header.h"
 
 #include "input/scan.h"
-#include "output/utf8.h"
+#include "output/terminal.h"
 
 #include <ctype.h>
 #include <inttypes.h>

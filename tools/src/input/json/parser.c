@@ -1,9 +1,8 @@
 #include "input/json/parser.h"
 
-#include "input/scan.h"
-
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <yajl/yajl_parse.h>
 

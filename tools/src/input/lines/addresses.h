@@ -2,7 +2,7 @@
 #ifndef TOOLS_INPUT_LINES_ADDRESSES_H
 #define TOOLS_INPUT_LINES_ADDRESSES_H
 
-#include "input/lines/candidates.h"
+#include "input/lines/places.h"
 
 #include <mmbits/keys.h>
 

@@ -1,15 +1,13 @@
-#include "input/lines/candidates.h"
-
-#include "input/scan.h"
+/* Finding where dots or colons are spaced as an address's. Most text has no such place. */
+#include "input/lines/places.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
 enum {
-    WINDOW = 64,
     /* A pattern is at most 16 bytes long, so one that starts in this many ends in the window. */
-    STRIDE = WINDOW - 16,
+    STRIDE = PLACES_WINDOW - 16,
     CANDIDATES_AT_ONCE = PLACES_AT_ONCE / 4,
 };
 
@@ -19,21 +17,6 @@ struct classes {
     uint64_t colons;
     uint64_t ipv6; /* Hex digits and colons. */
 };
-
-typedef struct classes window_scanner(const char *window);
-
-static struct classes scan_window(const char *window)
-{
-    struct classes classes = {0};
-#pragma GCC unroll 4
-    for (int i = 0; i < WINDOW; i += SCAN_VECTOR) {
-        const scan_bytes bytes = scan_load(window + i);
-        classes.dots |= scan_mask(bytes == '.') << i;
-        classes.colons |= scan_mask(bytes == ':') << i;
-        classes.ipv6 |= scan_ipv6_bytes(bytes) << i;
-    }
-    return classes;
-}
 
 /* These set bit i if a bit of `next` is an octet, or a group, above it. */
 
@@ -64,27 +47,26 @@ static inline uint64_t mark_candidates(struct classes classes)
     return (quads | firsts) & ((UINT64_C(1) << STRIDE) - 1);
 }
 
-__attribute__((always_inline)) static inline void scan_windows(struct places *candidates,
-                                                               window_scanner *scan)
+static uint64_t scan_window(const char *window)
 {
-    const char *text = candidates->text;
-    const size_t size = candidates->size;
-    size_t at = candidates->scanned;
-    size_t count = 0;
-
-    for (; count < CANDIDATES_AT_ONCE && at + WINDOW <= size; at += STRIDE)
-        count += scan_offsets(mark_candidates(scan(text + at)), at, candidates->offsets + count);
-    candidates->scanned = at;
-    candidates->count = count;
+    struct classes classes = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < PLACES_WINDOW; i += SCAN_VECTOR) {
+        const scan_bytes bytes = scan_load(window + i);
+        classes.dots |= scan_mask(bytes == '.') << i;
+        classes.colons |= scan_mask(bytes == ':') << i;
+        classes.ipv6 |= scan_ipv6_bytes(bytes) << i;
+    }
+    return mark_candidates(classes);
 }
 
 #ifdef __x86_64__
-WITH_AVX2 static struct classes scan_window_avx2(const char *window)
+WITH_AVX2 static uint64_t scan_window_avx2(const char *window)
 {
-    typedef unsigned char half __attribute__((vector_size(WINDOW / 2)));
+    typedef unsigned char half __attribute__((vector_size(PLACES_WINDOW / 2)));
     struct classes classes = {0};
 #pragma GCC unroll 2
-    for (int i = 0; i < WINDOW; i += WINDOW / 2) {
+    for (int i = 0; i < PLACES_WINDOW; i += PLACES_WINDOW / 2) {
         const half bytes = (half)_mm256_loadu_si256((const __m256i *)(window + i));
         const __m256i ipv6 =
             (__m256i)((bytes - '0' <= ':' - '0') | ((bytes | 0x20) - 'a' <= 'f' - 'a'));
@@ -92,12 +74,12 @@ WITH_AVX2 static struct classes scan_window_avx2(const char *window)
         classes.colons |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)(bytes == ':')) << i;
         classes.ipv6 |= (uint64_t)(uint32_t)_mm256_movemask_epi8(ipv6) << i;
     }
-    return classes;
+    return mark_candidates(classes);
 }
 
 WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct places *candidates)
 {
-    scan_windows(candidates, scan_window_avx2);
+    places_scan(candidates, scan_window_avx2, STRIDE, CANDIDATES_AT_ONCE);
 }
 #endif
 
@@ -109,7 +91,7 @@ static void scan_at_best_level(struct places *candidates)
         return;
     }
 #endif
-    scan_windows(candidates, scan_window);
+    places_scan(candidates, scan_window, STRIDE, CANDIDATES_AT_ONCE);
 }
 
 void find_candidates(struct places *candidates)
@@ -119,10 +101,10 @@ void find_candidates(struct places *candidates)
         return;
 
     for (size_t at = candidates->scanned; at < candidates->size; at += STRIDE) {
-        char window[WINDOW] = {0};
+        char window[PLACES_WINDOW] = {0};
         memcpy(window, candidates->text + at, candidates->size - at);
-        candidates->count += scan_offsets(mark_candidates(scan_window(window)), at,
-                                          candidates->offsets + candidates->count);
+        candidates->count +=
+            scan_offsets(scan_window(window), at, candidates->offsets + candidates->count);
     }
     candidates->scanned = candidates->size;
     candidates->offsets[candidates->count++] = (uint32_t)candidates->size;

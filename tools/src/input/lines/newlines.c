@@ -1,38 +1,17 @@
-#include "input/lines/newlines.h"
-
-#include "input/scan.h"
+/* Finding the newlines of a buffer. */
+#include "input/lines/places.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
-enum {
-    WINDOW = 64
-};
-
-typedef uint64_t window_scanner(const char *window);
-
 static uint64_t scan_window(const char *window)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 4
-    for (int i = 0; i < WINDOW; i += SCAN_VECTOR)
+    for (int i = 0; i < PLACES_WINDOW; i += SCAN_VECTOR)
         mask |= scan_mask(scan_load(window + i) == '\n') << i;
     return mask;
-}
-
-__attribute__((always_inline)) static inline void scan_windows(struct places *newlines,
-                                                               window_scanner *scan)
-{
-    const char *text = newlines->text;
-    size_t size = newlines->size;
-    size_t at = newlines->scanned;
-    size_t count = 0;
-
-    for (; count < PLACES_AT_ONCE && size - at >= WINDOW; at += WINDOW)
-        count += scan_offsets(scan(text + at), at, newlines->offsets + count);
-    newlines->scanned = at;
-    newlines->count = count;
 }
 
 #ifdef __x86_64__
@@ -49,7 +28,7 @@ WITH_AVX2 static uint64_t scan_window_avx2(const char *window)
 
 WITH_AVX2 __attribute__((flatten)) static void scan_windows_avx2(struct places *newlines)
 {
-    scan_windows(newlines, scan_window_avx2);
+    places_scan(newlines, scan_window_avx2, PLACES_WINDOW, PLACES_AT_ONCE);
 }
 #endif
 
@@ -61,7 +40,7 @@ static void scan_at_best_level(struct places *newlines)
         return;
     }
 #endif
-    scan_windows(newlines, scan_window);
+    places_scan(newlines, scan_window, PLACES_WINDOW, PLACES_AT_ONCE);
 }
 
 void find_newlines(struct places *newlines)

@@ -7,7 +7,7 @@
 #include "input/lines/addresses.h"
 #include "input/lines/fields.h"
 #include "input/lines/host_lists.h"
-#include "input/lines/newlines.h"
+#include "input/lines/places.h"
 
 /* What a buffer's lines depend on in the input before them. */
 struct line_context {
