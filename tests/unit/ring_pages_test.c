@@ -1,6 +1,6 @@
 /* Numbers in LMDB's pages that would overflow an offset or a size, and files that shrink. */
 #include "core/bytes.h"
-#include "ring/ledger.h"
+#include "ring/db.h"
 #include "ring_support.h"
 
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include "core/workspaces.h"
 #include "counter/hashed.h"
 #include "counter/narrow.h"
-#include "counter/shortlist.h"
+#include "counter/semijoin.h"
 
 struct mmb_counter {
     /* For each workspace. Its hashed partitions come first, and then any narrow ones. */

@@ -6,7 +6,7 @@
 #ifndef MMB_COUNTER_NARROW_H
 #define MMB_COUNTER_NARROW_H
 
-#include "counter/outlet.h"
+#include "counter/emitter.h"
 #include "spill/partitions.h"
 
 #include <pthread.h>

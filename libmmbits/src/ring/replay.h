@@ -2,7 +2,7 @@
 #ifndef MMB_RING_REPLAY_H
 #define MMB_RING_REPLAY_H
 
-#include "ring/ledger.h"
+#include "ring/db.h"
 
 typedef struct mmb_replay {
     const char *path; /* Borrowed, for messages. */

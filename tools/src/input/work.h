@@ -4,7 +4,7 @@
 #define TOOLS_INPUT_WORK_H
 
 #include "input/blocks.h"
-#include "input/turns.h"
+#include "input/sequencer.h"
 
 #define VALUE_BATCH_SIZE 4096
 

@@ -1,6 +1,6 @@
 /* Letting threads act one at a time, in the order of their tickets: 0, 1, 2 and so on. */
-#ifndef TOOLS_INPUT_TURNS_H
-#define TOOLS_INPUT_TURNS_H
+#ifndef TOOLS_INPUT_SEQUENCER_H
+#define TOOLS_INPUT_SEQUENCER_H
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -2,10 +2,10 @@
  *
  * An intersection or a difference has no key that side 0 lacks. So side 1 only ticks off the keys
  * that it finds here, and takes no room, however long it is. */
-#ifndef MMB_COUNTER_SHORTLIST_H
-#define MMB_COUNTER_SHORTLIST_H
+#ifndef MMB_COUNTER_SEMIJOIN_H
+#define MMB_COUNTER_SEMIJOIN_H
 
-#include "counter/outlet.h"
+#include "counter/emitter.h"
 #include "spill/partitions.h"
 
 #include <stdatomic.h>

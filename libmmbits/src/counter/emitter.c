@@ -1,4 +1,4 @@
-#include "counter/outlet.h"
+#include "counter/emitter.h"
 
 #include "core/keys.h"
 

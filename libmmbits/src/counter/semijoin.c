@@ -1,4 +1,4 @@
-#include "counter/shortlist.h"
+#include "counter/semijoin.h"
 
 #include "core/keys.h"
 #include "core/system.h"

@@ -1,6 +1,6 @@
 /* Which keys a question wants, and handing them to the caller in batches. */
-#ifndef MMB_COUNTER_OUTLET_H
-#define MMB_COUNTER_OUTLET_H
+#ifndef MMB_COUNTER_EMITTER_H
+#define MMB_COUNTER_EMITTER_H
 
 #include "core/error.h"
 #include "counter/records.h"

@@ -1,4 +1,4 @@
-#include "ring/ledger.h"
+#include "ring/db.h"
 
 #include "core/error.h"
 #include "store/file.h"

@@ -1,4 +1,4 @@
-#include "input/turns.h"
+#include "input/sequencer.h"
 
 bool turns_wait(struct turns *turns, uint64_t ticket)
 {

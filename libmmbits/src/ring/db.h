@@ -4,8 +4,8 @@
  * file lock stands in for it: shared while records are read, and exclusive for a change. So there
  * is no lock file to need a writable folder, no table for killed readers to fill, and no lock that
  * a second open in the process would drop. */
-#ifndef MMB_RING_LEDGER_H
-#define MMB_RING_LEDGER_H
+#ifndef MMB_RING_DB_H
+#define MMB_RING_DB_H
 
 #include "ring/pages.h"
 #include "ring/records.h"
