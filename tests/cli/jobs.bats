@@ -80,7 +80,7 @@ TAB=$'\t'
     prints 4 4
 }
 
-# approximates MEMBERS FPR MOST_STRANGERS: of 200,000 strangers, with every tenth member asked.
+# approximates MEMBERS FPR MOST_NON_MEMBERS: of 200,000 non-members, with every tenth member asked.
 approximates() {
     seq "$1" >a
     seq 1 10 "$1" >asked

@@ -1,6 +1,6 @@
 /* Usage: crash_kill_builds SEED
  *
- * Kills builds that replace a file under a reader. The file has two editions with different keys,
+ * Kills builds that replace a file under a reader. The file has two versions with different keys,
  * and each build makes the one that is not there. */
 #include "support.h"
 #include "victim.h"
@@ -9,23 +9,23 @@
 
 enum {
     KILLS_PER_PHASE_AND_SHAPE = 20,
-    BATCHES_PER_EDITION = 16,
+    BATCHES_PER_VERSION = 16,
     MOST_VICTIMS = 5000,
 };
 
-static const char *const editions[] = {"0.mmb", "1.mmb"};
+static const char *const versions[] = {"0.mmb", "1.mmb"};
 static shape built;
 static _Atomic bool *over;
 
-static void build_edition(const char *path, unsigned edition)
+static void build_version(const char *path, unsigned version)
 {
-    build_offline(path, built, edition * BATCHES_PER_EDITION, BATCHES_PER_EDITION);
+    build_offline(path, built, version * BATCHES_PER_VERSION, BATCHES_PER_VERSION);
 }
 
-static void build_until_killed(unsigned edition)
+static void build_until_killed(unsigned version)
 {
     enter(BUILDING);
-    build_edition(SET_PATH, edition);
+    build_version(SET_PATH, version);
 }
 
 static void keep_following(unsigned number)
@@ -40,8 +40,8 @@ static void keep_following(unsigned number)
             set = fresh;
         }
         EXPECT(expect_sound(set) == MMB_SEALED, "a built file is not sealed");
-        const unsigned first = count_found(set, 0) == BATCH_SIZE ? 0 : BATCHES_PER_EDITION;
-        for (unsigned i = 0; i < BATCHES_PER_EDITION; i++)
+        const unsigned first = count_found(set, 0) == BATCH_SIZE ? 0 : BATCHES_PER_VERSION;
+        for (unsigned i = 0; i < BATCHES_PER_VERSION; i++)
             expect_batch(set, first + i);
         nap();
     } while (!*over);
@@ -57,9 +57,9 @@ static void expect_no_litter(void)
 
 static void kill_builds(unsigned quota)
 {
-    build_edition(editions[0], 0);
-    build_edition(editions[1], 1);
-    build_edition(SET_PATH, 0);
+    build_version(versions[0], 0);
+    build_version(versions[1], 1);
+    build_version(SET_PATH, 0);
     *over = false;
     spawn(keep_following, 0);
 
@@ -68,16 +68,16 @@ static void kill_builds(unsigned quota)
         EXPECT(i < MOST_VICTIMS, "a phase had too few kills");
         const phase target = kills_in(BUILDING) < kills_in(PUBLISHING) ? BUILDING : PUBLISHING;
         const bool killed = run_victim(build_until_killed, !old, target);
-        if (same_bytes(SET_PATH, editions[!old]))
+        if (same_bytes(SET_PATH, versions[!old]))
             old = !old;
         else
-            EXPECT(killed && same_bytes(SET_PATH, editions[old]), "the file is not whole");
+            EXPECT(killed && same_bytes(SET_PATH, versions[old]), "the file is not whole");
     }
     *over = true;
     wait_for_all();
 
     /* A kill between naming the draft and renaming it leaves a name for the next build to clear. */
-    build_edition(SET_PATH, old);
+    build_version(SET_PATH, old);
     expect_no_litter();
 }
 

@@ -34,7 +34,7 @@ printed_by() {
     "$MMBITS_BUILD_DIR/bin/mmbits" "$@" --threads 4 --temp-dir . >answer && wc -l <answer
 }
 
-@test "threads share a counter, its shortlist and a sieve" {
+@test "threads share a counter, its semijoin and a sieve" {
     seq 1000001 1400000 >a
     seq 1300001 1700000 >b
     [[ $(printed_by intersect a b) == 100000 ]]

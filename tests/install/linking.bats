@@ -16,8 +16,8 @@ setup() {
 does_the_job() {
     rm -f set.mmb
     equal "$("$1")" "1 0"
-    try 1 has set.mmb member stranger
-    prints $'maybe\tmember' $'no\tstranger'
+    try 1 has set.mmb member non-member
+    prints $'maybe\tmember' $'no\tnon-member'
 }
 
 needed_mmbits() {

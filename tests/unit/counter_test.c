@@ -318,7 +318,7 @@ Test(counter, side_0_ends_once_and_before_side_1_begins)
     assert_answer(counter, "");
 }
 
-Test(counter, a_shortlist_keeps_to_the_key_rule)
+Test(counter, a_semijoin_keeps_to_the_key_rule)
 {
     const struct {
         mmb_key_rule rule;

@@ -75,8 +75,8 @@ Test(counting, removing_an_absent_key_changes_nothing)
     build_ints("set", params, values, 3000);
     build_ints("copy", params, values, 3000);
     mmb_set *set = open_with("set", MMB_OPEN_WRITE);
-    for (int64_t stranger = 0; stranger < 1000; stranger++)
-        cr_assert(has_int(set, stranger) || !remove_int(set, stranger));
+    for (int64_t non_member = 0; non_member < 1000; non_member++)
+        cr_assert(has_int(set, non_member) || !remove_int(set, non_member));
     close_set(set);
     cr_expect(same_bytes("set", "copy"));
     free(values);

@@ -243,7 +243,7 @@ Test(history, the_top_of_the_default_span)
     check_exact_kinds(0, 0, (int64_t)UINT32_MAX - 299999, 300000);
 }
 
-/* These are so roomy that no counter saturates and no stranger passes, so the model is exact. */
+/* These are so roomy that no counter saturates and no non-member passes, so the model is exact. */
 Test(history, counting_filters)
 {
     check_history(with_counters(bloom_params(MMB_KEYS_INT, 400000, 1e-3)), -2500, 5000);

@@ -148,13 +148,13 @@ Test(ring_pages, a_file_cut_within_its_first_page_is_truncated)
 
 Test(ring_pages, a_file_that_is_emptied_while_it_is_open_gives_an_error)
 {
-    mmb_ledger ledger;
+    mmb_ring_db db;
     mmb_key record;
     make_two_versions();
-    ASSERT_OK(mmb_ledger_open(&ledger, RING, true, (mmb_wait){0}, &last_error));
+    ASSERT_OK(mmb_ring_db_open(&db, RING, true, (mmb_wait){0}, &last_error));
     cr_assert_eq(truncate(RING, 0), 0);
-    ASSERT_STATUS(mmb_ledger_get(&ledger, 1, &record, &last_error), MMB_ERR_REPLACED);
-    ASSERT_STATUS(mmb_ledger_append(&ledger, text_key("record"), &last_error), MMB_ERR_REPLACED);
-    mmb_ledger_close(&ledger);
+    ASSERT_STATUS(mmb_ring_db_get(&db, 1, &record, &last_error), MMB_ERR_REPLACED);
+    ASSERT_STATUS(mmb_ring_db_append(&db, text_key("record"), &last_error), MMB_ERR_REPLACED);
+    mmb_ring_db_close(&db);
     cr_assert_eq(size_of_file(RING), 0);
 }

@@ -294,7 +294,7 @@ static uint32_t node_clockwise(const mmb_ring *ring, mmb_key key, size_t steps)
         return ring->state->owners[((hash >> 48) + steps) % MMB_ARCS];
     }
     const mmb_points *circle = &ring->circle;
-    const uint32_t position = mmb_key_position(ring->ledger.head.params.scheme, key);
+    const uint32_t position = mmb_key_position(ring->db.head.params.scheme, key);
     for (uint32_t i = 0; i < circle->count; i++)
         steps += mmb_point_position(circle->points[i]) < position;
     return circle->count ? mmb_point_node(circle->points[steps % circle->count]) : MMB_NO_NODE;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-SCRATCH_SUITE(shortlist);
+SCRATCH_SUITE(semijoin);
 
 /* Side 0 is the numbers below `first_count`, twice. Side 1 is every third number, and far larger
  * than the budget. A key is its number in decimal, padded to `width` with leading zeros. */
@@ -102,30 +102,30 @@ static uint64_t compare(struct comparison comparison)
 
 #define COMPARE(...) compare((struct comparison){.operation = __VA_ARGS__})
 
-Test(shortlist, side_1_takes_no_room_if_side_0_fits_in_memory)
+Test(semijoin, side_1_takes_no_room_if_side_0_fits_in_memory)
 {
     cr_assert_eq(COMPARE(MMB_INTERSECTION, .first_count = 50000, .width = 24), 0);
     cr_assert_eq(COMPARE(MMB_DIFFERENCE, .first_count = 50000, .width = 24), 0);
 }
 
-Test(shortlist, one_thread_may_fill_the_memory_of_all)
+Test(semijoin, one_thread_may_fill_the_memory_of_all)
 {
     cr_assert_eq(COMPARE(MMB_INTERSECTION, .first_count = 50000, .width = 92), 0);
 }
 
-Test(shortlist, it_takes_keys_that_share_a_partition)
+Test(semijoin, it_takes_keys_that_share_a_partition)
 {
     cr_assert_eq(COMPARE(MMB_DIFFERENCE, .first_count = 500000, .width = 40, .crowded = true), 0);
 }
 
-Test(shortlist, it_compares_long_keys_whole_when_it_ignores_case)
+Test(semijoin, it_compares_long_keys_whole_when_it_ignores_case)
 {
     cr_assert_eq(COMPARE(MMB_INTERSECTION, .flags = MMB_COUNTER_IGNORE_CASE, .first_count = 10000,
                          .width = WIDEST),
                  0);
 }
 
-Test(shortlist, a_comparison_spills_if_side_0_or_its_index_does_not_fit)
+Test(semijoin, a_comparison_spills_if_side_0_or_its_index_does_not_fit)
 {
     cr_assert_gt(COMPARE(MMB_INTERSECTION, .first_count = 50000, .width = 200), 0);
     cr_assert_gt(COMPARE(MMB_DIFFERENCE, .first_count = 330000, .width = 7), 0);

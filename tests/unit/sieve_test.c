@@ -9,7 +9,7 @@
 
 enum {
     BATCH = 1000,
-    STRANGERS = 1000000,
+    NON_MEMBERS = 1000000,
 };
 
 static mmb_sieve *new_sieve(mmb_key_rule rule, double fpr, uint64_t memory)
@@ -81,28 +81,28 @@ static struct outcome sift(int64_t members, double fpr, uint64_t memory)
     add_members(sieve, members);
     ASSERT_OK(mmb_sieve_settle(sieve, &outcome.passes, &outcome.memory_for_one_pass, &last_error));
 
-    uint8_t *yeses = calloc((size_t)members + STRANGERS, 1);
+    uint8_t *yeses = calloc((size_t)members + NON_MEMBERS, 1);
     cr_assert_not_null(yeses);
     for (uint64_t pass = 0; pass < outcome.passes; pass++) {
         if (outcome.passes > 1) {
             ASSERT_OK(mmb_sieve_begin_pass(sieve, pass, &last_error));
             add_members(sieve, members);
         }
-        count_yeses(sieve, members + STRANGERS, yeses);
+        count_yeses(sieve, members + NON_MEMBERS, yeses);
     }
     mmb_sieve_free(sieve);
 
     size_t wrong = 0;
     double passed = 0;
-    for (int64_t i = 0; i < members + STRANGERS; i++) {
+    for (int64_t i = 0; i < members + NON_MEMBERS; i++) {
         wrong += i < members ? yeses[i] != 1 : yeses[i] > 1;
         passed += i >= members && yeses[i] > 0;
     }
     free(yeses);
     cr_assert_eq(wrong, 0, "%zu keys were missed, or passed twice", wrong);
-    const double allowed = fpr * STRANGERS;
-    cr_assert_leq(passed, allowed + 4 * sqrt(allowed) + 1, "%g strangers passed", passed);
-    outcome.rate = passed / STRANGERS;
+    const double allowed = fpr * NON_MEMBERS;
+    cr_assert_leq(passed, allowed + 4 * sqrt(allowed) + 1, "%g non-members passed", passed);
+    outcome.rate = passed / NON_MEMBERS;
     return outcome;
 }
 

@@ -17,7 +17,7 @@ void mmb_workspaces_destroy(mmb_workspaces *workspaces)
         pthread_mutex_destroy(&workspaces->each[i].mutex);
 }
 
-/* A thread keeps to one workspace while it can, since that workspace is in its cache. */
+/* A thread keeps to one workspace while it can, since its cache holds that one. */
 static _Thread_local unsigned favourite;
 
 unsigned mmb_workspace_take(mmb_workspaces *workspaces)

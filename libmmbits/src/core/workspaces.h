@@ -1,5 +1,5 @@
-/* Workspaces let several threads feed one object at once: each takes a workspace, and works on that
- * workspace's share of the object. */
+/* Several threads feeding one object at once. The object keeps its state in an array, and a thread
+ * locks one element, its workspace, for the length of a call. */
 #ifndef MMB_CORE_WORKSPACES_H
 #define MMB_CORE_WORKSPACES_H
 
@@ -18,6 +18,7 @@ typedef struct mmb_workspaces {
 void mmb_workspaces_init(mmb_workspaces *workspaces, unsigned count);
 void mmb_workspaces_destroy(mmb_workspaces *workspaces);
 
+/* Locks a workspace and returns its index. It waits only if all are taken. */
 unsigned mmb_workspace_take(mmb_workspaces *workspaces);
 
 /* Leaves a workspace that has not failed, and waits for another. */

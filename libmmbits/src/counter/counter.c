@@ -137,7 +137,7 @@ void mmb_counter_free(mmb_counter *counter)
 {
     if (!counter)
         return;
-    mmb_shortlist_free(&counter->shortlist);
+    mmb_semijoin_free(&counter->semijoin);
     for (unsigned i = 0; i < counter->workspaces.count; i++) {
         mmb_partitions_free(&counter->partitions[i]);
         mmb_table_free(&counter->each[i].table);
@@ -182,20 +182,20 @@ mmb_status mmb_counter_end_first_side(mmb_counter *counter, mmb_error *err)
                         "only a set operation's side 0 can end: once, and before side 1 begins");
     counter->first_side_ended = true;
 
-    /* Values get no shortlist: they come out in order, and narrow ones share the arenas. */
+    /* Values get no semijoin: they come out in order, and narrow ones share the arenas. */
     if ((options->operation != MMB_INTERSECTION && options->operation != MMB_DIFFERENCE) ||
         mmb_rule_has_values(options->keys) || mmb_counter_spilled(counter) > 0)
         return MMB_OK;
 
-    mmb_shortlist *list = &counter->shortlist;
-    list->workspaces = counter->partitions;
-    list->workspace_count = counter->workspaces.count;
-    list->folds_case = mmb_folds_case(&counter->hasher);
+    mmb_semijoin *join = &counter->semijoin;
+    join->partitions = counter->partitions;
+    join->workspace_count = counter->workspaces.count;
+    join->folds_case = mmb_folds_case(&counter->hasher);
     for (unsigned i = 0; i < counter->workspaces.count; i++)
-        list->record_count += counter->each[i].hashed_records;
+        join->record_count += counter->each[i].hashed_records;
     mmb_error why;
-    if (mmb_shortlist_memory(list) > mmb_counter_memory_left(counter) - MMB_MIB ||
-        mmb_shortlist_build(list, (unsigned)options->threads, &why) == MMB_OK)
+    if (mmb_semijoin_memory(join) > mmb_counter_memory_left(counter) - MMB_MIB ||
+        mmb_semijoin_build(join, (unsigned)options->threads, &why) == MMB_OK)
         return MMB_OK;
 
     /* Half an index would take keys without a trace, so every workspace must refuse them. */

@@ -9,7 +9,7 @@
 #include "counter/semijoin.h"
 
 struct mmb_counter {
-    /* For each workspace. Its hashed partitions come first, and then any narrow ones. */
+    /* The arrays are by workspace. Hashed partitions come first, and then any narrow ones. */
     struct {
         _Alignas(64) mmb_table table; /* For combining repeats before a spill. */
         size_t longest_key;
@@ -21,7 +21,7 @@ struct mmb_counter {
     size_t hashed_count;
     size_t table_memory;
     mmb_narrow *narrow; /* NULL unless two bits can answer the question. */
-    mmb_shortlist shortlist;
+    mmb_semijoin semijoin;
 
     mmb_counter_options options; /* With their defaults filled in. */
     mmb_hasher hasher;

@@ -9,11 +9,11 @@
 
 #include <netinet/in.h>
 
-#define MMB_OUTLET_BATCH 1024
+#define MMB_EMITTER_BATCH 1024
 
 /* One thread at a time may use it. Once the caller has had enough, every call fails, to unwind the
  * work, and `declined` says that this was no error. */
-typedef struct mmb_outlet {
+typedef struct mmb_emitter {
     const mmb_counter_options *options;
     mmb_counted_callback *receive;
     void *context;
@@ -21,11 +21,11 @@ typedef struct mmb_outlet {
 
     bool of_values;
     size_t count;
-    int64_t values[MMB_OUTLET_BATCH];
-    mmb_key keys[MMB_OUTLET_BATCH];
-    uint64_t weights[MMB_OUTLET_BATCH];
-    char addresses[MMB_OUTLET_BATCH][INET6_ADDRSTRLEN];
-} mmb_outlet;
+    int64_t values[MMB_EMITTER_BATCH];
+    mmb_key keys[MMB_EMITTER_BATCH];
+    uint64_t weights[MMB_EMITTER_BATCH];
+    char addresses[MMB_EMITTER_BATCH][INET6_ADDRSTRLEN];
+} mmb_emitter;
 
 /* The options have their defaults filled in. */
 static inline bool mmb_is_wanted(const mmb_counter_options *options, uint64_t weight)
@@ -38,22 +38,22 @@ static inline bool mmb_is_wanted(const mmb_counter_options *options, uint64_t we
     return weight >= options->least && weight <= options->most;
 }
 
-mmb_status mmb_outlet_flush(mmb_outlet *outlet, mmb_error *err);
+mmb_status mmb_emitter_flush(mmb_emitter *emitter, mmb_error *err);
 
-static inline mmb_status mmb_give_value(mmb_outlet *outlet, int64_t value, uint64_t weight,
+static inline mmb_status mmb_emit_value(mmb_emitter *emitter, int64_t value, uint64_t weight,
                                         mmb_error *err)
 {
-    if (outlet->count == MMB_OUTLET_BATCH || !outlet->of_values) {
-        MMB_TRY(mmb_outlet_flush(outlet, err));
-        outlet->of_values = true;
+    if (emitter->count == MMB_EMITTER_BATCH || !emitter->of_values) {
+        MMB_TRY(mmb_emitter_flush(emitter, err));
+        emitter->of_values = true;
     }
-    outlet->values[outlet->count] = value;
-    outlet->weights[outlet->count++] = weight;
+    emitter->values[emitter->count] = value;
+    emitter->weights[emitter->count++] = weight;
     return MMB_OK;
 }
 
-/* Gives a key as records hold it. Unless it is an integer or an address, its bytes must last until
+/* Emits a key as records hold it. Unless it is an integer or an address, its bytes must last until
  * the next flush. */
-mmb_status mmb_give_key(mmb_outlet *outlet, mmb_key key, uint64_t weight, mmb_error *err);
+mmb_status mmb_emit_key(mmb_emitter *emitter, mmb_key key, uint64_t weight, mmb_error *err);
 
 #endif

@@ -23,7 +23,7 @@ struct finish {
 
     pthread_mutex_t mutex; /* Guards these two while the tables deliver. */
     mmb_sorter sorter;
-    mmb_outlet outlet;
+    mmb_emitter emitter;
 };
 
 static unsigned workers_for(const struct finish *finish, size_t each)
@@ -35,7 +35,7 @@ static unsigned workers_for(const struct finish *finish, size_t each)
 static mmb_status take_record(struct finish *finish, mmb_record record, mmb_error *err)
 {
     if (!finish->sorts)
-        return mmb_give_key(&finish->outlet, record.key, record.weight, err);
+        return mmb_emit_key(&finish->emitter, record.key, record.weight, err);
     if (!finish->for_top)
         return mmb_sorter_add(&finish->sorter, record.key,
                               (mmb_key){&record.weight, sizeof record.weight}, err);
@@ -55,45 +55,45 @@ static mmb_status take_table(void *context, const uint8_t *records, size_t size,
             status = take_record(finish, record, err);
     }
     if (status == MMB_OK)
-        status = mmb_outlet_flush(&finish->outlet, err);
+        status = mmb_emitter_flush(&finish->emitter, err);
     pthread_mutex_unlock(&finish->mutex);
     return status;
 }
 
-static mmb_status give_narrow_if_due(struct finish *finish, mmb_error *err)
+static mmb_status emit_narrow_if_due(struct finish *finish, mmb_error *err)
 {
     mmb_counter *counter = finish->counter;
     if (!finish->narrow_is_due)
         return MMB_OK;
     finish->narrow_is_due = false;
     return mmb_narrow_finish(counter->narrow, counter->partitions, counter->workspaces.count,
-                             workers_for(finish, MMB_NARROW_WORKER_MEMORY), &finish->outlet, err);
+                             workers_for(finish, MMB_NARROW_WORKER_MEMORY), &finish->emitter, err);
 }
 
-static mmb_status give_sorted(void *context, mmb_key string, mmb_error *err)
+static mmb_status emit_sorted(void *context, mmb_key string, mmb_error *err)
 {
     struct finish *finish = context;
     const uint8_t *bytes = string.data;
     const size_t key_size = string.size - sizeof(uint64_t);
     if (finish->for_top) {
         const mmb_key key = {bytes + sizeof(uint64_t), key_size};
-        MMB_TRY(mmb_give_key(&finish->outlet, key, ~__builtin_bswap64(mmb_load64(bytes)), err));
+        MMB_TRY(mmb_emit_key(&finish->emitter, key, ~__builtin_bswap64(mmb_load64(bytes)), err));
         /* The string is only borrowed. */
-        return finish->outlet.of_values ? MMB_OK : mmb_outlet_flush(&finish->outlet, err);
+        return finish->emitter.of_values ? MMB_OK : mmb_emitter_flush(&finish->emitter, err);
     }
 
     const mmb_key_rule rule = finish->counter->hasher.rule;
     if (rule != MMB_KEYS_INT || mmb_value_of_key(rule, bytes) >= 0)
-        MMB_TRY(give_narrow_if_due(finish, err));
-    return mmb_give_key(&finish->outlet, (mmb_key){bytes, key_size}, mmb_load64(bytes + key_size),
+        MMB_TRY(emit_narrow_if_due(finish, err));
+    return mmb_emit_key(&finish->emitter, (mmb_key){bytes, key_size}, mmb_load64(bytes + key_size),
                         err);
 }
 
 static mmb_status answer(struct finish *finish, mmb_error *err)
 {
     mmb_counter *counter = finish->counter;
-    if (counter->shortlist.slots)
-        return mmb_shortlist_finish(&counter->shortlist, &finish->outlet, err);
+    if (counter->semijoin.slots)
+        return mmb_semijoin_finish(&counter->semijoin, &finish->emitter, err);
 
     const unsigned workspaces = counter->workspaces.count;
     size_t longest = 0;
@@ -119,7 +119,7 @@ static mmb_status answer(struct finish *finish, mmb_error *err)
 
     if (has_hashed_keys) {
         const unsigned workers = workers_for(finish, BUFFERS_PER_WORKER * buffer);
-        mmb_hashed_job job = {.workspaces = counter->partitions,
+        mmb_hashed_job job = {.partitions = counter->partitions,
                               .workspace_count = workspaces,
                               .partition_count = counter->hashed_count,
                               .of_sides = counter->options.question == MMB_ASK_SETS,
@@ -133,9 +133,9 @@ static mmb_status answer(struct finish *finish, mmb_error *err)
         MMB_TRY(status);
     }
     if (finish->sorts)
-        MMB_TRY(mmb_sorter_finish(&finish->sorter, give_sorted, finish, err));
-    MMB_TRY(give_narrow_if_due(finish, err));
-    return mmb_outlet_flush(&finish->outlet, err);
+        MMB_TRY(mmb_sorter_finish(&finish->sorter, emit_sorted, finish, err));
+    MMB_TRY(emit_narrow_if_due(finish, err));
+    return mmb_emitter_flush(&finish->emitter, err);
 }
 
 mmb_status mmb_counter_finish(mmb_counter *counter, mmb_counted_callback *receive, void *context,
@@ -151,13 +151,13 @@ mmb_status mmb_counter_finish(mmb_counter *counter, mmb_counted_callback *receiv
     finish->counter = counter;
     finish->for_top = counter->options.question == MMB_ASK_TOP;
     finish->narrow_is_due = counter->narrow != NULL;
-    finish->outlet.options = &counter->options;
-    finish->outlet.receive = receive;
-    finish->outlet.context = context;
+    finish->emitter.options = &counter->options;
+    finish->emitter.receive = receive;
+    finish->emitter.context = context;
     pthread_mutex_init(&finish->mutex, NULL);
 
     mmb_error why;
-    const bool failed = answer(finish, &why) != MMB_OK && !finish->outlet.declined;
+    const bool failed = answer(finish, &why) != MMB_OK && !finish->emitter.declined;
     counter->spilled_later += finish->sorter.runs.file.size;
     mmb_sorter_free(&finish->sorter);
     pthread_mutex_destroy(&finish->mutex);

@@ -96,13 +96,13 @@ static mmb_status count_records(void *context, const uint8_t *records, size_t si
 }
 
 static mmb_status count_partition(mmb_hashed_job *job, mmb_table *table, uint64_t depth,
-                                  const mmb_partitions *workspaces, unsigned workspace_count,
+                                  const mmb_partitions *partitions, unsigned workspace_count,
                                   size_t index, mmb_error *err)
 {
     struct level level = {job, table, depth, {0}};
     mmb_status status = MMB_OK;
     for (unsigned workspace = 0; workspace < workspace_count && status == MMB_OK; workspace++)
-        status = mmb_partitions_visit(&workspaces[workspace], index, count_records, &level, err);
+        status = mmb_partitions_visit(&partitions[workspace], index, count_records, &level, err);
     if (status == MMB_OK && table->used > 0)
         status = job->deliver(job->context, table->memory, table->used, err);
     mmb_table_clear(table);
@@ -131,7 +131,7 @@ static mmb_status count_top_partition(void *context, size_t index, unsigned work
     mmb_table *table = &workers->each[worker].table;
     if (!table->memory)
         MMB_TRY(mmb_table_init(table, job->worker_memory / 2, job->of_sides, err));
-    return count_partition(job, table, 1, job->workspaces, job->workspace_count, index, err);
+    return count_partition(job, table, 1, job->partitions, job->workspace_count, index, err);
 }
 
 mmb_status mmb_count_hashed(mmb_hashed_job *job, mmb_error *err)

@@ -14,7 +14,7 @@ mmb_status mmb_spill_combined(mmb_partitions *partitions, size_t count, mmb_tabl
                               mmb_error *err);
 
 typedef struct mmb_hashed_job {
-    const mmb_partitions *workspaces;
+    const mmb_partitions *partitions; /* Of each workspace. */
     unsigned workspace_count;
     size_t partition_count;
     bool of_sides;

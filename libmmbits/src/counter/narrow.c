@@ -76,11 +76,11 @@ static mmb_status apply_records(void *context, const uint8_t *records, size_t si
     return MMB_OK;
 }
 
-mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_error *err)
+mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *partitions, mmb_error *err)
 {
-    const size_t mean = workspace->arena_used / MMB_NARROW_PARTITIONS;
+    const size_t mean = partitions->arena_used / MMB_NARROW_PARTITIONS;
     for (size_t index = 0; index < MMB_NARROW_PARTITIONS; index++) {
-        const bool busy = mmb_partition_size(workspace, narrow->first + index) > mean / 4;
+        const bool busy = mmb_partition_size(partitions, narrow->first + index) > mean / 4;
         pthread_mutex_lock(&narrow->slabs[index].mutex);
         uint8_t **cells = &narrow->slabs[index].cells;
         if (!*cells && busy && narrow->slabs_asked < narrow->slab_limit) {
@@ -89,9 +89,10 @@ mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_
                 *cells = narrow->memory + number * SLAB_SIZE;
         }
         struct slab slab = {(uint64_t *)*cells, NULL, narrow->of_sides};
-        const mmb_status status = slab.words ? mmb_partitions_take(workspace, narrow->first + index,
-                                                                   apply_records, &slab, err)
-                                             : MMB_OK;
+        const mmb_status status =
+            slab.words
+                ? mmb_partitions_take(partitions, narrow->first + index, apply_records, &slab, err)
+                : MMB_OK;
         pthread_mutex_unlock(&narrow->slabs[index].mutex);
         MMB_TRY(status);
     }
@@ -100,7 +101,7 @@ mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_
 
 /* One worker's partition. Scanning visits only marked words, and leaves them zero for the next, so
  * a partition of few values costs little. */
-struct desk {
+struct scanner {
     uint64_t words[SLAB_WORDS];
     uint64_t marks[MARK_WORDS];
     uint32_t found[FOUND_LIMIT]; /* As records, but with the whole cell as their weight. */
@@ -111,23 +112,23 @@ struct desk {
 
 struct finishing {
     mmb_narrow *narrow;
-    const mmb_partitions *workspaces;
+    const mmb_partitions *partitions; /* Of each workspace. */
     unsigned workspace_count;
-    mmb_outlet *outlet;
+    mmb_emitter *emitter;
     uint64_t wanted[4]; /* For each cell value: all ones if it is part of the answer. */
-    struct desk *desks[MMB_MAX_THREADS];
+    struct scanner *scanners[MMB_MAX_THREADS];
 };
 
 /* Goes on from where it last stopped, until `found` may have no room for another mark's worth. */
-static void scan(const struct finishing *finishing, struct desk *desk)
+static void scan(const struct finishing *finishing, struct scanner *scanner)
 {
     const uint64_t *wanted = finishing->wanted;
-    uint64_t *words = desk->slab.words;
+    uint64_t *words = scanner->slab.words;
     size_t count = 0;
-    for (; desk->next_mark < MARK_WORDS && count + 64 * CELLS_PER_WORD <= FOUND_LIMIT;
-         desk->next_mark++) {
-        for (uint64_t marks = desk->marks[desk->next_mark]; marks; marks &= marks - 1) {
-            const size_t at = desk->next_mark * 64 + (size_t)__builtin_ctzll(marks);
+    for (; scanner->next_mark < MARK_WORDS && count + 64 * CELLS_PER_WORD <= FOUND_LIMIT;
+         scanner->next_mark++) {
+        for (uint64_t marks = scanner->marks[scanner->next_mark]; marks; marks &= marks - 1) {
+            const size_t at = scanner->next_mark * 64 + (size_t)__builtin_ctzll(marks);
             const uint64_t low = words[at];
             const uint64_t high = low >> 1;
             uint64_t cells =
@@ -137,67 +138,68 @@ static void scan(const struct finishing *finishing, struct desk *desk)
              */
             do {
                 const unsigned shift = (unsigned)__builtin_ctzll(cells | LAST_CELL);
-                desk->found[count] =
+                scanner->found[count] =
                     (uint32_t)((at * CELLS_PER_WORD + shift / CELL_BITS) << 2 | (low >> shift & 3));
                 count += cells != 0;
                 cells &= cells - 1;
             } while (cells);
             words[at] = 0;
         }
-        desk->marks[desk->next_mark] = 0;
+        scanner->marks[scanner->next_mark] = 0;
     }
-    desk->found_count = count;
+    scanner->found_count = count;
 }
 
 static mmb_status count_partition(void *context, size_t index, unsigned worker, mmb_error *err)
 {
     struct finishing *finishing = context;
     const mmb_narrow *narrow = finishing->narrow;
-    if (!finishing->desks[worker])
-        finishing->desks[worker] = mmb_pages_new(sizeof(struct desk), MMB_HUGE_PAGES);
-    struct desk *desk = finishing->desks[worker];
-    if (!desk)
+    if (!finishing->scanners[worker])
+        finishing->scanners[worker] = mmb_pages_new(sizeof(struct scanner), MMB_HUGE_PAGES);
+    struct scanner *scanner = finishing->scanners[worker];
+    if (!scanner)
         return MMB_FAIL_MEMORY(err);
 
-    desk->slab = (struct slab){desk->words, desk->marks, narrow->of_sides};
+    scanner->slab = (struct slab){scanner->words, scanner->marks, narrow->of_sides};
     if (narrow->slabs[index].cells) {
-        desk->slab = (struct slab){(uint64_t *)narrow->slabs[index].cells, NULL, narrow->of_sides};
-        memset(desk->marks, 0xFF, sizeof desk->marks);
+        scanner->slab =
+            (struct slab){(uint64_t *)narrow->slabs[index].cells, NULL, narrow->of_sides};
+        memset(scanner->marks, 0xFF, sizeof scanner->marks);
     }
     for (unsigned workspace = 0; workspace < finishing->workspace_count; workspace++)
-        MMB_TRY(mmb_partitions_visit(&finishing->workspaces[workspace], narrow->first + index,
-                                     apply_records, &desk->slab, err));
-    desk->next_mark = 0;
-    scan(finishing, desk);
+        MMB_TRY(mmb_partitions_visit(&finishing->partitions[workspace], narrow->first + index,
+                                     apply_records, &scanner->slab, err));
+    scanner->next_mark = 0;
+    scan(finishing, scanner);
     return MMB_OK;
 }
 
-static mmb_status give_partition(void *context, size_t index, unsigned worker, mmb_error *err)
+static mmb_status emit_partition(void *context, size_t index, unsigned worker, mmb_error *err)
 {
     const struct finishing *finishing = context;
-    struct desk *desk = finishing->desks[worker];
+    struct scanner *scanner = finishing->scanners[worker];
     const int64_t base = (int64_t)(index << MMB_SLAB_SHIFT);
-    for (; desk->found_count > 0; scan(finishing, desk))
-        for (size_t i = 0; i < desk->found_count; i++)
-            MMB_TRY(mmb_give_value(finishing->outlet, base + desk->found[i] / 4, desk->found[i] & 3,
-                                   err));
+    for (; scanner->found_count > 0; scan(finishing, scanner))
+        for (size_t i = 0; i < scanner->found_count; i++)
+            MMB_TRY(mmb_emit_value(finishing->emitter, base + scanner->found[i] / 4,
+                                   scanner->found[i] & 3, err));
     return MMB_OK;
 }
 
-mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *workspaces,
-                             unsigned workspace_count, unsigned workers, mmb_outlet *outlet,
+mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *partitions,
+                             unsigned workspace_count, unsigned workers, mmb_emitter *emitter,
                              mmb_error *err)
 {
     struct finishing finishing = {.narrow = narrow,
-                                  .workspaces = workspaces,
+                                  .partitions = partitions,
                                   .workspace_count = workspace_count,
-                                  .outlet = outlet};
+                                  .emitter = emitter};
     for (unsigned weight = 1; weight < MMB_LENGTH(finishing.wanted); weight++)
-        finishing.wanted[weight] = mmb_is_wanted(outlet->options, weight) ? UINT64_MAX : 0;
+        finishing.wanted[weight] = mmb_is_wanted(emitter->options, weight) ? UINT64_MAX : 0;
 
     const mmb_status status = mmb_run_tasks(MMB_NARROW_PARTITIONS, workers, count_partition,
-                                            give_partition, &finishing, err);
+                                            emit_partition, &finishing, err);
     for (unsigned i = 0; i < workers; i++)
-        mmb_pages_free(finishing.desks[i], sizeof(struct desk));
+        mmb_pages_free(finishing.scanners[i], sizeof(struct scanner));
     return status;
 }

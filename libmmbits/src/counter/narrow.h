@@ -41,13 +41,12 @@ static inline uint32_t mmb_narrow_record(uint32_t value, unsigned weight)
     return (value & ((1U << MMB_SLAB_SHIFT) - 1)) << 2 | weight;
 }
 
-/* Moves a full workspace's values into slabs, where they have one. Workspaces may do this at once.
- */
-mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *workspace, mmb_error *err);
+/* Moves a full arena's values into the slabs that are in memory. Threads may do this at once. */
+mmb_status mmb_narrow_absorb(mmb_narrow *narrow, mmb_partitions *partitions, mmb_error *err);
 
-/* Gives the values of the answer, ascending. */
-mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *workspaces,
-                             unsigned workspace_count, unsigned workers, mmb_outlet *outlet,
+/* Emits the values of the answer, ascending. */
+mmb_status mmb_narrow_finish(mmb_narrow *narrow, const mmb_partitions *partitions,
+                             unsigned workspace_count, unsigned workers, mmb_emitter *emitter,
                              mmb_error *err);
 
 #endif

@@ -6,10 +6,9 @@
 
 #include <stdlib.h>
 
-/* A slot holds, from its lowest bit up: the tick, a tag from the record's hash, and the record's
- * workspace and offset in that workspace's arena. No arena starts with a record, so zero is a free
- * slot. */
-#define TICK ((uint64_t)1)
+/* A slot holds, from its lowest bit up: whether side 1 has the key, a tag from the record's hash,
+ * and which arena has the record, and where. No arena starts with a record, so 0 is a free slot. */
+#define MATCHED ((uint64_t)1)
 #define TAG_MASK ((uint64_t)0xFFFE)
 #define PLACE_SHIFT 16
 #define LARGEST_ARENA ((UINT64_MAX >> PLACE_SHIFT) / MMB_MAX_THREADS)
@@ -31,14 +30,14 @@ static uint64_t slots_for(uint64_t records)
     return records + records / 2 + 1;
 }
 
-static size_t slot_memory(const mmb_shortlist *list)
+static size_t slot_memory(const mmb_semijoin *join)
 {
-    return (slots_for(list->record_count) + list->workspaces->count) * sizeof *list->slots;
+    return (slots_for(join->record_count) + join->partitions->count) * sizeof *join->slots;
 }
 
-size_t mmb_shortlist_memory(const mmb_shortlist *list)
+size_t mmb_semijoin_memory(const mmb_semijoin *join)
 {
-    return list->workspaces->arena_size > LARGEST_ARENA ? SIZE_MAX : slot_memory(list);
+    return join->partitions->arena_size > LARGEST_ARENA ? SIZE_MAX : slot_memory(join);
 }
 
 static uint64_t slot_at(struct mmb_section section, size_t at)
@@ -64,16 +63,16 @@ static size_t next_candidate(struct mmb_section section, size_t at, uint32_t has
     return at;
 }
 
-static const uint8_t *record_in(const mmb_shortlist *list, uint64_t slot)
+static const uint8_t *record_in(const mmb_semijoin *join, uint64_t slot)
 {
     const uint64_t place = slot >> PLACE_SHIFT;
-    return list->workspaces[place % MMB_MAX_THREADS].arena + place / MMB_MAX_THREADS;
+    return join->partitions[place % MMB_MAX_THREADS].arena + place / MMB_MAX_THREADS;
 }
 
-static mmb_key key_in(const mmb_shortlist *list, uint64_t slot)
+static mmb_key key_in(const mmb_semijoin *join, uint64_t slot)
 {
     mmb_record record;
-    mmb_read_record(record_in(list, slot), &record);
+    mmb_read_record(record_in(join, slot), &record);
     return record.key;
 }
 
@@ -96,27 +95,27 @@ static bool equals_when_folded(const uint8_t *held, mmb_key key)
     return true;
 }
 
-static bool holds_key(const mmb_shortlist *list, uint64_t slot, mmb_key key)
+static bool holds_key(const mmb_semijoin *join, uint64_t slot, mmb_key key)
 {
-    const mmb_key held = key_in(list, slot);
+    const mmb_key held = key_in(join, slot);
     if (held.size != key.size)
         return false;
-    if (list->folds_case)
+    if (join->folds_case)
         return equals_when_folded(held.data, key);
     return key.size == 0 || memcmp(held.data, key.data, key.size) == 0;
 }
 
 /* The key's slot, or else the free one where it belongs. `at` is a candidate. */
-MMB_INLINE size_t find(const mmb_shortlist *list, struct mmb_section section, size_t at,
+MMB_INLINE size_t find(const mmb_semijoin *join, struct mmb_section section, size_t at,
                        uint32_t hash, mmb_key key)
 {
-    for (uint64_t slot; (slot = slot_at(section, at)) && !holds_key(list, slot, key);)
+    for (uint64_t slot; (slot = slot_at(section, at)) && !holds_key(join, slot, key);)
         at = next_candidate(section, after(section, at), hash);
     return at;
 }
 
 struct indexer {
-    const mmb_shortlist *list;
+    const mmb_semijoin *join;
     uint64_t records;
     struct mmb_section section;
     unsigned workspace;
@@ -138,14 +137,14 @@ static mmb_status index_records(void *context, const uint8_t *records, size_t si
 {
     const struct indexer *indexer = context;
     const struct mmb_section section = indexer->section;
-    const uint8_t *arena = indexer->list->workspaces[indexer->workspace].arena;
+    const uint8_t *arena = indexer->join->partitions[indexer->workspace].arena;
     (void)err;
     for (const uint8_t *end = records + size; records < end;) {
         const uint64_t place = (uint64_t)(records - arena) * MMB_MAX_THREADS + indexer->workspace;
         mmb_record record;
         records = mmb_read_record(records, &record);
         const size_t first = next_candidate(section, home_of(section, record.hash), record.hash);
-        const size_t at = find(indexer->list, section, first, record.hash, record.key);
+        const size_t at = find(indexer->join, section, first, record.hash, record.key);
         atomic_store_explicit(&section.slots[at], place << PLACE_SHIFT | (record.hash & TAG_MASK),
                               memory_order_relaxed);
     }
@@ -155,9 +154,9 @@ static mmb_status index_records(void *context, const uint8_t *records, size_t si
 static mmb_status visit_workspaces(struct indexer *indexer, size_t partition,
                                    mmb_record_visitor *visit, mmb_error *err)
 {
-    const mmb_shortlist *list = indexer->list;
-    for (indexer->workspace = 0; indexer->workspace < list->workspace_count; indexer->workspace++)
-        MMB_TRY(mmb_partitions_visit(&list->workspaces[indexer->workspace], partition, visit,
+    const mmb_semijoin *join = indexer->join;
+    for (indexer->workspace = 0; indexer->workspace < join->workspace_count; indexer->workspace++)
+        MMB_TRY(mmb_partitions_visit(&join->partitions[indexer->workspace], partition, visit,
                                      indexer, err));
     return MMB_OK;
 }
@@ -165,32 +164,32 @@ static mmb_status visit_workspaces(struct indexer *indexer, size_t partition,
 /* A section is sized by its own records, so no skew can fill it. */
 static mmb_status index_partition(void *context, size_t partition, unsigned worker, mmb_error *err)
 {
-    mmb_shortlist *list = context;
-    struct indexer indexer = {.list = list};
+    mmb_semijoin *join = context;
+    struct indexer indexer = {.join = join};
     (void)worker;
     MMB_TRY(visit_workspaces(&indexer, partition, count_records, err));
 
     const size_t size = slots_for(indexer.records);
     indexer.section =
-        (struct mmb_section){list->slots + atomic_fetch_add(&list->slots_used, size), size};
-    list->sections[partition] = indexer.section;
+        (struct mmb_section){join->slots + atomic_fetch_add(&join->slots_used, size), size};
+    join->sections[partition] = indexer.section;
     return visit_workspaces(&indexer, partition, index_records, err);
 }
 
-mmb_status mmb_shortlist_build(mmb_shortlist *list, unsigned threads, mmb_error *err)
+mmb_status mmb_semijoin_build(mmb_semijoin *join, unsigned threads, mmb_error *err)
 {
-    list->sections = calloc(list->workspaces->count, sizeof *list->sections);
-    list->slots = mmb_pages_new(slot_memory(list), MMB_HUGE_PAGES);
-    if (!list->sections || !list->slots)
+    join->sections = calloc(join->partitions->count, sizeof *join->sections);
+    join->slots = mmb_pages_new(slot_memory(join), MMB_HUGE_PAGES);
+    if (!join->sections || !join->slots)
         return MMB_FAIL_MEMORY(err);
-    return mmb_run_tasks(list->workspaces->count, threads, index_partition, NULL, list, err);
+    return mmb_run_tasks(join->partitions->count, threads, index_partition, NULL, join, err);
 }
 
-void mmb_shortlist_free(mmb_shortlist *list)
+void mmb_semijoin_free(mmb_semijoin *join)
 {
-    if (list->slots)
-        mmb_pages_free((void *)list->slots, slot_memory(list));
-    free(list->sections);
+    if (join->slots)
+        mmb_pages_free((void *)join->slots, slot_memory(join));
+    free(join->sections);
 }
 
 struct lookup {
@@ -198,74 +197,74 @@ struct lookup {
     size_t at;
 };
 
-static struct lookup fetch_home(const mmb_shortlist *list, uint64_t hash)
+static struct lookup fetch_home(const mmb_semijoin *join, uint64_t hash)
 {
-    const struct mmb_section section = list->sections[mmb_reduce(hash, list->workspaces->count)];
+    const struct mmb_section section = join->sections[mmb_reduce(hash, join->partitions->count)];
     const size_t at = home_of(section, (uint32_t)hash);
     fetch_two_lines((const void *)&section.slots[at]);
     return (struct lookup){section, at};
 }
 
-static void fetch_candidate(const mmb_shortlist *list, struct lookup *lookup, uint64_t hash)
+static void fetch_candidate(const mmb_semijoin *join, struct lookup *lookup, uint64_t hash)
 {
     lookup->at = next_candidate(lookup->section, lookup->at, (uint32_t)hash);
     const uint64_t slot = slot_at(lookup->section, lookup->at);
     if (slot)
-        fetch_two_lines(record_in(list, slot));
+        fetch_two_lines(record_in(join, slot));
 }
 
-/* Racing threads all store the same word. One that is ticked already is left alone, so that the
+/* Racing threads all store the same word. One that is marked already is left alone, so that the
  * line of a much-repeated key can stay in every cache. */
-static void tick(const mmb_shortlist *list, struct lookup lookup, uint64_t hash, mmb_key key)
+static void mark_match(const mmb_semijoin *join, struct lookup lookup, uint64_t hash, mmb_key key)
 {
-    const size_t at = find(list, lookup.section, lookup.at, (uint32_t)hash, key);
+    const size_t at = find(join, lookup.section, lookup.at, (uint32_t)hash, key);
     const uint64_t slot = slot_at(lookup.section, at);
-    if (slot && !(slot & TICK))
-        atomic_store_explicit(&lookup.section.slots[at], slot | TICK, memory_order_relaxed);
+    if (slot && !(slot & MATCHED))
+        atomic_store_explicit(&lookup.section.slots[at], slot | MATCHED, memory_order_relaxed);
 }
 
-void mmb_shortlist_tick(const mmb_shortlist *list, const mmb_key *keys, const uint64_t *hashes,
+void mmb_semijoin_probe(const mmb_semijoin *join, const mmb_key *keys, const uint64_t *hashes,
                         size_t count)
 {
-    struct lookup lookups[MMB_SHORTLIST_BATCH];
+    struct lookup lookups[MMB_SEMIJOIN_BATCH];
     /* An index that is still below zero wraps, and so is past `count`. */
     for (size_t i = 0; i < count + LAG + LAG; i++) {
         const size_t second = i - LAG;
         const size_t third = second - LAG;
         if (i < count)
-            lookups[i] = fetch_home(list, hashes[i]);
+            lookups[i] = fetch_home(join, hashes[i]);
         if (second < count)
-            fetch_candidate(list, &lookups[second], hashes[second]);
+            fetch_candidate(join, &lookups[second], hashes[second]);
         if (third < count)
-            tick(list, lookups[third], hashes[third], keys[third]);
+            mark_match(join, lookups[third], hashes[third], keys[third]);
     }
 }
 
 static uint64_t sides_in(uint64_t slot)
 {
-    return slot & TICK ? 3 : 1;
+    return slot & MATCHED ? 3 : 1;
 }
 
-mmb_status mmb_shortlist_finish(const mmb_shortlist *list, mmb_outlet *outlet, mmb_error *err)
+mmb_status mmb_semijoin_finish(const mmb_semijoin *join, mmb_emitter *emitter, mmb_error *err)
 {
-    const struct mmb_section all = {list->slots, list->slots_used};
-    uint64_t wanted[MMB_SHORTLIST_BATCH] = {0};
+    const struct mmb_section all = {join->slots, join->slots_used};
+    uint64_t wanted[MMB_SEMIJOIN_BATCH] = {0};
     for (size_t at = 0; at < all.size;) {
         size_t count = 0;
         for (; at < all.size && count < MMB_LENGTH(wanted); at++) {
             const uint64_t slot = slot_at(all, at);
             wanted[count] = slot;
-            count += (slot != 0) & mmb_is_wanted(outlet->options, sides_in(slot));
+            count += (slot != 0) & mmb_is_wanted(emitter->options, sides_in(slot));
         }
         for (size_t i = 0; i < count && i < LAG; i++)
-            fetch_two_lines(record_in(list, wanted[i]));
+            fetch_two_lines(record_in(join, wanted[i]));
         for (size_t i = 0; i < count; i++) {
             if (count - i > LAG)
-                fetch_two_lines(record_in(list, wanted[i + LAG]));
-            MMB_TRY(mmb_give_key(outlet, key_in(list, wanted[i]), sides_in(wanted[i]), err));
+                fetch_two_lines(record_in(join, wanted[i + LAG]));
+            MMB_TRY(mmb_emit_key(emitter, key_in(join, wanted[i]), sides_in(wanted[i]), err));
         }
-        /* The records are in the cache now, and would not be by the time that the outlet fills. */
-        MMB_TRY(mmb_outlet_flush(outlet, err));
+        /* The records are in the cache now, and would not be by the time that the emitter fills. */
+        MMB_TRY(mmb_emitter_flush(emitter, err));
     }
     return MMB_OK;
 }

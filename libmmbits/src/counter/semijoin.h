@@ -1,7 +1,7 @@
-/* An index of side 0's records, where they lie in memory.
+/* A hash semijoin: an index of side 0's records, where they lie in memory, for side 1 to probe.
  *
- * An intersection or a difference has no key that side 0 lacks. So side 1 only ticks off the keys
- * that it finds here, and takes no room, however long it is. */
+ * An intersection or a difference has no key that side 0 lacks. So side 1 only marks the keys that
+ * it finds here, and takes no room, however long it is. */
 #ifndef MMB_COUNTER_SEMIJOIN_H
 #define MMB_COUNTER_SEMIJOIN_H
 
@@ -10,9 +10,9 @@
 
 #include <stdatomic.h>
 
-typedef struct mmb_shortlist {
-    /* The caller sets these. No record may have spilled, and the workspaces must not change. */
-    const mmb_partitions *workspaces;
+typedef struct mmb_semijoin {
+    /* The caller sets these. No record may have spilled, and the partitions must not change. */
+    const mmb_partitions *partitions; /* Of each workspace. */
     unsigned workspace_count;
     uint64_t record_count;
     bool folds_case;
@@ -20,22 +20,22 @@ typedef struct mmb_shortlist {
     _Atomic uint64_t *slots; /* NULL until it is built. */
     atomic_size_t slots_used;
     struct mmb_section *sections; /* The slots of each partition. */
-} mmb_shortlist;
+} mmb_semijoin;
 
-/* What mmb_shortlist_build would take, or SIZE_MAX if it cannot index these records. */
-size_t mmb_shortlist_memory(const mmb_shortlist *list);
+/* What mmb_semijoin_build would take, or SIZE_MAX if it cannot index these records. */
+size_t mmb_semijoin_memory(const mmb_semijoin *join);
 
 /* Free it even after a failure. Freeing also accepts a zeroed struct. */
-mmb_status mmb_shortlist_build(mmb_shortlist *list, unsigned threads, mmb_error *err);
-void mmb_shortlist_free(mmb_shortlist *list);
+mmb_status mmb_semijoin_build(mmb_semijoin *join, unsigned threads, mmb_error *err);
+void mmb_semijoin_free(mmb_semijoin *join);
 
-#define MMB_SHORTLIST_BATCH 256
+#define MMB_SEMIJOIN_BATCH 256
 
-/* Takes up to MMB_SHORTLIST_BATCH trimmed keys of side 1. Several threads may call it at once. */
-void mmb_shortlist_tick(const mmb_shortlist *list, const mmb_key *keys, const uint64_t *hashes,
+/* Takes up to MMB_SEMIJOIN_BATCH trimmed keys of side 1. Several threads may call it at once. */
+void mmb_semijoin_probe(const mmb_semijoin *join, const mmb_key *keys, const uint64_t *hashes,
                         size_t count);
 
-/* Gives the keys that the outlet's question wants. */
-mmb_status mmb_shortlist_finish(const mmb_shortlist *list, mmb_outlet *outlet, mmb_error *err);
+/* Emits the keys that the emitter's question wants. */
+mmb_status mmb_semijoin_finish(const mmb_semijoin *join, mmb_emitter *emitter, mmb_error *err);
 
 #endif

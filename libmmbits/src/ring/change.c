@@ -49,7 +49,7 @@ static void copy_zones(mmb_roster *changes, const mmb_roster *source)
 }
 
 static mmb_status change_nodes(struct change *change, const mmb_ring_request *request,
-                               const mmb_ledger *ledger, mmb_error *err)
+                               const mmb_ring_db *db, mmb_error *err)
 {
     const mmb_ring_action action = request->action;
     mmb_replay *before = change->before;
@@ -75,8 +75,8 @@ static mmb_status change_nodes(struct change *change, const mmb_ring_request *re
     if (action == MMB_RING_REMOVE)
         copy_zones(changes, &before->roster);
     if (action == MMB_RING_ADD && before->balanced) {
-        MMB_TRY(mmb_find_return(ledger, changes, &change->after, !request->zones,
-                                &change->returning, err));
+        MMB_TRY(
+            mmb_find_return(db, changes, &change->after, !request->zones, &change->returning, err));
         copy_zones(changes, &change->after);
     }
     return MMB_OK;
@@ -176,21 +176,21 @@ static mmb_status encode(struct change *change, mmb_error *err)
     return MMB_OK;
 }
 
-/* There is no ledger before version 1. */
+/* There is no database before version 1. */
 static mmb_status work_out(struct change *change, const mmb_ring_request *request,
-                           const mmb_ledger *ledger, mmb_error *err)
+                           const mmb_ring_db *db, mmb_error *err)
 {
     change->record = (mmb_ring_record){.version = change->before->version + 1,
                                        .action = request->action,
                                        .time = time(NULL),
                                        .reverted_to = request->reverted_to};
     if (request->action == MMB_RING_REVERT) {
-        MMB_TRY(mmb_replay_load(ledger, request->reverted_to, &change->target, err));
+        MMB_TRY(mmb_replay_load(db, request->reverted_to, &change->target, err));
         change->after = change->target->roster;
         change->target->roster = (mmb_roster){0};
         mmb_roster_match(&change->before->roster, &change->after, change->before->renumbered);
     } else {
-        MMB_TRY(change_nodes(change, request, ledger, err));
+        MMB_TRY(change_nodes(change, request, db, err));
     }
     MMB_TRY(change->before->balanced ? move_arcs(change, err) : move_points(change, err));
     return encode(change, err);
@@ -207,7 +207,7 @@ static mmb_status create(struct change *change, const mmb_ring_params *params,
     MMB_TRY(mmb_replay_new(change->params.scheme, change->path, &change->before, err));
     const mmb_ring_request request = {.action = MMB_RING_CREATE, .nodes = nodes, .count = count};
     MMB_TRY(work_out(change, &request, NULL, err));
-    return mmb_ledger_create(change->path, &change->params, change->encoded, err);
+    return mmb_ring_db_create(change->path, &change->params, change->encoded, err);
 }
 
 mmb_status mmb_ring_create(const char *path, const mmb_ring_params *params, const mmb_node *nodes,
@@ -222,14 +222,14 @@ mmb_status mmb_ring_create(const char *path, const mmb_ring_params *params, cons
     return status;
 }
 
-static mmb_status extend(struct change *change, const mmb_ring_request *request, mmb_ledger *ledger,
+static mmb_status extend(struct change *change, const mmb_ring_request *request, mmb_ring_db *db,
                          bool stores, mmb_error *err)
 {
-    change->params = ledger->head.params;
-    MMB_TRY(mmb_replay_load(ledger, ledger->head.latest, &change->before, err));
-    MMB_TRY(work_out(change, request, ledger, err));
-    ledger->head.extended |= mmb_is_extended(&change->record);
-    return stores ? mmb_ledger_append(ledger, change->encoded, err) : MMB_OK;
+    change->params = db->head.params;
+    MMB_TRY(mmb_replay_load(db, db->head.latest, &change->before, err));
+    MMB_TRY(work_out(change, request, db, err));
+    db->head.extended |= mmb_is_extended(&change->record);
+    return stores ? mmb_ring_db_append(db, change->encoded, err) : MMB_OK;
 }
 
 static mmb_status make_version(const char *path, mmb_ring_request request,
@@ -249,15 +249,15 @@ static mmb_status make_version(const char *path, mmb_ring_request request,
         return MMB_FAIL_MEMORY(err);
     change->path = path;
 
-    mmb_ledger ledger;
+    mmb_ring_db db;
     const bool stores = !(chosen.flags & MMB_RING_DRY_RUN);
-    mmb_status status = mmb_ledger_open(&ledger, path, stores, chosen.wait, err);
+    mmb_status status = mmb_ring_db_open(&db, path, stores, chosen.wait, err);
     if (status == MMB_OK)
-        status = extend(change, &request, &ledger, stores, err);
+        status = extend(change, &request, &db, stores, err);
     if (status == MMB_OK && outcome)
         *outcome =
             (mmb_ring_outcome){change->record.version, mmb_circle_share(change->record.moved)};
-    mmb_ledger_close(&ledger);
+    mmb_ring_db_close(&db);
     free_change(change);
     return status;
 }

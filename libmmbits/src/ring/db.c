@@ -22,7 +22,7 @@ enum {
     GIVE_WAY_MILLISECONDS = 20,
 };
 
-struct mmb_ledger_index {
+struct mmb_ring_db_index {
     mmb_extent head;     /* At offset 0 if there is none. */
     mmb_extent *records; /* Of the versions from 1, up to the first that is missing. */
     size_t count;
@@ -65,62 +65,60 @@ static mmb_status check_library(const char *path, bool misread, mmb_error *err)
 }
 
 /* LMDB's own codes are negative. It sees only files whose format has been checked. */
-static mmb_status check(const mmb_ledger *ledger, int code, const char *doing, mmb_error *err)
+static mmb_status check(const mmb_ring_db *db, int code, const char *doing, mmb_error *err)
 {
     if (code > 0)
-        return MMB_FAIL_SYSTEM(err, code, "%s: cannot %s", ledger->path, doing);
+        return MMB_FAIL_SYSTEM(err, code, "%s: cannot %s", db->path, doing);
     if (code == MDB_INVALID || code == MDB_VERSION_MISMATCH)
-        return check_library(ledger->path, true, err);
+        return check_library(db->path, true, err);
     if (code < 0)
-        return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: %s", ledger->path, mdb_strerror(code));
+        return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: %s", db->path, mdb_strerror(code));
     return MMB_OK;
 }
 
 /* Readers that overlap would hold the lock for ever, so a change says that it is waiting, and new
  * readers hang back. */
-static mmb_status queue_for_lock(mmb_ledger *ledger, bool writable, mmb_waiter *waiter,
-                                 mmb_error *err)
+static mmb_status queue_for_lock(mmb_ring_db *db, bool writable, mmb_waiter *waiter, mmb_error *err)
 {
     if (writable) {
-        MMB_TRY(mmb_lock_take(&ledger->locks, MMB_LOCK_WRITER, waiter, err));
-        return mmb_lock_take(&ledger->locks, MMB_LOCK_EXCLUSIVE, waiter, err);
+        MMB_TRY(mmb_lock_take(&db->locks, MMB_LOCK_WRITER, waiter, err));
+        return mmb_lock_take(&db->locks, MMB_LOCK_EXCLUSIVE, waiter, err);
     }
     const int64_t allowed = waiter->wait.milliseconds;
     const mmb_wait briefly = {
         allowed < GIVE_WAY_MILLISECONDS ? MMB_WAIT_NEVER : GIVE_WAY_MILLISECONDS, NULL, NULL};
-    mmb_waiter courtesy = mmb_waiter_for(briefly, 0, ledger->path);
+    mmb_waiter yielding = mmb_waiter_for(briefly, 0, db->path);
     bool wanted;
     do
-        MMB_TRY(mmb_lock_is_held(ledger->fd, MMB_LOCK_WRITER, ledger->path, &wanted, err));
-    while (wanted && mmb_back_off(&courtesy, "a change is waiting", 0, NULL) == MMB_OK);
-    return mmb_lock_take(&ledger->locks, MMB_LOCK_SHARED, waiter, err);
+        MMB_TRY(mmb_lock_is_held(db->fd, MMB_LOCK_WRITER, db->path, &wanted, err));
+    while (wanted && mmb_back_off(&yielding, "a change is waiting", 0, NULL) == MMB_OK);
+    return mmb_lock_take(&db->locks, MMB_LOCK_SHARED, waiter, err);
 }
 
-static mmb_status take_turn(mmb_ledger *ledger, bool writable, mmb_wait wait, mmb_error *err)
+static mmb_status open_and_lock(mmb_ring_db *db, bool writable, mmb_wait wait, mmb_error *err)
 {
-    const char *path = ledger->path;
+    const char *path = db->path;
     mmb_waiter waiter =
         mmb_waiter_for(wait, writable ? MMB_WAIT_FOREVER : MMB_OFFLINE_WAIT_MILLISECONDS, path);
     for (bool current = false; !current;) {
-        mmb_locks_close(&ledger->locks);
-        mmb_close_fd(&ledger->fd);
-        mmb_close_fd(&ledger->folder);
-        MMB_TRY(mmb_open_named(AT_FDCWD, path, writable, &ledger->fd, &ledger->folder,
-                               &ledger->identity, err));
-        MMB_TRY(mmb_locks_open(&ledger->locks, ledger->fd, writable, path, err));
-        MMB_TRY(queue_for_lock(ledger, writable, &waiter, err));
-        MMB_TRY(mmb_names_file(ledger->folder, path, &ledger->identity, &current, err));
+        mmb_locks_close(&db->locks);
+        mmb_close_fd(&db->fd);
+        mmb_close_fd(&db->folder);
+        MMB_TRY(mmb_open_named(AT_FDCWD, path, writable, &db->fd, &db->folder, &db->identity, err));
+        MMB_TRY(mmb_locks_open(&db->locks, db->fd, writable, path, err));
+        MMB_TRY(queue_for_lock(db, writable, &waiter, err));
+        MMB_TRY(mmb_names_file(db->folder, path, &db->identity, &current, err));
     }
     /* The length may have changed during the wait. */
-    return mmb_file_status(ledger->fd, path, &ledger->identity, err);
+    return mmb_file_status(db->fd, path, &db->identity, err);
 }
 
 /* The time tells of a copy made over the file, as by cp. It is too coarse for every commit. */
-static mmb_status was_written(const mmb_ledger *ledger, bool *written, mmb_error *err)
+static mmb_status was_written(const mmb_ring_db *db, bool *written, mmb_error *err)
 {
-    const struct stat *then = &ledger->identity;
+    const struct stat *then = &db->identity;
     struct stat now;
-    MMB_TRY(mmb_file_status(ledger->fd, ledger->path, &now, err));
+    MMB_TRY(mmb_file_status(db->fd, db->path, &now, err));
     *written = now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
                now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
     return MMB_OK;
@@ -128,11 +126,11 @@ static mmb_status was_written(const mmb_ledger *ledger, bool *written, mmb_error
 
 /* Returns `status`, unless the file was written despite the lock: that voids what was read, and
  * explains any error. */
-static mmb_status unless_overwritten(const mmb_ledger *ledger, mmb_status status, mmb_error *err)
+static mmb_status unless_overwritten(const mmb_ring_db *db, mmb_status status, mmb_error *err)
 {
     bool written;
-    MMB_TRY(was_written(ledger, &written, err));
-    return written ? mmb_fail_overwritten(ledger->path, err) : status;
+    MMB_TRY(was_written(db, &written, err));
+    return written ? mmb_fail_overwritten(db->path, err) : status;
 }
 
 static bool is_key(mmb_key key, MDB_val wanted)
@@ -142,7 +140,7 @@ static bool is_key(mmb_key key, MDB_val wanted)
 
 static bool index_entry(void *context, mmb_key key, mmb_extent value)
 {
-    struct mmb_ledger_index *index = context;
+    struct mmb_ring_db_index *index = context;
     uint8_t name[1 + sizeof(uint64_t)];
     if (is_key(key, head_key()))
         index->head = value;
@@ -160,61 +158,59 @@ static bool index_entry(void *context, mmb_key key, mmb_extent value)
     return true;
 }
 
-static mmb_status read_value(const mmb_ledger *ledger, mmb_extent extent, mmb_key *value,
+static mmb_status read_value(const mmb_ring_db *db, mmb_extent extent, mmb_key *value,
                              mmb_error *err)
 {
     if (extent.size > MOST_RECORD_SIZE)
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: it has a record of %" PRIu32 " bytes",
-                        ledger->path, extent.size);
-    free(ledger->index->last_read);
-    void *bytes = ledger->index->last_read = malloc(extent.size + 1);
+                        db->path, extent.size);
+    free(db->index->last_read);
+    void *bytes = db->index->last_read = malloc(extent.size + 1);
     if (!bytes)
         return MMB_FAIL_MEMORY(err);
     *value = (mmb_key){bytes, extent.size};
-    return check(ledger, mmb_read_at(ledger->fd, bytes, extent.size, extent.offset), "read", err);
+    return check(db, mmb_read_at(db->fd, bytes, extent.size, extent.offset), "read", err);
 }
 
-static mmb_status read_head(mmb_ledger *ledger, mmb_error *err)
+static mmb_status read_head(mmb_ring_db *db, mmb_error *err)
 {
-    const char *path = ledger->path;
-    MMB_TRY(mmb_read_lmdb_pages(ledger->fd, (uint64_t)ledger->identity.st_size, index_entry,
-                                ledger->index, &ledger->summary, path, err));
-    if (ledger->index->head.offset == 0)
+    const char *path = db->path;
+    MMB_TRY(mmb_read_lmdb_pages(db->fd, (uint64_t)db->identity.st_size, index_entry, db->index,
+                                &db->summary, path, err));
+    if (db->index->head.offset == 0)
         return mmb_other_lmdb_file(path, err);
-    if (ledger->summary.out_of_order)
+    if (db->summary.out_of_order)
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: LMDB's keys are out of order", path);
 
     mmb_key bytes;
-    MMB_TRY(read_value(ledger, ledger->index->head, &bytes, err));
-    MMB_TRY(mmb_ring_head_decode(bytes, &ledger->head, path, err));
-    const uint64_t records = ledger->summary.entries - 1;
-    if (records != ledger->head.latest)
+    MMB_TRY(read_value(db, db->index->head, &bytes, err));
+    MMB_TRY(mmb_ring_head_decode(bytes, &db->head, path, err));
+    const uint64_t records = db->summary.entries - 1;
+    if (records != db->head.latest)
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: damaged: it has %" PRIu64 " records for %" PRIu64 " versions", path,
-                        records, ledger->head.latest);
+                        records, db->head.latest);
     return MMB_OK;
 }
 
-mmb_status mmb_ledger_open(mmb_ledger *ledger, const char *path, bool writable, mmb_wait wait,
-                           mmb_error *err)
+mmb_status mmb_ring_db_open(mmb_ring_db *db, const char *path, bool writable, mmb_wait wait,
+                            mmb_error *err)
 {
-    *ledger = (mmb_ledger){.path = strdup(path), .folder = -1, .fd = -1};
-    ledger->index = calloc(1, sizeof *ledger->index);
-    if (!ledger->path || !ledger->index)
+    *db = (mmb_ring_db){.path = strdup(path), .folder = -1, .fd = -1};
+    db->index = calloc(1, sizeof *db->index);
+    if (!db->path || !db->index)
         return MMB_FAIL_MEMORY(err);
     MMB_TRY(check_library(path, false, err));
-    MMB_TRY(take_turn(ledger, writable, wait, err));
-    return unless_overwritten(ledger, read_head(ledger, err), err);
+    MMB_TRY(open_and_lock(db, writable, wait, err));
+    return unless_overwritten(db, read_head(db, err), err);
 }
 
-mmb_status mmb_ledger_get(const mmb_ledger *ledger, uint64_t version, mmb_key *record,
-                          mmb_error *err)
+mmb_status mmb_ring_db_get(const mmb_ring_db *db, uint64_t version, mmb_key *record, mmb_error *err)
 {
-    const struct mmb_ledger_index *index = ledger->index;
+    const struct mmb_ring_db_index *index = db->index;
     if (version == 0 || version > index->count)
-        return mmb_version_damaged(version, "is missing", ledger->path, err);
-    return unless_overwritten(ledger, read_value(ledger, index->records[version - 1], record, err),
-                              err);
+        return mmb_version_damaged(version, "is missing", db->path, err);
+    return unless_overwritten(db, read_value(db, index->records[version - 1], record, err), err);
 }
 
 struct usage {
@@ -268,98 +264,97 @@ static int commit(MDB_env *env, int fd, const mmb_ring_head *head, mmb_key recor
     return code;
 }
 
-static mmb_status store_next(mmb_ledger *ledger, int fd, mmb_key record, mmb_error *err)
+static mmb_status store_next(mmb_ring_db *db, int fd, mmb_key record, mmb_error *err)
 {
     MDB_env *env;
-    MMB_TRY(check(ledger, mdb_env_create(&env), "open", err));
-    ledger->head.latest++;
+    MMB_TRY(check(db, mdb_env_create(&env), "open", err));
+    db->head.latest++;
 
     int theirs;
-    int code = mdb_env_set_mapsize(env, (uint64_t)ledger->identity.st_size + ROOM_TO_GROW);
+    int code = mdb_env_set_mapsize(env, (uint64_t)db->identity.st_size + ROOM_TO_GROW);
     if (!code)
         code = mdb_env_open(env, mmb_path_of_fd(fd).text, MDB_NOSUBDIR | MDB_NOLOCK, 0);
     if (!code)
         code = mdb_env_get_fd(env, &theirs);
     if (!code && TEMP_FAILURE_RETRY(fcntl(theirs, F_SETFD, FD_CLOEXEC)) != 0)
         code = errno;
-    mmb_status status = check(ledger, code, "open", err);
+    mmb_status status = check(db, code, "open", err);
     if (status == MMB_OK)
-        status = check(ledger, commit(env, fd, &ledger->head, record), "write", err);
+        status = check(db, commit(env, fd, &db->head, record), "write", err);
     mdb_env_close(env);
     return status;
 }
 
-mmb_status mmb_ledger_append(mmb_ledger *ledger, mmb_key record, mmb_error *err)
+mmb_status mmb_ring_db_append(mmb_ring_db *db, mmb_key record, mmb_error *err)
 {
     /* LMDB would number the next commit 0, and then never look at it. */
-    if (ledger->summary.commit == UINT64_MAX)
+    if (db->summary.commit == UINT64_MAX)
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: LMDB has no commit number left",
-                        ledger->path);
+                        db->path);
     /* LMDB must see only the pages that were checked. */
-    MMB_TRY(unless_overwritten(ledger, MMB_OK, err));
-    return store_next(ledger, ledger->fd, record, err);
+    MMB_TRY(unless_overwritten(db, MMB_OK, err));
+    return store_next(db, db->fd, record, err);
 }
 
-void mmb_ledger_release(mmb_ledger *ledger)
+void mmb_ring_db_release(mmb_ring_db *db)
 {
-    if (ledger->index) {
-        free(ledger->index->records);
-        free(ledger->index->last_read);
+    if (db->index) {
+        free(db->index->records);
+        free(db->index->last_read);
     }
-    free(ledger->index);
-    ledger->index = NULL;
-    mmb_locks_close(&ledger->locks);
+    free(db->index);
+    db->index = NULL;
+    mmb_locks_close(&db->locks);
 }
 
-mmb_status mmb_ledger_has_changed(const mmb_ledger *ledger, bool *changed, mmb_error *err)
+mmb_status mmb_ring_db_has_changed(const mmb_ring_db *db, bool *changed, mmb_error *err)
 {
     bool current;
-    MMB_TRY(mmb_names_file(ledger->folder, ledger->path, &ledger->identity, &current, err));
-    MMB_TRY(was_written(ledger, changed, err));
+    MMB_TRY(mmb_names_file(db->folder, db->path, &db->identity, &current, err));
+    MMB_TRY(was_written(db, changed, err));
     *changed |= !current;
     if (*changed)
         return MMB_OK;
 
     uint64_t number = 0;
-    const int error =
-        mmb_read_at(ledger->fd, &number, sizeof number, ledger->summary.next_commit_at);
-    *changed = error == ENODATA || (!error && number != ledger->summary.commit - 1);
-    return *changed ? MMB_OK : check(ledger, error, "read", err);
+    const int error = mmb_read_at(db->fd, &number, sizeof number, db->summary.next_commit_at);
+    *changed = error == ENODATA || (!error && number != db->summary.commit - 1);
+    return *changed ? MMB_OK : check(db, error, "read", err);
 }
 
-void mmb_ledger_close(mmb_ledger *ledger)
+void mmb_ring_db_close(mmb_ring_db *db)
 {
-    mmb_ledger_release(ledger);
-    mmb_close_fd(&ledger->fd);
-    mmb_close_fd(&ledger->folder);
-    free(ledger->path);
-    *ledger = (mmb_ledger){.folder = -1, .fd = -1};
+    mmb_ring_db_release(db);
+    mmb_close_fd(&db->fd);
+    mmb_close_fd(&db->folder);
+    free(db->path);
+    *db = (mmb_ring_db){.folder = -1, .fd = -1};
 }
 
-static mmb_status fill_draft(mmb_ledger *ledger, const mmb_draft *draft, mmb_key record,
+static mmb_status fill_draft(mmb_ring_db *db, const mmb_draft *draft, mmb_key record,
                              mmb_error *err)
 {
-    if (!ledger->path)
+    if (!db->path)
         return MMB_FAIL_MEMORY(err);
-    MMB_TRY(store_next(ledger, draft->fd, record, err));
+    MMB_TRY(store_next(db, draft->fd, record, err));
 
     /* A fork or a development build of LMDB can have another format under a 0.9 number. */
-    MMB_TRY(mmb_file_status(draft->fd, ledger->path, &ledger->identity, err));
-    const mmb_status status = mmb_read_lmdb_pages(draft->fd, (uint64_t)ledger->identity.st_size,
-                                                  NULL, NULL, &ledger->summary, ledger->path, err);
-    return status == MMB_ERR_FOREIGN ? check_library(ledger->path, true, err) : status;
+    MMB_TRY(mmb_file_status(draft->fd, db->path, &db->identity, err));
+    const mmb_status status = mmb_read_lmdb_pages(draft->fd, (uint64_t)db->identity.st_size, NULL,
+                                                  NULL, &db->summary, db->path, err);
+    return status == MMB_ERR_FOREIGN ? check_library(db->path, true, err) : status;
 }
 
-mmb_status mmb_ledger_create(const char *path, const mmb_ring_params *params, mmb_key record,
-                             mmb_error *err)
+mmb_status mmb_ring_db_create(const char *path, const mmb_ring_params *params, mmb_key record,
+                              mmb_error *err)
 {
     MMB_TRY(check_library(path, false, err));
     mmb_draft draft;
-    mmb_ledger ledger = {.path = strdup(path), .folder = -1, .fd = -1, .head.params = *params};
+    mmb_ring_db db = {.path = strdup(path), .folder = -1, .fd = -1, .head.params = *params};
     mmb_status status = mmb_draft_begin(&draft, path, NULL, err);
     if (status == MMB_OK)
-        status = fill_draft(&ledger, &draft, record, err);
-    mmb_ledger_close(&ledger);
+        status = fill_draft(&db, &draft, record, err);
+    mmb_ring_db_close(&db);
     if (status == MMB_OK)
         status = mmb_draft_publish(&draft, err);
     mmb_draft_end(&draft);

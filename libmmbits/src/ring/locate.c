@@ -1,4 +1,4 @@
-/* From keys to nodes. A key first finds its stop: an arc, or a point on the circle. */
+/* From keys to nodes. A key first finds its slot: an arc, or a point on the circle. */
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/hash.h"
@@ -11,38 +11,38 @@ enum {
 };
 
 /* Up to the first invalid key. Returns how many that was. */
-static size_t find_stops(const mmb_ring *ring, mmb_batch batch, uint64_t *stops)
+static size_t find_slots(const mmb_ring *ring, mmb_batch batch, uint64_t *slots)
 {
     if (ring->state->balanced) {
-        const size_t valid = mmb_hash_batch(&ring->hasher, batch, stops);
+        const size_t valid = mmb_hash_batch(&ring->hasher, batch, slots);
         for (size_t i = 0; i < valid; i++)
-            stops[i] = mmb_reduce(stops[i], MMB_ARCS);
+            slots[i] = mmb_reduce(slots[i], MMB_ARCS);
         return valid;
     }
 
-    const mmb_ring_scheme scheme = ring->ledger.head.params.scheme;
+    const mmb_ring_scheme scheme = ring->db.head.params.scheme;
     size_t i = 0;
     for (; batch.keys && i < batch.count && batch.keys[i].size <= MMB_MAX_KEY_SIZE; i++)
-        stops[i] = mmb_points_find(&ring->circle, mmb_key_position(scheme, batch.keys[i]));
+        slots[i] = mmb_points_find(&ring->circle, mmb_key_position(scheme, batch.keys[i]));
     return i;
 }
 
-MMB_INLINE uint32_t node_at(const mmb_ring *ring, bool balanced, uint64_t stop)
+MMB_INLINE uint32_t node_at(const mmb_ring *ring, bool balanced, uint64_t slot)
 {
-    return balanced ? ring->state->owners[stop] : mmb_point_node(ring->circle.points[stop]);
+    return balanced ? ring->state->owners[slot] : mmb_point_node(ring->circle.points[slot]);
 }
 
 /* The extra point at the circle's end repeats the first one's node, so it changes no walk. */
-static void walk(const mmb_ring *ring, const uint64_t *stops, size_t count, uint32_t replicas,
+static void walk(const mmb_ring *ring, const uint64_t *slots, size_t count, uint32_t replicas,
                  uint32_t *nodes)
 {
     const bool balanced = ring->state->balanced;
-    const uint64_t last_stop = balanced ? MMB_ARCS - 1 : ring->circle.count;
+    const uint64_t last_slot = balanced ? MMB_ARCS - 1 : ring->circle.count;
     uint64_t taken[MMB_MAX_NODES / 64 + 1] = {0};
     for (size_t i = 0; i < count; i++, nodes += replicas) {
-        uint64_t stop = stops[i];
-        for (uint32_t found = 0; found < replicas; stop = stop == last_stop ? 0 : stop + 1) {
-            const uint32_t node = node_at(ring, balanced, stop);
+        uint64_t slot = slots[i];
+        for (uint32_t found = 0; found < replicas; slot = slot == last_slot ? 0 : slot + 1) {
+            const uint32_t node = node_at(ring, balanced, slot);
             const uint64_t bit = (uint64_t)1 << node % 64;
             if (!(taken[node / 64] & bit))
                 nodes[found++] = node;
@@ -57,12 +57,12 @@ mmb_status mmb_check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_error
 {
     if (replicas == 0)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a key has at least 1 replica, on its owner",
-                        ring->ledger.path);
+                        ring->db.path);
     if (replicas > ring->max_replicas)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: %" PRIu32 " replicas need as many nodes, and version %" PRIu64
                         " has %" PRIu32 "%s%s",
-                        ring->ledger.path, replicas, ring->state->version, ring->max_replicas,
+                        ring->db.path, replicas, ring->state->version, ring->max_replicas,
                         ring->max_replicas < ring->state->roster.count ? " that own keys" : "",
                         ring->has_nodes_down ? ", without those that are down" : "");
     return MMB_OK;
@@ -71,24 +71,24 @@ mmb_status mmb_check_replicas(const mmb_ring *ring, uint32_t replicas, mmb_error
 mmb_status mmb_locate_batch(const mmb_ring *ring, mmb_batch batch, uint32_t replicas,
                             uint32_t *nodes, mmb_error *err)
 {
-    const mmb_key_rule rule = ring->ledger.head.params.keys;
+    const mmb_key_rule rule = ring->db.head.params.keys;
     const bool balanced = ring->state->balanced;
     MMB_TRY(mmb_check_batch(rule, batch, err));
     MMB_TRY(mmb_check_replicas(ring, replicas, err));
 
     mmb_status status = MMB_OK;
     for (size_t done = 0; done < batch.count;) {
-        uint64_t stops[SLICE];
+        uint64_t slots[SLICE];
         const mmb_batch slice = mmb_batch_slice(batch, done, SLICE);
-        const size_t valid = find_stops(ring, slice, stops);
+        const size_t valid = find_slots(ring, slice, slots);
         uint32_t *out = nodes + done * replicas;
         if (replicas > 1 && ring->zones.count > 0)
-            mmb_zones_walk(&ring->zones, ring->state->owners, stops, valid, replicas, out);
+            mmb_zones_walk(&ring->zones, ring->state->owners, slots, valid, replicas, out);
         else if (replicas > 1)
-            walk(ring, stops, valid, replicas, out);
+            walk(ring, slots, valid, replicas, out);
         else
             for (size_t i = 0; i < valid; i++)
-                out[i] = node_at(ring, balanced, stops[i]);
+                out[i] = node_at(ring, balanced, slots[i]);
         done += valid;
         if (valid < slice.count) {
             if (status == MMB_OK)

@@ -62,11 +62,11 @@ static mmb_status locate_copies(const mmb_ring *ring, mmb_batch batch, uint32_t 
 static mmb_status find_moves(const mmb_ring *before, const mmb_ring *after, mmb_batch batch,
                              uint32_t replicas, uint32_t *from, uint32_t *to, mmb_error *err)
 {
-    const mmb_ring_params *old = &before->ledger.head.params;
-    const mmb_ring_params *new = &after->ledger.head.params;
+    const mmb_ring_params *old = &before->db.head.params;
+    const mmb_ring_params *new = &after->db.head.params;
     if (old->keys != new->keys || old->ignore_case != new->ignore_case)
         return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s and %s have different key rules",
-                        before->ledger.path, after->ledger.path);
+                        before->db.path, after->db.path);
     MMB_TRY(mmb_check_replicas(before->max_replicas > after->max_replicas ? before : after,
                                replicas, err));
     /* The rings have one key rule, so both refuse the same keys. */

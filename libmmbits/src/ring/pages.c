@@ -75,7 +75,7 @@ enum {
                  MDB_REVERSEDUP,
 };
 
-struct survey {
+struct checker {
     int fd;
     const char *path;
     mmb_error *err;
@@ -96,18 +96,18 @@ struct survey {
 };
 
 /* Fails unless `sound`. */
-static mmb_status require(const struct survey *survey, bool sound, uint64_t page)
+static mmb_status require(const struct checker *checker, bool sound, uint64_t page)
 {
     if (sound)
         return MMB_OK;
-    return MMB_FAIL(survey->err, MMB_ERR_DAMAGED, "%s: damaged: LMDB page %" PRIu64 " is malformed",
-                    survey->path, page);
+    return MMB_FAIL(checker->err, MMB_ERR_DAMAGED,
+                    "%s: damaged: LMDB page %" PRIu64 " is malformed", checker->path, page);
 }
 
-static mmb_status fetch(const struct survey *survey, void *bytes, size_t size, uint64_t offset)
+static mmb_status fetch(const struct checker *checker, void *bytes, size_t size, uint64_t offset)
 {
-    const int error = mmb_read_at(survey->fd, bytes, size, offset);
-    return error ? MMB_FAIL_SYSTEM(survey->err, error, "%s: cannot read", survey->path) : MMB_OK;
+    const int error = mmb_read_at(checker->fd, bytes, size, offset);
+    return error ? MMB_FAIL_SYSTEM(checker->err, error, "%s: cannot read", checker->path) : MMB_OK;
 }
 
 /* Returns what the bit was before. */
@@ -117,49 +117,49 @@ static bool flip_bit(uint64_t *bits, uint64_t number)
     return !((bits[number / 64] ^= mask) & mask);
 }
 
-static bool claim(struct survey *survey, uint64_t number)
+static bool claim(struct checker *checker, uint64_t number)
 {
-    return number >= META_PAGES && number <= survey->meta.last_page &&
-           !flip_bit(survey->claimed, number);
+    return number >= META_PAGES && number <= checker->meta.last_page &&
+           !flip_bit(checker->claimed, number);
 }
 
 /* Reads the first `size` bytes of a page to which the page `parent` leads. */
-static mmb_status claim_page(struct survey *survey, uint64_t parent, uint64_t number, unsigned kind,
-                             struct page *page, size_t size)
+static mmb_status claim_page(struct checker *checker, uint64_t parent, uint64_t number,
+                             unsigned kind, struct page *page, size_t size)
 {
-    MMB_TRY(require(survey, claim(survey, number), parent));
-    MMB_TRY(fetch(survey, page, size, number * survey->page_size));
-    return require(survey, page->number == number && page->kind == kind, number);
+    MMB_TRY(require(checker, claim(checker, number), parent));
+    MMB_TRY(fetch(checker, page, size, number * checker->page_size));
+    return require(checker, page->number == number && page->kind == kind, number);
 }
 
-static mmb_status claim_large_value(struct survey *survey, uint64_t leaf, uint64_t first,
+static mmb_status claim_large_value(struct checker *checker, uint64_t leaf, uint64_t first,
                                     mmb_extent *value)
 {
     struct page page;
-    MMB_TRY(claim_page(survey, leaf, first, VALUE_PAGE, &page, sizeof page));
-    value->offset = first * survey->page_size + sizeof page;
-    bool sound = sizeof page + value->size <= page.run * survey->page_size;
+    MMB_TRY(claim_page(checker, leaf, first, VALUE_PAGE, &page, sizeof page));
+    value->offset = first * checker->page_size + sizeof page;
+    bool sound = sizeof page + value->size <= page.run * checker->page_size;
     for (uint32_t i = 1; sound && i < page.run; i++)
-        sound = claim(survey, first + i);
-    return require(survey, sound, first);
+        sound = claim(checker, first + i);
+    return require(checker, sound, first);
 }
 
 /* A value of the free list is a count, then the pages that a commit freed, in descending order. */
-static mmb_status claim_freed(struct survey *survey, uint64_t leaf, mmb_extent value)
+static mmb_status claim_freed(struct checker *checker, uint64_t leaf, mmb_extent value)
 {
     uint64_t numbers[256];
     uint64_t count;
-    MMB_TRY(require(survey, value.size >= sizeof count, leaf));
-    MMB_TRY(fetch(survey, &count, sizeof count, value.offset));
-    MMB_TRY(require(survey, count < value.size / sizeof count, leaf));
+    MMB_TRY(require(checker, value.size >= sizeof count, leaf));
+    MMB_TRY(fetch(checker, &count, sizeof count, value.offset));
+    MMB_TRY(require(checker, count < value.size / sizeof count, leaf));
 
     uint64_t previous = UINT64_MAX;
     for (uint64_t i = 0; i < count; i++) {
         if (i % MMB_LENGTH(numbers) == 0)
-            MMB_TRY(fetch(survey, numbers, mmb_min(sizeof numbers, (count - i) * sizeof *numbers),
+            MMB_TRY(fetch(checker, numbers, mmb_min(sizeof numbers, (count - i) * sizeof *numbers),
                           value.offset + (1 + i) * sizeof *numbers));
         const uint64_t number = numbers[i % MMB_LENGTH(numbers)];
-        MMB_TRY(require(survey, number < previous && claim(survey, number), leaf));
+        MMB_TRY(require(checker, number < previous && claim(checker, number), leaf));
         previous = number;
     }
     return MMB_OK;
@@ -177,46 +177,46 @@ static uint64_t node_size(const struct node *node, bool leaf)
 }
 
 /* Keys ascend as a walk meets them, except that a branch's may equal the first one under it. */
-static mmb_status check_key(struct survey *survey, uint64_t page, mmb_key key, bool in_branch)
+static mmb_status check_key(struct checker *checker, uint64_t page, mmb_key key, bool in_branch)
 {
     uint64_t big_endian;
-    if (survey->in_free_list) {
-        MMB_TRY(require(survey, key.size == sizeof big_endian, page));
+    if (checker->in_free_list) {
+        MMB_TRY(require(checker, key.size == sizeof big_endian, page));
         const uint64_t commit = mmb_load64(key.data);
-        MMB_TRY(require(survey, commit > 0 && commit <= survey->meta.commit, page));
+        MMB_TRY(require(checker, commit > 0 && commit <= checker->meta.commit, page));
         big_endian = __builtin_bswap64(commit);
         key.data = &big_endian;
     }
-    int order = memcmp(key.data, survey->buffers, mmb_min(key.size, survey->last_key_size));
+    int order = memcmp(key.data, checker->buffers, mmb_min(key.size, checker->last_key_size));
     if (order == 0)
-        order = (int)key.size - (int)survey->last_key_size;
-    survey->out_of_order |= order < 0 || (order == 0 && !survey->last_key_was_in_branch);
+        order = (int)key.size - (int)checker->last_key_size;
+    checker->out_of_order |= order < 0 || (order == 0 && !checker->last_key_was_in_branch);
 
-    memcpy(survey->buffers, key.data, key.size);
-    survey->last_key_size = key.size;
-    survey->last_key_was_in_branch = in_branch;
+    memcpy(checker->buffers, key.data, key.size);
+    checker->last_key_size = key.size;
+    checker->last_key_was_in_branch = in_branch;
     return MMB_OK;
 }
 
-static mmb_status check_entry(struct survey *survey, const struct page *leaf,
+static mmb_status check_entry(struct checker *checker, const struct page *leaf,
                               const struct node *node)
 {
     const mmb_key key = {node + 1, node->key_size};
     const uint8_t *after_key = (const uint8_t *)key.data + key.size;
     const uint64_t within_page = (uint64_t)(after_key - (const uint8_t *)leaf);
-    mmb_extent value = {leaf->number * survey->page_size + within_page, value_size(node)};
+    mmb_extent value = {leaf->number * checker->page_size + within_page, value_size(node)};
     const uint16_t flags = node->words[2];
     const bool is_table =
-        flags == NAMED_TABLE && value.size == sizeof(struct tree) && !survey->in_free_list;
-    MMB_TRY(require(survey, flags <= LARGE_VALUE || is_table, leaf->number));
+        flags == NAMED_TABLE && value.size == sizeof(struct tree) && !checker->in_free_list;
+    MMB_TRY(require(checker, flags <= LARGE_VALUE || is_table, leaf->number));
     if (flags == LARGE_VALUE)
-        MMB_TRY(claim_large_value(survey, leaf->number, mmb_load64(after_key), &value));
+        MMB_TRY(claim_large_value(checker, leaf->number, mmb_load64(after_key), &value));
 
-    survey->entries++;
-    if (survey->in_free_list)
-        return claim_freed(survey, leaf->number, value);
-    if (survey->visit && !survey->visit(survey->context, key, value))
-        return MMB_FAIL_MEMORY(survey->err);
+    checker->entries++;
+    if (checker->in_free_list)
+        return claim_freed(checker, leaf->number, value);
+    if (checker->visit && !checker->visit(checker->context, key, value))
+        return MMB_FAIL_MEMORY(checker->err);
     return MMB_OK;
 }
 
@@ -242,72 +242,72 @@ static bool is_packed(const struct page *page, uint64_t page_size, size_t count,
     return at == page_size;
 }
 
-static mmb_status check_subtree(struct survey *survey, uint64_t parent, uint64_t number,
+static mmb_status check_subtree(struct checker *checker, uint64_t parent, uint64_t number,
                                 unsigned depth)
 {
     const bool leaf = depth == 1;
-    const uint64_t size = survey->page_size;
-    struct page *page = (void *)(survey->buffers + depth * size);
-    MMB_TRY(claim_page(survey, parent, number, leaf ? LEAF_PAGE : BRANCH_PAGE, page, size));
+    const uint64_t size = checker->page_size;
+    struct page *page = (void *)(checker->buffers + depth * size);
+    MMB_TRY(claim_page(checker, parent, number, leaf ? LEAF_PAGE : BRANCH_PAGE, page, size));
     const bool bounded = page->offsets_end >= sizeof *page + (leaf ? 1 : 2) * sizeof(uint16_t) &&
                          page->offsets_end <= page->nodes_start && page->nodes_start <= size &&
                          page->offsets_end % 2 == 0 && page->nodes_start % 2 == 0;
     const size_t count = (page->offsets_end - sizeof *page) / sizeof *page->offsets;
-    MMB_TRY(require(survey, bounded && is_packed(page, size, count, leaf), number));
+    MMB_TRY(require(checker, bounded && is_packed(page, size, count, leaf), number));
 
     for (size_t i = 0; i < count; i++) {
         const struct node *node = (const void *)((const uint8_t *)page + page->offsets[i]);
         const uint64_t child = mmb_load32(node->words) | (uint64_t)node->words[2] << 32;
         /* LMDB ignores the first key of a branch. */
         if (leaf || i > 0)
-            MMB_TRY(check_key(survey, number, (mmb_key){node + 1, node->key_size}, !leaf));
-        MMB_TRY(leaf ? check_entry(survey, page, node)
-                     : check_subtree(survey, number, child, depth - 1));
+            MMB_TRY(check_key(checker, number, (mmb_key){node + 1, node->key_size}, !leaf));
+        MMB_TRY(leaf ? check_entry(checker, page, node)
+                     : check_subtree(checker, number, child, depth - 1));
     }
     return MMB_OK;
 }
 
-static mmb_status check_tree(struct survey *survey, const struct tree *tree)
+static mmb_status check_tree(struct checker *checker, const struct tree *tree)
 {
-    const uint64_t meta_page = survey->meta.commit % META_PAGES;
-    survey->in_free_list = tree == &survey->meta.free_list;
-    survey->entries = 0;
-    survey->last_key_size = 0;
+    const uint64_t meta_page = checker->meta.commit % META_PAGES;
+    checker->in_free_list = tree == &checker->meta.free_list;
+    checker->entries = 0;
+    checker->last_key_size = 0;
     if (tree->depth == 0)
-        MMB_TRY(require(survey, tree->root == UINT64_MAX, meta_page));
+        MMB_TRY(require(checker, tree->root == UINT64_MAX, meta_page));
     else
-        MMB_TRY(check_subtree(survey, meta_page, tree->root, tree->depth));
-    return require(survey, survey->entries == tree->entries, meta_page);
+        MMB_TRY(check_subtree(checker, meta_page, tree->root, tree->depth));
+    return require(checker, checker->entries == tree->entries, meta_page);
 }
 
-static mmb_status check_trees(struct survey *survey)
+static mmb_status check_trees(struct checker *checker)
 {
-    const struct meta *meta = &survey->meta;
+    const struct meta *meta = &checker->meta;
     const uint64_t depth = mmb_max(meta->records.depth, meta->free_list.depth);
-    MMB_TRY(require(survey, depth <= MOST_DEPTH, meta->commit % META_PAGES));
-    survey->claimed = calloc(meta->last_page / 64 + 1, sizeof *survey->claimed);
-    survey->buffers = malloc((1 + depth) * survey->page_size);
-    if (!survey->claimed || !survey->buffers)
-        return MMB_FAIL_MEMORY(survey->err);
-    MMB_TRY(check_tree(survey, &meta->records));
-    return check_tree(survey, &meta->free_list);
+    MMB_TRY(require(checker, depth <= MOST_DEPTH, meta->commit % META_PAGES));
+    checker->claimed = calloc(meta->last_page / 64 + 1, sizeof *checker->claimed);
+    checker->buffers = malloc((1 + depth) * checker->page_size);
+    if (!checker->claimed || !checker->buffers)
+        return MMB_FAIL_MEMORY(checker->err);
+    MMB_TRY(check_tree(checker, &meta->records));
+    return check_tree(checker, &meta->free_list);
 }
 
-static mmb_status check_length(const struct survey *survey, uint64_t length, uint64_t least)
+static mmb_status check_length(const struct checker *checker, uint64_t length, uint64_t least)
 {
     if (length >= least)
         return MMB_OK;
-    return MMB_FAIL(survey->err, MMB_ERR_DAMAGED,
+    return MMB_FAIL(checker->err, MMB_ERR_DAMAGED,
                     "%s: truncated: it has %" PRIu64 " bytes, and should have at least %" PRIu64,
-                    survey->path, length, least);
+                    checker->path, length, least);
 }
 
-static mmb_status other_format(const struct survey *survey, const char *writer)
+static mmb_status other_format(const struct checker *checker, const char *writer)
 {
-    return MMB_FAIL(survey->err, MMB_ERR_FOREIGN,
+    return MMB_FAIL(checker->err, MMB_ERR_FOREIGN,
                     "%s: was written by %s, whose format mmbits does not read; if it is a ring, "
                     "pipe that LMDB's mdb_dump -n into the mdb_load -n of a 64-bit LMDB 0.9",
-                    survey->path, writer);
+                    checker->path, writer);
 }
 
 static bool is_meta_page(const struct meta *meta, uint64_t page_size)
@@ -316,75 +316,76 @@ static bool is_meta_page(const struct meta *meta, uint64_t page_size)
            meta->free_list.page_size == page_size;
 }
 
-static mmb_status read_meta_pages(struct survey *survey, uint64_t length, struct meta *even,
+static mmb_status read_meta_pages(struct checker *checker, uint64_t length, struct meta *even,
                                   struct meta *odd)
 {
     if (length == 0)
-        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: the file is empty", survey->path);
+        return MMB_FAIL(checker->err, MMB_ERR_FOREIGN, "%s: the file is empty", checker->path);
     const size_t front = mmb_min(length, sizeof *even);
-    MMB_TRY(fetch(survey, even, front, 0));
+    MMB_TRY(fetch(checker, even, front, 0));
     if (!mmb_has_ring_magic(even, front))
-        return MMB_FAIL(survey->err, MMB_ERR_FOREIGN, "%s: %s", survey->path,
+        return MMB_FAIL(checker->err, MMB_ERR_FOREIGN, "%s: %s", checker->path,
                         mmb_has_magic(even, front) ? "is a set, not a ring" : "not a ring");
     if (even->magic != LMDB_MAGIC)
-        return other_format(survey, mmb_load32((uint8_t *)even + LMDB_1_MAGIC_AT) == LMDB_MAGIC
-                                        ? "LMDB 1.0 or its forerunner mdb.master3"
-                                        : "LMDB on a 32-bit or big-endian machine");
-    MMB_TRY(check_length(survey, length, META_PAGES * SMALLEST_PAGE));
+        return other_format(checker, mmb_load32((uint8_t *)even + LMDB_1_MAGIC_AT) == LMDB_MAGIC
+                                         ? "LMDB 1.0 or its forerunner mdb.master3"
+                                         : "LMDB on a 32-bit or big-endian machine");
+    MMB_TRY(check_length(checker, length, META_PAGES * SMALLEST_PAGE));
 
-    const uint64_t size = survey->page_size = even->free_list.page_size;
+    const uint64_t size = checker->page_size = even->free_list.page_size;
     const bool sized = size >= SMALLEST_PAGE && size <= LARGEST_PAGE && !(size & (size - 1));
     if (sized) {
-        MMB_TRY(check_length(survey, length, META_PAGES * size));
-        MMB_TRY(fetch(survey, odd, sizeof *odd, size));
+        MMB_TRY(check_length(checker, length, META_PAGES * size));
+        MMB_TRY(fetch(checker, odd, sizeof *odd, size));
     }
     /* If only the first page names another format, that is damage. */
     if (even->format > LMDB_FORMAT && even->format <= HIGHEST_FORMAT && !is_meta_page(odd, size))
-        return other_format(survey, "a version of LMDB other than 0.9");
-    MMB_TRY(require(survey, sized && is_meta_page(even, size), 0));
-    return require(survey, is_meta_page(odd, size), 1);
+        return other_format(checker, "a version of LMDB other than 0.9");
+    MMB_TRY(require(checker, sized && is_meta_page(even, size), 0));
+    return require(checker, is_meta_page(odd, size), 1);
 }
 
-static mmb_status find_last_commit(struct survey *survey, uint64_t length)
+static mmb_status find_last_commit(struct checker *checker, uint64_t length)
 {
     struct meta even = {0};
     struct meta odd = {0};
-    MMB_TRY(read_meta_pages(survey, length, &even, &odd));
+    MMB_TRY(read_meta_pages(checker, length, &even, &odd));
     const struct meta *last = odd.commit > even.commit ? &odd : &even;
     const struct meta *other = last == &odd ? &even : &odd;
     if (last->commit == 0 || last->records.flags != 0)
-        return mmb_other_lmdb_file(survey->path, survey->err);
+        return mmb_other_lmdb_file(checker->path, checker->err);
 
     /* Records are only ever added. LMDB too leaves the other page with more when it withdraws a
      * commit that failed, but only a commit that succeeded has cut the file to its own length. */
     const bool passed_over = other->records.entries > last->records.entries &&
-                             length == (other->last_page + 1) * survey->page_size;
+                             length == (other->last_page + 1) * checker->page_size;
     if (passed_over || other->commit + 1 != last->commit || even.commit % 2 != 0 ||
         (last->free_list.flags & TREE_FLAGS) != MDB_INTEGERKEY)
-        return MMB_FAIL(survey->err, MMB_ERR_DAMAGED,
-                        "%s: damaged: LMDB's last two commits disagree", survey->path);
+        return MMB_FAIL(checker->err, MMB_ERR_DAMAGED,
+                        "%s: damaged: LMDB's last two commits disagree", checker->path);
 
     /* No ring comes near 16 TiB. Within this bound, no page's offset can overflow. */
-    MMB_TRY(require(survey, last->last_page <= UINT32_MAX, last->commit % META_PAGES));
-    survey->meta = *last;
-    return check_length(survey, length, (last->last_page + 1) * survey->page_size);
+    MMB_TRY(require(checker, last->last_page <= UINT32_MAX, last->commit % META_PAGES));
+    checker->meta = *last;
+    return check_length(checker, length, (last->last_page + 1) * checker->page_size);
 }
 
 mmb_status mmb_read_lmdb_pages(int fd, uint64_t length, mmb_entry_callback *visit, void *context,
                                mmb_lmdb_summary *summary, const char *path, mmb_error *err)
 {
-    struct survey survey = {.fd = fd, .path = path, .err = err, .visit = visit, .context = context};
-    mmb_status status = find_last_commit(&survey, length);
+    struct checker checker = {
+        .fd = fd, .path = path, .err = err, .visit = visit, .context = context};
+    mmb_status status = find_last_commit(&checker, length);
     if (status == MMB_OK)
-        status = check_trees(&survey);
-    free(survey.claimed);
-    free(survey.buffers);
+        status = check_trees(&checker);
+    free(checker.claimed);
+    free(checker.buffers);
 
-    const uint64_t next_meta_at = (survey.meta.commit + 1) % META_PAGES * survey.page_size;
-    *summary = (mmb_lmdb_summary){.commit = survey.meta.commit,
+    const uint64_t next_meta_at = (checker.meta.commit + 1) % META_PAGES * checker.page_size;
+    *summary = (mmb_lmdb_summary){.commit = checker.meta.commit,
                                   .next_commit_at = next_meta_at + offsetof(struct meta, commit),
-                                  .entries = survey.meta.records.entries,
-                                  .out_of_order = survey.out_of_order};
+                                  .entries = checker.meta.records.entries,
+                                  .out_of_order = checker.out_of_order};
     return status;
 }
 

@@ -28,7 +28,7 @@ void mmb_replay_free(mmb_replay *replay)
     free(replay);
 }
 
-mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64_t first,
+mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ring_db *db, uint64_t first,
                             uint64_t last, mmb_error *err)
 {
     replay->first = first;
@@ -37,7 +37,7 @@ mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64
         return MMB_FAIL_MEMORY(err);
     for (uint64_t version = first; version <= last; version++) {
         mmb_key stored;
-        MMB_TRY(mmb_ledger_get(ledger, version, &stored, err));
+        MMB_TRY(mmb_ring_db_get(db, version, &stored, err));
         void *copy = malloc(stored.size + 1);
         if (!copy)
             return MMB_FAIL_MEMORY(err);
@@ -47,27 +47,27 @@ mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64
     return MMB_OK;
 }
 
-mmb_status mmb_replay_read_record(const mmb_ledger *ledger, uint64_t version,
-                                  mmb_ring_record *record, mmb_error *err)
+mmb_status mmb_replay_read_record(const mmb_ring_db *db, uint64_t version, mmb_ring_record *record,
+                                  mmb_error *err)
 {
     mmb_key stored;
     *record = (mmb_ring_record){0};
-    MMB_TRY(mmb_ledger_get(ledger, version, &stored, err));
-    return mmb_ring_record_decode(stored, version, record, ledger->path, err);
+    MMB_TRY(mmb_ring_db_get(db, version, &stored, err));
+    return mmb_ring_record_decode(stored, version, record, db->path, err);
 }
 
-mmb_status mmb_replay_fetch_for(mmb_replay *replay, const mmb_ledger *ledger, uint64_t version,
+mmb_status mmb_replay_fetch_for(mmb_replay *replay, const mmb_ring_db *db, uint64_t version,
                                 mmb_error *err)
 {
-    if (version == 0 || version > ledger->head.latest)
+    if (version == 0 || version > db->head.latest)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "%s: there is no version %" PRIu64 "; the latest is %" PRIu64, ledger->path,
-                        version, ledger->head.latest);
+                        "%s: there is no version %" PRIu64 "; the latest is %" PRIu64, db->path,
+                        version, db->head.latest);
     mmb_ring_record record;
-    const mmb_status status = mmb_replay_read_record(ledger, version, &record, err);
+    const mmb_status status = mmb_replay_read_record(db, version, &record, err);
     mmb_ring_record_free(&record);
     MMB_TRY(status);
-    return mmb_replay_fetch(replay, ledger, record.base, version, err);
+    return mmb_replay_fetch(replay, db, record.base, version, err);
 }
 
 static bool same_members(const mmb_roster *a, const mmb_roster *b)
@@ -148,8 +148,9 @@ static mmb_status play(mmb_replay *replay, mmb_key bytes, uint64_t version, mmb_
     return MMB_OK;
 }
 
-static mmb_status tell(const mmb_replay *replay, const mmb_ring_record *record, mmb_key bytes,
-                       mmb_ring_event_callback *visit, void *context, mmb_error *err)
+static mmb_status report_event(const mmb_replay *replay, const mmb_ring_record *record,
+                               mmb_key bytes, mmb_ring_event_callback *visit, void *context,
+                               mmb_error *err)
 {
     const mmb_roster *changes = &record->changes;
     struct {
@@ -186,33 +187,33 @@ mmb_status mmb_replay_play(mmb_replay *replay, mmb_ring_event_callback *visit, v
         mmb_ring_record record;
         status = play(replay, replay->records[i], replay->first + i, &record, err);
         if (status == MMB_OK && visit)
-            status = tell(replay, &record, replay->records[i], visit, context, err);
+            status = report_event(replay, &record, replay->records[i], visit, context, err);
         mmb_ring_record_free(&record);
     }
     return status;
 }
 
-mmb_status mmb_replay_load(const mmb_ledger *ledger, uint64_t version, mmb_replay **replay,
+mmb_status mmb_replay_load(const mmb_ring_db *db, uint64_t version, mmb_replay **replay,
                            mmb_error *err)
 {
-    MMB_TRY(mmb_replay_new(ledger->head.params.scheme, ledger->path, replay, err));
-    MMB_TRY(mmb_replay_fetch_for(*replay, ledger, version, err));
+    MMB_TRY(mmb_replay_new(db->head.params.scheme, db->path, replay, err));
+    MMB_TRY(mmb_replay_fetch_for(*replay, db, version, err));
     return mmb_replay_play(*replay, NULL, NULL, err);
 }
 
 mmb_status mmb_ring_history(const char *path, mmb_ring_event_callback *visit, void *context,
                             mmb_error *err)
 {
-    mmb_ledger ledger;
+    mmb_ring_db db;
     mmb_replay *replay = NULL;
-    mmb_status status = mmb_ledger_open(&ledger, path, false, (mmb_wait){0}, err);
+    mmb_status status = mmb_ring_db_open(&db, path, false, (mmb_wait){0}, err);
     if (status == MMB_OK)
-        status = mmb_replay_new(ledger.head.params.scheme, path, &replay, err);
+        status = mmb_replay_new(db.head.params.scheme, path, &replay, err);
     if (status == MMB_OK)
-        status = mmb_replay_fetch(replay, &ledger, 1, ledger.head.latest, err);
-    mmb_ledger_close(&ledger);
+        status = mmb_replay_fetch(replay, &db, 1, db.head.latest, err);
+    mmb_ring_db_close(&db);
 
-    /* The versions before one that could not be fetched are still worth telling. */
+    /* The versions before one that could not be fetched are still worth reporting. */
     const mmb_status played = replay ? mmb_replay_play(replay, visit, context, err) : MMB_OK;
     mmb_replay_free(replay);
     return played != MMB_OK ? played : status;

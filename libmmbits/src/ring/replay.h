@@ -27,25 +27,25 @@ mmb_status mmb_replay_new(mmb_ring_scheme scheme, const char *path, mmb_replay *
 /* Accepts NULL. */
 void mmb_replay_free(mmb_replay *replay);
 
-/* Copies records out, so that they outlive the ledger's lock. On failure, some may be there. */
-mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ledger *ledger, uint64_t first,
+/* Copies records out, so that they outlive the database's lock. On failure, some may be there. */
+mmb_status mmb_replay_fetch(mmb_replay *replay, const mmb_ring_db *db, uint64_t first,
                             uint64_t last, mmb_error *err);
 
 /* Fetches the records that a version needs. MMB_ERR_ARGUMENT if there is no such version. */
-mmb_status mmb_replay_fetch_for(mmb_replay *replay, const mmb_ledger *ledger, uint64_t version,
+mmb_status mmb_replay_fetch_for(mmb_replay *replay, const mmb_ring_db *db, uint64_t version,
                                 mmb_error *err);
 
-/* Decodes a record where it lies, so it lasts no longer than one from mmb_ledger_get. Call
+/* Decodes a record where it lies, so it lasts no longer than one from mmb_ring_db_get. Call
  * mmb_ring_record_free afterwards, even on failure. */
-mmb_status mmb_replay_read_record(const mmb_ledger *ledger, uint64_t version,
-                                  mmb_ring_record *record, mmb_error *err);
+mmb_status mmb_replay_read_record(const mmb_ring_db *db, uint64_t version, mmb_ring_record *record,
+                                  mmb_error *err);
 
 /* Plays what was fetched. `visit` may be NULL. */
 mmb_status mmb_replay_play(mmb_replay *replay, mmb_ring_event_callback *visit, void *context,
                            mmb_error *err);
 
 /* Makes a replay that stands at a version. Call mmb_replay_free afterwards, even on failure. */
-mmb_status mmb_replay_load(const mmb_ledger *ledger, uint64_t version, mmb_replay **replay,
+mmb_status mmb_replay_load(const mmb_ring_db *db, uint64_t version, mmb_replay **replay,
                            mmb_error *err);
 
 #endif

@@ -72,11 +72,11 @@ static void undo_change(struct search *search, const mmb_ring_record *record)
 
 /* A revert that took a joining node out is its removal. Otherwise the history that counts is that
  * of the version that it brought back. */
-static mmb_status undo_revert(struct search *search, const mmb_ledger *ledger, uint64_t target,
+static mmb_status undo_revert(struct search *search, const mmb_ring_db *db, uint64_t target,
                               mmb_error *err)
 {
     mmb_replay *before;
-    const mmb_status status = mmb_replay_load(ledger, search->version - 1, &before, err);
+    const mmb_status status = mmb_replay_load(db, search->version - 1, &before, err);
     bool removed = false;
     if (status == MMB_OK) {
         mmb_roster_match(&before->roster, search->today, before->renumbered);
@@ -115,19 +115,19 @@ static mmb_status read_claims(const struct search *search, mmb_replay *then, mmb
     return MMB_OK;
 }
 
-static mmb_status find(struct search *search, const mmb_ledger *ledger, mmb_error *err)
+static mmb_status find(struct search *search, const mmb_ring_db *db, mmb_error *err)
 {
     mmb_status status = MMB_OK;
     while (status == MMB_OK && search->absent_count > 0 && search->version > 1 &&
            search->versions_left-- > 0) {
         mmb_ring_record record;
-        status = mmb_replay_read_record(ledger, search->version, &record, err);
+        status = mmb_replay_read_record(db, search->version, &record, err);
         const uint64_t target = record.reverted_to;
         if (status == MMB_OK && !target)
             undo_change(search, &record);
         mmb_ring_record_free(&record);
         if (status == MMB_OK && target)
-            status = undo_revert(search, ledger, target, err);
+            status = undo_revert(search, db, target, err);
     }
     if (status != MMB_ERR_DAMAGED)
         MMB_TRY(status);
@@ -137,14 +137,14 @@ static mmb_status find(struct search *search, const mmb_ledger *ledger, mmb_erro
         return MMB_OK;
 
     mmb_replay *then;
-    status = mmb_replay_load(ledger, version, &then, err);
+    status = mmb_replay_load(db, version, &then, err);
     if (status == MMB_OK)
         status = read_claims(search, then, err);
     mmb_replay_free(then);
     return status == MMB_ERR_DAMAGED ? MMB_OK : status;
 }
 
-mmb_status mmb_find_return(const mmb_ledger *ledger, const mmb_roster *joining, mmb_roster *after,
+mmb_status mmb_find_return(const mmb_ring_db *db, const mmb_roster *joining, mmb_roster *after,
                            bool restore_zones, mmb_return *found, mmb_error *err)
 {
     struct search *search = calloc(1, sizeof *search);
@@ -153,7 +153,7 @@ mmb_status mmb_find_return(const mmb_ledger *ledger, const mmb_roster *joining, 
     search->today = after;
     search->found = found;
     search->restore_zones = restore_zones;
-    search->version = ledger->head.latest;
+    search->version = db->head.latest;
     search->versions_left = MOST_VERSIONS_SEARCHED;
     search->absent_count = joining->count;
     for (uint32_t i = 0; i < joining->count; i++) {
@@ -163,7 +163,7 @@ mmb_status mmb_find_return(const mmb_ledger *ledger, const mmb_roster *joining, 
 
     memset(found->claimants, 0xFF, sizeof found->claimants);
     found->fair = false;
-    const mmb_status status = find(search, ledger, err);
+    const mmb_status status = find(search, db, err);
     free(search);
     return status;
 }

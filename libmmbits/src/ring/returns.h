@@ -18,7 +18,7 @@ typedef struct mmb_return {
  * return get their zones back in it, which then point into `found`.
  *
  * A version that is damaged ends the search, so that it keeps nobody from adding a node. */
-mmb_status mmb_find_return(const mmb_ledger *ledger, const mmb_roster *joining, mmb_roster *after,
+mmb_status mmb_find_return(const mmb_ring_db *db, const mmb_roster *joining, mmb_roster *after,
                            bool restore_zones, mmb_return *found, mmb_error *err);
 
 #endif

@@ -49,18 +49,18 @@ static mmb_status take_down(mmb_replay *state, const mmb_ring_open_options *opti
 static mmb_status load(mmb_ring *ring, const char *path, const mmb_ring_open_options *options,
                        mmb_error *err)
 {
-    mmb_ledger *ledger = &ring->ledger;
-    MMB_TRY(mmb_ledger_open(ledger, path, false, options->wait, err));
-    const uint64_t version = options->version ? options->version : ledger->head.latest;
-    MMB_TRY(mmb_replay_new(ledger->head.params.scheme, ledger->path, &ring->state, err));
-    MMB_TRY(mmb_replay_fetch_for(ring->state, ledger, version, err));
-    mmb_ledger_release(ledger);
+    mmb_ring_db *db = &ring->db;
+    MMB_TRY(mmb_ring_db_open(db, path, false, options->wait, err));
+    const uint64_t version = options->version ? options->version : db->head.latest;
+    MMB_TRY(mmb_replay_new(db->head.params.scheme, db->path, &ring->state, err));
+    MMB_TRY(mmb_replay_fetch_for(ring->state, db, version, err));
+    mmb_ring_db_release(db);
     MMB_TRY(mmb_replay_play(ring->state, NULL, NULL, err));
     ring->has_nodes_down = options->down_count > 0;
     if (ring->has_nodes_down)
         MMB_TRY(take_down(ring->state, options, err));
 
-    const mmb_ring_params *params = &ledger->head.params;
+    const mmb_ring_params *params = &db->head.params;
     const mmb_roster *roster = &ring->state->roster;
     ring->owned = calloc(roster->count, sizeof *ring->owned);
     if (!ring->owned)
@@ -73,7 +73,7 @@ static mmb_status load(mmb_ring *ring, const char *path, const mmb_ring_open_opt
         if (mmb_count_zoned(roster) > 0)
             MMB_TRY(mmb_zones_find(&ring->zones, roster, ring->state->owners, err));
     } else {
-        MMB_TRY(mmb_points_place(&ring->circle, params, roster, ledger->path, err));
+        MMB_TRY(mmb_points_place(&ring->circle, params, roster, db->path, err));
         mmb_points_measure(&ring->circle, ring->owned);
     }
     for (uint32_t node = 0; node < roster->count; node++)
@@ -106,22 +106,22 @@ void mmb_ring_close(mmb_ring *ring)
     mmb_replay_free(ring->state);
     mmb_zones_free(&ring->zones);
     mmb_points_free(&ring->circle);
-    mmb_ledger_close(&ring->ledger);
+    mmb_ring_db_close(&ring->db);
     free(ring->owned);
     free(ring);
 }
 
 mmb_status mmb_ring_is_stale(const mmb_ring *ring, bool *stale, mmb_error *err)
 {
-    *stale = ring->state->version < ring->ledger.head.latest;
-    return *stale ? MMB_OK : mmb_ledger_has_changed(&ring->ledger, stale, err);
+    *stale = ring->state->version < ring->db.head.latest;
+    return *stale ? MMB_OK : mmb_ring_db_has_changed(&ring->db, stale, err);
 }
 
 mmb_status mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info)
 {
     const mmb_ring_info ours = {.format_version = MMB_RING_FORMAT_VERSION,
                                 .version = ring->state->version,
-                                .latest_version = ring->ledger.head.latest,
+                                .latest_version = ring->db.head.latest,
                                 .node_count = ring->state->roster.count,
                                 .max_replicas = ring->max_replicas,
                                 .total_weight = mmb_total_weight(&ring->state->roster),
@@ -132,7 +132,7 @@ mmb_status mmb_ring_get_info(const mmb_ring *ring, mmb_ring_info *info)
 
 mmb_status mmb_ring_get_params(const mmb_ring *ring, mmb_ring_params *params)
 {
-    return mmb_export_struct(params, &ring->ledger.head.params, sizeof *params, "mmb_ring_params",
+    return mmb_export_struct(params, &ring->db.head.params, sizeof *params, "mmb_ring_params",
                              NULL);
 }
 

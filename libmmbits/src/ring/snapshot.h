@@ -8,7 +8,7 @@
 #include "ring/zones.h"
 
 struct mmb_ring {
-    mmb_ledger ledger;
+    mmb_ring_db db;
     mmb_replay *state;
     mmb_hasher hasher; /* If balanced. */
     mmb_zones zones;   /* If any node has one. */

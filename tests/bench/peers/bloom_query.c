@@ -67,7 +67,7 @@ static uint64_t random_below(uint64_t index, uint64_t limit)
 static void time_queries(const struct contender *contender, uint64_t round, bool prints)
 {
     double seconds = 0;
-    uint64_t strangers = 0;
+    uint64_t non_members = 0;
     uint64_t passed = 0;
     for (uint64_t done = round * queries; done < (round + 1) * queries; done += BATCH) {
         for (size_t i = 0; i < BATCH; i++)
@@ -81,7 +81,7 @@ static void time_queries(const struct contender *contender, uint64_t round, bool
         for (size_t i = 0; i < BATCH; i++) {
             const bool member = batch.words[i][0] < members;
             missing += member & !answers[i];
-            strangers += !member;
+            non_members += !member;
             passed += answers[i] & !member;
         }
         if (missing > 0)
@@ -90,7 +90,7 @@ static void time_queries(const struct contender *contender, uint64_t round, bool
     if (prints) {
         const char *name = contender->name;
         printf("%s\t%s\t%g\n", name, contender->measure, seconds / (double)queries);
-        printf("%s\tfpr\t%g\n", name, (double)passed / (double)strangers);
+        printf("%s\tfpr\t%g\n", name, (double)passed / (double)non_members);
         printf("%s\tbits\t%g\n", name, (double)contender->bits / (double)members);
     }
 }

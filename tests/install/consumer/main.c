@@ -5,7 +5,7 @@
 
 int main(void)
 {
-    const mmb_key keys[] = {{"member", 6}, {"stranger", 8}};
+    const mmb_key keys[] = {{"member", 6}, {"non-member", 10}};
     mmb_params params = MMB_PARAMS_INIT;
     mmb_builder *builder;
     mmb_set *set;

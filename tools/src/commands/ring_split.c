@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 /* Enough for a block of lines of ordinary length. */
-#define MOST_PARCELS (BLOCK_SIZE / 8)
+#define MOST_RECORDS (BLOCK_SIZE / 8)
 
 static struct settings {
     const char *folder;
@@ -26,15 +26,15 @@ struct split {
     _Atomic uint64_t keyless;
 };
 
-/* A line or value on its way to a node. A block's parcels are gathered before its turn comes, so
- * that only the copying is done one thread at a time. */
-struct parcel {
+/* A line or value, and its node. A block's records are gathered before it waits for the earlier
+ * blocks, so that only the copying is done one thread at a time. */
+struct record {
     const char *data;
     uint32_t size;
     uint32_t node;
 };
 
-static void pack_lines(const struct run *run, struct parcel *parcels)
+static void gather_lines(const struct run *run, struct record *records)
 {
     /* A line has at most one key, so a key's line is no earlier than this. */
     const struct line *line = run->lines->lines + run->first;
@@ -42,35 +42,35 @@ static void pack_lines(const struct run *run, struct parcel *parcels)
     for (size_t i = 0; i < run->count; i++) {
         while (line->key_end <= run->first + i)
             line++;
-        parcels[i] = (struct parcel){line->text, line->size, run->nodes[i]};
+        records[i] = (struct record){line->text, line->size, run->nodes[i]};
     }
 }
 
-static void pack_values(const struct run *run, struct parcel *parcels)
+static void gather_values(const struct run *run, struct record *records)
 {
     const size_t size = run->values->record_size;
-    const char *records = run->values->records + run->first * size;
+    const char *data = run->values->records + run->first * size;
 
     for (size_t i = 0; i < run->count; i++)
-        parcels[i] = (struct parcel){records + i * size, (uint32_t)size, run->nodes[i]};
+        records[i] = (struct record){data + i * size, (uint32_t)size, run->nodes[i]};
 }
 
-static bool deliver(struct shards *shards, struct work *work, const struct parcel *parcels,
-                    size_t count)
+static bool write_records(struct shards *shards, struct work *work, const struct record *records,
+                          size_t count)
 {
-    bool delivered = work_flush(work);
+    bool written = work_flush(work);
 
-    for (size_t i = 0; delivered && i < count; i++) {
-        const struct parcel parcel = parcels[i];
+    for (size_t i = 0; written && i < count; i++) {
+        const struct record record = records[i];
         const bool ended = !settings.input.format->is_text ||
-                           (parcel.size && parcel.data[parcel.size - 1] == '\n');
-        delivered = shards_append(shards, parcel.node, parcel.data, parcel.size) &&
-                    (ended || shards_append(shards, parcel.node, "\n", 1));
+                           (record.size && record.data[record.size - 1] == '\n');
+        written = shards_append(shards, record.node, record.data, record.size) &&
+                  (ended || shards_append(shards, record.node, "\n", 1));
     }
     /* The cause has been reported. */
-    if (!delivered)
+    if (!written)
         work_fail(work, &(mmb_error){.status = MMB_OK});
-    return delivered;
+    return written;
 }
 
 /* Every file gets it, so that each is CSV of its own. */
@@ -78,10 +78,10 @@ static void take_header(void *context, struct work *work, const struct line *hea
 {
     struct split *split = context;
     const uint32_t node_count = ring_info_of(split->ring).node_count;
-    struct parcel parcel = {header->text, header->size, 0};
+    struct record record = {header->text, header->size, 0};
 
-    while (parcel.node < node_count && deliver(split->shards, work, &parcel, 1))
-        parcel.node++;
+    while (record.node < node_count && write_records(split->shards, work, &record, 1))
+        record.node++;
 }
 
 static void take_block(void *context, struct work *work)
@@ -89,26 +89,26 @@ static void take_block(void *context, struct work *work)
     struct split *split = context;
     struct router router = {
         .input = &settings.input, .work = work, .ring = split->ring, .replicas = 1};
-    struct parcel *parcels = malloc((MOST_PARCELS + RUN_NODES) * sizeof *parcels);
+    struct record *records = malloc((MOST_RECORDS + RUN_NODES) * sizeof *records);
     size_t count = 0;
     bool sound = true;
 
-    if (!parcels) {
+    if (!records) {
         work_fail_for_memory(work);
         return;
     }
     for (struct run run; sound && router_next(&router, &run);) {
-        (run.lines ? pack_lines : pack_values)(&run, parcels + count);
+        (run.lines ? gather_lines : gather_values)(&run, records + count);
         count += run.count;
-        if (count >= MOST_PARCELS) {
-            sound = deliver(split->shards, work, parcels, count);
+        if (count >= MOST_RECORDS) {
+            sound = write_records(split->shards, work, records, count);
             count = 0;
         }
     }
     if (count)
-        deliver(split->shards, work, parcels, count);
+        write_records(split->shards, work, records, count);
     split->keyless += router.keyless;
-    free(parcels);
+    free(records);
 }
 
 /* Such a line has no node. Whoever goes on to delete the input would lose it. */

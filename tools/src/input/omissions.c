@@ -43,11 +43,11 @@ bool omissions_add(struct omissions *omissions, const struct work *work, uint64_
     if (!count || omissions->job->rereads)
         return true;
 
-    char words[LAST_WORDS_SIZE];
-    snprintf(words, sizeof words, "stopped after %" PRIu64 " invalid %s%s",
+    char message[EXIT_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "stopped after %" PRIu64 " invalid %s%s",
              omissions->invalid_count, omissions->blocks->unit,
              omissions->invalid_count == 1 ? "" : "s");
-    leave_last_words(words);
+    set_exit_message(message);
 
     /* Whoever watches a log must not wait for its end to learn that nothing in it is being read. */
     const struct read_job *job = omissions->job;
@@ -67,7 +67,7 @@ enum read_result omissions_report(const struct omissions *omissions, bool comple
 
     if (omissions->job->rereads)
         return READ_COMPLETE;
-    leave_last_words(NULL);
+    set_exit_message(NULL);
     if (lossy && omissions->blocks->syntax.selection == SELECT_HOSTS)
         notify("passed over %" PRIu64 " adblock rule%s not simply block a host", lossy,
                lossy == 1 ? " that does" : "s that do");

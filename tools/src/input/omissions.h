@@ -19,7 +19,7 @@ struct omissions {
     bool may_skip; /* It has no fix, and other lines seem to be valid. */
 };
 
-/* Takes each block in its turn. `position` is the lines or values of its input before it. False
+/* Takes the blocks in order. `position` is the lines or values of its input before it. False
  * after reporting that the job ends here. */
 bool omissions_add(struct omissions *omissions, const struct work *work, uint64_t position);
 

@@ -31,8 +31,8 @@ struct reader {
     struct blocks blocks;
     uint64_t next_ticket;
 
-    /* The rest belongs to the worker whose turn it is. */
-    struct turns turns;
+    /* The rest belongs to the worker whose ticket is current. */
+    struct sequencer sequencer;
     size_t input;
     uint64_t position; /* Lines or values of that input before the block. */
     uint64_t size;     /* Of all blocks so far. */
@@ -48,7 +48,7 @@ static bool review(struct reader *reader, bool ended)
     return !format->review || format->review(&reader->blocks, ended);
 }
 
-/* Adds a block to the totals, in its turn. False after reporting that the job has failed. */
+/* Adds a block to the totals, in input order. False after reporting that the job has failed. */
 static bool account(struct reader *reader, const struct work *work)
 {
     const struct block *block = &work->block;
@@ -118,7 +118,7 @@ static bool process(struct reader *reader, struct work *work)
         reader->failed = true;
         blocks_cancel(&reader->blocks);
     }
-    turns_pass(&reader->turns, go_on);
+    sequencer_advance(&reader->sequencer, go_on);
     return go_on;
 }
 
@@ -149,11 +149,11 @@ static void *work_to_the_end(void *worker)
     return NULL;
 }
 
-static struct worker *hire(struct worker *worker, struct reader *reader)
+static struct worker *init_worker(struct worker *worker, struct reader *reader)
 {
     worker->reader = reader;
     worker->work.blocks = &reader->blocks;
-    worker->work.turns = &reader->turns;
+    worker->work.sequencer = &reader->sequencer;
     worker->work.stop_at_invalid =
         !reader->blocks.syntax.any_key && !reader->job->input->skip_invalid;
     return worker;
@@ -163,14 +163,14 @@ static struct worker *hire(struct worker *worker, struct reader *reader)
  * cannot be started, the others do its share. */
 static void run_workers(struct reader *reader, struct worker *workers, size_t count)
 {
-    hire(&workers[0], reader);
+    init_worker(&workers[0], reader);
     while (reader->size < SMALL_INPUT)
         if (!step(&workers[0]))
             return;
 
     size_t started = 1;
     while (started < count && pthread_create(&workers[started].thread, NULL, work_to_the_end,
-                                             hire(&workers[started], reader)) == 0)
+                                             init_worker(&workers[started], reader)) == 0)
         started++;
     work_to_the_end(&workers[0]);
     for (size_t i = 1; i < started; i++)
@@ -185,7 +185,7 @@ enum read_result read_input(const struct read_job *job)
         .job = job,
         .progress = job->progress ? job->progress : &own_progress,
         .read_lock = PTHREAD_MUTEX_INITIALIZER,
-        .turns = TURNS_INIT,
+        .sequencer = SEQUENCER_INIT,
         .omissions = {.job = job, .blocks = &reader.blocks},
     };
     const bool started =

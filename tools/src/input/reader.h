@@ -2,9 +2,9 @@
  *
  *     source -> text -> blocks -> splitter -> the command's function -> commit
  *
- * Each worker thread takes the next block under a lock, hands it to the command, then waits for its
- * turn to commit the block's output, counts and first failure. So the result is that of one thread
- * reading from the top. */
+ * Each worker thread takes the next block under a lock, hands it to the command, then waits for the
+ * earlier blocks before it commits this one's output, counts and first failure. So the result is
+ * that of one thread reading from the top. */
 #ifndef TOOLS_INPUT_READER_H
 #define TOOLS_INPUT_READER_H
 
@@ -20,7 +20,7 @@ struct read_job {
      * several calls run at once. */
     void (*take_lines)(void *context, struct work *work);
     void (*take_values)(void *context, struct work *work);
-    /* Takes the header of the first CSV input, in its turn. May be NULL. */
+    /* Takes the header of the first CSV input, once earlier blocks have committed. May be NULL. */
     void (*take_header)(void *context, struct work *work, const struct line *header);
     void *context;
     uint64_t threads;          /* Zero: one for each CPU. */

@@ -37,7 +37,7 @@ struct record_format {
     /* For a draft that has passed the limit and has no end. It may read on. */
     void (*explain_overlong)(struct blocks *blocks, const struct draft *draft,
                              struct reason *reason);
-    /* Called after each block in its turn, and after the last. False after reporting a failure. */
+    /* Called as each block commits, and after the last. False after reporting a failure. */
     bool (*review)(struct blocks *blocks, bool ended);
     void (*release)(struct blocks *blocks);
 

@@ -1,20 +1,20 @@
 #include "input/sequencer.h"
 
-bool turns_wait(struct turns *turns, uint64_t ticket)
+bool sequencer_wait(struct sequencer *sequencer, uint64_t ticket)
 {
-    pthread_mutex_lock(&turns->lock);
-    while (turns->current != ticket && !turns->stopped)
-        pthread_cond_wait(&turns->changed, &turns->lock);
-    bool granted = !turns->stopped;
-    pthread_mutex_unlock(&turns->lock);
+    pthread_mutex_lock(&sequencer->lock);
+    while (sequencer->current != ticket && !sequencer->stopped)
+        pthread_cond_wait(&sequencer->changed, &sequencer->lock);
+    bool granted = !sequencer->stopped;
+    pthread_mutex_unlock(&sequencer->lock);
     return granted;
 }
 
-void turns_pass(struct turns *turns, bool go_on)
+void sequencer_advance(struct sequencer *sequencer, bool go_on)
 {
-    pthread_mutex_lock(&turns->lock);
-    turns->current++;
-    turns->stopped = !go_on;
-    pthread_mutex_unlock(&turns->lock);
-    pthread_cond_broadcast(&turns->changed);
+    pthread_mutex_lock(&sequencer->lock);
+    sequencer->current++;
+    sequencer->stopped = !go_on;
+    pthread_mutex_unlock(&sequencer->lock);
+    pthread_cond_broadcast(&sequencer->changed);
 }

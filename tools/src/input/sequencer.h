@@ -6,21 +6,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct turns {
+struct sequencer {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint64_t current;
     bool stopped;
 };
-#define TURNS_INIT                                                                                 \
+#define SEQUENCER_INIT                                                                             \
     {                                                                                              \
         .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER                     \
     }
 
-/* False if the turn will never come. Returns at once to the ticket whose turn it is. */
-bool turns_wait(struct turns *turns, uint64_t ticket);
+/* Waits until the ticket is current, which it may be already. False if it never will be. */
+bool sequencer_wait(struct sequencer *sequencer, uint64_t ticket);
 
-/* Ends the current turn and, unless `go_on`, all later ones. */
-void turns_pass(struct turns *turns, bool go_on);
+/* Makes the next ticket current or, unless `go_on`, fails every wait from now on. */
+void sequencer_advance(struct sequencer *sequencer, bool go_on);
 
 #endif

@@ -226,9 +226,9 @@ void work_fail_for_memory(struct work *work)
     work_fail(work, &(mmb_error){.status = MMB_ERR_SYSTEM, .message = "out of memory"});
 }
 
-static bool write_in_turn(struct work *work, const void *data, size_t size)
+static bool write_in_order(struct work *work, const void *data, size_t size)
 {
-    bool granted = turns_wait(work->turns, work->ticket);
+    bool granted = sequencer_wait(work->sequencer, work->ticket);
     if (!granted || !output_write(data, size))
         work->failed = true;
     return granted;
@@ -238,7 +238,7 @@ bool work_flush(struct work *work)
 {
     size_t size = work->output_size;
     work->output_size = 0;
-    return write_in_turn(work, work->output, size);
+    return write_in_order(work, work->output, size);
 }
 
 void work_print(struct work *work, const void *data, size_t size)
@@ -246,7 +246,7 @@ void work_print(struct work *work, const void *data, size_t size)
     if (size > sizeof work->output - work->output_size)
         work_flush(work);
     if (size > sizeof work->output) {
-        write_in_turn(work, data, size);
+        write_in_order(work, data, size);
         return;
     }
     memcpy(work->output + work->output_size, data, size);

@@ -31,7 +31,7 @@ struct rejects {
 /* Commands use the calls below; the fields are the reader's. */
 struct work {
     const struct blocks *blocks;
-    struct turns *turns;
+    struct sequencer *sequencer;
     bool stop_at_invalid;
 
     struct block block;
@@ -91,7 +91,7 @@ void work_print_ended(struct work *work, mmb_key text, char end);
 /* As it was read, with a newline if it had none. */
 void work_print_line(struct work *work, const struct line *line);
 void work_print_value(struct work *work, const struct value_batch *batch, size_t index);
-/* Waits for the block's turn and writes what it has printed. False if an earlier block failed. */
+/* Waits for earlier blocks to commit, and writes what this has printed. False if one failed. */
 bool work_flush(struct work *work);
 
 /* A take_header for a command that prints whole records. */

@@ -69,7 +69,7 @@ static bool read_side(struct sifting *sifting, unsigned side)
                                   .prints_present = !job->settings->count};
     struct feed feed;
 
-    job_aim(job, side, side == SIDE_A ? &adding : &asking, sifting->sieve, &feed);
+    job_init_feed(job, side, side == SIDE_A ? &adding : &asking, sifting->sieve, &feed);
     feed.rereads = sifting->sides[side].read;
     if (feed.rereads && is_standard_input(path) &&
         lseek(STDIN_FILENO, sifting->input_offset, SEEK_SET) < 0)

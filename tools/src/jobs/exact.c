@@ -70,7 +70,7 @@ static bool count_and_print(struct job *job, const mmb_counter_options *options,
         struct feed feed;
         if (number == 1 && mmb_counter_end_first_side(*counter, &error) != MMB_OK)
             return complain_of(&error);
-        job_aim(job, swapped ? 1 - number : number, &counting, &side, &feed);
+        job_init_feed(job, swapped ? 1 - number : number, &counting, &side, &feed);
         if (!feed_input(&feed))
             return false;
     }

@@ -79,8 +79,8 @@ bool job_start_pair(struct job *job, const struct job_settings *settings, struct
     return start(job, settings, sides, 2);
 }
 
-void job_aim(struct job *job, unsigned side, const struct action *action, void *target,
-             struct feed *feed)
+void job_init_feed(struct job *job, unsigned side, const struct action *action, void *target,
+                   struct feed *feed)
 {
     *feed = (struct feed){
         .input = &job->sides[side],

@@ -51,8 +51,8 @@ int answer_exactly(struct job *job, mmb_counter_options question);
 int intersect_approximately(struct job *job);
 
 /* Readies a feed that gives one side to `target`. */
-void job_aim(struct job *job, unsigned side, const struct action *action, void *target,
-             struct feed *feed);
+void job_init_feed(struct job *job, unsigned side, const struct action *action, void *target,
+                   struct feed *feed);
 
 /* Prints the count, if that was asked for. Returns the exit status. */
 int job_end(struct job *job, bool succeeded);

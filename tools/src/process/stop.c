@@ -10,7 +10,7 @@
 
 static atomic_int received;
 static int wake_fd = -1;
-static _Atomic(const char *) last_words;
+static _Atomic(const char *) exit_message;
 
 static void note_signal(int signal_number)
 {
@@ -61,30 +61,30 @@ void die_if_stopped(void)
         raise(signal_number);
 }
 
-static void say_last_words(int signal_number)
+static void print_exit_message(int signal_number)
 {
-    const char *words = atomic_exchange(&last_words, NULL);
+    const char *message = atomic_exchange(&exit_message, NULL);
 
-    if (words) {
-        ssize_t written = write(STDERR_FILENO, words, strlen(words));
+    if (message) {
+        ssize_t written = write(STDERR_FILENO, message, strlen(message));
         (void)written;
     }
     raise(signal_number);
 }
 
-void leave_last_words(const char *words)
+void set_exit_message(const char *message)
 {
     /* A handler may be reading the one while the other is written. */
-    static char buffers[2][LAST_WORDS_SIZE + sizeof "mmbits: \n"];
+    static char buffers[2][EXIT_MESSAGE_SIZE + sizeof "mmbits: \n"];
     static bool catching;
-    char *buffer = buffers[last_words == buffers[0]];
+    char *buffer = buffers[exit_message == buffers[0]];
 
-    if (words)
-        snprintf(buffer, sizeof *buffers, "mmbits: %s\n", words);
-    last_words = words ? buffer : NULL;
+    if (message)
+        snprintf(buffer, sizeof *buffers, "mmbits: %s\n", message);
+    exit_message = message ? buffer : NULL;
     /* A command that has put those signals off gets to say more itself. */
-    if (words && wake_fd < 0 && !catching)
-        catching = catch_unless_ignored(say_last_words, (int)SA_RESETHAND);
+    if (message && wake_fd < 0 && !catching)
+        catching = catch_unless_ignored(print_exit_message, (int)SA_RESETHAND);
 }
 
 void defer_suspension(bool defer)

@@ -17,11 +17,11 @@ int stop_descriptor(void);
 /* Dies by that signal, if there was one, so that the parent sees the true cause. */
 void die_if_stopped(void);
 
-#define LAST_WORDS_SIZE 80
+#define EXIT_MESSAGE_SIZE 80
 
 /* A message for standard error, in case one of those signals ends the command at once; NULL for
  * none. It is copied. Only one thread at a time may call this. */
-void leave_last_words(const char *words);
+void set_exit_message(const char *message);
 
 /* While it is true, Ctrl-Z and its kin are put off: a process that is suspended inside a lock would
  * hold up every other writer. For a command with one thread. */

@@ -22,7 +22,7 @@
 
 #define ALL_BUFFERS_SIZE ((size_t)64 << 20)
 #define LARGEST_BUFFER ((size_t)128 << 10)
-#define SHELTER_NAME "/.mmbits-partial-XXXXXX"
+#define STAGING_NAME "/.mmbits-partial-XXXXXX"
 #define DRAFT_NAME "/shards"
 
 struct shards {
@@ -34,10 +34,10 @@ struct shards {
     bool replaces;
     mode_t file_mode;
 
-    /* The draft has the access that it will end with, so a private folder shelters it meanwhile.
+    /* The draft has the access that it will end with, so it is made inside a private folder.
      * Each name is empty unless it is ours to remove. */
-    char shelter[PATH_MAX + sizeof SHELTER_NAME];
-    char draft[PATH_MAX + sizeof SHELTER_NAME + sizeof DRAFT_NAME];
+    char staging[PATH_MAX + sizeof STAGING_NAME];
+    char draft[PATH_MAX + sizeof STAGING_NAME + sizeof DRAFT_NAME];
     int draft_fd;
 
     size_t buffer_size;
@@ -113,12 +113,12 @@ static bool make_draft(struct shards *shards)
     mmb_error error;
 
     memcpy(copy, shards->target, sizeof copy);
-    snprintf(shards->shelter, sizeof shards->shelter, "%s" SHELTER_NAME, dirname(copy));
-    if (!mkdtemp(shards->shelter)) {
-        shards->shelter[0] = '\0';
+    snprintf(shards->staging, sizeof shards->staging, "%s" STAGING_NAME, dirname(copy));
+    if (!mkdtemp(shards->staging)) {
+        shards->staging[0] = '\0';
         return complain_of_folder(shards, "make the folder");
     }
-    snprintf(shards->draft, sizeof shards->draft, "%s" DRAFT_NAME, shards->shelter);
+    snprintf(shards->draft, sizeof shards->draft, "%s" DRAFT_NAME, shards->staging);
     if (mkdir(shards->draft, ACCESSPERMS) == 0)
         shards->draft_fd = open(shards->draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (shards->draft_fd < 0)
@@ -239,8 +239,8 @@ void shards_end(struct shards *shards)
             unlinkat(shards->draft_fd, mmb_ring_node(shards->ring, node).name, 0);
         rmdir(shards->draft);
     }
-    if (shards->shelter[0])
-        rmdir(shards->shelter);
+    if (shards->staging[0])
+        rmdir(shards->staging);
     if (shards->draft_fd >= 0)
         close(shards->draft_fd);
     free(shards->buffers);

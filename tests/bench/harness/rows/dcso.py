@@ -29,13 +29,13 @@ class Filters:
         return run(["bloom", "create", "-p", FPR, "-n", self.count, self.theirs], stdin=self.urls)
 
 
-def check_output(printed: Path, members: Path, strangers: int) -> None:
-    """All members must come first, unchanged, and then only a few of the strangers."""
+def check_output(printed: Path, members: Path, non_members: int) -> None:
+    """All members must come first, unchanged, and then only a few of the non-members."""
     run(["cmp", "--bytes", members.stat().st_size, printed, members])
     with printed.open("rb") as lines:
         lines.seek(members.stat().st_size)
         wrong = sum(1 for _ in lines)
-    allowed = 1.1 * FPR * strangers
+    allowed = 1.1 * FPR * non_members
     require(wrong <= allowed + 4 * math.sqrt(allowed), f"{printed.name}: {wrong} false positives")
 
 
@@ -50,7 +50,7 @@ def build(bench: Bench) -> None:
     require(count_matches(filters.ours, filters.urls) == filters.count, "mmbits lost a URL")
     printed = bench.folder / "bloom.out"
     run(["bloom", "check", filters.theirs], stdin=filters.urls, stdout=printed)
-    check_output(printed, filters.urls, strangers=0)
+    check_output(printed, filters.urls, non_members=0)
 
     report = bench.report
     report.cost("mmbits build", self_sized)
@@ -78,8 +78,8 @@ def filter_urls(bench: Bench) -> None:
             ["bloom", "check", filters.theirs], stdin=queries, stdout=emptied(their_output)
         ),
     )
-    check_output(our_output, members, strangers=half)
-    check_output(their_output, members, strangers=half)
+    check_output(our_output, members, non_members=half)
+    check_output(their_output, members, non_members=half)
 
     bench.report.cost("mmbits filter", ours)
     bench.report.cost("bloom check", theirs)

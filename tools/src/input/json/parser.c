@@ -54,7 +54,7 @@ static inline uint32_t arrive(struct json_parser *parser)
     const uint32_t ending =
         parser->place.paths ? json_paths_ending(parser->paths, parser->place) : 0;
 
-    parser->heard = true;
+    parser->saw_token = true;
     parser->found |= ending;
     return ending;
 }
@@ -92,7 +92,7 @@ static int take_name(void *context, const unsigned char *text, size_t size)
     struct json_parser *parser = context;
     const struct json_place object = parser->open[parser->depth - 1];
 
-    parser->heard = true;
+    parser->saw_token = true;
     parser->place =
         object.paths ? json_member(parser->paths, object, (mmb_key){text, size}) : object;
     return 1;
@@ -122,7 +122,7 @@ static int close_either(void *context)
 {
     struct json_parser *parser = context;
 
-    parser->heard = true;
+    parser->saw_token = true;
     parser->place = parser->open[--parser->depth];
     return 1;
 }

@@ -26,7 +26,7 @@ struct json_parser {
     struct json_place place; /* Of the next value. */
     size_t depth;
     struct json_place open[MOST_JSON_DEPTH];
-    bool heard; /* Set at each token. */
+    bool saw_token; /* Set at each token. */
 
     struct key_queue keys;
     uint32_t found; /* The bits of the paths that have led to something. */

@@ -65,7 +65,7 @@ uint32_t json_paths_ending(const struct json_paths *paths, struct json_place pla
 }
 
 /* Its callbacks end the parse, by returning 0, once they have enough or can spell no path. */
-struct survey {
+struct search {
     mmb_key_rule rule;
     size_t most;
     size_t count;
@@ -79,20 +79,20 @@ struct survey {
 
 static int note_number(void *context, const char *text, size_t size)
 {
-    struct survey *survey = context;
-    const struct shell_word word = shell_word((mmb_key){survey->path, strlen(survey->path)});
-    const size_t used = strlen(survey->out);
+    struct search *search = context;
+    const struct shell_word word = shell_word((mmb_key){search->path, strlen(search->path)});
+    const size_t used = strlen(search->out);
 
-    if (!*survey->path ||
-        (is_strict(survey->rule) && !resembles_key(survey->rule, (mmb_key){text, size})))
+    if (!*search->path ||
+        (is_strict(search->rule) && !resembles_key(search->rule, (mmb_key){text, size})))
         return 1;
-    for (const char *at = survey->out; (at = strstr(at, word.text)); at++)
-        if ((at == survey->out || at[-1] == ' ') && strchr(",", at[strlen(word.text)]))
+    for (const char *at = search->out; (at = strstr(at, word.text)); at++)
+        if ((at == search->out || at[-1] == ' ') && strchr(",", at[strlen(word.text)]))
             return 1;
-    if (used + strlen(word.text) + 2 >= survey->out_size)
+    if (used + strlen(word.text) + 2 >= search->out_size)
         return 0;
-    snprintf(survey->out + used, survey->out_size - used, "%s%s", used ? ", " : "", word.text);
-    return ++survey->count < survey->most;
+    snprintf(search->out + used, search->out_size - used, "%s%s", used ? ", " : "", word.text);
+    return ++search->count < search->most;
 }
 
 static int note_string(void *context, const unsigned char *text, size_t size)
@@ -100,41 +100,41 @@ static int note_string(void *context, const unsigned char *text, size_t size)
     return note_number(context, (const char *)text, size);
 }
 
-static int extend_path(struct survey *survey, size_t from, const char *mark, mmb_key name)
+static int extend_path(struct search *search, size_t from, const char *mark, mmb_key name)
 {
-    const size_t room = sizeof survey->path - from;
+    const size_t room = sizeof search->path - from;
     const int size = (int)MIN(name.size, room);
-    return (size_t)snprintf(survey->path + from, room, "%s%.*s", mark, size,
+    return (size_t)snprintf(search->path + from, room, "%s%.*s", mark, size,
                             (const char *)name.data) < room;
 }
 
 static int note_name(void *context, const unsigned char *text, size_t size)
 {
-    struct survey *survey = context;
-    const size_t from = survey->sizes[survey->depth - 1];
-    return extend_path(survey, from, from ? "." : "", (mmb_key){text, size});
+    struct search *search = context;
+    const size_t from = search->sizes[search->depth - 1];
+    return extend_path(search, from, from ? "." : "", (mmb_key){text, size});
 }
 
 static int note_object(void *context)
 {
-    struct survey *survey = context;
+    struct search *search = context;
 
-    if (survey->depth == MOST_SUGGESTED_DEPTH)
+    if (search->depth == MOST_SUGGESTED_DEPTH)
         return 0;
-    survey->sizes[survey->depth++] = strlen(survey->path);
+    search->sizes[search->depth++] = strlen(search->path);
     return 1;
 }
 
 static int note_array(void *context)
 {
-    struct survey *survey = context;
-    return note_object(survey) && extend_path(survey, strlen(survey->path), "[]", (mmb_key){"", 0});
+    struct search *search = context;
+    return note_object(search) && extend_path(search, strlen(search->path), "[]", (mmb_key){"", 0});
 }
 
 static int note_end(void *context)
 {
-    struct survey *survey = context;
-    survey->path[survey->sizes[--survey->depth]] = '\0';
+    struct search *search = context;
+    search->path[search->sizes[--search->depth]] = '\0';
     return 1;
 }
 
@@ -149,10 +149,10 @@ size_t suggest_json_paths(mmb_key text, mmb_key_rule rule, size_t most, char *ou
         .yajl_start_array = note_array,
         .yajl_end_array = note_end,
     };
-    struct survey survey = {.rule = rule, .most = most, .out = out, .out_size = size};
+    struct search search = {.rule = rule, .most = most, .out = out, .out_size = size};
 
     *out = '\0';
-    yajl_handle parser = text.size ? yajl_alloc(&callbacks, NULL, &survey) : NULL;
+    yajl_handle parser = text.size ? yajl_alloc(&callbacks, NULL, &search) : NULL;
     if (!parser)
         return 0;
     text = key_between(skip_byte_order_mark(text.data, end_of(text)), end_of(text));
@@ -160,5 +160,5 @@ size_t suggest_json_paths(mmb_key text, mmb_key_rule rule, size_t most, char *ou
     yajl_config(parser, yajl_dont_validate_strings, 1);
     (void)yajl_parse(parser, text.data, MIN(text.size, SAMPLE_SIZE));
     yajl_free(parser);
-    return survey.count;
+    return search.count;
 }

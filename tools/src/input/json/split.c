@@ -24,10 +24,10 @@ static enum line_flaw feed_document(struct json_splitter *splitter, const char *
 
     for (size_t size; at < end && !ends_parse(flaw) && !splitter->token_too_long; at += size) {
         size = MIN((size_t)(end - at), SLICE_SIZE);
-        splitter->parser->heard = at[size - 1] == '\n';
+        splitter->parser->saw_token = at[size - 1] == '\n';
         flaw = worse_of(flaw, json_feed(splitter->parser, at, size));
-        document->silence = splitter->parser->heard ? 0 : document->silence + size;
-        splitter->token_too_long = document->silence > document->longest_token;
+        document->since_token = splitter->parser->saw_token ? 0 : document->since_token + size;
+        splitter->token_too_long = document->since_token > document->longest_token;
     }
     return flaw;
 }

@@ -9,7 +9,7 @@
 struct json_document {
     struct json_parser parser;
     size_t longest_token;
-    size_t silence; /* Bytes that have been fed since a token ended. */
+    size_t since_token; /* Bytes that have been fed since a token ended. */
     bool mid_line;
 };
 
