@@ -47,7 +47,7 @@ static inline uint64_t mark_candidates(struct classes classes)
     return (quads | firsts) & ((UINT64_C(1) << STRIDE) - 1);
 }
 
-static uint64_t scan_window(const char *window)
+__attribute__((always_inline)) static inline uint64_t scan_window(const char *window)
 {
     struct classes classes = {0};
 #pragma GCC unroll 4
