@@ -8,7 +8,7 @@ lists() {
     printf '%s\n' "$@" | mmbits build --force --bitmap --keys ip -o set
     try 0 list --cidr set
     mmbits build --force --like set -o again <<<"$output"
-    cmp set again
+    same_bytes set again
 }
 
 @test "Amazon's blocks collapse to iprange's 1,752, which build the same file" {
@@ -18,7 +18,7 @@ lists() {
     iprange "$DATA/amazon_ipv4.cidr" | cmp - ours
     equal "$(wc -l <ours)" 1752
     mmbits build --like set -o again ours
-    cmp set again
+    same_bytes set again
 }
 
 @test "neighbours join, and a lone address has no /32" {

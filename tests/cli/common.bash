@@ -101,6 +101,11 @@ equal() {
     [[ $1 == "$2" ]] || fail "expected: $2" "got: $1"
 }
 
+# same_bytes FILE FILE: for sparse files, such as bitmaps of addresses, where cmp takes seconds.
+same_bytes() {
+    /usr/bin/python3 "$ROOT/tests/cli/same_bytes.py" "$@"
+}
+
 # between VALUE LOW HIGH
 between() {
     (($2 <= $1 && $1 <= $3)) || fail "$1 is not between $2 and $3"

@@ -128,7 +128,7 @@ holds() {
     refused 'every line was skipped' build --bitmap --keys ip --skip-invalid --force -o set <<<x
     refused 'every line was skipped' build --field 2 --skip-invalid -o new <<<x
     refused 'every line was skipped' build --keys host -o new <<<'site.example##.ad'
-    cmp set copy
+    same_bytes set copy
     folder_holds copy set
     mmbits build --bitmap --skip-invalid -o empty <<<'# nothing yet'
     equal "$(fact empty count)" 0
@@ -143,7 +143,7 @@ holds() {
         refused 'page: is a web page' build -o set page
         refused 'web page' build --field all --skip-invalid -o set < <(gzip <page)
     done
-    cmp set copy
+    same_bytes set copy
     try 1 filter set page
     mmbits build --force -o set page
     try 0 has set '<Error>'

@@ -17,11 +17,11 @@ round_trip() {
     for file in "$INTEROP"/bitmap/*.roaring; do
         mmbits import --force -o imported "$file"
         mmbits build --bitmap --force -o built "${file%.roaring}.values.txt"
-        cmp imported built
+        same_bytes imported built
         mmbits export --to roaring --force -o exported imported
         (($(size_of exported) <= $(size_of "$file") + 1))
         mmbits import --force -o imported exported
-        cmp imported built
+        same_bytes imported built
     done
 }
 

@@ -86,7 +86,7 @@ same_keys() {
         printf '# list\n192.0.2.7\n\n%s\n192.0.2.9\n' "$bad" >input
         refused "input[^0-9]+4[^0-9].*$bad" build --bitmap --keys ip -o set input
     done
-    cmp set copy
+    same_bytes set copy
     folder_holds copy input set
 }
 

@@ -103,13 +103,13 @@ one_key() {
     mmbits build -o set --bitmap --keys uint -e 7 -e 4294967295
     mmbits export --to roaring -o roaring set
     mmbits import --keys uint -o copy roaring
-    cmp set copy
+    same_bytes set copy
 }
 
 @test "a netmask is a block, if it is contiguous" {
     mmbits build -o masked --bitmap --keys ip -e 192.0.2.0/255.255.255.0
     mmbits build -o prefixed --bitmap --keys ip -e 192.0.2.0/24
-    cmp masked prefixed
+    same_bytes masked prefixed
     refused 'not contiguous' build -o other --bitmap --keys ip -e 192.0.2.0/0.0.0.255
 }
 
@@ -121,7 +121,7 @@ one_key() {
     refused 'cut short' add set -e 185.3.132.0/2
     refused 'cut short' remove set -e 185.3.132.0/2
     refused 'cut short' remove set -e 2001:db8::/3
-    cmp set before
+    same_bytes set before
 }
 
 @test "--keys hex finds sha1sum's digests in a DCSO filter of capitals" {

@@ -26,7 +26,7 @@ shards_equal_whole() {
             mmbits build --like "$kind" --field 1 -o "$kind-$shard" "shard-a$shard"
         done
         try 0 merge -o "$kind-merged" "$kind"-{a,b,c,d}
-        cmp "$kind" "$kind-merged"
+        same_bytes "$kind" "$kind-merged"
     done
 }
 
