@@ -10,14 +10,17 @@ string(REGEX MATCHALL "\nWRAP[A-Z_]*.[^,]+, [a-z0-9_]+" wrappers "${source}")
 list(TRANSFORM wrappers REPLACE ".*, " "LINKER:--wrap=")
 target_link_options(fault_calls INTERFACE ${wrappers})
 
-add_executable(power_loss power_loss.c disk.c reboot.c recording.c workload.c)
-target_link_libraries(power_loss PRIVATE fault_support fault_calls)
+add_library(fault_models STATIC disk.c workload.c)
+target_link_libraries(fault_models PUBLIC mmbits_static)
 
-add_executable(lasting_damage lasting_damage.c disk.c)
-target_link_libraries(lasting_damage PRIVATE fault_support fault_calls)
+add_executable(power_loss power_loss.c reboot.c recording.c)
+target_link_libraries(power_loss PRIVATE fault_models fault_support fault_calls)
 
-add_executable(live_copy live_copy.c workload.c)
-target_link_libraries(live_copy PRIVATE fault_support fault_calls)
+add_executable(lasting_damage lasting_damage.c)
+target_link_libraries(lasting_damage PRIVATE fault_models fault_support fault_calls)
+
+add_executable(live_copy live_copy.c)
+target_link_libraries(live_copy PRIVATE fault_models fault_support fault_calls)
 
 add_executable(count_syncs count_syncs.c)
 target_link_libraries(count_syncs PRIVATE fault_support fault_calls)
