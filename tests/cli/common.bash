@@ -92,9 +92,9 @@ refused() {
     try 2 "${@:2}" && says "$1" && prints ""
 }
 
-# fact FILE NAME: one value from `info --json`.
+# fact FILE NAME: one value from `info --json`. jq 1.6 takes seven times as long to start.
 fact() {
-    mmbits info --json "$1" | jq --raw-output ".$2"
+    mmbits info --json "$1" | gojq --raw-output ".$2"
 }
 
 equal() {
