@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from .bench import Bench
 from .process import run
 
-BUILD_RELEASE = Path(__file__).resolve().parents[2] / "released/build-release"
+ROOT = Path(__file__).resolve().parents[3]
 
 
-def build_release(bench: Bench) -> Path:
-    """Gives the folder that has its bin and lib."""
-    folder = bench.build_dir / "release-0.1.0"
-    run([BUILD_RELEASE, folder], keep_messages=True)
+def build_release() -> Path:
+    """Gives the folder that has its bin and lib. The tests use the same one."""
+    folder = ROOT / "build/release-0.1.0"
+    run([ROOT / "tests/released/build-release", folder], keep_messages=True)
     return folder

@@ -98,6 +98,6 @@ def against_release(bench: Bench, shape: Shape, release: Path) -> None:
 
 @row("lists", "8 million lines of each plain shape through build and filter, against 0.1.0")
 def lists(bench: Bench) -> None:
-    release = build_release(bench) / "bin/mmbits"
+    release = build_release() / "bin/mmbits"
     for shape in SHAPES:
         against_release(bench, shape, release)

@@ -28,7 +28,7 @@ def contender(bench: Bench, work: Work, released: bool = False) -> Callable[[], 
     path = bench.folder / "shared.mmb"
     each = bench.size(work.keys, tiny=8192) // work.processes
     capacity = bench.size(work.capacity, tiny=200_000)
-    library = (build_release(bench) if released else bench.build_dir) / "lib"
+    library = (build_release() if released else bench.build_dir) / "lib"
 
     def measure() -> Run:
         run(["mmbits", "create", emptied(path), "--capacity", capacity, "--fpr", work.fpr])
