@@ -20,8 +20,9 @@ MASTERS = {"local": "local[2,2]", "cluster": "local-cluster[2,1,1024]"}
 @pytest.fixture(scope="module", params=MASTERS)
 def spark(request):
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(dir="/dev/shm") as home:
-        # A cluster's workers keep their files under SPARK_HOME.
-        for name in ("bin", "jars", "python"):
+        # A cluster's workers keep their files under SPARK_HOME. Without its python folder they
+        # import the installed pyspark, and not a zip of it that each must compile.
+        for name in ("bin", "jars"):
             Path(home, name).symlink_to(Path(pyspark.__path__[0], name))
         Path(home, "RELEASE").touch()
         patch.setenv("SPARK_HOME", home)
