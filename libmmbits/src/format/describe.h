@@ -2,7 +2,7 @@
 #ifndef MMB_FORMAT_DESCRIBE_H
 #define MMB_FORMAT_DESCRIBE_H
 
-#include "format/fields.h"
+#include "format/schema.h"
 #include "format/words.h"
 
 /* What can be made of the start of a file. */

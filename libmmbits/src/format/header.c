@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "format/fields.h"
+#include "format/schema.h"
 
 #include <mmbits/ring.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/system.h"
-#include "format/fields.h"
+#include "format/schema.h"
 #include "store/lock.h"
 
 #include <errno.h>
