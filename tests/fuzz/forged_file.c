@@ -2,6 +2,8 @@
 
 #include "core/hash.h"
 #include "format/words.h"
+#include "kinds/bloom/fields.h"
+#include "kinds/dense/positions.h"
 #include "store/torn.h"
 
 #include <fcntl.h>
@@ -75,29 +77,35 @@ static unsigned choose_faults(struct draft *draft, enum fault fault)
     return draft->faults & fault ? 1 + choose_byte(draft->choices) % (unsigned)MOST_EDITS : 0;
 }
 
-static void choose_filter(struct draft *draft, unsigned variety)
+static void choose_filter(struct draft *draft, const mmb_schema *schema, unsigned variety)
 {
-    mmb_header *header = &draft->header;
-    header->hasher.rule = MMB_KEYS_TEXT + variety % 5;
-    header->hasher.ignore_case = draft->traits & IGNORES_CASE && variety % 5 == 0;
-    header->hasher.seed = variety;
-    header->probes = 1 + choose_byte(draft->choices) % (unsigned)MMB_MAX_PROBES;
-    header->positions =
-        (MMB_MIN_FILTER_LINES + choose_number(draft->choices) % 4096) * MMB_LINE_POSITIONS;
-    header->set_limit = header->positions - choose_number(draft->choices) % header->positions;
-    header->capacity = 1000;
-    header->fpr = MMB_DEFAULT_FPR;
+    const bool ignores_case = draft->traits & IGNORES_CASE && variety % 5 == 0;
+    mmb_header_start(&draft->header, schema,
+                     (mmb_hasher){MMB_KEYS_TEXT + variety % 5, ignores_case, 0});
+    const unsigned probes = 1 + choose_byte(draft->choices) % (unsigned)MMB_MAX_PROBES;
+    const uint64_t positions =
+        (MMB_MIN_BUCKETS + choose_number(draft->choices) % 4096) * MMB_BUCKET_POSITIONS;
+
+    uint8_t *bytes = draft->header.bytes;
+    bytes[AT_HASH_ID] = HASH_XXH3_64;
+    bytes[AT_HASH_COUNT] = (uint8_t)(probes * MMB_LANES);
+    mmb_store64(bytes + AT_POSITIONS, positions);
+    mmb_store64(bytes + AT_SET_LIMIT, positions - choose_number(draft->choices) % positions);
+    mmb_store64(bytes + AT_CAPACITY, 1000);
+    memcpy(bytes + AT_FPR, &(double){MMB_DEFAULT_FPR}, sizeof(double));
+    mmb_store64(bytes + AT_KEY_SEED, variety);
     uint64_t random = 0;
-    for (unsigned i = 0; i < header->probes; i++)
-        header->probe_seeds[i] = mmb_next_random(&random);
+    for (unsigned i = 0; i < probes; i++)
+        mmb_store64(bytes + AT_PROBE_SEEDS + i * sizeof random, mmb_next_random(&random));
 }
 
-static void choose_span(struct draft *draft, unsigned variety)
+static void choose_span(struct draft *draft, const mmb_schema *schema, unsigned variety)
 {
     mmb_header *header = &draft->header;
-    header->hasher.rule = variety % 2 ? MMB_KEYS_IP : MMB_KEYS_INT;
-    header->positions = 1 + choose_number(draft->choices) % MMB_MAX_SPAN;
-    header->base = (int64_t)choose_number(draft->choices);
+    mmb_header_start(header, schema,
+                     (mmb_hasher){.rule = variety % 2 ? MMB_KEYS_IP : MMB_KEYS_INT});
+    mmb_store64(header->bytes + MMB_SPAN_OFFSET, 1 + choose_number(draft->choices) % MMB_MAX_SPAN);
+    mmb_store64(header->bytes + MMB_BASE_OFFSET, choose_number(draft->choices));
 }
 
 /* The rest of the file follows a forged header if the library accepts it. */
@@ -105,15 +113,18 @@ static void write_header(struct draft *draft)
 {
     const unsigned shape = choose_byte(draft->choices);
     mmb_header *header = &draft->header;
-    header->kind = MMB_BLOOM + shape % 4;
-    if (mmb_is_filter(header->kind))
-        choose_filter(draft, shape / 4);
-    else
-        choose_span(draft, shape / 4);
-    mmb_header_derive(header);
+    const mmb_schema *schema = mmb_schema_of(MMB_BLOOM + shape % 4);
+    (schema->span ? choose_span : choose_filter)(draft, schema, shape / 4);
+    mmb_header_finish(header);
 
     uint8_t bytes[MMB_HEADER_SIZE];
-    mmb_header_encode(header, bytes);
+    memcpy(bytes, header->bytes, sizeof bytes);
+    if (header->chunks == 0) {
+        /* An impossible span gives no layout, so the rest follows a possible one of its size. */
+        header->bytes[AT_KEY_RULE] = MMB_KEYS_INT;
+        mmb_store64(header->bytes + MMB_BASE_OFFSET, 0);
+        mmb_header_finish(header);
+    }
     for (unsigned n = choose_faults(draft, FORGED_HEADER); n > 0; n--) {
         const unsigned place = choose_byte(draft->choices);
         const uint64_t value = choose_number(draft->choices);
@@ -145,7 +156,7 @@ static void write_state(struct draft *draft)
     if (draft->traits & IS_OPEN)
         state.tag = draft->traits & IS_OF_0_1 ? MMB_STATE_OPEN_0_1 : MMB_STATE_OPEN;
     state.falling = has_session(draft) && draft->traits & IS_FALLING;
-    if (!mmb_is_filter(header->kind))
+    if (header->schema->ends_early)
         state.chunks = mmb_min(state.chunks, choose_byte(draft->choices) % (MOST_CHUNKS + 1U));
     if (draft->faults & FORGED_STATE)
         state.chunks = choose_number(draft->choices) % (1U << 30);

@@ -21,7 +21,7 @@ static void fill(uint8_t *bytes, size_t size, uint64_t seed)
 static void scatter_probes(uint8_t *lines, mmb_probe *probes, uint64_t seed)
 {
     for (size_t i = 0; i < PROBES; i++) {
-        probes[i].line = lines + mmb_next_random(&seed) % LINES * 64;
+        probes[i].bucket = lines + mmb_next_random(&seed) % LINES * 64;
         probes[i].pattern = mmb_next_random(&seed);
     }
 }
@@ -73,7 +73,7 @@ Test(kernels, probes_set_exactly_their_bits)
             const uint64_t before = count_cells(expected, SIZE, 1);
             for (unsigned lane = 0; lane < MMB_LANES; lane++) {
                 const unsigned bit = position_in_line(probes[p], lane);
-                expected[probes[p].line - lines + bit / 8] |= (uint8_t)(1U << bit % 8);
+                expected[probes[p].bucket - lines + bit / 8] |= (uint8_t)(1U << bit % 8);
             }
             if (p >= PROBES / 2)
                 cr_assert_eq(fresh[p], count_cells(expected, SIZE, 1) - before);
@@ -90,12 +90,12 @@ Test(kernels, a_probe_passes_only_with_all_eight_bits)
         scatter_probes(lines, probes, 3);
         for (size_t p = 0; p < PROBES; p++) {
             uint8_t hit;
-            memset(probes[p].line, 0xFF, 64);
+            memset(probes[p].bucket, 0xFF, 64);
             level(i)->test_probes(&probes[p], 1, &hit);
             cr_assert_eq(hit, 1, "%s", level(i)->name);
 
             const unsigned bit = position_in_line(probes[p], p % MMB_LANES);
-            probes[p].line[bit / 8] ^= (uint8_t)(1U << bit % 8);
+            probes[p].bucket[bit / 8] ^= (uint8_t)(1U << bit % 8);
             level(i)->test_probes(&probes[p], 1, &hit);
             cr_assert_eq(hit, 0, "%s", level(i)->name);
         }

@@ -196,8 +196,8 @@ Test(merge, a_mismatch_names_its_field)
         {bitmap_params(0, 100), "differ in kind"},
         {bloom_params(MMB_KEYS_HEX, 5000, 0.01), "differ in key rule: text against hex"},
         {caseless, "text against text ignoring case"},
-        {seeded, "differ in seed: 0 against 9"},
-        {bloom_params(MMB_KEYS_TEXT, 5000, 0.02), "differ in error rate: 0.01 against 0.02"},
+        {seeded, "differ in key seed: 0x0000000000000000 against 0x0000000000000009"},
+        {bloom_params(MMB_KEYS_TEXT, 5000, 0.02), "differ in target fpr: 0.01 against 0.02"},
         {bloom_params(MMB_KEYS_TEXT, 9000, 0.01), "one capacity of 9000 covers"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -1,8 +1,8 @@
 /* A stored filter whose set_limit nothing can exceed, changed one key at a time. */
 #include "support.h"
 
-#include "kinds/bloom/sizing.h"
-#include "store/output.h"
+#include "kinds/bloom/fields.h"
+#include "kinds/kind.h"
 
 SCRATCH_SUITE(unlimited);
 
@@ -12,15 +12,14 @@ enum {
 
 static void store_empty_filter(const char *path, mmb_kind kind)
 {
-    mmb_header header = {.kind = kind,
-                         .hasher = {.rule = MMB_KEYS_INT},
-                         .positions = 32768,
-                         .capacity = CAPACITY,
-                         .fpr = 0.5,
-                         .set_limit = 32768,
-                         .probes = 1,
-                         .probe_seeds = {0xE220A8397B1DCDAF}};
-    mmb_header_derive(&header);
+    const mmb_params params = {
+        .kind = kind, .keys = MMB_KEYS_INT, .capacity = CAPACITY, .fpr = 0.5};
+    mmb_header header;
+    ASSERT_OK(mmb_header_of_params(&params, &header, &last_error));
+    header.bytes[AT_HASH_COUNT] = MMB_LANES;
+    mmb_store64(header.bytes + AT_POSITIONS, 32768);
+    mmb_store64(header.bytes + AT_SET_LIMIT, 32768);
+    mmb_header_finish(&header);
 
     const mmb_payload_source nothing = {.window_chunks = 1, .threads = 1};
     mmb_output output;

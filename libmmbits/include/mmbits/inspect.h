@@ -18,7 +18,7 @@ MMB_API const char *mmb_state_name(mmb_state state);
 /* Facts that follow from the parameters (mmb_get_params) and the keys. */
 typedef struct mmb_info {
     uint32_t struct_size;
-    uint32_t format_version;
+    uint32_t format_version; /* 0 for another tool's file. */
     mmb_state state;
     uint32_t hash_count; /* Bits that a key sets in a filter; 0 for a bitmap. */
     uint64_t bits;       /* Positions: a filter's size, or a bitmap's span. */
@@ -32,12 +32,16 @@ typedef struct mmb_info {
     uint64_t count_limit;    /* About how many distinct keys set that many bits. */
     double current_fpr;
     uint64_t seed_count;
-    uint64_t seeds[MMB_MAX_SEEDS]; /* The key hash's seed, then one for each line of a key. */
+    uint64_t seeds[MMB_MAX_SEEDS]; /* The key hash's seed, then one for each bucket of a key. */
     uint64_t count_by_fill; /* The part of count_limit that is used; `count`, if that is known. */
 } mmb_info;
 #define MMB_INFO_INIT MMB_SIZED(mmb_info)
 
 MMB_API mmb_status mmb_get_info(mmb_set *set, mmb_info *info, mmb_error *err);
+
+/* The numbers in the header that are particular to the kind and not in mmb_params, such as
+ * "hash count". Returns the name of number `index`, from 0, or NULL past the last. */
+MMB_API const char *mmb_get_field(const mmb_set *set, size_t index, uint64_t *value);
 
 /* Describes the empty set that these parameters give, without making it. A filter needs a
  * capacity. file_size is the most that the file can grow to. */
@@ -49,7 +53,7 @@ MMB_API bool mmb_has_magic(const void *bytes, size_t size);
 #define MMB_MAGIC_SIZE 8
 
 /* How many of the `length` positions from `first` have a bit or counter that is not zero, in a set
- * of any kind. Positions past the last count as zero. */
+ * with MMB_TRAIT_HAS_CELLS. Positions past the last count as zero. */
 MMB_API mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length,
                                       uint64_t *count, mmb_error *err);
 

@@ -16,8 +16,8 @@
  * difference or xor needs no MMB_BUILD_FORCE.
  *
  * A union is the very file that all the keys would build. An intersection of Bloom filters finds
- * every common key, but passes more strangers than a filter of just those would. Its bits no longer
- * tell how many keys it has, and nor do those of any merge with it. */
+ * every common key, but passes more non-members than a filter of just those would. Its bits no
+ * longer tell how many keys it has, and nor do those of any merge with it. */
 MMB_API mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_count,
                              mmb_set_operation operation, const mmb_build_options *options,
                              mmb_error *err);

@@ -13,6 +13,7 @@
 #include <mmbits/foreign.h>
 #include <mmbits/inspect.h>
 #include <mmbits/keys.h>
+#include <mmbits/kinds.h>
 #include <mmbits/merge.h>
 #include <mmbits/params.h>
 #include <mmbits/ring.h>

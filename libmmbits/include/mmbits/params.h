@@ -2,15 +2,7 @@
 #ifndef MMBITS_PARAMS_H
 #define MMBITS_PARAMS_H
 
-#include <mmbits/keys.h>
-
-typedef enum mmb_kind {
-    MMB_KIND_DEFAULT = 0, /* A Bloom filter. */
-    MMB_BLOOM = 1,        /* Any keys; may say "maybe" to a key that it never saw. */
-    MMB_BITMAP = 2,       /* Integers or IPv4 addresses, exactly. */
-    MMB_COUNTING = 3,     /* A Bloom filter of 4-bit counters, from which keys can be removed. */
-    MMB_TALLY = 4,        /* A bitmap that counts each value: never, once, twice or more. */
-} mmb_kind;
+#include <mmbits/kinds.h>
 
 #define MMB_DEFAULT_FPR 0.001
 /* A filter is full at twice its error rate, so a new one's must be below this. */
@@ -34,8 +26,5 @@ typedef struct mmb_params {
     uint64_t span; /* At most MMB_MAX_SPAN. Zero: 2^32. */
 } mmb_params;
 #define MMB_PARAMS_INIT MMB_SIZED(mmb_params)
-
-/* "bloom", "bitmap", "counting" or "tally"; NULL for anything else. */
-MMB_API const char *mmb_kind_name(mmb_kind kind);
 
 #endif

@@ -26,12 +26,16 @@ typedef struct mmb_open_options {
     uint32_t struct_size;
     uint32_t flags; /* MMB_OPEN_* */
 
-    /* The rest is for writers. */
+    /* These three are for writers. */
     mmb_wait wait; /* For each lock. Default: for ever. */
     /* A writer checks all of a file that was left open before a reboot, or copied while open. It
      * keeps a chunk that has gained keys since its checksum was made, and reports it here. */
     mmb_finding_callback *report_recovery;
     void *recovery_context;
+
+    /* The key rule that the file must have, or MMB_ERR_MISMATCH. For a DCSO or Guava filter, it is
+     * as in mmb_foreign_options, but a Guava filter is not opened without one. */
+    mmb_key_rule keys;
 } mmb_open_options;
 #define MMB_OPEN_OPTIONS_INIT MMB_SIZED(mmb_open_options)
 
@@ -49,7 +53,9 @@ typedef struct mmb_open_options {
 #define MMB_OPEN_EXCLUSIVE 0x4u
 
 /* Maps the file, in a time that does not depend on its size. On failure, *set is NULL.
- * Replace an open file by renaming over it. Truncating it, as cp does, can raise SIGBUS. */
+ * Replace an open file by renaming over it. Truncating it, as cp does, can raise SIGBUS.
+ *
+ * A DCSO or Guava filter opens too, for reading. One that cannot is MMB_ERR_FOREIGN. */
 MMB_API mmb_status mmb_open(const char *path, const mmb_open_options *options, mmb_set **set,
                             mmb_error *err);
 
@@ -95,11 +101,11 @@ MMB_API mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t coun
                                 mmb_answer *answers, mmb_error *err);
 
 /* The number of members: exact for a bitmap or tally, an estimate for a filter. It takes constant
- * time, unless a crash has left the file to be counted. MMB_ERR_ARGUMENT for a filter whose bits do
- * not tell: one that came of an intersection, or has them all set. */
+ * time, unless the file is another tool's or a crash has left it to be counted. MMB_ERR_ARGUMENT
+ * for a filter whose bits do not tell: one that came of an intersection, or has them all set. */
 MMB_API mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err);
 
-/* The calls below are for bitmaps and tallies. A range may reach past the span. */
+/* The calls below need MMB_TRAIT_LISTS. A range may reach past the span. */
 #define MMB_ALL_VALUES                                                                             \
     {                                                                                              \
         INT64_MIN, INT64_MAX                                                                       \

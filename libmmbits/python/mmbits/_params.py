@@ -4,9 +4,11 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntFlag
 from numbers import Real
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack, get_args
 
+from . import _native
 from ._errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -14,9 +16,9 @@ if TYPE_CHECKING:
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 State: TypeAlias = Literal["sealed", "live", "abandoned"]
+Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally", "dcso", "guava"]
 
 # Each is in the order of its C enum, which starts at 1.
-Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally"]
 KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex", "uint", "host"]
 Operation: TypeAlias = Literal["union", "intersect", "diff", "xor"]
 Scheme: TypeAlias = Literal["balanced", "ketama", "twemproxy"]
@@ -24,6 +26,26 @@ Action: TypeAlias = Literal["create", "add", "set", "remove", "zone", "revert", 
 
 _NEVER_WAIT = -1
 _WAIT_FOREVER = 2**63 - 1
+
+
+class Trait(IntFlag):
+    """Those of the library's mmb_trait that are asked for here."""
+
+    NATIVE = 1 << 0
+    EXACT = 1 << 1
+    LISTS = 1 << 2
+    COUNTS = 1 << 6
+    UNITES = 1 << 7
+    HAS_CAPACITY = 1 << 11
+    HAS_SPAN = 1 << 12
+
+
+_KINDS = _native.kinds()
+
+
+def kinds_with(traits: Trait) -> dict[str, int]:
+    """Their numbers, by name."""
+    return {name: number for name, number, flags in _KINDS if flags & traits == traits}
 
 
 def number_of(name: str, names: Sequence[str], what: str) -> int:
@@ -71,7 +93,7 @@ class Params:
 
     @property
     def is_exact(self) -> bool:
-        return self.kind in ("bitmap", "tally")
+        return self.kind in kinds_with(Trait.EXACT)
 
 
 def choose_params(**choices: Unpack[ParamChoices]) -> Params:
@@ -80,6 +102,10 @@ def choose_params(**choices: Unpack[ParamChoices]) -> Params:
     if not isinstance(like, Params):
         raise TypeError(f"like must be a set's params, not {like!r}")
     return replace(like, **rest)  # type: ignore[arg-type]
+
+
+def key_rule_to_native(key_rule: KeyRule | None) -> int:
+    return number_of(key_rule, get_args(KeyRule), "key_rule") if key_rule else 0
 
 
 def params_to_native(params: Params) -> "_Params":
@@ -91,9 +117,12 @@ def params_to_native(params: Params) -> "_Params":
         isinstance(span, range) and span.step == 1 and -(2**63) <= span.start < span.stop <= 2**63
     ):
         raise ArgumentError(f"span must be a range of consecutive 64-bit integers, not {span!r}")
+    native = kinds_with(Trait.NATIVE)
+    if params.kind not in native:
+        raise ArgumentError(f"kind must be one of {', '.join(native)}, not {params.kind!r}")
     return (
-        number_of(params.kind, get_args(Kind), "kind"),
-        number_of(params.key_rule, get_args(KeyRule), "key_rule") if params.key_rule else 0,
+        native[params.kind],
+        key_rule_to_native(params.key_rule),
         params.ignore_case,
         0 if params.capacity is None else whole_number(params.capacity, "capacity", 1),
         params.fpr or 0.0,
@@ -106,7 +135,7 @@ def params_to_native(params: Params) -> "_Params":
 def params_from_native(native: "_Params") -> Params:
     kind, key_rule, ignore_case, capacity, fpr, seed, base, span = native
     return Params(
-        kind=get_args(Kind)[kind - 1],
+        kind=next(name for name, number, _ in _KINDS if number == kind),
         key_rule=get_args(KeyRule)[key_rule - 1],
         ignore_case=ignore_case,
         capacity=capacity or None,

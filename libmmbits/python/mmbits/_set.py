@@ -16,7 +16,10 @@ from ._params import (
     Params,
     Path,
     State,
+    Trait,
     choose_params,
+    key_rule_to_native,
+    kinds_with,
     lasting_path,
     params_from_native,
     params_to_native,
@@ -112,7 +115,7 @@ class Set(_native.Set):
     def __iter__(self) -> Iterator[int] | Iterator[str]:
         """The members of a bitmap or tally, ascending. Addresses come as dotted text."""
         params = self.params
-        if not params.is_exact:
+        if params.kind not in kinds_with(Trait.LISTS):
             raise TypeError("a filter does not hold its keys, so it cannot list them")
         if params.key_rule == "ip":
             return (str(IPv4Address(value)) for value in self._values())
@@ -141,17 +144,26 @@ class Set(_native.Set):
 
 
 def open(
-    path: Path, *, write: bool = False, bulk: bool = False, timeout: float | None = None
+    path: Path,
+    *,
+    write: bool = False,
+    bulk: bool = False,
+    timeout: float | None = None,
+    key_rule: KeyRule | None = None,
 ) -> Set:
     """Maps a file, in a time that does not depend on its size.
 
     `write` allows changes, beside any number of other readers and writers. `bulk` says that many
     queries will follow, so that a cold file is read in large pieces. `timeout` bounds each wait for
     another writer, in seconds.
+
+    A DCSO or Guava filter opens too, for reading. `key_rule` says how its keys were hashed, and
+    Guava's needs one: "bytes" for strings, or "int" for longs. Any other file must have that rule.
     """
     name = lasting_path(path)
-    opened = Set(name, _OPEN_WRITE * bool(write) | _OPEN_BULK * bool(bulk), wait_to_native(timeout))
-    opened._reopen = partial(open, name, write=write, bulk=bulk, timeout=timeout)
+    flags = _OPEN_WRITE * bool(write) | _OPEN_BULK * bool(bulk)
+    opened = Set(name, flags, wait_to_native(timeout), key_rule_to_native(key_rule))
+    opened._reopen = partial(open, name, write=write, bulk=bulk, timeout=timeout, key_rule=key_rule)
     opened._key_rule = opened.params.key_rule
     return opened
 
@@ -165,6 +177,6 @@ def create(path: Path, **params: Unpack[ParamChoices]) -> Set:
     return open(path, write=True)
 
 
-def info(path: Path) -> Info:
-    with open(path) as opened:
+def info(path: Path, *, key_rule: KeyRule | None = None) -> Info:
+    with open(path, key_rule=key_rule) as opened:
         return opened.info()

@@ -17,6 +17,7 @@ from ._params import (
     KeyRule,
     Path,
     Scheme,
+    key_rule_to_native,
     names_to_native,
     number_of,
     wait_to_native,
@@ -117,7 +118,7 @@ def create(
         _nodes_to_native(nodes),
         number_of(scheme, get_args(Scheme), "scheme"),
         0 if vnodes is None else whole_number(vnodes, "vnodes", 1, bits=32),
-        number_of(key_rule, get_args(KeyRule), "key_rule") if key_rule else 0,
+        key_rule_to_native(key_rule),
         ignore_case,
     )
 

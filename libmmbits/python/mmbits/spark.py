@@ -24,7 +24,7 @@ from . import _native, _pieces, _set
 from ._build import Builder, merge
 from ._errors import ArgumentError, FullError
 from ._keys import call_in_batches
-from ._params import ParamChoices, Params, Path, choose_params, params_to_native
+from ._params import ParamChoices, Params, Path, Trait, choose_params, kinds_with, params_to_native
 from ._pieces import Assembly, Counts
 
 __all__ = ["Counts", "build", "filter", "session"]
@@ -51,7 +51,9 @@ def _key_column(frame: DataFrame, column: str | Column, params: Params) -> Colum
     """An integer is a key by value where the rule has values, and otherwise by its digits."""
     keys = functions.col(column) if isinstance(column, str) else column
     (field,) = frame.select(keys).schema
-    takes_values = params.key_rule in ("int", "uint", "ip") or params.is_exact
+    takes_values = params.key_rule in ("int", "uint", "ip") or params.kind in kinds_with(
+        Trait.HAS_SPAN
+    )
     if isinstance(field.dataType, types.IntegralType):
         return keys if takes_values else keys.cast("string")
     # Spark has no unsigned type, and reads Parquet's uint64 as decimal(20,0).
@@ -153,15 +155,16 @@ def build(
     filter with no capacity costs one more pass over the frame. Nulls are skipped, and counted.
     """
     chosen = choose_params(**params)
-    if chosen.kind not in ("bloom", "bitmap"):
-        raise ArgumentError(f"Spark builds the kinds bloom and bitmap, not {chosen.kind}")
+    kinds = [kind for kind in kinds_with(Trait.UNITES) if kind not in kinds_with(Trait.COUNTS)]
+    if chosen.kind not in kinds:
+        raise ArgumentError(f"Spark builds the kinds {' and '.join(kinds)}, not {chosen.kind}")
     files = partials or frame.sparkSession.sparkContext.defaultParallelism
     # mapInArrow looks each column up by its name, and fails on one that has a dot.
     keys = frame.select(_key_column(frame, column, chosen).alias("key")).coalesce(files)
 
     # Starting a build checks the parameters and the target, before hours are spent on the keys.
     Builder(path, like=chosen, force=force)._builder.cancel()
-    if chosen.kind == "bloom" and chosen.capacity is None:
+    if chosen.kind in kinds_with(Trait.HAS_CAPACITY) and chosen.capacity is None:
         chosen = replace(chosen, capacity=_find_capacity(keys, chosen))
 
     pieces = keys.mapInArrow(partial(_fill, chosen, memory), _pieces.SCHEMA)

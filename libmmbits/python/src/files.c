@@ -39,7 +39,21 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
     return none_or_raise(status, &error);
 }
 
+static PyObject *kinds(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    PyObject *list = PyList_New(0);
+    const mmb_traits *traits;
+    for (size_t i = 0; list && (traits = mmb_traits_at(i)); i++) {
+        PyObject *item = Py_BuildValue("siI", traits->name, traits->kind, traits->flags);
+        if (!item || PyList_Append(list, item) != 0)
+            Py_CLEAR(list);
+        Py_XDECREF(item);
+    }
+    return list;
+}
+
 PyMethodDef file_functions[] = {
+    {"kinds", kinds, METH_NOARGS, NULL},
     {"create", create, METH_VARARGS, NULL},
     {"plan", plan, METH_O, NULL},
     {"merge", merge, METH_VARARGS, NULL},

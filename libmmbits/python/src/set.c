@@ -77,7 +77,8 @@ static PyObject *set_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_U
     PyObject *path;
     const char *checked;
     mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
-    if (!PyArg_ParseTuple(arguments, "SIO&", &path, &options.flags, to_wait, &options.wait) ||
+    if (!PyArg_ParseTuple(arguments, "SIO&i", &path, &options.flags, to_wait, &options.wait,
+                          &options.keys) ||
         PyBytes_AsStringAndSize(path, (char **)&checked, NULL) != 0)
         return NULL;
     struct set *self = (struct set *)handle_new(type, NULL, MMB_KEYS_DEFAULT);

@@ -48,6 +48,13 @@ static inline uint64_t mmb_load64(const void *from)
     return value;
 }
 
+static inline double mmb_load_double(const void *bytes)
+{
+    double value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
 static inline void mmb_store32(void *to, uint32_t value)
 {
     memcpy(to, &value, sizeof value);

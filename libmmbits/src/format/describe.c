@@ -1,7 +1,6 @@
 #include "format/describe.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static void decode_state(mmb_front *front, uint64_t file_size)
 {
@@ -19,8 +18,7 @@ static void decode_state(mmb_front *front, uint64_t file_size)
         return;
     const uint64_t payload = file_size - mmb_min(file_size, header->payload_offset);
     const uint64_t present = mmb_min(mmb_divide_up(payload, MMB_CHUNK_SIZE), header->chunks);
-    front->state = (mmb_file_state){MMB_STATE_OPEN,
-                                    mmb_is_filter(header->kind) ? header->chunks : present, true};
+    front->state = (mmb_file_state){MMB_STATE_OPEN, mmb_max(header->fewest_chunks, present), true};
 }
 
 static bool checksum_holds(const mmb_front *front)
@@ -39,20 +37,29 @@ void mmb_front_decode(mmb_front *front, uint64_t file_size)
         decode_state(front, file_size);
 }
 
-/* Fills in a field's value, and any fault of its own. `word` is its first bytes, up to 8. */
-typedef void describer(const mmb_front *front, uint64_t word, mmb_field *field);
-
-static void as_number(const mmb_front *front, uint64_t word, mmb_field *field)
+void mmb_spell_number(const mmb_header *header, uint64_t word, mmb_field *field)
 {
-    (void)front;
+    (void)header;
     MMB_PRINT(field->value, "%" PRIu64, word);
 }
 
-static void as_hex(const mmb_front *front, uint64_t word, mmb_field *field)
+void mmb_spell_hex(const mmb_header *header, uint64_t word, mmb_field *field)
 {
-    (void)front;
+    (void)header;
     MMB_PRINT(field->value, "0x%0*" PRIx64, (int)field->size * 2, word);
 }
+
+mmb_field mmb_spell_field(const mmb_header *header, const uint8_t *bytes,
+                          const mmb_field_spec *spec, size_t offset)
+{
+    mmb_field field = {.offset = offset, .size = spec->offset + spec->size - offset};
+    MMB_PRINT(field.name, "%s", spec->name);
+    spec->spell(header, mmb_field_word(bytes, offset, field.size), &field);
+    return field;
+}
+
+/* As an mmb_speller, for the container's own fields. It also fills in any fault. */
+typedef void describer(const mmb_front *front, uint64_t word, mmb_field *field);
 
 static void as_name(const char *name, uint64_t word, mmb_field *field)
 {
@@ -73,26 +80,27 @@ static void as_magic(const mmb_front *front, uint64_t word, mmb_field *field)
 
 static void as_version(const mmb_front *front, uint64_t word, mmb_field *field)
 {
-    as_number(front, word, field);
+    mmb_spell_number(&front->header, word, field);
     if (word != MMB_FORMAT_VERSION)
         field->fault = "unknown to this release";
 }
 
 static void as_flags(const mmb_front *front, uint64_t word, mmb_field *field)
 {
+    const mmb_schema *schema = front->header.schema;
     if (word == 0)
         MMB_PRINT(field->value, "none");
     else if (word == FLAG_IGNORE_CASE && field->offset == AT_REQUIRED_FLAGS)
         MMB_PRINT(field->value, "ignore case");
-    else if (word == FLAG_INTERSECTED && front->header.intersected)
-        MMB_PRINT(field->value, "intersected");
+    else if (word == 1 && schema && schema->optional_flag)
+        MMB_PRINT(field->value, "%s", schema->optional_flag);
     else
-        as_hex(front, word, field);
+        mmb_spell_hex(&front->header, word, field);
 }
 
 static void as_kind(const mmb_front *front, uint64_t word, mmb_field *field)
 {
-    as_name(mmb_kind_name(front->header.kind), word, field);
+    as_name(front->header.schema ? front->header.schema->traits.name : NULL, word, field);
 }
 
 static void as_key_rule(const mmb_front *front, uint64_t word, mmb_field *field)
@@ -107,33 +115,9 @@ static void as_hash(const mmb_front *front, uint64_t word, mmb_field *field)
     as_name(word < MMB_LENGTH(names) ? names[word] : NULL, word, field);
 }
 
-static void as_base(const mmb_front *front, uint64_t word, mmb_field *field)
-{
-    const bool is_address = front->header.hasher.rule == MMB_KEYS_IP &&
-                            !mmb_is_filter(front->header.kind) && word <= UINT32_MAX;
-    MMB_PRINT(field->value, "%s",
-              mmb_spell_value(is_address ? MMB_KEYS_IP : MMB_KEYS_INT, (int64_t)word).text);
-}
-
-static void as_rate(const mmb_front *front, uint64_t word, mmb_field *field)
-{
-    (void)word;
-    MMB_PRINT(field->value, "%.15g", front->header.fpr);
-}
-
-static void as_probe_seed(const mmb_front *front, uint64_t word, mmb_field *field)
-{
-    const uint64_t index = (field->offset - AT_PROBE_SEEDS) / sizeof word;
-    if (index < front->header.probes) {
-        field->size = sizeof word;
-        MMB_PRINT(field->name, "probe seed %" PRIu64, index);
-        as_hex(front, word, field);
-    }
-}
-
 static void as_checksum(const mmb_front *front, uint64_t word, mmb_field *field)
 {
-    as_hex(front, word, field);
+    mmb_spell_hex(&front->header, word, field);
     if (!checksum_holds(front))
         field->fault = "does not match the header";
 }
@@ -161,7 +145,7 @@ static void as_count(const mmb_front *front, uint64_t word, mmb_field *field)
 /* What a session keeps in the state sector. */
 static void as_session_word(const mmb_front *front, uint64_t word, mmb_field *field)
 {
-    (word > UINT32_MAX ? as_hex : as_number)(front, word, field);
+    (word > UINT32_MAX ? mmb_spell_hex : mmb_spell_number)(&front->header, word, field);
     if (!mmb_all_zero(front->bytes + field->offset, field->size) && mmb_is_sealed(front->state))
         field->fault = "must be zero in a sealed file";
 }
@@ -207,15 +191,7 @@ static const struct {
     {AT_KIND, "kind", as_kind},
     {AT_KEY_RULE, "key rule", as_key_rule},
     {AT_HASH_ID, "hash", as_hash},
-    {AT_HASH_COUNT, "hash count", as_number},
-    {AT_POSITIONS, "positions", as_number},
-    {AT_BASE, "base", as_base},
-    {AT_CAPACITY, "capacity", as_number},
-    {AT_FPR, "target fpr", as_rate},
-    {AT_SET_LIMIT, "set limit", as_number},
-    {AT_KEY_SEED, "key seed", as_hex},
-    {AT_PROBE_SEEDS, "unused seeds", as_probe_seed},
-    {AT_RESERVED, "reserved", NULL},
+    {AT_KIND_FIELDS, "not decoded", NULL},
     {AT_CHECKSUM, "checksum", as_checksum},
     {MMB_STATE_FIELD(state), "state", as_state},
     {MMB_STATE_FIELD(session), "session", as_session_word},
@@ -230,6 +206,21 @@ static const struct {
     {MMB_TABLE_OFFSET, NULL, NULL},
 };
 
+/* One of the kind's fields, or the gap up to the next. */
+static mmb_field kind_field_at(const mmb_front *front, size_t offset)
+{
+    size_t end = offset < AT_RESERVED ? AT_RESERVED : AT_CHECKSUM;
+    for (const mmb_field_spec *spec = front->header.schema->fields; spec->name; spec++) {
+        if (offset - spec->offset < spec->size)
+            return mmb_spell_field(&front->header, front->bytes, spec, offset);
+        if (spec->offset > offset)
+            end = mmb_min(end, spec->offset);
+    }
+    mmb_field gap = {.offset = offset, .size = end - offset};
+    MMB_PRINT(gap.name, "%s", offset < AT_RESERVED ? "unused" : "reserved");
+    return gap;
+}
+
 mmb_field mmb_field_at(const mmb_front *front, size_t offset)
 {
     if (front->newer_version && offset == AT_REQUIRED_FLAGS)
@@ -240,11 +231,10 @@ mmb_field mmb_field_at(const mmb_front *front, size_t offset)
         i++;
     mmb_field field = {.offset = offset, .size = fields[i + 1].offset - offset};
     MMB_PRINT(field.name, "%s", fields[i].name);
-
-    uint64_t word = 0;
-    memcpy(&word, front->bytes + offset, mmb_min(field.size, sizeof word));
     if (fields[i].describe)
-        fields[i].describe(front, word, &field);
+        fields[i].describe(front, mmb_field_word(front->bytes, offset, field.size), &field);
+    else if (front->header.schema)
+        field = kind_field_at(front, offset);
 
     /* The fields of a header that is cut short cannot be judged together. */
     const mmb_flaw *flaw = &front->flaw;

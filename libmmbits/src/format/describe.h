@@ -22,17 +22,11 @@ typedef struct mmb_front {
 /* Fills in all but `bytes` and `size`. */
 void mmb_front_decode(mmb_front *front, uint64_t file_size);
 
-typedef struct mmb_field {
-    uint64_t offset;
-    uint64_t size;
-    char name[48];
-    char value[96];
-    const char *fault;
-} mmb_field;
-
 /* The field that starts at `offset`. Those of the state sector need a layout. */
 mmb_field mmb_field_at(const mmb_front *front, size_t offset);
 
-#define MMB_PRINT(array, ...) (void)snprintf(array, sizeof(array), __VA_ARGS__)
+/* The same for one of a kind's own, in which `offset` lies. `bytes` are those of the header. */
+mmb_field mmb_spell_field(const mmb_header *header, const uint8_t *bytes,
+                          const mmb_field_spec *spec, size_t offset);
 
 #endif

@@ -15,49 +15,27 @@
 #define MMB_PAGE_SIZE ((size_t)4096)
 #define MMB_CHUNK_SIZE ((size_t)65536)
 
-#define MMB_LINE_POSITIONS ((uint64_t)512)
-#define MMB_MAX_PROBES (MMB_MAX_SEEDS - 1)
-#define MMB_MIN_FILTER_LINES ((uint64_t)64)
-#define MMB_MAX_FILTER_LINES ((uint64_t)1 << 34)
+/* A payload has a multiple of this many cells, so that the kernels can take any chunk whole. */
+#define MMB_CELL_MULTIPLE ((uint64_t)512)
 
-/* A set is an array of cells, one for each position: a value's, or one that keys hash to. */
+/* To the container, a payload is an array of cells that mean nothing, one for each position. */
 typedef struct mmb_header {
-    mmb_kind kind;
+    const struct mmb_schema *schema;
     mmb_hasher hasher;
     uint64_t positions;
-
-    int64_t base; /* Bitmaps and tallies: the value of position 0. */
-
-    /* Filters. */
-    uint64_t capacity;
-    double fpr;
-    uint64_t set_limit; /* The most cells that may be nonzero. */
-    unsigned probes;    /* Lines that a key picks. */
-    uint64_t probe_seeds[MMB_MAX_PROBES];
-    bool intersected; /* It has bits of keys that are not in it. This is no parameter. */
+    uint64_t set_limit; /* The most cells that a writer may leave nonzero, if the kind has one. */
 
     /* Derived from the above. */
     uint64_t checksum; /* Also seeds every other check, which ties those to this header. */
     unsigned cell_bits;
     unsigned chunk_shift; /* position >> chunk_shift is the position's chunk. */
-    uint64_t lines;
     uint64_t chunks;
+    uint64_t fewest_chunks; /* In use. */
     uint64_t payload_offset;
     uint64_t payload_size;
+
+    uint8_t bytes[MMB_HEADER_SIZE]; /* As stored. A kind reads its own fields from here. */
 } mmb_header;
-
-static inline bool mmb_is_filter(mmb_kind kind)
-{
-    return kind == MMB_BLOOM || kind == MMB_COUNTING;
-}
-
-/* The kind as a noun for messages, such as "Bloom filter". */
-const char *mmb_kind_noun(mmb_kind kind);
-
-/* Fills in the derived fields from the others. */
-void mmb_header_derive(mmb_header *header);
-
-void mmb_header_encode(const mmb_header *header, uint8_t bytes[MMB_HEADER_SIZE]);
 
 /* `bytes` is the start of the file, and `size` less than a header only if the file is. Tells
  * foreign, newer and damaged files apart; `path` is for the message. */
@@ -86,21 +64,17 @@ static inline uint64_t mmb_file_length(const mmb_header *header, uint64_t chunks
     return header->payload_offset + mmb_min(chunks * MMB_CHUNK_SIZE, header->payload_size);
 }
 
-/* A position at or past header->positions means that the value is outside the span. */
-static inline uint64_t mmb_position_of(const mmb_header *header, int64_t value)
+/* Positions from `first` to `last`, both included. */
+typedef struct mmb_run {
+    uint64_t first;
+    uint64_t last;
+} mmb_run;
+
+static inline mmb_run mmb_run_within_chunk(const mmb_header *header, mmb_run run, uint64_t chunk)
 {
-    return (uint64_t)value - (uint64_t)header->base;
+    const unsigned shift = header->chunk_shift;
+    return (mmb_run){mmb_max(run.first, chunk << shift),
+                     mmb_min(run.last, ((chunk + 1) << shift) - 1)};
 }
-
-static inline int64_t mmb_value_at(const mmb_header *header, uint64_t position)
-{
-    return (int64_t)((uint64_t)header->base + position);
-}
-
-/* Whether a chunk with these bytes has cells set past the end of a bitmap's span. */
-bool mmb_overruns_span(const mmb_header *header, uint64_t chunk, const uint8_t *bytes);
-
-/* Why a bitmap cannot have this span, or NULL if it can. */
-const char *mmb_span_fault(mmb_key_rule rule, int64_t base, uint64_t span);
 
 #endif

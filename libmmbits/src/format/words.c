@@ -40,9 +40,8 @@ bool mmb_state_decode(const mmb_header *header, uint64_t word, mmb_file_state *s
     state->tag = (mmb_state_tag)low_bits(word, TAG_BITS);
     state->chunks = mmb_chunks_of_state(word);
     state->falling = word >> FALLING_BIT & 1 || state->tag == MMB_STATE_OPEN_0_1;
-    const uint64_t fewest = mmb_is_filter(header->kind) ? header->chunks : 0;
-    return state->tag != 0 && word == mmb_state_encode(header, *state) && state->chunks >= fewest &&
-           state->chunks <= header->chunks;
+    return state->tag != 0 && word == mmb_state_encode(header, *state) &&
+           state->chunks >= header->fewest_chunks && state->chunks <= header->chunks;
 }
 
 uint64_t mmb_extent_encode(const mmb_header *header, uint64_t chunks)

@@ -71,12 +71,13 @@ static pthread_mutex_t *update_mutex_of(mmb_follower *follower)
 }
 
 /* `now` is what the path names. */
-static bool is_overwritten(const mmb_file *file, const struct statx *now)
+static bool is_overwritten(const mmb_set *set, const struct statx *now)
 {
+    const mmb_file *file = &set->file;
     if (!mmb_same_file(now, &file->identity))
         return false;
     /* Reading the guard of an empty file would fault. */
-    if (now->stx_size == 0 || mmb_file_is_overwritten(file))
+    if (now->stx_size == 0 || mmb_set_is_overwritten(set))
         return true;
 
     /* The guard misses an overwrite with the same header and no truncation, as by rsync --inplace.
@@ -94,18 +95,13 @@ static mmb_status check_successor(const mmb_set *old, mmb_set *fresh, mmb_error 
     if (is->rule != was->rule || is->ignore_case != was->ignore_case)
         return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: the new file has another key rule",
                         fresh->file.path);
+    if (!mmb_has_trait(fresh->kind, MMB_TRAIT_NATIVE))
+        return fresh->kind == old->kind
+                   ? MMB_OK
+                   : MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the new file is a %s", fresh->file.path,
+                              fresh->kind->schema.traits.noun);
     mmb_state state;
     return mmb_verify(fresh, NULL, NULL, &state, err);
-}
-
-static void move_to(mmb_follower *follower, mmb_set *fresh)
-{
-    mmb_set *old = follower->current;
-    fresh->users = 1;
-    lock_current();
-    follower->current = fresh;
-    unlock_current();
-    mmb_follower_release(old);
 }
 
 static void refuse(mmb_follower *follower, const struct statx *file, bool keeps_old,
@@ -127,7 +123,7 @@ static void refuse(mmb_follower *follower, const struct statx *file, bool keeps_
 
 static void update(mmb_follower *follower)
 {
-    const mmb_set *old = follower->current;
+    mmb_set *old = follower->current;
     follower->next_update =
         mmb_coarse_clock() + (int64_t)follower->options.interval_milliseconds * 1000000;
 
@@ -135,7 +131,7 @@ static void update(mmb_follower *follower)
     struct statx file;
     mmb_error why;
     mmb_status status = mmb_identify(old->file.folder, old->file.path, old->file.path, &file, &why);
-    const bool overwritten = is_overwritten(&old->file, &file);
+    const bool overwritten = is_overwritten(old, &file);
     if (status == MMB_OK && mmb_same_file(&file, &old->file.identity) && !overwritten) {
         follower->has_refused = false;
         return;
@@ -152,7 +148,11 @@ static void update(mmb_follower *follower)
         status = check_successor(old, fresh, &why);
     if (status == MMB_OK) {
         follower->has_refused = false;
-        move_to(follower, fresh);
+        fresh->users = 1;
+        lock_current();
+        follower->current = fresh;
+        unlock_current();
+        mmb_follower_release(old);
     } else {
         (void)mmb_close(fresh, NULL);
         refuse(follower, &file, !overwritten, &why);
@@ -240,7 +240,7 @@ static mmb_status ask(mmb_follower *follower, mmb_batch batch, mmb_answer *answe
 
             struct statx now;
             if (mmb_identify(set->file.fd, "", set->file.path, &now, NULL) == MMB_OK &&
-                is_overwritten(&set->file, &now))
+                is_overwritten(set, &now))
                 status = mmb_fail_overwritten(set->file.path, &why);
         }
         mmb_follower_release(set);

@@ -1,6 +1,5 @@
 /* What a set is, how full, and how healthy. */
 #include "core/structs.h"
-#include "kinds/bloom/sizing.h"
 #include "sets/set.h"
 #include "simd/cells.h"
 #include "store/count.h"
@@ -19,14 +18,32 @@ mmb_status mmb_get_params(const mmb_set *set, mmb_params *params)
     return mmb_export_struct(params, &ours, sizeof ours, "mmb_params", NULL);
 }
 
+const char *mmb_get_field(const mmb_set *set, size_t index, uint64_t *value)
+{
+    for (const mmb_field_spec *field = set->kind->schema.fields; field->name; field++) {
+        if (field->is_listed && index-- == 0) {
+            *value = mmb_field_word(set->file.header.bytes, field->offset, field->size);
+            return field->name;
+        }
+    }
+    return NULL;
+}
+
+static mmb_status count_cells(const mmb_set *set, uint64_t *count, mmb_error *err)
+{
+    *count = set->kind->count_cells ? set->kind->count_cells(&set->file) : 0;
+    return mmb_conclude(
+        set, set->kind->count_cells ? MMB_OK : mmb_cells_set(&set->file, count, err), err);
+}
+
 mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
 {
-    uint64_t cells_set = 0;
-    MMB_TRY(mmb_conclude(set, mmb_cells_set(&set->file, &cells_set, err), err));
-    const uint64_t members = mmb_count_members(&set->file.header, cells_set);
+    uint64_t cells_set;
+    MMB_TRY(count_cells(set, &cells_set, err));
+    const uint64_t members = set->kind->count_members(&set->file.header, cells_set);
     if (members == MMB_NO_COUNT)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: has no count, since %s", set->file.path,
-                        set->file.header.intersected
+                        cells_set < set->file.header.positions
                             ? "an intersection keeps bits of keys that are not in it"
                             : "all of its positions are set");
     *count = members;
@@ -35,31 +52,25 @@ mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
 
 static mmb_info describe(const mmb_header *header, uint64_t cells_set)
 {
+    const mmb_kind_table *kind = mmb_kind_of(header);
     mmb_info info = {.format_version = MMB_FORMAT_VERSION,
                      .state = MMB_SEALED,
                      .bits = header->positions,
                      .bits_set = cells_set,
-                     .count = mmb_count_members(header, cells_set)};
-    if (mmb_is_filter(header->kind)) {
-        info.hash_count = header->probes * MMB_LANES;
-        info.bits_set_limit = mmb_fill_limit(header);
-        info.count_limit = mmb_estimate_keys(header, info.bits_set_limit);
-        info.count_by_fill = mmb_estimate_keys(header, cells_set);
-        info.current_fpr = mmb_estimate_fpr(header, cells_set);
-        info.seed_count = 1 + header->probes;
-        info.seeds[0] = header->hasher.seed;
-        memcpy(info.seeds + 1, header->probe_seeds, header->probes * sizeof *info.seeds);
-    }
+                     .count = kind->count_members(header, cells_set)};
+    if (kind->describe)
+        kind->describe(header, &info);
     return info;
 }
 
 mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
 {
     const mmb_file *file = &set->file;
-    uint64_t cells_set = 0;
-    MMB_TRY(mmb_conclude(set, mmb_cells_set(file, &cells_set, err), err));
+    uint64_t cells_set;
+    MMB_TRY(count_cells(set, &cells_set, err));
     mmb_info info = describe(&file->header, cells_set);
-    MMB_TRY(mmb_conclude(set, mmb_file_liveness(file, &info.state, err), err));
+    if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE))
+        MMB_TRY(mmb_conclude(set, mmb_file_liveness(file, &info.state, err), err));
 
     struct stat status;
     MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
@@ -68,11 +79,23 @@ mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
     return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);
 }
 
+mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length, uint64_t *count,
+                              mmb_error *err)
+{
+    const uint64_t positions = set->file.header.positions;
+    MMB_TRY(mmb_require_of(set, MMB_TRAIT_HAS_CELLS, err));
+    *count = 0;
+    if (first >= positions || length == 0)
+        return mmb_conclude(set, MMB_OK, err);
+    const mmb_run run = {first, first + mmb_min(length, positions - first) - 1};
+    return mmb_conclude(set, mmb_count_positions(&set->file, run, count, err), err);
+}
+
 static mmb_status count_saturated(mmb_file *file, uint64_t *count, mmb_error *err)
 {
     const unsigned bits = file->header.cell_bits;
     *count = 0;
-    if (bits == 1)
+    if (!mmb_has_trait(mmb_kind_of(&file->header), MMB_TRAIT_COUNTS))
         return MMB_OK;
 
     mmb_file_state state;
@@ -112,6 +135,7 @@ mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
 mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context, mmb_state *state,
                       mmb_error *err)
 {
+    MMB_TRY(mmb_require_of(set, MMB_TRAIT_NATIVE, err));
     MMB_TRY(mmb_conclude(set, mmb_file_liveness(&set->file, state, err), err));
     return mmb_conclude(set, mmb_verify_file(&set->file, report, context, err), err);
 }

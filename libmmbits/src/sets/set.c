@@ -2,6 +2,7 @@
 #include "sets/set.h"
 
 #include "core/structs.h"
+#include "kinds/foreign/filter.h"
 #include "store/hold.h"
 
 #include <fcntl.h>
@@ -13,48 +14,87 @@ enum {
     MOST_TRIES = 100
 };
 
-static mmb_status open_once(mmb_set *set, int folder, const char *path, mmb_error *err)
+/* For a file that has no container, as `why` says. That error stands unless it is some other tool's
+ * filter, and its status stands even then, unless the caller is at fault. */
+static mmb_status try_foreign(mmb_set *set, mmb_error *why)
 {
-    mmb_status status = mmb_file_open(&set->file, folder, path, set->writes, err);
-    if (status == MMB_OK && set->options.flags & MMB_OPEN_BULK)
-        mmb_file_expect_bulk(&set->file);
+    mmb_file *file = &set->file;
+    mmb_error foreign;
+    mmb_status status = mmb_foreign_map(file, set->options.keys, &foreign);
+    if (!file->header.schema)
+        return why->status;
+    const mmb_kind_table *kind = mmb_kind_of(&file->header);
+    if (status == MMB_ERR_ARGUMENT)
+        return mmb_pass_error(why, &foreign);
     if (status == MMB_OK && set->writes)
-        status = mmb_writer_open(&set->writer, &set->file, &set->options, err);
-    if (status != MMB_OK)
-        mmb_file_close(&set->file);
-    return status;
+        status = mmb_require(kind, MMB_TRAIT_ADDS, file->path, &foreign);
+    if (status == MMB_OK && mmb_has_trait(kind, MMB_TRAIT_NEEDS_KEY_RULE) && !set->options.keys)
+        status = MMB_FAIL(&foreign, MMB_ERR_FOREIGN,
+                          "%s: is a %s, which does not record its funnel; name the key rule: bytes "
+                          "for strings, or int for longs",
+                          file->path, kind->schema.traits.noun);
+    if (status == MMB_OK)
+        return MMB_OK;
+    foreign.status = MMB_ERR_FOREIGN;
+    return mmb_pass_error(why, &foreign);
 }
 
-static mmb_status fail_query(const mmb_bloom *bloom, bool *found, mmb_error *err)
+static mmb_status open_file(mmb_set *set, int folder, const char *path, const char *name,
+                            mmb_error *why)
 {
-    *found = false;
-    return mmb_fail_overwritten(((const mmb_set *)bloom)->file.path, err);
+    mmb_file *file = &set->file;
+    const mmb_open_options *options = &set->options;
+    MMB_TRY(mmb_file_attach(file, folder, path, name, set->writes, why));
+    mmb_status status = options->flags & MMB_OPEN_FOREIGN
+                            ? mmb_foreign_map(file, options->keys, why)
+                            : mmb_file_map(file, set->writes, why);
+    if (status == MMB_ERR_FOREIGN && !(options->flags & MMB_OPEN_FOREIGN))
+        status = try_foreign(set, why);
+    MMB_TRY(status);
+
+    const mmb_key_rule rule = file->header.hasher.rule;
+    if (options->keys && options->keys != rule)
+        return MMB_FAIL(why, MMB_ERR_MISMATCH, "%s: holds %s keys, not %s", name,
+                        mmb_key_rule_name(rule), mmb_key_rule_name(options->keys));
+    if (options->flags & MMB_OPEN_BULK)
+        mmb_file_expect_bulk(file);
+    set->kind = mmb_kind_of(&file->header);
+    set->has_int = mmb_ask_value;
+    if (set->kind->open)
+        MMB_TRY(set->kind->open(set, why));
+    if (!set->writes)
+        return MMB_OK;
+    MMB_TRY(mmb_require_of(set, MMB_TRAIT_ADDS, why));
+    return mmb_writer_open(&set->writer, file, options, why);
 }
 
-static mmb_status open_set(int folder, const char *path, const mmb_open_options *options,
-                           mmb_set **out, mmb_error *err)
+mmb_status mmb_open_set(int folder, const char *path, const char *name,
+                        const mmb_open_options *options, mmb_set **out, mmb_error *err)
 {
+    if (options->keys && !mmb_key_rule_name(options->keys))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: unknown key rule", name);
     mmb_set *set = aligned_alloc(_Alignof(mmb_set), sizeof *set);
     if (!set)
         return MMB_FAIL_MEMORY(err);
     set->options = *options;
     set->writes = options->flags & WRITING_FLAGS;
+    atomic_init(&set->direct_rule, 0);
 
     /* A writer that has waited out a rebuild wants the new file. A failing disk looks the same. */
     mmb_error why;
     mmb_status status = MMB_ERR_REPLACED;
-    for (int tries = 0; tries < MOST_TRIES && status == MMB_ERR_REPLACED; tries++)
-        status = open_once(set, folder, path, &why);
-    if (status != MMB_OK) {
-        free(set);
-        return mmb_pass_error(err, &why);
+    for (int tries = 0; tries < MOST_TRIES && status == MMB_ERR_REPLACED; tries++) {
+        set->state = NULL;
+        status = open_file(set, folder, path, name, &why);
+        if (status == MMB_OK) {
+            *out = set;
+            return MMB_OK;
+        }
+        mmb_file_close(&set->file);
+        free(set->state);
     }
-    const mmb_header *header = &set->file.header;
-    set->bloom = (mmb_bloom){set->file.payload, header->lines,           header->probe_seeds[0],
-                             header->hasher,    set->file.mapping.guard, fail_query};
-    atomic_init(&set->single_rule, 0);
-    *out = set;
-    return MMB_OK;
+    free(set);
+    return mmb_pass_error(err, &why);
 }
 
 mmb_status mmb_open(const char *path, const mmb_open_options *given, mmb_set **out, mmb_error *err)
@@ -63,12 +103,13 @@ mmb_status mmb_open(const char *path, const mmb_open_options *given, mmb_set **o
     mmb_open_options options;
     MMB_TRY(mmb_import_struct(&options, sizeof options, given, "mmb_open_options", err));
     MMB_TRY(mmb_check_flags(options.flags, MMB_OPEN_BULK | WRITING_FLAGS, "mmb_open_options", err));
-    return open_set(AT_FDCWD, path, &options, out, err);
+    return mmb_open_set(AT_FDCWD, path, path, &options, out, err);
 }
 
 mmb_status mmb_reopen(const mmb_set *set, mmb_set **fresh, mmb_error *err)
 {
-    return open_set(set->file.folder, set->file.path, &set->options, fresh, err);
+    return mmb_open_set(set->file.folder, set->file.path, set->file.path, &set->options, fresh,
+                        err);
 }
 
 mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err)
@@ -83,7 +124,7 @@ mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err)
     /* A writer that finds itself overwritten drops its locks, which the new one would wait for. */
     const bool lost_session =
         set->writes && mmb_check_for_rollback((mmb_writer *)&set->writer, NULL) == MMB_ERR_REPLACED;
-    return lost_session || mmb_file_is_overwritten(file) ? mmb_reopen(set, fresh, err) : MMB_OK;
+    return lost_session || mmb_set_is_overwritten(set) ? mmb_reopen(set, fresh, err) : MMB_OK;
 }
 
 mmb_status mmb_close(mmb_set *set, mmb_error *err)
@@ -92,23 +133,7 @@ mmb_status mmb_close(mmb_set *set, mmb_error *err)
         return MMB_OK;
     const mmb_status status = set->writes ? mmb_writer_close(&set->writer, err) : MMB_OK;
     mmb_file_close(&set->file);
+    free(set->state);
     free(set);
     return status;
-}
-
-mmb_status mmb_require_exact(const mmb_file *file, const char *what, mmb_error *err)
-{
-    if (mmb_is_filter(file->header.kind))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "%s: a %s does not hold its keys, so it cannot %s; a bitmap can",
-                        file->path, mmb_kind_noun(file->header.kind), what);
-    return MMB_OK;
-}
-
-mmb_status mmb_require_bitmap(mmb_kind kind, const char *path, mmb_error *err)
-{
-    if (kind != MMB_BITMAP)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a %s takes no ranges; a bitmap does", path,
-                        mmb_kind_noun(kind));
-    return MMB_OK;
 }

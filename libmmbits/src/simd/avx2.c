@@ -1,4 +1,4 @@
-/* AVX2: a line is two registers. */
+/* AVX2: a cache line is two registers. */
 #include "core/bytes.h"
 #include "simd/kernels.h"
 #include "simd/x86_parse.h"
@@ -101,15 +101,15 @@ MMB_INLINE four_words multiply(four_words words, uint64_t factor)
 }
 
 /* As for AVX-512, but even the low half of a wide product is made of narrow ones. */
-MMB_INLINE void locate_several(const mmb_bloom *bloom, const uint64_t *hashes, uint8_t **lines,
+MMB_INLINE void locate_several(const mmb_bloom *bloom, const uint64_t *hashes, uint8_t **buckets,
                                uint64_t *patterns)
 {
     four_words words;
     memcpy(&words, hashes, sizeof words);
     words = multiply(words ^ bloom->probe_seed, MMB_WORD_FACTOR);
-    const four_words high = multiply_low_halves(words >> 32, bloom->lines);
-    const four_words numbers = (high + (multiply_low_halves(words, bloom->lines) >> 32)) >> 32;
-    _mm256_storeu_si256((__m256i *)lines, (__m256i)((numbers << 6) + (uintptr_t)bloom->payload));
+    const four_words high = multiply_low_halves(words >> 32, bloom->buckets);
+    const four_words numbers = (high + (multiply_low_halves(words, bloom->buckets) >> 32)) >> 32;
+    _mm256_storeu_si256((__m256i *)buckets, (__m256i)((numbers << 6) + (uintptr_t)bloom->payload));
     _mm256_storeu_si256((__m256i *)patterns, (__m256i)multiply(words, MMB_PATTERN_FACTOR));
 }
 

@@ -1,4 +1,4 @@
-/* AVX-512 F, BW and DQ: a line is one register. */
+/* AVX-512 F, BW and DQ: a cache line is one register. */
 #include "core/bytes.h"
 #include "simd/kernels.h"
 #include "simd/x86_parse.h"
@@ -62,17 +62,17 @@ MMB_INLINE line line_count(line bits)
 #define LOCATES_AT_ONCE 8
 #define EVERY_LANE(value) _mm512_set1_epi64((long long)(value))
 
-/* There is no vector multiply-high, but with 32 bits of lines two narrow products make one. */
-MMB_INLINE void locate_several(const mmb_bloom *bloom, const uint64_t *hashes, uint8_t **lines,
+/* There is no vector multiply-high, but with 32 bits of buckets two narrow products make one. */
+MMB_INLINE void locate_several(const mmb_bloom *bloom, const uint64_t *hashes, uint8_t **buckets,
                                uint64_t *patterns)
 {
     const line seeded = _mm512_xor_si512(_mm512_loadu_si512(hashes), EVERY_LANE(bloom->probe_seed));
     const line words = _mm512_mullo_epi64(seeded, EVERY_LANE(MMB_WORD_FACTOR));
-    const line high = _mm512_mul_epu32(_mm512_srli_epi64(words, 32), EVERY_LANE(bloom->lines));
-    const line low = _mm512_mul_epu32(words, EVERY_LANE(bloom->lines));
+    const line high = _mm512_mul_epu32(_mm512_srli_epi64(words, 32), EVERY_LANE(bloom->buckets));
+    const line low = _mm512_mul_epu32(words, EVERY_LANE(bloom->buckets));
     const line numbers = _mm512_srli_epi64(_mm512_add_epi64(high, _mm512_srli_epi64(low, 32)), 32);
     _mm512_storeu_si512(
-        lines, _mm512_add_epi64(_mm512_slli_epi64(numbers, 6), EVERY_LANE(bloom->payload)));
+        buckets, _mm512_add_epi64(_mm512_slli_epi64(numbers, 6), EVERY_LANE(bloom->payload)));
     _mm512_storeu_si512(patterns, _mm512_mullo_epi64(words, EVERY_LANE(MMB_PATTERN_FACTOR)));
 }
 

@@ -5,7 +5,8 @@ void mmb_test_counters(const mmb_probe *probes, size_t count, uint8_t *hits)
     for (size_t i = 0; i < count; i++) {
         bool hit = true;
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
-            hit &= mmb_cell(probes[i].line, mmb_probe_cell(probes[i], lane), MMB_COUNTER_BITS) > 0;
+            hit &=
+                mmb_cell(probes[i].bucket, mmb_probe_cell(probes[i], lane), MMB_COUNTER_BITS) > 0;
         hits[i] = hit;
     }
 }
@@ -17,7 +18,7 @@ void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh, m
         unsigned were_zero = 0;
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
             were_zero +=
-                mmb_raise_cell(probe.line, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS) == 0;
+                mmb_raise_cell(probe.bucket, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS) == 0;
         mmb_add_to_delta(delta, were_zero);
         fresh[i] = (uint8_t)were_zero;
     }
@@ -28,7 +29,7 @@ void mmb_lower_counters(const mmb_probe *probes, size_t count, mmb_delta *delta)
     for (size_t i = 0; i < count; i++) {
         const mmb_probe probe = probes[i];
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
-            mmb_lower_cell(probe.line, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS, delta);
+            mmb_lower_cell(probe.bucket, mmb_probe_cell(probe, lane), MMB_COUNTER_BITS, delta);
     }
 }
 

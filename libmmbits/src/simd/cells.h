@@ -43,7 +43,7 @@ static inline void mmb_lower_cell(uint8_t *bytes, uint64_t position, unsigned ce
         bytes[bit / 8] -= (uint8_t)(1U << bit % 8);
 }
 
-/* The position that a probe picks in a lane, counted from the start of its line. */
+/* The position that a probe picks in a lane, counted from the start of its bucket. */
 static inline unsigned mmb_probe_cell(mmb_probe probe, unsigned lane)
 {
     return lane * 64 + mmb_lane_position(probe.pattern, lane);
@@ -81,7 +81,7 @@ static inline uint64_t mmb_sum_cells(uint64_t a, uint64_t b, unsigned cell_bits)
     return (partial ^ ((a ^ b) & tops)) | saturated;
 }
 
-/* The probe kernels of a counting filter, whose lines are 256 bytes. They are as in mmb_kernels,
+/* The probe kernels of a counting filter, whose buckets are 256 bytes. They are as in mmb_kernels,
  * and the same at every CPU level. */
 void mmb_test_counters(const mmb_probe *probes, size_t count, uint8_t *hits);
 void mmb_raise_counters(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta);

@@ -7,13 +7,13 @@
 #include "core/guard.h"
 #include "core/keys.h"
 
-/* A filter's line is 8 lanes of 64 positions. A probe names one position in each lane: the one for
- * lane i is in the 6 bits of `pattern` from MMB_LANE_SHIFT(i) up. */
+/* A filter's bucket is 8 lanes of 64 positions. A probe names one position in each lane: the one
+ * for lane i is in the 6 bits of `pattern` from MMB_LANE_SHIFT(i) up. */
 #define MMB_LANES 8
 #define MMB_LANE_SHIFT(lane) (16 + 6 * (lane))
 
 typedef struct mmb_probe {
-    uint8_t *line; /* Aligned to 64 bytes. */
+    uint8_t *bucket; /* Aligned to 64 bytes. */
     uint64_t pattern;
 } mmb_probe;
 
@@ -25,28 +25,29 @@ static inline unsigned mmb_lane_position(uint64_t pattern, unsigned lane)
 #define MMB_WORD_FACTOR 0x9E3779B97F4A7C15U
 #define MMB_PATTERN_FACTOR 0xD6E8FEB86659FD93U
 
-/* One word decides a probe's line and its pattern, so a build can sort probes by line and keep
+/* One word decides a probe's bucket and its pattern, so a build can sort probes by bucket and keep
  * only this. Both multipliers are odd, so no two hashes share a word. */
 static inline uint64_t mmb_probe_word(uint64_t hash, uint64_t probe_seed)
 {
     return (hash ^ probe_seed) * MMB_WORD_FACTOR;
 }
 
-static inline uint64_t mmb_probe_line(uint64_t word, uint64_t lines)
+static inline uint64_t mmb_probe_bucket(uint64_t word, uint64_t buckets)
 {
-    return mmb_reduce(word, lines);
+    return mmb_reduce(word, buckets);
 }
 
-/* Words on one line share their high bits. The product's high bits depend on all the others. */
+/* Words on one bucket share their high bits. The product's high bits depend on all the others. */
 static inline uint64_t mmb_probe_pattern(uint64_t word)
 {
     return word * MMB_PATTERN_FACTOR;
 }
 
-/* One of the probes of a Bloom filter of fewer than 2^32 lines, every one of which may be read. */
+/* One of the probes of a Bloom filter of fewer than 2^32 buckets, every one of which may be read.
+ */
 typedef struct mmb_bloom {
     uint8_t *payload;
-    uint64_t lines;
+    uint64_t buckets;
     uint64_t probe_seed;
     mmb_hasher hasher;
 
@@ -58,7 +59,7 @@ typedef struct mmb_bloom {
 static inline mmb_probe mmb_probe_of(const mmb_bloom *bloom, uint64_t hash)
 {
     const uint64_t word = mmb_probe_word(hash, bloom->probe_seed);
-    return (mmb_probe){bloom->payload + mmb_probe_line(word, bloom->lines) * 64,
+    return (mmb_probe){bloom->payload + mmb_probe_bucket(word, bloom->buckets) * 64,
                        mmb_probe_pattern(word)};
 }
 
@@ -81,10 +82,10 @@ typedef struct mmb_kernels {
     void (*set_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count);
     /* The probe of one key for which mmb_is_usual holds, under the default seed. The index is
      * (key.size - 1) / 16. They do all that mmb_has must, so that it can jump to them. */
-    mmb_status (*probe_key[8])(const mmb_bloom *bloom, mmb_key key, bool *found, mmb_error *err);
+    mmb_status (*probe_key[8])(const void *bloom, mmb_key key, bool *found, mmb_error *err);
     void (*set_probes)(const mmb_probe *probes, size_t count);
     /* The same in order, with fresh[i] the bits that probes[i] changed. It counts those in `delta`
-     * before it goes on to the next, and writes no other line. */
+     * before it goes on to the next, and writes no other bucket. */
     void (*add_probes)(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta);
     /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many.
      * With `passes_ipv6`, such an address gives INT64_MIN, which no span of addresses has. */

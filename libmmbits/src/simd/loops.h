@@ -1,5 +1,5 @@
-/* The loops of every CPU level. A level's file defines its operations on one line, includes this,
- * and names its table with MMB_DEFINE_KERNELS:
+/* The loops of every CPU level. A level's file defines its operations on one cache line, includes
+ * this, and names its table with MMB_DEFINE_KERNELS:
  *
  *     line                         64 bytes, in registers
  *     line_load, line_store        from and to memory
@@ -65,15 +65,15 @@ static void test_probes(const mmb_probe *probes, size_t count, uint8_t *hits)
 {
     for (size_t i = 0; i < count; i++) {
         /* The caller's prefetch goes only as far as the second-level cache. */
-        __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].line);
-        hits[i] = passes(probes[i].line, probes[i].pattern);
+        __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].bucket);
+        hits[i] = passes(probes[i].bucket, probes[i].pattern);
     }
 }
 
 static void set_probes(const mmb_probe *probes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        uint8_t *at = probes[i].line;
+        uint8_t *at = probes[i].bucket;
         line_store(at, line_or(line_load(at), line_of_pattern(probes[i].pattern)));
     }
 }
@@ -81,8 +81,8 @@ static void set_probes(const mmb_probe *probes, size_t count)
 static void add_probes(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta)
 {
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].line, 1);
-        uint8_t *at = probes[i].line;
+        __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].bucket, 1);
+        uint8_t *at = probes[i].bucket;
         const line bits = line_load(at);
         const line wanted = line_of_pattern(probes[i].pattern);
         const unsigned lacking = line_lacks(bits, wanted);

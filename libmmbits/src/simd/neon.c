@@ -1,4 +1,4 @@
-/* NEON, which every AArch64 CPU has: a line is four registers. */
+/* NEON, which every AArch64 CPU has: a cache line is four registers. */
 #include "core/bytes.h"
 #include "simd/kernels.h"
 

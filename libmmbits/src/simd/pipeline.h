@@ -1,4 +1,4 @@
-/* The loops that take a key all the way to its line of a Bloom filter. Part of loops.h. */
+/* The loops that take a key all the way to its bucket of a Bloom filter. Part of loops.h. */
 #ifndef MMB_SIMD_PIPELINE_H
 #define MMB_SIMD_PIPELINE_H
 
@@ -13,7 +13,7 @@ enum {
 };
 
 struct flight {
-    uint8_t *lines[MMB_KERNEL_BATCH];
+    uint8_t *buckets[MMB_KERNEL_BATCH];
     uint64_t patterns[MMB_KERNEL_BATCH];
 };
 
@@ -28,11 +28,11 @@ MMB_INLINE void locate(const mmb_bloom *bloom, const uint64_t *hashes, struct fl
     size_t i = first;
 #ifdef LOCATES_AT_ONCE
     for (; i + LOCATES_AT_ONCE <= end; i += LOCATES_AT_ONCE)
-        locate_several(bloom, hashes + i, flight->lines + i, flight->patterns + i);
+        locate_several(bloom, hashes + i, flight->buckets + i, flight->patterns + i);
 #endif
     for (; i < end; i++) {
         const mmb_probe probe = mmb_probe_of(bloom, hashes[i]);
-        flight->lines[i] = probe.line;
+        flight->buckets[i] = probe.bucket;
         flight->patterns[i] = probe.pattern;
     }
 }
@@ -43,7 +43,7 @@ MMB_INLINE void locate(const mmb_bloom *bloom, const uint64_t *hashes, struct fl
 /* The last step: a test, or if there is nowhere to put its result, an add. */
 MMB_INLINE void land(const struct flight *flight, size_t i, uint8_t *hits)
 {
-    uint8_t *at = flight->lines[i];
+    uint8_t *at = flight->buckets[i];
     if (hits)
         hits[i] = passes(at, flight->patterns[i]);
     else
@@ -58,11 +58,11 @@ MMB_INLINE size_t advance(mmb_key_rule rule, uint64_t seed, mmb_batch batch, siz
 {
     for (const size_t end = mmb_min(i + GROUP, batch.count); i < end; i++) {
         if (filled || i >= FAR_FETCH_LAG)
-            mmb_fetch_far(flight->lines[i - FAR_FETCH_LAG]);
+            mmb_fetch_far(flight->buckets[i - FAR_FETCH_LAG]);
         if (rule != HASHED && !mmb_hash_directly(rule, seed, batch, i, &hashes[i]))
             break;
         if (filled) {
-            __builtin_prefetch(flight->lines[i - NEAR_FETCH_LAG]);
+            __builtin_prefetch(flight->buckets[i - NEAR_FETCH_LAG]);
             land(flight, i - LANDING_LAG, hits);
         }
     }
@@ -80,7 +80,7 @@ MMB_INLINE size_t pipeline(mmb_key_rule rule, uint64_t seed, mmb_bloom bloom, mm
         locate(&bloom, hashes, &flight, first, done);
     }
     for (size_t i = done - mmb_min(done, FAR_FETCH_LAG); i < done; i++)
-        mmb_fetch_far(flight.lines[i]);
+        mmb_fetch_far(flight.buckets[i]);
     for (size_t i = done - mmb_min(done, LANDING_LAG); i < done; i++)
         land(&flight, i, hits);
     return done;
@@ -109,13 +109,14 @@ static void set_hashes(const mmb_bloom *bloom, const uint64_t *hashes, size_t co
 /* Calls for one key overlap their misses only as far as the CPU sees ahead, so every instruction
  * counts. Each of these is left with the one path that XXH3 takes for its sizes. */
 #define DEFINE_PROBE_KEY(least, most)                                                              \
-    __attribute__((flatten)) static mmb_status probe_key_##most(                                   \
-        const mmb_bloom *bloom, mmb_key key, bool *found, mmb_error *err)                          \
+    __attribute__((flatten)) static mmb_status probe_key_##most(const void *state, mmb_key key,    \
+                                                                bool *found, mmb_error *err)       \
     {                                                                                              \
+        const mmb_bloom *bloom = state;                                                            \
         if (key.size < (least) || key.size > (most))                                               \
             __builtin_unreachable();                                                               \
         const mmb_probe probe = mmb_probe_of(bloom, XXH3_64bits(key.data, key.size));              \
-        *found = passes(probe.line, probe.pattern);                                                \
+        *found = passes(probe.bucket, probe.pattern);                                              \
         return mmb_guard_holds(&bloom->guard) ? MMB_OK : bloom->overwritten(bloom, found, err);    \
     }
 

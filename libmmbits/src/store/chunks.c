@@ -1,5 +1,7 @@
 #include "store/chunks.h"
 
+#include "core/system.h"
+#include "simd/cells.h"
 #include "store/torn.h"
 
 #include <errno.h>
@@ -7,18 +9,40 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-uint64_t mmb_count_cells(const mmb_header *header, const uint8_t *bytes, size_t size)
+uint64_t mmb_count_run(const mmb_file *file, mmb_run run)
 {
-    return mmb_best_kernels()->count_cells(bytes, size, header->cell_bits);
+    const unsigned cell_bits = file->header.cell_bits;
+    const uint64_t unit = MMB_CELL_MULTIPLE * cell_bits;
+    const uint64_t end = (run.last + 1) * cell_bits;
+    uint64_t count = 0;
+    for (uint64_t bit = run.first * cell_bits, step; bit < end; bit += step) {
+        if ((bit & (unit - 1)) == 0 && end - bit >= unit) {
+            step = (end - bit) & ~(unit - 1);
+            count += mmb_count_cells(&file->header, file->payload + bit / 8, step / 8);
+        } else {
+            step = mmb_min(64 - bit % 64, end - bit);
+            const uint64_t word = mmb_load64(file->payload + bit / 64 * 8) >> bit % 64;
+            count +=
+                (uint64_t)__builtin_popcountll(mmb_nonzero_cells(word, cell_bits) << (64 - step));
+        }
+    }
+    return count;
 }
 
-uint64_t mmb_entry_of_bytes(const mmb_header *header, uint64_t chunk, const uint8_t *bytes)
+mmb_status mmb_count_positions(mmb_file *file, mmb_run run, uint64_t *count, mmb_error *err)
 {
-    const size_t size = mmb_chunk_size(header, chunk);
-    const uint64_t count = mmb_count_cells(header, bytes, size);
-    if (count == 0)
-        return mmb_empty_entry(header, chunk);
-    return mmb_clean_entry(header, chunk, count, mmb_best_kernels()->checksum(bytes, size));
+    const unsigned shift = file->header.chunk_shift;
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    *count = 0;
+    for (uint64_t chunk = run.first >> shift; chunk <= run.last >> shift && chunk < state.chunks;
+         chunk++) {
+        bool has_bytes;
+        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+        if (has_bytes)
+            *count += mmb_count_run(file, mmb_run_within_chunk(&file->header, run, chunk));
+    }
+    return MMB_OK;
 }
 
 void mmb_raise_floor(const mmb_file *file, uint64_t chunk, uint64_t floor)
@@ -53,20 +77,29 @@ mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err)
     return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read at byte %" PRIu64, file->path, offset);
 }
 
-static mmb_status look_at_bytes(const mmb_file *file, uint64_t chunk, uint64_t entry,
-                                mmb_verdict *verdict, mmb_error *err)
+mmb_status mmb_stretch_is_zero(const mmb_file *file, uint64_t offset, uint64_t size, bool *zero,
+                               mmb_error *err)
 {
-    const mmb_header *header = &file->header;
-    MMB_TRY(mmb_load_chunk(file, chunk, err));
-    const uint64_t checksum =
-        file->kernels->checksum(mmb_chunk_bytes(file, chunk), mmb_chunk_size(header, chunk));
-    const bool matches = entry == mmb_clean_entry(header, chunk, mmb_entry_count(entry), checksum);
-    *verdict = matches ? MMB_FOUND_SOUND : MMB_FOUND_BAD_BYTES;
+    const off_t data = size > 0 ? lseek(file->fd, (off_t)offset, SEEK_DATA) : 0;
+    if (data < 0 && errno != ENXIO)
+        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", file->path);
+
+    const uint64_t end = offset + size;
+    *zero = true;
+    for (uint64_t at = data < 0 ? end : mmb_max((uint64_t)data, offset); at < end && *zero;) {
+        uint8_t bytes[16 * MMB_KIB];
+        const size_t part = mmb_min(sizeof bytes, end - at);
+        const int error = mmb_read_at(file->fd, bytes, part, at);
+        if (error)
+            return MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, file->path, at);
+        *zero = mmb_all_zero(bytes, part);
+        at += part;
+    }
     return MMB_OK;
 }
 
-mmb_status mmb_look_at_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
-                             mmb_error *err)
+static mmb_status judge_chunk(const mmb_file *file, uint64_t chunk, bool closely,
+                              mmb_verdict *verdict, mmb_error *err)
 {
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(file, &state, err));
@@ -75,18 +108,31 @@ mmb_status mmb_look_at_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict *
         return MMB_OK;
 
     const uint64_t entry = atomic_load(&file->table[chunk]);
-    if (mmb_entry_tag(entry) == MMB_TAG_CLEAN)
-        return look_at_bytes(file, chunk, entry, verdict, err);
-    if (entry == mmb_empty_entry(&file->header, chunk))
+    *verdict = mmb_judge_entry(&file->header, state, chunk, entry);
+    if (*verdict == MMB_FOUND_EMPTY || *verdict == MMB_FOUND_BAD_ENTRY)
         return MMB_OK;
-    *verdict = MMB_FOUND_BAD_ENTRY;
-    if (mmb_is_sealed(state) || !mmb_is_dirty_entry(&file->header, chunk, entry))
-        return MMB_OK;
-
-    const uint64_t floor = mmb_entry_floor(entry, state);
     MMB_TRY(mmb_load_chunk(file, chunk, err));
-    const bool missing = floor > 0 && mmb_count_chunk(file, chunk) < floor;
-    *verdict = missing ? MMB_FOUND_CELLS_MISSING : MMB_FOUND_UNCHECKED;
+    *verdict =
+        mmb_judge_bytes(&file->header, state, chunk, entry, mmb_chunk_bytes(file, chunk), closely);
+    return MMB_OK;
+}
+
+mmb_status mmb_look_at_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
+                             mmb_error *err)
+{
+    return judge_chunk(file, chunk, false, verdict, err);
+}
+
+mmb_status mmb_look_closely(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
+                            mmb_error *err)
+{
+    MMB_TRY(judge_chunk(file, chunk, true, verdict, err));
+    bool zero = true;
+    if (*verdict == MMB_FOUND_EMPTY)
+        MMB_TRY(mmb_stretch_is_zero(file, mmb_chunk_offset(&file->header, chunk),
+                                    mmb_chunk_size(&file->header, chunk), &zero, err));
+    if (!zero)
+        *verdict = MMB_FOUND_BAD_BYTES;
     return MMB_OK;
 }
 
@@ -111,7 +157,7 @@ mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb
 
     /* Ask before looking again: a recovery makes the chunk dirty before the file is whole. */
     mmb_consistency consistency = {0};
-    if (*verdict != MMB_FOUND_BAD_ENTRY)
+    if (*verdict == MMB_FOUND_BAD_BYTES || *verdict == MMB_FOUND_CELLS_MISSING)
         MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
     if (consistency.torn && consistency.falling) {
         if (mmb_entry_count(atomic_load(&file->table[chunk])) != MMB_CELLS_MISSING)
@@ -130,6 +176,7 @@ mmb_status mmb_chunk_error(const mmb_file *file, uint64_t chunk, mmb_verdict ver
     static const char *const faults[] = {
         [MMB_FOUND_BAD_ENTRY] = "have an invalid entry in the chunk table",
         [MMB_FOUND_BAD_BYTES] = "do not match their checksum",
+        [MMB_FOUND_OVERRUN] = "have cells set past the end of the span",
         [MMB_FOUND_CELLS_MISSING] = "may have lost keys",
     };
     const uint64_t first = mmb_chunk_offset(&file->header, chunk);

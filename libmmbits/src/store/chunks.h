@@ -8,6 +8,13 @@
 /* Compares a chunk with its entry. Of an empty chunk it checks only the entry. */
 mmb_look mmb_look_at_chunk;
 
+/* The same, closely, and also that an empty chunk is zero. */
+mmb_look mmb_look_closely;
+
+/* Whether some bytes of the file are all zero, found without mapping or reading its holes. */
+mmb_status mmb_stretch_is_zero(const mmb_file *file, uint64_t offset, uint64_t size, bool *zero,
+                               mmb_error *err);
+
 /* Looks, and if that finds damage, makes sure that no writer was the cause. */
 mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb_verdict *verdict,
                        mmb_error *err);
@@ -27,11 +34,11 @@ void mmb_raise_floor(const mmb_file *file, uint64_t chunk, uint64_t floor);
 /* Maps a chunk's pages, so that a failure is an error now and not SIGBUS later. */
 mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err);
 
-/* The number of nonzero cells in some of a payload's lines. */
-uint64_t mmb_count_cells(const mmb_header *header, const uint8_t *bytes, size_t size);
+/* The nonzero cells in a run of a chunk that has been loaded. */
+uint64_t mmb_count_run(const mmb_file *file, mmb_run run);
 
-/* The entry that a chunk with these bytes has in a sealed file. */
-uint64_t mmb_entry_of_bytes(const mmb_header *header, uint64_t chunk, const uint8_t *bytes);
+/* The same for any run of the payload. It checks the chunks, and never reads an empty one. */
+mmb_status mmb_count_positions(mmb_file *file, mmb_run run, uint64_t *count, mmb_error *err);
 
 static inline uint8_t *mmb_chunk_bytes(const mmb_file *file, uint64_t chunk)
 {

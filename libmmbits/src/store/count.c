@@ -28,19 +28,6 @@ static mmb_status count_in_chunk(const mmb_file *file, uint64_t chunk, uint64_t 
     return MMB_OK;
 }
 
-static mmb_status recount(const mmb_file *file, bool torn, uint64_t *count, mmb_error *err)
-{
-    mmb_file_state state;
-    MMB_TRY(mmb_file_read_state(file, &state, err));
-    *count = 0;
-    for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
-        uint64_t cells;
-        MMB_TRY(count_in_chunk(file, chunk, atomic_load(&file->table[chunk]), torn, &cells, err));
-        *count += cells;
-    }
-    return MMB_OK;
-}
-
 mmb_status mmb_cells_set(const mmb_file *file, uint64_t *count, mmb_error *err)
 {
     const mmb_state_sector *sector = file->state;
@@ -57,7 +44,15 @@ mmb_status mmb_cells_set(const mmb_file *file, uint64_t *count, mmb_error *err)
         if (!atomic_load(&sector->stale) && atomic_load(&sector->session) == session)
             return MMB_OK;
     }
-    return recount(file, consistency.torn, count, err);
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    *count = 0;
+    for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
+        const uint64_t entry = atomic_load(&file->table[chunk]);
+        uint64_t cells;
+        MMB_TRY(count_in_chunk(file, chunk, entry, consistency.torn, &cells, err));
+        *count += cells;
+    }
+    return MMB_OK;
 }
 
 mmb_status mmb_check_count(const mmb_file *file, mmb_staleness staleness, uint64_t *count,

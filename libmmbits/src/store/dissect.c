@@ -32,8 +32,8 @@ static void give(struct walk *walk, mmb_piece piece)
     if (piece.part == MMB_PART_PAYLOAD) {
         piece.cell_bits = header->cell_bits;
         piece.position = (piece.offset - header->payload_offset) * (8 / header->cell_bits);
-        piece.keys = mmb_is_filter(header->kind) ? MMB_KEYS_DEFAULT : header->hasher.rule;
-        piece.base = header->base;
+        piece.keys = header->schema->span ? header->hasher.rule : MMB_KEYS_DEFAULT;
+        piece.base = header->schema->span ? header->schema->span(header).low : 0;
     }
     if (piece.fault && walk->first_fault.status == MMB_OK)
         mmb_set_error(&walk->first_fault, MMB_ERR_DAMAGED, 0,
@@ -80,25 +80,20 @@ static void give_word(struct walk *walk, mmb_part part, const mmb_field *field, 
     give(walk, piece);
 }
 
-/* This takes every dirty chunk, so it is only for a stretch that reaches them all. */
-static mmb_status check_running_count(struct walk *walk, mmb_field *field, mmb_error *err)
-{
-    const uint64_t end = mmb_file_length(walk->header, walk->file->front.state.chunks);
-    bool miscounted = false;
-    if (clip(walk, end) == end)
-        MMB_TRY(mmb_raw_file_is_miscounted(walk->file, &miscounted, err));
-    if (miscounted)
-        field->fault = "the cells do not add up to it";
-    return MMB_OK;
-}
-
 static mmb_status check_count(struct walk *walk, mmb_field *field, mmb_error *err)
 {
     mmb_raw_file *file = walk->file;
     if (field->fault || file->size < walk->header->payload_offset)
         return MMB_OK;
-    if (!mmb_is_sealed(file->front.state))
-        return check_running_count(walk, field, err);
+    if (!mmb_is_sealed(file->front.state)) {
+        /* This takes every dirty chunk, so it is only for a stretch that reaches them all. */
+        const uint64_t end = mmb_file_length(walk->header, file->front.state.chunks);
+        bool miscounted = false;
+        if (clip(walk, end) == end)
+            MMB_TRY(mmb_raw_file_is_miscounted(file, &miscounted, err));
+        field->fault = miscounted ? "the cells do not add up to it" : NULL;
+        return MMB_OK;
+    }
 
     uint64_t total;
     bool sealed;
@@ -130,6 +125,21 @@ static mmb_status walk_front(struct walk *walk, uint64_t end, mmb_error *err)
     return MMB_OK;
 }
 
+static const char *fault_of(const mmb_diagnosis *diagnosis)
+{
+    const mmb_chunk_tag tag = mmb_entry_tag(diagnosis->entry);
+    if (diagnosis->verdict == MMB_FOUND_BAD_ENTRY)
+        return tag == MMB_TAG_DIRTY ? "invalid table entry, or a dirty one in a sealed file"
+                                    : "invalid table entry";
+    if (diagnosis->verdict == MMB_FOUND_BAD_BYTES)
+        return tag == MMB_TAG_EMPTY ? "an empty chunk must be zero" : "fails its checksum";
+    if (diagnosis->verdict == MMB_FOUND_OVERRUN)
+        return "has cells set past the end of the span";
+    if (diagnosis->verdict == MMB_FOUND_CELLS_MISSING)
+        return "may have lost keys";
+    return diagnosis->cut_off ? "the chunk is cut off" : NULL;
+}
+
 /* Names the chunks from `first` up to `end`, which are all as `diagnosis` says. */
 static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *diagnosis,
                             mmb_field *field)
@@ -139,15 +149,17 @@ static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *d
     else
         MMB_PRINT(field->name, "chunk %" PRIu64, first);
 
-    field->fault = diagnosis->entry_fault ? diagnosis->entry_fault : diagnosis->bytes_fault;
-    const uint64_t floor = mmb_entry_count(diagnosis->entry);
-    if (diagnosis->unchecked && floor > 0 && floor != MMB_CELLS_MISSING)
-        MMB_PRINT(field->value, "dirty, with a floor of %" PRIu64, floor);
-    else if (diagnosis->unchecked)
+    field->fault = fault_of(diagnosis);
+    const uint64_t count = mmb_entry_count(diagnosis->entry);
+    const bool dirty =
+        diagnosis->verdict == MMB_FOUND_UNCHECKED || diagnosis->verdict == MMB_FOUND_CELLS_MISSING;
+    if (dirty && count > 0 && count != MMB_CELLS_MISSING)
+        MMB_PRINT(field->value, "dirty, with a floor of %" PRIu64, count);
+    else if (dirty)
         MMB_PRINT(field->value, "dirty, so unchecked");
     else if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN)
-        MMB_PRINT(field->value, "%" PRIu64 " set", mmb_entry_count(diagnosis->entry));
-    else if (!diagnosis->entry_fault)
+        MMB_PRINT(field->value, "%" PRIu64 " set", count);
+    else if (diagnosis->verdict != MMB_FOUND_BAD_ENTRY)
         MMB_PRINT(field->value, "empty");
 }
 
@@ -156,10 +168,11 @@ static mmb_status give_entries(struct walk *walk, uint64_t *chunk, uint64_t end,
 {
     const uint64_t first = (*chunk)++;
     mmb_field field = {.offset = mmb_entry_offset(first), .size = sizeof(uint64_t)};
-    mmb_diagnosis diagnosis = {.entry_fault = "cut short"};
+    mmb_diagnosis diagnosis = {.verdict = MMB_FOUND_BAD_ENTRY};
 
     if (field.offset + field.size > walk->file->size) {
         describe_chunks(first, *chunk, &diagnosis, &field);
+        field.fault = "cut short";
         return give_rows(walk, MMB_PART_TABLE, &field, err);
     }
     MMB_TRY(mmb_diagnose(walk->file, first, false, &diagnosis, err));
@@ -178,14 +191,6 @@ static mmb_status give_entries(struct walk *walk, uint64_t *chunk, uint64_t end,
 static uint64_t first_unit(const struct walk *walk, uint64_t start, uint64_t unit)
 {
     return (mmb_max(walk->from, start) - start) / unit;
-}
-
-static mmb_status walk_table(struct walk *walk, uint64_t end, mmb_error *err)
-{
-    uint64_t chunk = first_unit(walk, MMB_TABLE_OFFSET, sizeof(uint64_t));
-    while (wanted(walk, mmb_entry_offset(chunk), end))
-        MMB_TRY(give_entries(walk, &chunk, clip(walk, end), err));
-    return MMB_OK;
 }
 
 /* An open file may be growing, or its writer may have died while it did. So bytes past what is in
@@ -219,10 +224,10 @@ static mmb_status walk_padding(struct walk *walk, uint64_t start, mmb_error *err
 
 static bool are_like_zeros(const mmb_diagnosis *a, const mmb_diagnosis *b)
 {
-    return a->zero && b->zero && a->unchecked == b->unchecked && a->entry_fault == b->entry_fault &&
-           a->bytes_fault == b->bytes_fault &&
-           (a->entry_fault || (mmb_entry_tag(a->entry) == mmb_entry_tag(b->entry) &&
-                               mmb_entry_count(a->entry) == mmb_entry_count(b->entry)));
+    return a->zero && b->zero && a->verdict == b->verdict &&
+           (a->verdict == MMB_FOUND_BAD_ENTRY ||
+            (mmb_entry_tag(a->entry) == mmb_entry_tag(b->entry) &&
+             mmb_entry_count(a->entry) == mmb_entry_count(b->entry)));
 }
 
 /* Gives a chunk, or the run of like chunks of zeros that starts there, and moves past it. */
@@ -243,14 +248,6 @@ static mmb_status give_chunks(struct walk *walk, uint64_t *chunk, uint64_t end, 
     field.size = mmb_file_length(walk->header, *chunk) - field.offset;
     describe_chunks(first, *chunk, &diagnosis, &field);
     return give_rows(walk, MMB_PART_PAYLOAD, &field, err);
-}
-
-static mmb_status walk_payload(struct walk *walk, uint64_t end, mmb_error *err)
-{
-    uint64_t chunk = first_unit(walk, walk->header->payload_offset, MMB_CHUNK_SIZE);
-    while (wanted(walk, mmb_chunk_offset(walk->header, chunk), end))
-        MMB_TRY(give_chunks(walk, &chunk, end, err));
-    return MMB_OK;
 }
 
 /* What follows `end`, where the known parts stop: more bytes, or too few. */
@@ -287,9 +284,13 @@ static mmb_status walk_file(struct walk *walk, mmb_error *err)
     const uint64_t table_end = mmb_entry_offset(front->state.chunks);
     const uint64_t end = mmb_file_length(walk->header, front->state.chunks);
     MMB_TRY(walk_front(walk, MMB_TABLE_OFFSET, err));
-    MMB_TRY(walk_table(walk, table_end, err));
+    uint64_t chunk = first_unit(walk, MMB_TABLE_OFFSET, sizeof(uint64_t));
+    while (wanted(walk, mmb_entry_offset(chunk), table_end))
+        MMB_TRY(give_entries(walk, &chunk, clip(walk, table_end), err));
     MMB_TRY(walk_padding(walk, table_end, err));
-    MMB_TRY(walk_payload(walk, end, err));
+    chunk = first_unit(walk, walk->header->payload_offset, MMB_CHUNK_SIZE);
+    while (wanted(walk, mmb_chunk_offset(walk->header, chunk), end))
+        MMB_TRY(give_chunks(walk, &chunk, end, err));
     return walk_rest(walk, end, err);
 }
 

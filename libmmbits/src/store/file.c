@@ -87,23 +87,6 @@ mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_err
     return mmb_header_decode(bytes, size, path, header, err);
 }
 
-static mmb_status map_file(mmb_file *file, bool writable, mmb_error *err)
-{
-    const mmb_header *header = &file->header;
-    mmb_mapping *mapping = &file->mapping;
-    const size_t size = mmb_open_file_length(header, header->chunks);
-    MMB_TRY(mmb_mapping_open(mapping, file->fd, size, writable, AT_CHECKSUM, file->path, err));
-    /* Without this, one probe of a cold file would read megabytes around it. */
-    (void)madvise(mapping->bytes, size, MADV_RANDOM);
-
-    file->state = (mmb_state_sector *)(mapping->bytes + MMB_STATE_OFFSET);
-    file->table = (mmb_word *)(mapping->bytes + MMB_TABLE_OFFSET);
-    file->payload = mapping->bytes + header->payload_offset;
-    if (*mapping->guard.word != header->checksum)
-        return mmb_fail_overwritten(file->path, err);
-    return MMB_OK;
-}
-
 mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err)
 {
     if (!mmb_state_decode(&file->header, atomic_load(&file->state->state), state))
@@ -177,25 +160,46 @@ mmb_status mmb_file_check_length(const mmb_file *file, mmb_error *err)
     return MMB_OK;
 }
 
-mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writable,
-                         mmb_error *err)
+mmb_status mmb_file_attach(mmb_file *file, int folder, const char *path, const char *name,
+                           bool writable, mmb_error *err)
 {
-    *file = (mmb_file){.path = strdup(path), .folder = -1, .fd = -1, .kernels = mmb_best_kernels()};
+    *file = (mmb_file){.path = strdup(name), .folder = -1, .fd = -1, .kernels = mmb_best_kernels()};
     if (!file->path)
         return MMB_FAIL_MEMORY(err);
-
     struct stat status;
     MMB_TRY(mmb_open_named(folder, path, writable, &file->fd, &file->folder, &status, err));
-    MMB_TRY(mmb_identify(file->fd, "", path, &file->identity, err));
+    return mmb_identify(file->fd, "", name, &file->identity, err);
+}
+
+mmb_status mmb_file_map(mmb_file *file, bool writable, mmb_error *err)
+{
+    const mmb_header *header = &file->header;
+    mmb_mapping *mapping = &file->mapping;
+    MMB_TRY(mmb_read_header(file->fd, file->path, &file->header, err));
+    const size_t size = mmb_open_file_length(header, header->chunks);
+    MMB_TRY(mmb_mapping_open(mapping, file->fd, size, writable, AT_CHECKSUM, file->path, err));
+    /* Without this, one probe of a cold file would read megabytes around it. */
+    (void)madvise(mapping->bytes, size, MADV_RANDOM);
+
+    file->state = (mmb_state_sector *)(mapping->bytes + MMB_STATE_OFFSET);
+    file->table = (mmb_word *)(mapping->bytes + MMB_TABLE_OFFSET);
+    file->payload = mapping->bytes + header->payload_offset;
+    if (*mapping->guard.word != header->checksum)
+        return mmb_fail_overwritten(file->path, err);
 
     /* The state shares a page with the header, so it can be read before the length is known. */
-    MMB_TRY(mmb_read_header(file->fd, path, &file->header, err));
-    MMB_TRY(map_file(file, writable, err));
     MMB_TRY(mmb_file_check_length(file, err));
 
     /* The file really has a table of this many entries, so no header can make this large. */
     file->readable = calloc(file->header.chunks, sizeof *file->readable);
     return file->readable ? MMB_OK : MMB_FAIL_MEMORY(err);
+}
+
+mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writable,
+                         mmb_error *err)
+{
+    MMB_TRY(mmb_file_attach(file, folder, path, path, writable, err));
+    return mmb_file_map(file, writable, err);
 }
 
 void mmb_file_close(mmb_file *file)

@@ -2,8 +2,8 @@
 #ifndef MMB_STORE_FILE_H
 #define MMB_STORE_FILE_H
 
-#include "format/words.h"
 #include "simd/kernels.h"
+#include "store/judge.h"
 #include "store/mapping.h"
 
 #include <sys/stat.h>
@@ -14,7 +14,6 @@ typedef struct mmb_file {
     int folder; /* What a relative path starts from, whatever chdir does later; otherwise -1. */
     int fd;
     struct statx identity;
-    mmb_header header;
     const mmb_kernels *kernels;
 
     /* The mapping covers the largest file that the header allows, so it never moves. */
@@ -30,11 +29,18 @@ typedef struct mmb_file {
     atomic_uint_fast64_t readable_end; /* Past the last such chunk. */
     atomic_bool bulk;
     atomic_bool met_damage; /* A query has failed for it. */
+
+    mmb_header header;
 } mmb_file;
 
 /* Checks the header, the state and the length, and nothing more. `folder` is as for openat. */
 mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writable,
                          mmb_error *err);
+
+/* The two halves of that. Only the second needs an mmbits file. `name` becomes file->path. */
+mmb_status mmb_file_attach(mmb_file *file, int folder, const char *path, const char *name,
+                           bool writable, mmb_error *err);
+mmb_status mmb_file_map(mmb_file *file, bool writable, mmb_error *err);
 
 /* Allowed after a failed open. */
 void mmb_file_close(mmb_file *file);
@@ -95,20 +101,6 @@ mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_er
  * that mmb_names_file can look again later. The caller closes both, even on failure. */
 mmb_status mmb_open_named(int folder, const char *path, bool writable, int *fd, int *start,
                           struct stat *identity, mmb_error *err);
-
-typedef enum mmb_verdict {
-    MMB_FOUND_EMPTY,     /* All zero. It may be a hole or past the end, so do not touch it. */
-    MMB_FOUND_SOUND,     /* It matches its entry. */
-    MMB_FOUND_UNCHECKED, /* A writer has changed it since it last had a checksum. */
-    MMB_FOUND_BAD_ENTRY,
-    MMB_FOUND_BAD_BYTES,
-    MMB_FOUND_CELLS_MISSING, /* It is dirty, and below its floor. */
-} mmb_verdict;
-
-static inline bool mmb_is_damage(mmb_verdict verdict)
-{
-    return verdict >= MMB_FOUND_BAD_ENTRY;
-}
 
 /* One look at part of a file. It can take a writer's work in progress for damage. */
 typedef mmb_status mmb_look(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,

@@ -8,21 +8,6 @@
 
 #include <fcntl.h>
 
-/* What is made of the file will get checksums, so its changed chunks must be accounted for. */
-static mmb_status count_open_file(mmb_locked_file *locked, mmb_error *err)
-{
-    const mmb_file *file = &locked->file;
-    mmb_consistency consistency;
-    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
-    if (consistency.torn)
-        return MMB_FAIL(err, MMB_ERR_ABANDONED,
-                        "%s: was copied while open, or left open before a restart, so it cannot be "
-                        "checked; repair it first",
-                        file->path);
-    mmb_chunk_range suspects;
-    return mmb_check_count(file, consistency.count, &locked->cells_set, &suspects, err);
-}
-
 static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, mmb_error *err)
 {
     mmb_file *file = &locked->file;
@@ -35,8 +20,19 @@ static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, mmb_err
     MMB_TRY(mmb_file_read_state(file, &state, err));
     locked->chunks = state.chunks;
     mmb_file_expect_bulk(file);
-    return mmb_is_sealed(state) ? mmb_read_count(file, &locked->cells_set, err)
-                                : count_open_file(locked, err);
+    if (mmb_is_sealed(state))
+        return mmb_read_count(file, &locked->cells_set, err);
+
+    /* What is made of the file will get checksums, so its changed chunks must be accounted for. */
+    mmb_consistency consistency;
+    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (consistency.torn)
+        return MMB_FAIL(err, MMB_ERR_ABANDONED,
+                        "%s: was copied while open, or left open before a restart, so it cannot be "
+                        "checked; repair it first",
+                        file->path);
+    mmb_chunk_range suspects;
+    return mmb_check_count(file, consistency.count, &locked->cells_set, &suspects, err);
 }
 
 mmb_status mmb_locked_open(mmb_locked_file *locked, const char *path, mmb_wait wait, mmb_error *err)

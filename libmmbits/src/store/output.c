@@ -2,6 +2,7 @@
 
 #include "core/structs.h"
 #include "core/threads.h"
+#include "format/schema.h"
 #include "spill/scratch.h"
 #include "store/chunks.h"
 #include "store/count.h"
@@ -36,18 +37,6 @@ mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_buil
     return mmb_draft_begin(&output->draft, path, &options->wait, err);
 }
 
-/* An old file that cannot be counted is given the benefit of the doubt. */
-static bool may_have_members(const mmb_draft *draft)
-{
-    mmb_file old;
-    uint64_t count;
-    const bool empty =
-        mmb_file_open(&old, AT_FDCWD, mmb_path_of_fd(draft->old_fd).text, false, NULL) == MMB_OK &&
-        mmb_cells_set(&old, &count, NULL) == MMB_OK && count == 0;
-    mmb_file_close(&old);
-    return !empty;
-}
-
 static const char *case_note(bool ignore_case)
 {
     return ignore_case ? " (ignoring case)" : "";
@@ -67,15 +56,21 @@ mmb_status mmb_output_check_target(mmb_output *output, const mmb_params *params,
         return why.status == MMB_ERR_SYSTEM
                    ? mmb_pass_error(err, &why)
                    : MMB_FAIL(err, MMB_ERR_EXISTS, "%s; it was not replaced", why.message);
-    if (old.kind != params->kind || old.hasher.rule != params->keys ||
+    if (old.schema->traits.kind != params->kind || old.hasher.rule != params->keys ||
         old.hasher.ignore_case != (bool)params->ignore_case)
         return MMB_FAIL(err, MMB_ERR_EXISTS,
                         "%s: is a %s of %s keys%s; it was not replaced by a %s of %s keys%s",
-                        draft->path, mmb_kind_noun(old.kind), mmb_key_rule_name(old.hasher.rule),
-                        case_note(old.hasher.ignore_case), mmb_kind_noun(params->kind),
+                        draft->path, old.schema->traits.noun, mmb_key_rule_name(old.hasher.rule),
+                        case_note(old.hasher.ignore_case), mmb_schema_of(params->kind)->traits.noun,
                         mmb_key_rule_name(params->keys), case_note(params->ignore_case));
 
-    output->guards_members = may_have_members(draft);
+    /* An old file that cannot be counted is given the benefit of the doubt. */
+    mmb_file file;
+    uint64_t count;
+    output->guards_members =
+        mmb_file_open(&file, AT_FDCWD, mmb_path_of_fd(draft->old_fd).text, false, NULL) != MMB_OK ||
+        mmb_cells_set(&file, &count, NULL) != MMB_OK || count > 0;
+    mmb_file_close(&file);
     return MMB_OK;
 }
 

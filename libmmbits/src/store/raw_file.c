@@ -1,7 +1,7 @@
 #include "store/raw_file.h"
 
 #include "core/system.h"
-#include "store/chunks.h"
+#include "store/file.h"
 #include "store/torn.h"
 
 #include <errno.h>
@@ -60,7 +60,6 @@ mmb_status mmb_raw_file_open(const char *path, mmb_raw_file **out, mmb_error *er
     if (!raw)
         return MMB_FAIL_MEMORY(err);
     raw->path = path;
-    raw->zero_checksum = mmb_best_kernels()->checksum(raw->data.bytes, MMB_CHUNK_SIZE);
 
     const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &raw->fd);
     return error ? MMB_FAIL_SYSTEM(err, error, "%s", path) : read_front(raw, err);
@@ -168,76 +167,40 @@ static mmb_status read_entry(mmb_raw_file *raw, uint64_t chunk, uint64_t *entry,
     return MMB_OK;
 }
 
+/* For a chunk that lies within the file. *bytes is NULL if they are all zero. */
+static mmb_status read_chunk(mmb_raw_file *raw, uint64_t chunk, const uint8_t **bytes,
+                             mmb_error *err)
+{
+    const uint64_t offset = mmb_chunk_offset(&raw->front.header, chunk);
+    const size_t size = mmb_chunk_size(&raw->front.header, chunk);
+    uint64_t first_set;
+    MMB_TRY(mmb_raw_file_skip_zeros(raw, offset, offset + size, &first_set, err));
+    *bytes = first_set < offset + size ? raw->data.bytes : NULL;
+
+    /* The kernels want the chunk at the start of the buffer, where it is aligned. */
+    const bool in_place = raw->data.offset == offset && raw->data.size >= size;
+    return *bytes && !in_place ? load(raw, &raw->data, offset, err) : MMB_OK;
+}
+
+static uint64_t cells_of(const mmb_header *header, uint64_t chunk, const uint8_t *bytes)
+{
+    return bytes ? mmb_count_cells(header, bytes, mmb_chunk_size(header, chunk)) : 0;
+}
+
 mmb_status mmb_raw_file_total(mmb_raw_file *raw, uint64_t *total, mmb_error *err)
 {
+    const mmb_header *header = &raw->front.header;
     const uint64_t end = mmb_min(mmb_entry_offset(raw->front.state.chunks), raw->size);
     *total = 0;
     for (uint64_t chunk = 0; mmb_entry_offset(chunk + 1) <= end; chunk++) {
         uint64_t entry;
+        const uint8_t *bytes = NULL;
         MMB_TRY(read_entry(raw, chunk, &entry, err));
-        mmb_diagnosis diagnosis = {.cells_set = mmb_entry_count(entry)};
-        if (!mmb_is_sealed(raw->front.state) &&
-            mmb_is_dirty_entry(&raw->front.header, chunk, entry))
-            MMB_TRY(mmb_diagnose(raw, chunk, true, &diagnosis, err));
-        *total += diagnosis.cells_set;
-    }
-    return MMB_OK;
-}
-
-/* For a chunk whose entry has a checksum or a floor. */
-static mmb_status check_cells(mmb_raw_file *raw, uint64_t chunk, mmb_diagnosis *diagnosis,
-                              mmb_error *err)
-{
-    const mmb_header *header = &raw->front.header;
-    const mmb_file_state state = raw->front.state;
-    const size_t size = mmb_chunk_size(header, chunk);
-    const uint64_t entry = diagnosis->entry;
-    uint64_t count = 0;
-    uint64_t checksum = raw->zero_checksum;
-    bool overruns = false;
-
-    if (!diagnosis->zero || size < MMB_CHUNK_SIZE) {
-        /* The kernels want the chunk at the start of the buffer, where it is aligned. */
-        const uint8_t *bytes = raw->data.bytes;
-        if (raw->data.offset != mmb_chunk_offset(header, chunk) || raw->data.size < size)
-            MMB_TRY(load(raw, &raw->data, mmb_chunk_offset(header, chunk), err));
-        count = mmb_count_cells(header, bytes, size);
-        checksum = mmb_best_kernels()->checksum(bytes, size);
-        overruns = mmb_overruns_span(header, chunk, bytes);
-    }
-
-    diagnosis->cells_set = count;
-    const bool matches = entry == mmb_clean_entry(header, chunk, count, checksum);
-    if (diagnosis->unchecked) {
-        if (count < mmb_entry_floor(entry, state))
-            diagnosis->bytes_fault = "may have lost keys";
-    } else if (!matches || overruns) {
-        diagnosis->unchecked = raw->torn && mmb_could_have_changed_to(header, entry, state, count);
-        if (!diagnosis->unchecked)
-            diagnosis->bytes_fault =
-                matches ? "has cells set past the end of the span" : "fails its checksum";
-    }
-    return MMB_OK;
-}
-
-static mmb_status check_bytes(mmb_raw_file *raw, uint64_t chunk, mmb_diagnosis *diagnosis,
-                              mmb_error *err)
-{
-    const mmb_header *header = &raw->front.header;
-    const uint64_t end = mmb_file_length(header, chunk + 1);
-    if (end > raw->size) {
-        diagnosis->bytes_fault = "the chunk is cut off";
-        return MMB_OK;
-    }
-
-    uint64_t first_set;
-    MMB_TRY(mmb_raw_file_skip_zeros(raw, mmb_chunk_offset(header, chunk), end, &first_set, err));
-    diagnosis->zero = first_set == end;
-    if (mmb_entry_tag(diagnosis->entry) == MMB_TAG_CLEAN || diagnosis->unchecked)
-        return check_cells(raw, chunk, diagnosis, err);
-    if (!diagnosis->zero && !diagnosis->entry_fault) {
-        diagnosis->unchecked = raw->torn;
-        diagnosis->bytes_fault = raw->torn ? NULL : "an empty chunk must be zero";
+        const bool dirty =
+            mmb_judge_entry(header, raw->front.state, chunk, entry) == MMB_FOUND_UNCHECKED;
+        if (dirty && mmb_file_length(header, chunk + 1) <= raw->size)
+            MMB_TRY(read_chunk(raw, chunk, &bytes, err));
+        *total += dirty ? cells_of(header, chunk, bytes) : mmb_entry_count(entry);
     }
     return MMB_OK;
 }
@@ -247,21 +210,27 @@ static mmb_status look(mmb_raw_file *raw, uint64_t chunk, bool with_bytes, mmb_d
 {
     const mmb_header *header = &raw->front.header;
     uint64_t entry;
+    bool sealed;
     MMB_TRY(read_entry(raw, chunk, &entry, err));
-
-    const mmb_chunk_tag tag = mmb_entry_tag(entry);
-    *diagnosis =
-        (mmb_diagnosis){.entry = entry, .unchecked = mmb_is_dirty_entry(header, chunk, entry)};
-    bool sealed = false;
-    if (diagnosis->unchecked)
+    if (mmb_entry_tag(entry) == MMB_TAG_DIRTY)
         MMB_TRY(mmb_raw_file_is_sealed(raw, &sealed, err));
+    const mmb_file_state state = raw->front.state;
+    *diagnosis = (mmb_diagnosis){entry, .verdict = mmb_judge_entry(header, state, chunk, entry)};
+    if (!with_bytes && diagnosis->verdict != MMB_FOUND_SOUND)
+        return MMB_OK;
+    diagnosis->cut_off = mmb_file_length(header, chunk + 1) > raw->size;
+    if (diagnosis->cut_off)
+        return MMB_OK;
 
-    if (sealed)
-        diagnosis->entry_fault = "a dirty entry in a sealed file";
-    else if (tag != MMB_TAG_CLEAN && !diagnosis->unchecked &&
-             (tag != MMB_TAG_EMPTY || entry != mmb_empty_entry(header, chunk)))
-        diagnosis->entry_fault = "invalid table entry";
-    return with_bytes || tag == MMB_TAG_CLEAN ? check_bytes(raw, chunk, diagnosis, err) : MMB_OK;
+    const uint8_t *bytes;
+    MMB_TRY(read_chunk(raw, chunk, &bytes, err));
+    diagnosis->zero = !bytes;
+    if (diagnosis->verdict != MMB_FOUND_BAD_ENTRY)
+        diagnosis->verdict = mmb_judge_bytes(header, state, chunk, entry, bytes, true);
+    if (diagnosis->verdict == MMB_FOUND_BAD_BYTES && raw->torn &&
+        mmb_could_have_changed_to(header, entry, state, cells_of(header, chunk, bytes)))
+        diagnosis->verdict = MMB_FOUND_UNCHECKED;
+    return MMB_OK;
 }
 
 mmb_status mmb_diagnose(mmb_raw_file *raw, uint64_t chunk, bool with_bytes,
@@ -269,10 +238,10 @@ mmb_status mmb_diagnose(mmb_raw_file *raw, uint64_t chunk, bool with_bytes,
 {
     for (int looks = 1;; looks++) {
         MMB_TRY(look(raw, chunk, with_bytes, diagnosis, err));
-        if (!diagnosis->bytes_fault || looks == LOOKS)
+        if (diagnosis->verdict <= MMB_FOUND_BAD_ENTRY || looks == LOOKS)
             return MMB_OK;
 
-        /* If a writer was the cause, it has changed the entry. */
+        /* If a writer was the cause of bad bytes, it has changed the entry. */
         uint64_t entry;
         MMB_TRY(read_exactly(raw, &entry, sizeof entry, mmb_entry_offset(chunk), err));
         if (entry == diagnosis->entry)

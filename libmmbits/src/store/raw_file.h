@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "format/describe.h"
+#include "store/judge.h"
 
 typedef struct mmb_view {
     _Alignas(64) uint8_t bytes[MMB_CHUNK_SIZE];
@@ -21,7 +22,6 @@ typedef struct mmb_raw_file {
     mmb_error header_error;
     bool torn;
     mmb_staleness staleness; /* Of the running count, where writers have left one. */
-    uint64_t zero_checksum;  /* Of a whole chunk of zeros. */
     uint64_t hole_start;     /* The last hole that was found. */
     uint64_t hole_end;
 } mmb_raw_file;
@@ -53,11 +53,9 @@ mmb_status mmb_raw_file_is_miscounted(mmb_raw_file *raw, bool *miscounted, mmb_e
 
 typedef struct mmb_diagnosis {
     uint64_t entry;
-    uint64_t cells_set; /* If its bytes were read, and its entry is clean or dirty. */
-    const char *entry_fault;
-    const char *bytes_fault;
-    bool unchecked; /* A writer has changed the chunk since it last had a checksum. */
-    bool zero;
+    mmb_verdict verdict;
+    bool cut_off; /* The file ends too soon for its bytes to be judged. */
+    bool zero;    /* If its bytes were read. */
 } mmb_diagnosis;
 
 /* For a chunk whose entry is in the file. Without `with_bytes`, it reads the chunk only if the

@@ -136,15 +136,14 @@ static int write_front(const mmb_sink *sink)
                        header, (mmb_file_state){MMB_STATE_SEALED, sink->next_chunk, false}),
                    .count = mmb_count_encode(header, sink->cells_set),
                }};
-    mmb_header_encode(header, front.header);
+    memcpy(front.header, header->bytes, sizeof front.header);
     return mmb_write_at(sink->fd, &front, sizeof front, 0);
 }
 
 mmb_status mmb_sink_finish(mmb_sink *sink, mmb_error *err)
 {
-    /* A bitmap ends at its last chunk that is not empty. A filter has all of its chunks. */
     const mmb_header *header = sink->header;
-    int error = add_empty_entries(sink, mmb_is_filter(header->kind) ? header->chunks : 0);
+    int error = add_empty_entries(sink, header->fewest_chunks);
     if (!error)
         error = write_entries(sink);
     if (!error)

@@ -18,7 +18,7 @@ static inline unsigned mmb_first_stripe(mmb_stripes stripes)
     return (unsigned)__builtin_ctz(stripes);
 }
 
-/* No line of any kind spans two stripes. */
+/* No bucket of a filter spans two stripes. */
 #define MMB_STRIPE_WIDTH 256
 
 static inline mmb_stripes mmb_stripe_of(uint64_t payload_byte)

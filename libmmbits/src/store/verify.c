@@ -1,66 +1,23 @@
 #include "store/verify.h"
 
-#include "core/system.h"
 #include "core/threads.h"
+#include "format/schema.h"
 #include "store/count.h"
 #include "store/torn.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     CHUNKS_PER_TASK = 128,
     CHUNKS_PER_SURVEY = 4096 * CHUNKS_PER_TASK,
-    ZERO_READ_SIZE = 16 * 1024,
 };
-
-mmb_status mmb_stretch_is_zero(const mmb_file *file, uint64_t offset, uint64_t size, bool *zero,
-                               mmb_error *err)
-{
-    const off_t data = size > 0 ? lseek(file->fd, (off_t)offset, SEEK_DATA) : 0;
-    if (data < 0 && errno != ENXIO)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", file->path);
-
-    const uint64_t end = offset + size;
-    *zero = true;
-    for (uint64_t at = data < 0 ? end : mmb_max((uint64_t)data, offset); at < end && *zero;) {
-        uint8_t bytes[ZERO_READ_SIZE];
-        const size_t part = mmb_min(sizeof bytes, end - at);
-        const int error = mmb_read_at(file->fd, bytes, part, at);
-        if (error)
-            return MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, file->path, at);
-        *zero = mmb_all_zero(bytes, part);
-        at += part;
-    }
-    return MMB_OK;
-}
 
 mmb_status mmb_entries_are_zeroed(const mmb_file *file, uint64_t first, uint64_t count,
                                   bool *zeroed, mmb_error *err)
 {
     return mmb_stretch_is_zero(file, mmb_entry_offset(first), count * sizeof(uint64_t), zeroed,
                                err);
-}
-
-mmb_status mmb_look_closely(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,
-                            mmb_error *err)
-{
-    const mmb_header *header = &file->header;
-    const size_t size = mmb_chunk_size(header, chunk);
-    MMB_TRY(mmb_look_at_chunk(file, chunk, verdict, err));
-
-    bool sound = true;
-    if (*verdict == MMB_FOUND_EMPTY) {
-        MMB_TRY(mmb_stretch_is_zero(file, mmb_chunk_offset(header, chunk), size, &sound, err));
-    } else if (*verdict == MMB_FOUND_SOUND) {
-        sound = mmb_count_chunk(file, chunk) == mmb_entry_count(atomic_load(&file->table[chunk])) &&
-                !mmb_overruns_span(header, chunk, mmb_chunk_bytes(file, chunk));
-    }
-    if (!sound)
-        *verdict = MMB_FOUND_BAD_BYTES;
-    return MMB_OK;
 }
 
 static bool count_matches_table(const mmb_file *file, uint64_t chunks)
@@ -163,11 +120,11 @@ static const mmb_range no_values = {1, 0};
 
 static mmb_range values_of_chunk(const mmb_header *header, uint64_t chunk)
 {
-    if (mmb_is_filter(header->kind))
+    if (!header->schema->span)
         return no_values;
-    const uint64_t end = mmb_min((chunk + 1) << header->chunk_shift, header->positions);
-    return (mmb_range){mmb_value_at(header, chunk << header->chunk_shift),
-                       mmb_value_at(header, end - 1)};
+    const int64_t base = header->schema->span(header).low;
+    const mmb_run run = mmb_run_within_chunk(header, (mmb_run){0, header->positions - 1}, chunk);
+    return (mmb_range){base + (int64_t)run.first, base + (int64_t)run.last};
 }
 
 void mmb_report_chunk(mmb_reporter *reporter, uint64_t chunk, bool damaged, const char *cause)
@@ -184,6 +141,8 @@ static void report_verdict(mmb_reporter *reporter, uint64_t chunk, mmb_verdict v
         mmb_report_chunk(reporter, chunk, false, "changed since the file was last sealed");
     else if (verdict == MMB_FOUND_BAD_BYTES)
         mmb_report_chunk(reporter, chunk, true, "the payload does not match the chunk table");
+    else if (verdict == MMB_FOUND_OVERRUN)
+        mmb_report_chunk(reporter, chunk, true, "cells are set past the end of the span");
     else if (verdict == MMB_FOUND_CELLS_MISSING)
         mmb_report_chunk(reporter, chunk, true, "keys that were stored here may have been lost");
     else if (verdict == MMB_FOUND_BAD_ENTRY)
@@ -218,26 +177,21 @@ static mmb_status survey_chunks(void *context, size_t task, unsigned worker, mmb
     return MMB_OK;
 }
 
-static mmb_status run_survey(const mmb_file *file, uint64_t first, uint64_t count,
-                             mmb_reporter *reporter, mmb_error *err)
-{
-    struct survey survey = {file, first, count, calloc(count, 1)};
-    if (!survey.verdicts)
-        return MMB_FAIL_MEMORY(err);
-    const mmb_status status = mmb_run_tasks(mmb_divide_up(count, CHUNKS_PER_TASK),
-                                            mmb_thread_count(0), survey_chunks, NULL, &survey, err);
-    for (uint64_t i = 0; i < count; i++)
-        report_verdict(reporter, first + i, survey.verdicts[i]);
-    free(survey.verdicts);
-    return status;
-}
-
 static mmb_status verify_chunks(const mmb_file *file, uint64_t chunks, mmb_reporter *reporter,
                                 mmb_error *err)
 {
     mmb_status status = MMB_OK;
-    for (uint64_t first = 0; first < chunks && status == MMB_OK; first += CHUNKS_PER_SURVEY)
-        status = run_survey(file, first, mmb_min(CHUNKS_PER_SURVEY, chunks - first), reporter, err);
+    for (uint64_t first = 0; first < chunks && status == MMB_OK; first += CHUNKS_PER_SURVEY) {
+        const uint64_t count = mmb_min(CHUNKS_PER_SURVEY, chunks - first);
+        struct survey survey = {file, first, count, calloc(count, 1)};
+        if (!survey.verdicts)
+            return MMB_FAIL_MEMORY(err);
+        status = mmb_run_tasks(mmb_divide_up(count, CHUNKS_PER_TASK), mmb_thread_count(0),
+                               survey_chunks, NULL, &survey, err);
+        for (uint64_t i = 0; i < count; i++)
+            report_verdict(reporter, first + i, survey.verdicts[i]);
+        free(survey.verdicts);
+    }
     mmb_report_end(reporter);
     return status;
 }

@@ -8,14 +8,6 @@
 mmb_status mmb_verify_file(mmb_file *file, mmb_finding_callback *report, void *context,
                            mmb_error *err);
 
-/* A query's check, and then what a query has no need of: that an empty chunk is zero, and that a
- * clean one has the count that its entry gives. */
-mmb_look mmb_look_closely;
-
-/* Whether some bytes of the file are all zero, found without mapping or reading its holes. */
-mmb_status mmb_stretch_is_zero(const mmb_file *file, uint64_t offset, uint64_t size, bool *zero,
-                               mmb_error *err);
-
 /* Whether some chunks' entries are all zero, which in chunks that are in use is damage and never
  * a writer's doing. A file can claim a huge table at no cost, as a hole, and mapping that would
  * take time and memory. */

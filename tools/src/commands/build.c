@@ -38,8 +38,9 @@ static bool plan(mmb_params *params, struct words paths)
 {
     struct input *input = &settings.input;
 
-    input->rule_is_default = !settings.params.params.keys && !settings.params.like &&
-                             !is_exact(settings.params.params.kind);
+    input->rule_is_default =
+        !settings.params.params.keys && !settings.params.like &&
+        mmb_kind_traits(settings.params.params.kind)->default_keys == MMB_KEYS_TEXT;
     input->refuses_web_pages = !settings.destination.force;
     input->needs_a_key = true;
     return check_destination(&settings.destination) &&

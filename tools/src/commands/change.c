@@ -77,15 +77,6 @@ static const struct action deduplicating = {.on_keys = dedup_keys,
                                             .answers = true,
                                             .prints_absent = true};
 
-static bool suits(const struct feed *feed, const char *path)
-{
-    if (feed->action == &removing && feed->params.kind == MMB_BLOOM)
-        return complain("%s: keys cannot be removed from a plain Bloom filter; "
-                        "make it with --counting",
-                        path);
-    return input_suits(feed->input, path, feed->params.keys);
-}
-
 /* Tells where to resume, which matters because counting kinds count a key that is given again. */
 static void report_early_end(const struct feed *feed, const char *path)
 {
@@ -103,33 +94,19 @@ static void report_early_end(const struct feed *feed, const char *path)
                taken, taken == 1 ? "" : "s", count);
 }
 
-static void report_not_removed(const struct feed *feed, const char *path)
-{
-    uint64_t absent = feed->absent;
-    uint64_t saturated = feed->saturated;
-
-    if (feed->action == &removing && absent)
-        notify("%s: %" PRIu64 " %s not in the set", path, absent,
-               absent == 1 ? "key was" : "keys were");
-    if (saturated)
-        notify("%s: %" PRIu64 " %s saturated, and stayed in the set", path, saturated,
-               saturated == 1 ? "key was" : "keys were");
-}
-
-/* Only the user knows what kind and size of set to make. */
-static bool check_exists(const char *path)
-{
-    return access(path, F_OK) == 0 || errno != ENOENT ||
-           complain("%s: %s; make it first with 'mmbits create'", path, strerror(ENOENT));
-}
-
 static int change(const struct action *action, struct words operands)
 {
     const char *path = operands.items[0];
     struct writer writer;
 
-    if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}) ||
-        !check_exists(path) || !writer_open(&writer, path, settings.wait_milliseconds))
+    if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}))
+        return EXIT_TROUBLE;
+    /* Only the user knows what kind and size of set to make. */
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        complain("%s: %s; make it first with 'mmbits create'", path, strerror(ENOENT));
+        return EXIT_TROUBLE;
+    }
+    if (!writer_open(&writer, path, settings.wait_milliseconds))
         return EXIT_TROUBLE;
 
     /* One thread applies nothing that follows a failure. */
@@ -142,14 +119,23 @@ static int change(const struct action *action, struct words operands)
         .threads = 1,
         .skip_saturated = settings.removal.skip_saturated,
     };
-    bool suitable = suits(&feed, path);
+    const mmb_traits *kind = mmb_kind_traits(feed.params.kind);
+    bool suitable = action != &removing || kind->flags & MMB_TRAIT_REMOVES
+                        ? input_suits(feed.input, path, feed.params.keys)
+                        : complain("%s: keys cannot be removed from a %s; make it with --counting",
+                                   path, kind->noun);
     bool complete = suitable && feed_input(&feed);
 
     if (!writer_close(&writer) || !suitable)
         return EXIT_TROUBLE;
     if (!complete)
         report_early_end(&feed, path);
-    report_not_removed(&feed, path);
+    if (action == &removing && feed.absent)
+        notify("%s: %" PRIu64 " %s not in the set", path, feed.absent,
+               feed.absent == 1 ? "key was" : "keys were");
+    if (feed.saturated)
+        notify("%s: %" PRIu64 " %s saturated, and stayed in the set", path, feed.saturated,
+               feed.saturated == 1 ? "key was" : "keys were");
     return complete ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 

@@ -15,7 +15,7 @@ static bool create(const char *path)
 
     if (!check_new_path(path) || !params_resolve(&settings, MMB_KEYS_DEFAULT, &params))
         return false;
-    if (!is_exact(params.kind) && !params.capacity)
+    if (mmb_kind_has(params.kind, MMB_TRAIT_HAS_CAPACITY) && !params.capacity)
         return complain(
             "a filter cannot grow, so create needs --capacity N, the most keys to hold");
 

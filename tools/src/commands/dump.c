@@ -51,7 +51,7 @@ static void print_identity(const mmb_params *params, const char *key, const mmb_
     print_label("rule");
     output_format("%s%s\n", mmb_key_rule_name(params->keys),
                   params->ignore_case ? ", ignoring case" : "");
-    if (!is_exact(params->kind)) {
+    if (!mmb_kind_has(params->kind, MMB_TRAIT_EXACT)) {
         print_label("hash");
         output_format("0x%016" PRIx64 "\n", lookup->hash);
     } else if (lookup->has_value) {
@@ -85,18 +85,17 @@ static unsigned print_cells(const mmb_explanation *lookup)
 
 static void print_lookup(const mmb_params *params, const char *key, const mmb_explanation *lookup)
 {
-    const char *yes = is_exact(params->kind) ? "yes" : "maybe";
     const char *cell = lookup->cell_bits > 1 ? "counter" : "bit";
 
     print_identity(params, key, lookup);
     unsigned zeros = lookup->cell_count ? print_cells(lookup) : 0;
     print_label("answer");
     output_format("%s%s%s: ", style(lookup->found ? STYLE_GOOD : STYLE_WARNING),
-                  lookup->found ? yes : "no", style(STYLE_PLAIN));
+                  lookup->found ? yes_of(params->kind) : "no", style(STYLE_PLAIN));
     if (!lookup->cell_count)
         output_format("%s\n", lookup->has_value ? "the value is outside the span"
                                                 : "the set holds only IPv4 addresses");
-    else if (is_exact(params->kind))
+    else if (mmb_kind_has(params->kind, MMB_TRAIT_EXACT))
         output_format("its %s is %u\n", cell, lookup->cells[0].value);
     else
         output_format("%u of its %u %ss are set%s\n", lookup->cell_count - zeros,

@@ -2,8 +2,10 @@
 #include "filter/set_union.h"
 #include "filter/which.h"
 #include "input/reader.h"
+#include "options/params.h"
 #include "options/resources.h"
 #include "output/stdout.h"
+#include "sets/open.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -84,7 +86,7 @@ static uint64_t select_lines(const struct set_union *sets, struct work *work,
 static void check_for_integers(const struct set_union *sets, const struct batch *batch)
 {
     for (size_t i = 0; i < sets->count; i++)
-        if (sets->followers[i].set.funnel_unknown)
+        if (funnel_is_unknown(&sets->followers[i].params, settings.keys))
             warn_of_integers(sets->followers[i].path, batch->keys, batch->key_count);
 }
 
@@ -184,14 +186,14 @@ static bool open_sets(struct filter *filter)
         return false;
     for (size_t i = 0; i < filter->sets.count; i++) {
         const struct follower *follower = &filter->sets.followers[i];
-        if (follower->set.funnel_unknown && settings.input.value_type)
+        const bool funnel_unknown = funnel_is_unknown(&follower->params, settings.keys);
+        if (funnel_unknown && settings.input.value_type)
             return complain(
                 "%s: a Guava filter does not record its funnel; --binary needs --keys int",
                 follower->path);
         if (!input_suits(&settings.input, follower->path, filter->sets.rule))
             return false;
-        if (follower->set.funnel_unknown)
-            filter->checks_for_integers = true;
+        filter->checks_for_integers |= funnel_unknown;
     }
     return true;
 }

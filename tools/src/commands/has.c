@@ -1,7 +1,7 @@
 #include "commands/command.h"
 #include "input/hosts.h"
+#include "options/params.h"
 #include "output/stdout.h"
-#include "sets/any_set.h"
 #include "sets/open.h"
 
 #include <string.h>
@@ -12,20 +12,20 @@ static struct settings {
 } settings;
 
 /* A malformed key does not keep the others from their answers. */
-static int answer_keys(const struct any_set *set, const mmb_key *keys, size_t count)
+static int answer_keys(mmb_set *set, const mmb_key *keys, size_t count)
 {
-    const char *yes = is_exact(set->params.kind) ? "yes" : "maybe";
+    const mmb_params params = params_of(set);
     int exit_status = EXIT_SUCCESS;
 
     for (size_t i = 0; i < count; i++) {
         mmb_error error;
-        mmb_answer answer;
+        bool found;
         char buffer[HOST_NAME_SIZE];
-        const mmb_key key = key_of_word(set->params.keys, keys[i].data, buffer);
 
-        if (any_set_has_many(set, &key, 1, &answer, &error) == MMB_OK) {
-            bool found = answer == MMB_YES;
-            output_format("%s\t%s\n", found ? yes : "no", (const char *)keys[i].data);
+        if (mmb_has(set, key_of_word(params.keys, keys[i].data, buffer), &found, &error) ==
+            MMB_OK) {
+            output_format("%s\t%s\n", found ? yes_of(params.kind) : "no",
+                          (const char *)keys[i].data);
             exit_status = MAX(exit_status, found ? EXIT_SUCCESS : EXIT_NOT_FOUND);
             continue;
         }
@@ -38,31 +38,28 @@ static int answer_keys(const struct any_set *set, const mmb_key *keys, size_t co
     return exit_status;
 }
 
-static int answer_words(const struct any_set *set, const char *path, struct words words)
+static int run(struct words operands)
 {
-    mmb_key *keys = calloc(words.count, sizeof *keys);
+    const char *path = operands.items[0];
+    const size_t count = operands.count - 1;
+    mmb_key *keys = calloc(count, sizeof *keys);
     if (!keys) {
         complain("out of memory");
         return EXIT_TROUBLE;
     }
-    for (size_t i = 0; i < words.count; i++)
-        keys[i] = (mmb_key){words.items[i], strlen(words.items[i])};
-    if (set->funnel_unknown)
-        warn_of_integers(path, keys, words.count);
-    int status = answer_keys(set, keys, words.count);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (mmb_key){operands.items[i + 1], strlen(operands.items[i + 1])};
+
+    int status = EXIT_TROUBLE;
+    mmb_set *set = open_any_set(path, settings.keys, 0);
+    if (set) {
+        const mmb_params params = params_of(set);
+        if (funnel_is_unknown(&params, settings.keys))
+            warn_of_integers(path, keys, count);
+        status = answer_keys(set, keys, count);
+    }
     free(keys);
-    return status;
-}
-
-static int run(struct words operands)
-{
-    const char *path = operands.items[0];
-    struct any_set set;
-
-    if (!any_set_open(&set, path, settings.keys, 0))
-        return EXIT_TROUBLE;
-    int status = answer_words(&set, path, (struct words){operands.items + 1, operands.count - 1});
-    return any_set_close(&set) ? status : EXIT_TROUBLE;
+    return close_set(set) ? status : EXIT_TROUBLE;
 }
 
 static const struct option_group own_options = {

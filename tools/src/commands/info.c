@@ -1,20 +1,22 @@
 #include "commands/command.h"
-#include "commands/info_foreign.h"
+#include "options/params.h"
 #include "output/format.h"
 #include "output/report.h"
 #include "output/style.h"
 #include "output/terminal.h"
 #include "ring/inspect.h"
 #include "ring/rings.h"
-#include "sets/any_set.h"
 #include "sets/open.h"
 
 #include <inttypes.h>
 #include <mmbits/inspect.h>
+#include <stdio.h>
+#include <string.h>
 
 #define SEED_FORMAT "0x%016" PRIx64
 #define SEEDS_PER_LINE 3
 #define BAR_WIDTH 20
+#define LONGEST_FIELD_NAME 64
 
 static struct settings {
     bool json;
@@ -23,17 +25,19 @@ static struct settings {
 } settings;
 
 struct facts {
+    mmb_set *set;
+    const mmb_traits *kind;
     mmb_params params;
     mmb_info info;
 
     bool surveyed;    /* The rest comes from the payload, and is unknown if that is damaged. */
-    mmb_range bounds; /* Of an exact kind. */
+    mmb_range bounds; /* Empty unless the members are values that can be listed. */
     uint64_t saturated;
 };
 
-static bool has_counters(mmb_kind kind)
+static bool has(const struct facts *facts, mmb_trait trait)
 {
-    return kind == MMB_COUNTING || kind == MMB_TALLY;
+    return facts->kind->flags & trait;
 }
 
 static void print_fill(uint64_t part, uint64_t whole, enum style color, const char *of_what)
@@ -58,12 +62,6 @@ static void print_fill(uint64_t part, uint64_t whole, enum style color, const ch
 
 static void print_identity(const struct facts *facts)
 {
-    static const char *const kinds[] = {
-        [MMB_BLOOM] = "a Bloom filter: it answers maybe or no",
-        [MMB_COUNTING] = "a Bloom filter that allows remove",
-        [MMB_BITMAP] = "an exact set",
-        [MMB_TALLY] = "exact counts: once, twice or more",
-    };
     static const struct {
         enum style color;
         const char *meaning;
@@ -75,26 +73,40 @@ static void print_identity(const struct facts *facts)
     const mmb_params *params = &facts->params;
     const mmb_state state = facts->info.state;
 
-    PRINT_FIELD("kind:", "%s (%s)\n", mmb_kind_name(params->kind), kinds[params->kind]);
-    PRINT_FIELD("keys:", "%s%s\n", mmb_key_rule_name(params->keys),
-                params->ignore_case ? ", ignoring case" : "");
-    PRINT_FIELD("state:", "%s%s%s (%s)\n", style(states[state].color), mmb_state_name(state),
-                style(STYLE_PLAIN), states[state].meaning);
+    PRINT_FIELD("kind:", "%s (%s)\n", facts->kind->name, facts->kind->summary);
+    PRINT_FIELD("keys:", "%s%s%s\n", mmb_key_rule_name(params->keys),
+                params->ignore_case ? ", ignoring case" : "",
+                funnel_is_unknown(params, settings.keys)
+                    ? " (not recorded; --keys int for a filter of longs)"
+                    : "");
+    if (has(facts, MMB_TRAIT_NATIVE))
+        PRINT_FIELD("state:", "%s%s%s (%s)\n", style(states[state].color), mmb_state_name(state),
+                    style(STYLE_PLAIN), states[state].meaning);
 }
 
-static void print_exact(const struct facts *facts)
+static void print_members(const struct facts *facts)
 {
+    const mmb_info *info = &facts->info;
     const mmb_key_rule rule = facts->params.keys;
-    const mmb_range span = span_of(&facts->params);
 
-    PRINT_FIELD("count:", "%s\n", format_count(facts->info.count).text);
+    if (info->count != MMB_NO_COUNT)
+        PRINT_FIELD("count:", "%s%s\n", has(facts, MMB_TRAIT_EXACT) ? "" : "about ",
+                    format_count(info->count).text);
+    else
+        PRINT_FIELD("count:", "unknown (%s)\n",
+                    info->bits_set == info->bits
+                        ? "every position is set"
+                        : "an intersection keeps bits of keys that are not in it");
     if (facts->surveyed && facts->bounds.low <= facts->bounds.high) {
         PRINT_FIELD("smallest:", "%s\n", format_readable(rule, facts->bounds.low).text);
         PRINT_FIELD("largest:", "%s\n", format_readable(rule, facts->bounds.high).text);
     }
-    PRINT_FIELD("span:", "%s to %s\n", format_readable(rule, span.low).text,
-                format_readable(rule, span.high).text);
-    print_fill(facts->info.count, facts->info.bits, STYLE_GOOD, "the span");
+    if (has(facts, MMB_TRAIT_HAS_SPAN)) {
+        const mmb_range span = span_of(&facts->params);
+        PRINT_FIELD("span:", "%s to %s\n", format_readable(rule, span.low).text,
+                    format_readable(rule, span.high).text);
+        print_fill(info->count, info->bits, STYLE_GOOD, "the span");
+    }
 }
 
 static uint64_t room_below(uint64_t limit, uint64_t count)
@@ -106,144 +118,149 @@ static void print_load(const struct facts *facts)
 {
     const mmb_info *info = &facts->info;
     const uint64_t capacity = facts->params.capacity;
+    const double target = facts->params.fpr;
+    const bool can_fill = has(facts, MMB_TRAIT_HAS_CAPACITY);
     const uint64_t room = room_below(info->count_limit, info->count_by_fill);
-    const enum style color = !room                                   ? STYLE_BAD
-                             : info->current_fpr > facts->params.fpr ? STYLE_WARNING
-                                                                     : STYLE_GOOD;
+    const enum style color = can_fill && !room                          ? STYLE_BAD
+                             : target > 0 && info->current_fpr > target ? STYLE_WARNING
+                                                                        : STYLE_GOOD;
 
-    print_estimate(info->count, info->bits_set == info->bits);
-    PRINT_FIELD("capacity:", "%s\n", format_count(capacity).text);
-    print_fill(info->count_by_fill, capacity, color, "capacity");
-    PRINT_FIELD("error rate:", "%s%.2g%s now, against a target of %g\n", style(color),
-                info->current_fpr, style(STYLE_PLAIN), facts->params.fpr);
-    PRINT_FIELD("room left:", "about %s keys to capacity, %s until full\n",
-                format_count(room_below(capacity, info->count_by_fill)).text,
-                format_count(room).text);
-    if (room < info->count_by_fill / 2)
+    if (capacity) {
+        PRINT_FIELD("capacity:", "%s\n", format_count(capacity).text);
+        print_fill(info->count_by_fill, capacity, color, "capacity");
+    }
+    PRINT_FIELD("error rate:", "%s%.2g%s now", style(color), info->current_fpr, style(STYLE_PLAIN));
+    if (target > 0)
+        output_format(", against a target of %g", target);
+    output_format("\n");
+    if (can_fill)
+        PRINT_FIELD("room left:", "about %s keys to capacity, %s until full\n",
+                    format_count(room_below(capacity, info->count_by_fill)).text,
+                    format_count(room).text);
+    if (can_fill && room < info->count_by_fill / 2)
         PRINT_FIELD("", "for more, build it with a larger --capacity\n");
-}
-
-static void print_hashing(const struct facts *facts)
-{
-    const mmb_info *info = &facts->info;
-
     PRINT_FIELD("positions:", "%s %s, %.1f%% set\n", format_count(info->bits).text,
                 positions_noun(facts->params.kind),
                 100 * (double)info->bits_set / (double)info->bits);
-    PRINT_FIELD("hash count:", "%" PRIu32 "\n", info->hash_count);
+}
+
+static bool print_plain(const struct facts *facts)
+{
+    const mmb_info *info = &facts->info;
+    const char *name;
+    uint64_t value;
+
+    print_identity(facts);
+    print_members(facts);
+    if (!has(facts, MMB_TRAIT_EXACT))
+        print_load(facts);
+    for (size_t i = 0; (name = mmb_get_field(facts->set, i, &value)); i++) {
+        char label[LONGEST_FIELD_NAME];
+        snprintf(label, sizeof label, "%s:", name);
+        PRINT_FIELD(label, "%s\n", format_count(value).text);
+    }
     for (uint64_t i = 0; i < info->seed_count; i++) {
         bool ends_line = (i + 1) % SEEDS_PER_LINE == 0 || i + 1 == info->seed_count;
         if (i % SEEDS_PER_LINE == 0)
             print_label(i ? "" : "seeds:");
         output_format(SEED_FORMAT "%s", info->seeds[i], ends_line ? "\n" : " ");
     }
-}
-
-static bool print_plain(const struct facts *facts)
-{
-    const mmb_info *info = &facts->info;
-
-    print_identity(facts);
-    if (is_exact(facts->params.kind)) {
-        print_exact(facts);
-    } else {
-        print_load(facts);
-        print_hashing(facts);
-    }
-    if (facts->surveyed && has_counters(facts->params.kind))
+    if (facts->surveyed && has(facts, MMB_TRAIT_COUNTS))
         PRINT_FIELD("saturated:", "%s%s\n", format_count(facts->saturated).text,
                     facts->saturated ? " (counters at their limit; remove leaves them alone)" : "");
     PRINT_FIELD("size:", "%s (%s on disk)\n", format_size((double)info->file_size).text,
                 format_size((double)info->disk_size).text);
-    PRINT_FIELD("format version:", "%" PRIu32 "\n", info->format_version);
+    if (has(facts, MMB_TRAIT_NATIVE))
+        PRINT_FIELD("format version:", "%" PRIu32 "\n", info->format_version);
     return output_flush();
 }
 
 /* These return NULL when memory runs out; jansson passes a NULL argument on as its own failure. */
 
-static json_t *describe_bound(mmb_range bounds, int64_t bound)
+static json_t *integer_if(bool known, uint64_t value)
 {
-    return bounds.low <= bounds.high ? json_integer(bound) : json_null();
+    return known ? json_integer((json_int_t)value) : json_null();
 }
 
-static json_t *describe_exact(const mmb_params *params, mmb_range bounds)
+static json_t *with_integer(json_t *object, const char *name, uint64_t value)
 {
-    mmb_range span = span_of(params);
-    /* clang-format off */
-    return json_pack("{s:{s:I, s:I}, s:o, s:o}",
-                     "span", "low", (json_int_t)span.low, "high", (json_int_t)span.high,
-                     "smallest", describe_bound(bounds, bounds.low),
-                     "largest", describe_bound(bounds, bounds.high));
-    /* clang-format on */
+    return with_members(object, json_pack("{s:I}", name, (json_int_t)value));
 }
 
 /* Seeds are strings because many JSON readers round integers above 2^53. */
-static json_t *describe_seeds(const mmb_info *info)
+static json_t *describe_filter(const mmb_params *params, const mmb_info *info)
 {
     json_t *seeds = json_array();
     for (uint64_t i = 0; i < info->seed_count; i++)
         seeds = with_item(seeds, json_sprintf(SEED_FORMAT, info->seeds[i]));
-    return seeds;
-}
-
-static json_t *describe_filter(const mmb_params *params, const mmb_info *info)
-{
     /* clang-format off */
-    return json_pack("{s:I, s:I, s:I, s:o, s:f, s:f}",
-                     "capacity", (json_int_t)params->capacity,
-                     "count_limit", (json_int_t)info->count_limit,
-                     "hash_count", (json_int_t)info->hash_count,
-                     "seeds", describe_seeds(info),
-                     "target_fpr", params->fpr,
+    return json_pack("{s:o, s:o, s:o, s:f}",
+                     "capacity", integer_if(params->fpr > 0, params->capacity),
+                     "seeds", seeds,
+                     "target_fpr", params->fpr > 0 ? json_real(params->fpr) : json_null(),
                      "current_fpr", info->current_fpr);
     /* clang-format on */
 }
 
-static json_t *describe_set(const mmb_params *params, const mmb_info *info)
-{
-    /* clang-format off */
-    return json_pack("{s:s, s:s, s:b, s:I, s:s, s:I, s:I, s:o, s:I, s:I}",
-                     "kind", mmb_kind_name(params->kind),
-                     "keys", mmb_key_rule_name(params->keys),
-                     "ignore_case", params->ignore_case != 0,
-                     "format_version", (json_int_t)info->format_version,
-                     "state", mmb_state_name(info->state),
-                     "bits", (json_int_t)info->bits,
-                     "bits_set", (json_int_t)info->bits_set,
-                     "count", describe_count(info->count),
-                     "file_size", (json_int_t)info->file_size,
-                     "disk_size", (json_int_t)info->disk_size);
-    /* clang-format on */
-}
-
+/* In another tool's filter the members keep their meanings, and are null where it records none. */
 static bool print_json(const struct facts *facts)
 {
     const mmb_params *params = &facts->params;
-    json_t *object = describe_set(params, &facts->info);
-    json_t *details = is_exact(params->kind) ? describe_exact(params, facts->bounds)
-                                             : describe_filter(params, &facts->info);
+    const mmb_info *info = &facts->info;
+    const bool native = has(facts, MMB_TRAIT_NATIVE);
+    const bool any = facts->bounds.low <= facts->bounds.high;
+    const mmb_range span = span_of(params);
+    const char *name;
+    uint64_t value;
 
-    if (has_counters(params->kind))
-        details =
-            with_members(details, json_pack("{s:I}", "saturated", (json_int_t)facts->saturated));
-    return report_json(with_members(object, details));
-}
-
-static bool survey(mmb_set *set, struct facts *facts, mmb_error *error)
-{
-    if (is_exact(facts->params.kind) && mmb_bounds(set, &facts->bounds, error) != MMB_OK)
-        return false;
-    return mmb_count_saturated(set, &facts->saturated, error) == MMB_OK;
+    /* clang-format off */
+    json_t *object = json_pack("{s:s, s:s*, s:s?, s:b, s:o, s:s?, s:I, s:I, s:o, s:I, s:I}",
+        "kind", native ? facts->kind->name : mmb_kind_name(facts->kind->native_kind),
+        "format", native ? NULL : facts->kind->name,
+        "keys", funnel_is_unknown(params, settings.keys) ? NULL : mmb_key_rule_name(params->keys),
+        "ignore_case", params->ignore_case != 0,
+        "format_version", integer_if(native, info->format_version),
+        "state", native ? mmb_state_name(info->state) : NULL,
+        "bits", (json_int_t)info->bits,
+        "bits_set", (json_int_t)info->bits_set,
+        "count", integer_if(info->count != MMB_NO_COUNT, info->count),
+        "file_size", (json_int_t)info->file_size,
+        "disk_size", (json_int_t)info->disk_size);
+    if (has(facts, MMB_TRAIT_HAS_SPAN))
+        object = with_members(object, json_pack("{s:{s:I, s:I}}",
+            "span", "low", (json_int_t)span.low, "high", (json_int_t)span.high));
+    if (has(facts, MMB_TRAIT_LISTS))
+        object = with_members(object, json_pack("{s:o, s:o}",
+            "smallest", integer_if(any, (uint64_t)facts->bounds.low),
+            "largest", integer_if(any, (uint64_t)facts->bounds.high)));
+    /* clang-format on */
+    if (!has(facts, MMB_TRAIT_EXACT))
+        object = with_members(object, describe_filter(params, info));
+    if (has(facts, MMB_TRAIT_HAS_CAPACITY))
+        object = with_integer(object, "count_limit", info->count_limit);
+    for (size_t i = 0; (name = mmb_get_field(facts->set, i, &value)); i++) {
+        char member[LONGEST_FIELD_NAME];
+        snprintf(member, sizeof member, "%s", name);
+        for (char *blank = member; (blank = strchr(blank, ' '));)
+            *blank = '_';
+        object = with_integer(object, member, value);
+    }
+    if (has(facts, MMB_TRAIT_COUNTS))
+        object = with_integer(object, "saturated", facts->saturated);
+    return report_json(object);
 }
 
 static bool print_info(mmb_set *set)
 {
-    struct facts facts = {.params = params_of(set), .info = MMB_INFO_INIT};
+    struct facts facts = {set, .params = params_of(set), .info = MMB_INFO_INIT, .bounds = {1, 0}};
     mmb_error error;
 
+    facts.kind = mmb_kind_traits(facts.params.kind);
     if (mmb_get_info(set, &facts.info, &error) != MMB_OK)
         return complain_of(&error);
-    facts.surveyed = survey(set, &facts, &error);
+    const bool has_bounds = has(&facts, MMB_TRAIT_LISTS) && takes_integers(facts.params.keys);
+    facts.surveyed = (!has_bounds || mmb_bounds(set, &facts.bounds, &error) == MMB_OK) &&
+                     mmb_count_saturated(set, &facts.saturated, &error) == MMB_OK;
     if (facts.surveyed)
         return settings.json ? print_json(&facts) : print_plain(&facts);
 
@@ -259,12 +276,9 @@ static int run(struct words operands)
     if (is_ring_file(operands.items[0]))
         return print_ring_info(operands.items[0], settings.json) ? EXIT_SUCCESS : EXIT_TROUBLE;
 
-    struct any_set set;
-    if (!any_set_open(&set, operands.items[0], settings.keys, 0))
-        return EXIT_TROUBLE;
-    bool printed =
-        set.own ? print_info(set.own) : print_foreign_info(&set, operands.items[0], settings.json);
-    return any_set_close(&set) && printed ? EXIT_SUCCESS : EXIT_TROUBLE;
+    mmb_set *set = open_any_set(operands.items[0], settings.keys, 0);
+    const bool printed = set && print_info(set);
+    return close_set(set) && printed ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
 static const struct option_group own_options = {

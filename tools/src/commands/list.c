@@ -162,13 +162,13 @@ static char *list_page(struct listing *listing, char *out)
 
 static bool check_request(const mmb_params *params, const char *path)
 {
-    if (!is_exact(params->kind))
-        return complain(
-            "%s: a Bloom filter does not keep its keys; only a bitmap or tally can be listed",
-            path);
-    if (params->kind != MMB_TALLY && asks_about_counts())
-        return complain("%s: a bitmap does not count; --min, --max and --counts need a --tally",
-                        path);
+    const mmb_traits *kind = mmb_kind_traits(params->kind);
+    if (!(kind->flags & MMB_TRAIT_LISTS))
+        return complain("%s: a %s does not keep its keys; only a bitmap or tally can be listed",
+                        path, kind->noun);
+    if (!(kind->flags & MMB_TRAIT_COUNTS) && asks_about_counts())
+        return complain("%s: a %s does not count; --min, --max and --counts need a --tally", path,
+                        kind->noun);
     if (settings.cidr && (settings.ranges || settings.counts))
         return complain("--cidr cannot be given with --ranges or --counts");
     if (settings.cidr && params->keys != MMB_KEYS_IP)

@@ -60,7 +60,7 @@ static bool choose_axis(struct picture *picture, mmb_set *set)
     mmb_info info = MMB_INFO_INIT;
     mmb_error error;
 
-    picture->exact = is_exact(params.kind);
+    picture->exact = mmb_kind_has(params.kind, MMB_TRAIT_HAS_SPAN);
     if (picture->exact) {
         picture->rule = params.keys;
         picture->unit = values_noun(params.keys);

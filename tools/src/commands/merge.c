@@ -27,9 +27,9 @@ static const char *fix_for_mismatch(const char *message)
     } fixes[] = {
         {" differ in key rule: ", "with the same --keys and --ignore-case, or "},
         {" differ in span: ", "with the same --span, or "},
-        {" differ in seed: ", "with the same --seed, or "},
-        {" differ in error rate: ", "with the same --fpr, or "},
-        {" differ in size: ", "with that --capacity, or the first with it and the rest "},
+        {" differ in key seed: ", "with the same --seed, or "},
+        {" differ in target fpr: ", "with the same --fpr, or "},
+        {" differ in capacity: ", "with that --capacity, or the first with it and the rest "},
     };
     for (size_t i = 0; i < sizeof fixes / sizeof *fixes; i++)
         if (strstr(message, fixes[i].phrase))
@@ -58,7 +58,7 @@ static bool print_counts(struct words inputs, const uint64_t *counts)
     mmb_set *first = open_set(inputs.items[0], 0);
     if (!first)
         return false;
-    const char *about = is_exact(params_of(first).kind) ? "" : "about ";
+    const char *about = mmb_kind_has(params_of(first).kind, MMB_TRAIT_EXACT) ? "" : "about ";
 
     uint64_t largest = 0;
     for (size_t i = 0; i <= inputs.count; i++)
@@ -119,36 +119,20 @@ static int run(struct words operands)
     return merge(operands) ? EXIT_SUCCESS : EXIT_TROUBLE;
 }
 
-static const char *choose_operation(mmb_set_operation *target, mmb_set_operation operation)
+static const char *read_operation(const char *name, void *target)
 {
-    if (*target && *target != operation)
+    static const char *const names[] = {[MMB_UNION] = "union",
+                                        [MMB_INTERSECTION] = "intersect",
+                                        [MMB_DIFFERENCE] = "diff",
+                                        [MMB_XOR] = "xor"};
+    mmb_set_operation *chosen = target;
+    mmb_set_operation operation = MMB_UNION;
+    while (strcmp(name, names[operation]) != 0)
+        operation++;
+    if (*chosen && *chosen != operation)
         return "only one of --union, --intersect, --diff and --xor";
-    *target = operation;
+    *chosen = operation;
     return NULL;
-}
-
-static const char *read_union(const char *text, void *target)
-{
-    (void)text;
-    return choose_operation(target, MMB_UNION);
-}
-
-static const char *read_intersect(const char *text, void *target)
-{
-    (void)text;
-    return choose_operation(target, MMB_INTERSECTION);
-}
-
-static const char *read_diff(const char *text, void *target)
-{
-    (void)text;
-    return choose_operation(target, MMB_DIFFERENCE);
-}
-
-static const char *read_xor(const char *text, void *target)
-{
-    (void)text;
-    return choose_operation(target, MMB_XOR);
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -156,10 +140,11 @@ static const char *read_xor(const char *text, void *target)
 static const struct option_group operation_options = {
     "Operation",
     (const struct option_spec[]){
-        {"union", 0, NULL, "the keys in any SET (the default); counts are summed", read_union, 0},
-        {"intersect", 0, NULL, "the keys in every SET (bitmaps, Bloom filters)", read_intersect, 0},
-        {"diff", 0, NULL, "the keys in the first SET and no other (bitmaps)", read_diff, 0},
-        {"xor", 0, NULL, "the keys in an odd number of them (bitmaps)", read_xor, 0},
+        {"union", 0, NULL, "the keys in any SET (the default); counts are summed", read_operation,
+         0},
+        {"intersect", 0, NULL, "the keys in every SET (bitmaps, Bloom filters)", read_operation, 0},
+        {"diff", 0, NULL, "the keys in the first SET and no other (bitmaps)", read_operation, 0},
+        {"xor", 0, NULL, "the keys in an odd number of them (bitmaps)", read_operation, 0},
         {0},
     },
 };

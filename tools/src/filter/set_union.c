@@ -25,11 +25,11 @@ bool set_union_start(struct set_union *sets, const struct set_list *list, mmb_ke
         sets->count++;
 
         /* The rule decides how a line is split into keys, which is done once for all. */
-        sets->rule = sets->followers[0].set.params.keys;
-        if (follower->set.params.keys != sets->rule)
+        sets->rule = sets->followers[0].params.keys;
+        if (follower->params.keys != sets->rule)
             return complain("%s holds %s keys and %s holds %s keys; the sets must share a key rule",
                             sets->followers[0].path, mmb_key_rule_name(sets->rule), follower->path,
-                            mmb_key_rule_name(follower->set.params.keys));
+                            mmb_key_rule_name(follower->params.keys));
     }
     return true;
 }

@@ -136,16 +136,13 @@ static bool has_alternate_zeros(const char *bytes, size_t size, size_t parity)
 static const char *foreign_refusal(const char *bytes, size_t size)
 {
     size = MIN(size, MMB_FOREIGN_MAGIC_SIZE);
-    switch (memchr(bytes, 0, size) ? mmb_foreign_format_of(bytes, size) : MMB_UNKNOWN_FORMAT) {
-    case MMB_ROARING:
+    const mmb_foreign_format format =
+        memchr(bytes, 0, size) ? mmb_foreign_format_of(bytes, size) : MMB_UNKNOWN_FORMAT;
+    if (format == MMB_ROARING)
         return "is a Roaring bitmap, not lines of keys; 'mmbits import' converts it";
-    case MMB_DCSO:
-        return "is a DCSO Bloom filter, not lines of keys; give it as FILE to has, filter or info";
-    case MMB_GUAVA:
-        return "is a Guava Bloom filter, not lines of keys; give it as FILE to has, filter or info";
-    default:
-        return NULL;
-    }
+    return format ? "is a DCSO or Guava filter, not lines of keys; give it as FILE to has, filter "
+                    "or info"
+                  : NULL;
 }
 
 const char *sniff_refusal(const char *bytes, size_t size)

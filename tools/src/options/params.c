@@ -9,36 +9,17 @@
 #include <string.h>
 #include <sys/random.h>
 
-static const char *choose_kind(mmb_kind *target, mmb_kind kind)
+/* Each kind's option is its name. */
+static const char *read_kind(const char *name, void *target)
 {
-    if (*target != MMB_KIND_DEFAULT && *target != kind)
+    mmb_kind *kind = target;
+    size_t i = 0;
+    while (strcmp(name, mmb_traits_at(i)->name) != 0)
+        i++;
+    if (*kind != MMB_KIND_DEFAULT && *kind != mmb_traits_at(i)->kind)
         return "only one of --bloom, --counting, --bitmap and --tally";
-    *target = kind;
+    *kind = mmb_traits_at(i)->kind;
     return NULL;
-}
-
-static const char *read_bloom(const char *text, void *target)
-{
-    (void)text;
-    return choose_kind(target, MMB_BLOOM);
-}
-
-static const char *read_bitmap(const char *text, void *target)
-{
-    (void)text;
-    return choose_kind(target, MMB_BITMAP);
-}
-
-static const char *read_counting(const char *text, void *target)
-{
-    (void)text;
-    return choose_kind(target, MMB_COUNTING);
-}
-
-static const char *read_tally(const char *text, void *target)
-{
-    (void)text;
-    return choose_kind(target, MMB_TALLY);
 }
 
 const char *read_key_rule(const char *text, void *target)
@@ -121,13 +102,12 @@ static const char *read_span(const char *text, void *target)
 const struct option_group param_options = {
     "The set",
     (const struct option_spec[]){
-        {"bloom", 0, NULL, "a Bloom filter of any keys (the default)", read_bloom, AT(params.kind)},
+        {"bloom", 0, NULL, "a Bloom filter of any keys (the default)", read_kind, AT(params.kind)},
         {"counting", 0, NULL, "a Bloom filter that allows remove, at four times the size",
-         read_counting, AT(params.kind)},
-        {"bitmap", 0, NULL, "an exact set of integers or IPv4 addresses", read_bitmap,
+         read_kind, AT(params.kind)},
+        {"bitmap", 0, NULL, "integers or IPv4 addresses, exactly, at a bit for each", read_kind,
          AT(params.kind)},
-        {"tally", 0, NULL, "a bitmap that counts: once, twice or more", read_tally,
-         AT(params.kind)},
+        {"tally", 0, NULL, "a bitmap that counts: once, twice or more", read_kind, AT(params.kind)},
         {"keys", 0, "RULE", "text (default), bytes, int (a bitmap's), uint, ip, hex or host",
          read_key_rule, AT(params.keys)},
         {"ignore-case", 0, NULL, "ignore ASCII case in text keys", read_flag, AT(ignore_case)},
@@ -172,17 +152,18 @@ static bool copy_params(const struct param_settings *settings, mmb_params *param
 
 static bool check_params(const struct param_settings *settings, const mmb_params *params)
 {
-    const char *kind = mmb_kind_name(params->kind);
+    const mmb_traits *kind = mmb_kind_traits(params->kind);
     const char *rule = mmb_key_rule_name(params->keys);
+    const bool has_span = kind->flags & MMB_TRAIT_HAS_SPAN;
 
-    if (is_exact(params->kind) && filter_option(settings))
-        return complain("%s does not apply to a %s, which is exact and grows within its --span",
-                        filter_option(settings), kind);
-    if (is_exact(params->kind) && !takes_integers(params->keys))
-        return complain("a %s holds --keys int, uint or ip, not %s; --bloom takes any keys", kind,
-                        rule);
-    if (!is_exact(params->kind) && params->span)
-        return complain("--span does not apply to a Bloom filter; add --bitmap or --tally");
+    if (kind->flags & MMB_TRAIT_EXACT && filter_option(settings))
+        return complain("%s does not apply to a %s, which is exact%s", filter_option(settings),
+                        kind->noun, has_span ? " and grows within its --span" : "");
+    if (has_span && !takes_integers(params->keys))
+        return complain("a %s holds --keys int, uint or ip, not %s; --bloom takes any keys",
+                        kind->noun, rule);
+    if (!has_span && params->span)
+        return complain("--span does not apply to a %s; add --bitmap or --tally", kind->noun);
     if (params->ignore_case && params->keys != MMB_KEYS_TEXT)
         return complain("--ignore-case applies only to --keys text, not %s", rule);
     return true;
@@ -196,11 +177,10 @@ bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mm
     *params = settings->params;
     params->struct_size = sizeof *params;
     params->ignore_case = settings->ignore_case;
-    if (params->kind == MMB_KIND_DEFAULT)
-        params->kind = MMB_BLOOM;
+    params->kind = mmb_kind_traits(params->kind)->kind;
     if (params->keys == MMB_KEYS_DEFAULT)
         params->keys = rule;
     if (params->keys == MMB_KEYS_DEFAULT)
-        params->keys = is_exact(params->kind) ? MMB_KEYS_INT : MMB_KEYS_TEXT;
+        params->keys = mmb_kind_traits(params->kind)->default_keys;
     return check_params(settings, params);
 }

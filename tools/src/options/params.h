@@ -25,4 +25,11 @@ option_reader read_range;          /* LO:HI. Fills an mmb_range, never with an e
  * it is zero, is the default of any kind. False after reporting a failure. */
 bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mmb_params *params);
 
+/* Fills an mmb_key_rule, for open_any_set. */
+#define KEYS_OPTION(offset)                                                                        \
+    {                                                                                              \
+        "keys", 0, "RULE", "a foreign FILE's keys: hex, or int for Guava's longs", read_key_rule,  \
+            offset                                                                                 \
+    }
+
 #endif

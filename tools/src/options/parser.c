@@ -106,7 +106,7 @@ static bool apply_option(struct table *table, int code, char **argv)
         return complain_of_misuse(table, argv);
 
     const struct option_spec *spec = table->specs[index];
-    const char *expected = spec->read(optarg, table->targets[index]);
+    const char *expected = spec->read(spec->argument ? optarg : spec->name, table->targets[index]);
 
     if (expected && spec->argument)
         return complain("invalid --%s '%s': expected %s", spec->name, optarg, expected);

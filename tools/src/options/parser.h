@@ -10,7 +10,8 @@ struct words {
     size_t count;
 };
 
-/* Stores an option's argument in `target`. Returns NULL, or a phrase for what it expected. */
+/* Stores an option's argument in `target`. Returns NULL, or a phrase for what it expected. An
+ * option that takes no argument gives its own name. */
 typedef const char *option_reader(const char *text, void *target);
 
 option_reader read_flag; /* Sets a bool. */

@@ -1,6 +1,6 @@
 #include "output/report.h"
 
-#include "output/format.h"
+#include "output/message.h"
 #include "output/style.h"
 
 #include <stdlib.h>
@@ -10,21 +10,6 @@
 void print_label(const char *label)
 {
     output_format("%s%-*s%s", style(STYLE_LABEL), LABEL_WIDTH, label, style(STYLE_PLAIN));
-}
-
-void print_estimate(uint64_t count, bool all_set)
-{
-    if (count != MMB_NO_COUNT)
-        PRINT_FIELD("count:", "about %s\n", format_count(count).text);
-    else
-        PRINT_FIELD("count:", "unknown (%s)\n",
-                    all_set ? "every position is set"
-                            : "an intersection keeps bits of keys that are not in it");
-}
-
-json_t *describe_count(uint64_t count)
-{
-    return count == MMB_NO_COUNT ? json_null() : json_integer((json_int_t)count);
 }
 
 bool report_json(json_t *value)

@@ -10,10 +10,6 @@
 void print_label(const char *label);
 #define PRINT_FIELD(label, ...) (print_label(label), output_format(__VA_ARGS__))
 
-/* A filter's count, which may be MMB_NO_COUNT: in words, or as a number or null. */
-void print_estimate(uint64_t count, bool all_set);
-json_t *describe_count(uint64_t count);
-
 /* Prints the value and releases it. False after reporting that memory ran out, as NULL means. */
 bool report_json(json_t *value);
 

@@ -38,11 +38,13 @@ static bool starts_with_address(mmb_key key)
 
 static const char *fix_for_key(const mmb_params *params, mmb_key key, mmb_status status)
 {
+    const uint32_t traits = params->kind ? mmb_kind_traits(params->kind)->flags : 0;
     bool ipv6 = memchr(key.data, ':', key.size);
 
-    if (status == MMB_ERR_RANGE && is_exact(params->kind) && !ipv6)
+    if (status == MMB_ERR_RANGE && traits & MMB_TRAIT_HAS_SPAN && !ipv6)
         return span_fix;
-    if (params->keys == MMB_KEYS_IP && params->kind == MMB_BLOOM &&
+    if (params->keys == MMB_KEYS_IP && traits &&
+        !(traits & (MMB_TRAIT_TAKES_RANGES | MMB_TRAIT_COUNTS)) &&
         mmb_parse_range(MMB_KEYS_IP, key, &(mmb_range){0}, NULL) == MMB_OK)
         return "make the set with --bitmap";
     if (params->keys != MMB_KEYS_IP && takes_integers(params->keys) && starts_with_address(key))

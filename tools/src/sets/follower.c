@@ -36,13 +36,16 @@ bool follower_start(struct follower *follower, const char *path, mmb_key_rule ke
                                   .keys = keys,
                                   .foreign_lock = PTHREAD_RWLOCK_INITIALIZER,
                                   .foreign_file = look_at(path)};
-    if (!any_set_open(&follower->set, path, keys, flags))
+    mmb_set *set = open_any_set(path, keys, flags);
+    if (!set)
         return false;
-    if (follower->set.foreign)
+    follower->params = params_of(set);
+    if (!mmb_kind_has(follower->params.kind, MMB_TRAIT_NATIVE)) {
+        follower->foreign = set;
         return true;
+    }
 
-    close_set(follower->set.own);
-    follower->set.own = NULL;
+    close_set(set);
     options.flags = flags;
     options.report = report_bad_file;
     return mmb_follow(path, &options, &follower->own, &error) == MMB_OK || complain_of(&error);
@@ -51,7 +54,7 @@ bool follower_start(struct follower *follower, const char *path, mmb_key_rule ke
 void follower_end(struct follower *follower)
 {
     mmb_follower_close(follower->own);
-    any_set_close(&follower->set);
+    close_set(follower->foreign);
 }
 
 static bool is_unchanged(const struct statx *a, const struct statx *b)
@@ -66,7 +69,7 @@ static void update_foreign(struct follower *follower)
 {
     /* Looking before opening means that a race can repeat a check, but never skip one. */
     struct statx file = look_at(follower->path);
-    mmb_foreign *fresh;
+    mmb_set *fresh;
     mmb_error error;
 
     pthread_rwlock_wrlock(&follower->foreign_lock);
@@ -76,8 +79,8 @@ static void update_foreign(struct follower *follower)
         follower->foreign_refused =
             open_foreign(follower->path, follower->keys, &fresh, &error) != MMB_OK;
         if (!follower->foreign_refused) {
-            mmb_foreign_close(follower->set.foreign);
-            follower->set.foreign = fresh;
+            close_set(follower->foreign);
+            follower->foreign = fresh;
         } else if (!reported) {
             report_bad_file(NULL, &error);
         }
@@ -115,8 +118,8 @@ static mmb_status ask(struct follower *follower, const mmb_key *keys, const int6
             continue;
         }
         pthread_rwlock_rdlock(&follower->foreign_lock);
-        status = keys ? mmb_foreign_has_many(follower->set.foreign, keys, count, answers, error)
-                      : mmb_foreign_has_ints(follower->set.foreign, values, count, answers, error);
+        status = keys ? mmb_has_many(follower->foreign, keys, count, answers, error)
+                      : mmb_has_ints(follower->foreign, values, count, answers, error);
         pthread_rwlock_unlock(&follower->foreign_lock);
     } while (status == MMB_ERR_REPLACED && await_overwrite(follower));
     return status;

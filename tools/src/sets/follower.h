@@ -2,24 +2,23 @@
 #ifndef TOOLS_SETS_FOLLOWER_H
 #define TOOLS_SETS_FOLLOWER_H
 
-#include "sets/any_set.h"
-
 #include <mmbits/follow.h>
 #include <pthread.h>
 #include <sys/stat.h>
 
 struct follower {
     const char *path;
-    mmb_key_rule keys;  /* As given. */
-    struct any_set set; /* Its `own` is NULL. Every later file has the key rule of the first. */
-    mmb_follower *own;  /* NULL for another tool's filter, which may need unpacking here. */
+    mmb_key_rule keys; /* As given. */
+    mmb_params params; /* Of the first file. Every later one has its key rule. */
+    mmb_follower *own; /* NULL for another tool's filter, which may need unpacking here. */
 
-    pthread_rwlock_t foreign_lock; /* Guards set.foreign, and the rest. */
-    struct statx foreign_file;     /* The last that was tried, or zeros if there was none. */
+    pthread_rwlock_t foreign_lock; /* Guards the rest. */
+    mmb_set *foreign;
+    struct statx foreign_file; /* The last that was tried, or zeros if there was none. */
     bool foreign_refused;
 };
 
-/* As any_set_open. */
+/* As open_any_set. */
 bool follower_start(struct follower *follower, const char *path, mmb_key_rule keys, uint32_t flags);
 void follower_end(struct follower *follower);
 

@@ -24,12 +24,6 @@ struct front {
     size_t size;
 };
 
-static const char *const descriptions[] = {
-    [MMB_ROARING] = "is a Roaring bitmap, which must be imported with 'mmbits import'",
-    [MMB_DCSO] = "is a DCSO filter, which is read-only: 'has', 'filter' and 'info' can use it",
-    [MMB_GUAVA] = "is a Guava filter, which is read-only: 'has', 'filter' and 'info' can use it",
-};
-
 static mmb_status fail(mmb_error *error, const char *path, const char *cause)
 {
     *error = (mmb_error){.status = MMB_ERR_SYSTEM};
@@ -62,32 +56,46 @@ static bool read_front(struct source *source, struct front *front)
     return true;
 }
 
-/* What to say of the file, or NULL if it is neither another tool's nor a compressed set. */
-static const char *describe(const char *path)
+struct description describe_read_only(const mmb_traits *traits)
+{
+    struct description description;
+    snprintf(description.text, sizeof description.text,
+             "is a %s, which is read-only: 'has', 'filter' and 'info' can use it", traits->noun);
+    return description;
+}
+
+/* What to say of the file: nothing if it is neither another tool's nor a compressed set. */
+static struct description describe(const char *path)
 {
     struct source source;
     struct front front;
 
     if (!is_regular(path) || !open_unpacked(&source, path))
-        return NULL;
+        return (struct description){""};
     (void)read_front(&source, &front);
     const bool packed_set = source.unpacker && mmb_has_magic(front.bytes, front.size);
+    const mmb_foreign_format format = mmb_foreign_format_of(front.bytes, front.size);
     source_close(&source);
-    return packed_set ? "is a compressed mmbits file, which must be decompressed first"
-                      : descriptions[mmb_foreign_format_of(front.bytes, front.size)];
+    if (packed_set)
+        return (struct description){
+            "is a compressed mmbits file, which must be decompressed first"};
+    if (format == MMB_ROARING)
+        return (struct description){
+            "is a Roaring bitmap, which must be imported with 'mmbits import'"};
+    return format ? describe_read_only(mmb_foreign_traits(format)) : (struct description){""};
 }
 
 bool check_not_foreign(const char *path)
 {
-    const char *description = describe(path);
-    return !description || complain("%s: %s", path, description);
+    const struct description description = describe(path);
+    return !*description.text || complain("%s: %s", path, description.text);
 }
 
 bool check_replaces_no_foreign(const char *path)
 {
-    const char *description = describe(path);
-    return !description ||
-           complain("%s: %s; it was not replaced; --force replaces it anyway", path, description);
+    const struct description description = describe(path);
+    return !*description.text || complain("%s: %s; it was not replaced; --force replaces it anyway",
+                                          path, description.text);
 }
 
 static mmb_status fail_to_unpack(mmb_error *error, const char *path, int system_error)
@@ -110,8 +118,8 @@ static bool has_room(int fd, uint64_t size)
 static mmb_status copy_filter(struct source *source, const char *path, const struct front *front,
                               int fd, mmb_error *error)
 {
-    const bool is_guava = mmb_foreign_format_of(front->bytes, front->size) == MMB_GUAVA;
-    const uint64_t declared = mmb_foreign_declared_size(front->bytes, front->size);
+    bool may_go_on;
+    const uint64_t declared = mmb_foreign_declared_size(front->bytes, front->size, &may_go_on);
     char cause[sizeof error->message / 2];
     char buffer[COPY_SIZE];
     uint64_t size = 0;
@@ -129,9 +137,10 @@ static mmb_status copy_filter(struct source *source, const char *path, const str
          got = source_read(source, buffer, sizeof buffer)) {
         if (got < 0)
             return fail(error, path, source->failure);
-        if (is_guava && size + (uint64_t)got > declared) {
+        if (!may_go_on && size + (uint64_t)got > declared) {
             snprintf(cause, sizeof cause,
-                     "overlong Guava filter: it unpacks to more than its %" PRIu64 " bytes",
+                     "overlong %s: it unpacks to more than its %" PRIu64 " bytes",
+                     mmb_foreign_traits(mmb_foreign_format_of(front->bytes, front->size))->noun,
                      declared);
             return fail(error, path, cause);
         }
@@ -152,8 +161,7 @@ static mmb_status open_copy(struct source *source, const mmb_foreign_options *op
 
     if (!read_front(source, &front))
         return fail(error, path, source->failure);
-    const mmb_foreign_format format = mmb_foreign_format_of(front.bytes, front.size);
-    if (format != MMB_DCSO && format != MMB_GUAVA)
+    if (!mmb_foreign_traits(mmb_foreign_format_of(front.bytes, front.size)))
         return MMB_ERR_FOREIGN;
 
     int fd;
@@ -168,19 +176,19 @@ static mmb_status open_copy(struct source *source, const mmb_foreign_options *op
     return status;
 }
 
-mmb_status open_foreign(const char *path, mmb_key_rule keys, mmb_foreign **filter, mmb_error *error)
+mmb_status open_foreign(const char *path, mmb_key_rule keys, mmb_set **set, mmb_error *error)
 {
-    mmb_foreign_options options = MMB_FOREIGN_OPTIONS_INIT;
+    const mmb_foreign_options options = {.struct_size = sizeof options, .keys = keys, .name = path};
+    mmb_foreign *filter;
     struct source source;
 
-    options.keys = keys;
-    options.name = path;
-    mmb_status status = mmb_foreign_open(path, &options, filter, error);
-    if (status != MMB_ERR_FOREIGN || !is_regular(path))
-        return status;
-    if (!open_unpacked(&source, path))
-        return fail(error, path, source.failure);
-    status = open_copy(&source, &options, filter, error);
-    source_close(&source);
+    mmb_status status = mmb_foreign_open(path, &options, &filter, error);
+    if (status == MMB_ERR_FOREIGN && is_regular(path)) {
+        if (!open_unpacked(&source, path))
+            return fail(error, path, source.failure);
+        status = open_copy(&source, &options, &filter, error);
+        source_close(&source);
+    }
+    *set = mmb_foreign_as_set(filter);
     return status;
 }

@@ -17,11 +17,56 @@ mmb_set *open_set_with(const char *path, const mmb_open_options *options)
     mmb_error error;
 
     blame_bus_errors_on(path);
-    if (mmb_open(path, options, &set, &error) == MMB_OK)
+    const mmb_status status = mmb_open(path, options, &set, &error);
+    if (status == MMB_OK && mmb_kind_has(params_of(set).kind, MMB_TRAIT_NATIVE))
         return set;
-    if (error.status != MMB_ERR_FOREIGN || check_not_foreign(path))
+    if (status == MMB_OK)
+        complain("%s: %s", path, describe_read_only(mmb_kind_traits(params_of(set).kind)).text);
+    else if (status != MMB_ERR_FOREIGN || check_not_foreign(path))
+        complain_of(&error);
+    close_set(set);
+    return NULL;
+}
+
+mmb_set *open_any_set(const char *path, mmb_key_rule keys, uint32_t flags)
+{
+    const mmb_open_options options = {.struct_size = sizeof options, .flags = flags, .keys = keys};
+    mmb_set *set;
+    mmb_error error;
+    mmb_error foreign_error;
+
+    blame_bus_errors_on(path);
+    if (mmb_open(path, &options, &set, &error) == MMB_OK)
+        return set;
+    if (error.status != MMB_ERR_FOREIGN)
+        complain("%s%s", error.message,
+                 error.status == MMB_ERR_MISMATCH ? "; leave out --keys" : "");
+    else if (open_foreign(path, keys, &set, &foreign_error) == MMB_OK)
+        return set;
+    else if (foreign_error.status != MMB_ERR_FOREIGN)
+        complain_of(&foreign_error);
+    else if (check_not_foreign(path))
         complain_of(&error);
     return NULL;
+}
+
+bool funnel_is_unknown(const mmb_params *params, mmb_key_rule keys)
+{
+    return !keys && mmb_kind_has(params->kind, MMB_TRAIT_NEEDS_KEY_RULE);
+}
+
+void warn_of_integers(const char *path, const mmb_key *keys, size_t count)
+{
+    size_t integers = 0;
+    int64_t value;
+
+    for (size_t i = 0; i < count; i++)
+        integers += mmb_parse_value(MMB_KEYS_INT, keys[i], &value, NULL) == MMB_OK;
+    if (integers > count / 2)
+        notify("%s: a Guava filter does not record its funnel, and these integers are asked both "
+               "as strings and as longs, which doubles the false positives; give --keys int if it "
+               "holds longs, or --keys bytes if strings",
+               path);
 }
 
 bool close_set(mmb_set *set)
@@ -42,9 +87,9 @@ mmb_range span_of(const mmb_params *params)
     return (mmb_range){params->base, params->base + (int64_t)(params->span - 1)};
 }
 
-bool is_exact(mmb_kind kind)
+const char *yes_of(mmb_kind kind)
 {
-    return kind == MMB_BITMAP || kind == MMB_TALLY;
+    return mmb_kind_has(kind, MMB_TRAIT_EXACT) ? "yes" : "maybe";
 }
 
 const char *values_noun(mmb_key_rule rule)
@@ -54,7 +99,7 @@ const char *values_noun(mmb_key_rule rule)
 
 const char *positions_noun(mmb_kind kind)
 {
-    return kind == MMB_COUNTING ? "counters" : "bits";
+    return mmb_kind_has(kind, MMB_TRAIT_COUNTS) ? "counters" : "bits";
 }
 
 bool takes_integers(mmb_key_rule rule)

@@ -9,13 +9,23 @@ mmb_set *open_set(const char *path, uint32_t flags);
 mmb_set *open_set_with(const char *path, const mmb_open_options *options);
 bool close_set(mmb_set *set);
 
+/* For a command that only asks, and so also takes another tool's filter, compressed or not. `keys`
+ * is zero, or the rule that the file must have. */
+mmb_set *open_any_set(const char *path, mmb_key_rule keys, uint32_t flags);
+
+/* Whether nobody has said how the keys of such a filter were hashed. */
+bool funnel_is_unknown(const mmb_params *params, mmb_key_rule keys);
+
+/* For a set of which that is so. If most of the keys are integers, this says what they cost. */
+void warn_of_integers(const char *path, const mmb_key *keys, size_t count);
+
 mmb_params params_of(const mmb_set *set);
 
 /* The values that a bitmap or tally can hold. */
 mmb_range span_of(const mmb_params *params);
 
-/* A bitmap or tally, as opposed to a filter. */
-bool is_exact(mmb_kind kind);
+/* What a query answers for a key that is found: "yes" or "maybe". */
+const char *yes_of(mmb_kind kind);
 
 /* What a bitmap or tally holds: "values" or "addresses". */
 const char *values_noun(mmb_key_rule rule);

@@ -1,9 +1,13 @@
-/* Changing a Bloom or counting filter in place. */
-#include "sets/change.h"
+/* Changing a Bloom or counting filter in place.
+ *
+ * Keys in prepared chunks are applied in bulk, in a hold of every stripe. Any other key, or one
+ * that comes alone, is first read with no lock: what changes nothing dirties nothing, cannot run
+ * out of disk, and waits for nobody. */
+#include "core/key_hash.h"
+#include "kinds/bloom/bloom.h"
 #include "kinds/bloom/probe.h"
 #include "kinds/bloom/sizing.h"
 #include "simd/cells.h"
-#include "store/chunks.h"
 #include "store/count.h"
 #include "store/hold.h"
 #include "store/prepare.h"
@@ -12,18 +16,18 @@ enum {
     BLOCK_PROBES = 256
 };
 
-/* The probes of consecutive keys, each key's together. It starts to fetch their lines. */
+/* The probes of consecutive keys, each key's together. It starts to fetch their buckets. */
 MMB_INLINE void locate(const mmb_file *file, const uint64_t *hashes, size_t count,
                        mmb_probe *probes)
 {
     const mmb_header *header = &file->header;
-    for (unsigned round = 0; round < header->probes; round++)
-        mmb_locate(header, file->payload, round, hashes, count, probes + round, header->probes);
+    for (unsigned round = 0; round < mmb_probes(header); round++)
+        mmb_locate(header, file->payload, round, hashes, count, probes + round, mmb_probes(header));
 }
 
 static uint64_t byte_of(const mmb_file *file, mmb_probe probe)
 {
-    return (uint64_t)(probe.line - file->payload);
+    return (uint64_t)(probe.bucket - file->payload);
 }
 
 /* How many probes at the front lie in prepared chunks. */
@@ -39,9 +43,9 @@ MMB_INLINE size_t count_prepared(const mmb_writer *writer, const mmb_probe *prob
 MMB_INLINE void add_keys(const mmb_file *file, const mmb_hold *hold, const mmb_probe *probes,
                          size_t count, mmb_answer *answers)
 {
-    const unsigned per_key = file->header.probes;
+    const unsigned per_key = mmb_probes(&file->header);
     uint8_t fresh[BLOCK_PROBES];
-    if (file->header.kind == MMB_BLOOM)
+    if (!mmb_has_counters(&file->header))
         file->kernels->add_probes(probes, count * per_key, fresh, hold->delta);
     else
         mmb_raise_counters(probes, count * per_key, fresh, hold->delta);
@@ -55,7 +59,7 @@ MMB_INLINE void add_keys(const mmb_file *file, const mmb_hold *hold, const mmb_p
 static bool picked_earlier(const mmb_probe *probes, unsigned round, unsigned lane)
 {
     for (unsigned earlier = 0; earlier < round; earlier++)
-        if (probes[earlier].line == probes[round].line &&
+        if (probes[earlier].bucket == probes[round].bucket &&
             mmb_probe_cell(probes[earlier], lane) == mmb_probe_cell(probes[round], lane))
             return true;
     return false;
@@ -65,9 +69,9 @@ static bool picked_earlier(const mmb_probe *probes, unsigned round, unsigned lan
 static unsigned count_missing(const mmb_header *header, const mmb_probe *probes)
 {
     unsigned missing = 0;
-    for (unsigned round = 0; round < header->probes; round++)
+    for (unsigned round = 0; round < mmb_probes(header); round++)
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
-            if (!mmb_cell(probes[round].line, mmb_probe_cell(probes[round], lane),
+            if (!mmb_cell(probes[round].bucket, mmb_probe_cell(probes[round], lane),
                           header->cell_bits))
                 missing += !picked_earlier(probes, round, lane);
     return missing;
@@ -77,7 +81,7 @@ static bool would_change(const mmb_header *header, mmb_operation operation, bool
 {
     if (mmb_is_removal(operation))
         return present;
-    return !present || (operation == MMB_ADD && header->kind == MMB_COUNTING);
+    return !present || (operation == MMB_ADD && mmb_has_counters(header));
 }
 
 /* The outcome for a key that changes nothing. One non-member shows that a list to remove is not one
@@ -85,14 +89,6 @@ static bool would_change(const mmb_header *header, mmb_operation operation, bool
 static mmb_status pass_over(mmb_operation operation)
 {
     return operation == MMB_REMOVE ? MMB_ERR_ABSENT : MMB_OK;
-}
-
-/* Only a holder of every stripe can find too little room, and its room is the filter's. */
-static mmb_status fail_full(const mmb_file *file, const mmb_hold *hold, mmb_error *err)
-{
-    const mmb_header *header = &file->header;
-    return mmb_fail_full(header, file->path, header->set_limit - mmb_hold_room(hold),
-                         ", and more would take the error rate past twice its target", err);
 }
 
 /* For a filter that records no limit, where no hold runs out of room. This comes ahead of a look at
@@ -119,11 +115,14 @@ static mmb_status apply_carefully(const mmb_file *file, mmb_hold hold, mmb_opera
     *answer = missing == 0;
     if (!would_change(&file->header, operation, missing == 0))
         return pass_over(operation);
+    /* Only a holder of every stripe can find too little room, and its room is the filter's. */
     if (missing > mmb_hold_room(&hold))
-        return fail_full(file, &hold, err);
+        return mmb_fail_full(&file->header, file->path,
+                             file->header.set_limit - mmb_hold_room(&hold),
+                             ", and more would take the error rate past twice its target", err);
 
     if (mmb_is_removal(operation))
-        mmb_lower_counters(probes, file->header.probes, hold.delta);
+        mmb_lower_counters(probes, mmb_probes(&file->header), hold.delta);
     else
         add_keys(file, &hold, probes, 1, answer);
     return MMB_OK;
@@ -135,7 +134,7 @@ static mmb_status change_prepared(mmb_writer *writer, mmb_operation operation, m
                                   size_t *done, mmb_error *err)
 {
     const mmb_file *file = writer->file;
-    const unsigned per_key = file->header.probes;
+    const unsigned per_key = mmb_probes(&file->header);
     const uint64_t most_cells = mmb_is_removal(operation) ? 0 : count * per_key * MMB_LANES;
     if (mmb_is_removal(operation))
         MMB_TRY(mmb_prepare_to_lower(writer, err));
@@ -146,7 +145,8 @@ static mmb_status change_prepared(mmb_writer *writer, mmb_operation operation, m
     size_t applied = 0;
 
     /* Setting bits again changes nothing, so a Bloom filter's test-and-add is its add. */
-    if ((operation == MMB_ADD || file->header.kind == MMB_BLOOM) && most_cells <= hold.first_room) {
+    if ((operation == MMB_ADD || !mmb_has_counters(&file->header)) &&
+        most_cells <= hold.first_room) {
         add_keys(file, &hold, probes, count, answers);
         applied = count;
     }
@@ -161,24 +161,14 @@ static mmb_status change_prepared(mmb_writer *writer, mmb_operation operation, m
     return status;
 }
 
-/* Unless *has_bytes, one of the key's chunks is empty. */
-static mmb_status touch_chunks(mmb_file *file, const mmb_probe *probes, bool *has_bytes,
-                               mmb_error *err)
-{
-    *has_bytes = true;
-    for (unsigned round = 0; round < file->header.probes && *has_bytes; round++)
-        MMB_TRY(mmb_touch(file, byte_of(file, probes[round]) / MMB_CHUNK_SIZE, has_bytes, err));
-    return MMB_OK;
-}
-
 static bool is_present(const mmb_file *file, const mmb_probe *probes)
 {
     uint8_t hits[MMB_MAX_PROBES];
-    if (file->header.kind == MMB_BLOOM)
-        file->kernels->test_probes(probes, file->header.probes, hits);
+    if (!mmb_has_counters(&file->header))
+        file->kernels->test_probes(probes, mmb_probes(&file->header), hits);
     else
-        mmb_test_counters(probes, file->header.probes, hits);
-    return !memchr(hits, 0, file->header.probes);
+        mmb_test_counters(probes, mmb_probes(&file->header), hits);
+    return !memchr(hits, 0, mmb_probes(&file->header));
 }
 
 MMB_INLINE mmb_stripes stripes_of(const mmb_file *file, const mmb_probe *probes, unsigned count)
@@ -195,11 +185,13 @@ __attribute__((noinline)) static mmb_status change_alone(mmb_writer *writer,
                                                          mmb_answer *answer, mmb_error *err)
 {
     mmb_file *file = writer->file;
-    const unsigned per_key = file->header.probes;
+    const unsigned per_key = mmb_probes(&file->header);
     const mmb_stripes stripes = stripes_of(file, probes, per_key);
     bool has_bytes = true;
     if (count_prepared(writer, probes, per_key) < per_key)
-        MMB_TRY(touch_chunks(file, probes, &has_bytes, err));
+        for (unsigned round = 0; round < per_key && has_bytes; round++)
+            MMB_TRY(
+                mmb_touch(file, byte_of(file, probes[round]) / MMB_CHUNK_SIZE, &has_bytes, err));
     *answer = has_bytes && is_present(file, probes);
     if (!would_change(&file->header, operation, *answer)) {
         MMB_TRY(mmb_check_lease(writer, err));
@@ -214,7 +206,7 @@ __attribute__((noinline)) static mmb_status change_alone(mmb_writer *writer,
     return change_prepared(writer, operation, stripes, probes, 1, answer, &done, err);
 }
 
-/* Adds a key to a Bloom filter with a hold first, and only then a look at its lines. What follows
+/* Adds a key to a Bloom filter with a hold first, and only then a look at its buckets. What follows
  * that look is short, so the CPU reaches the caller's next key and starts its cache miss before
  * this one's is over. After a key that was present, the next is first looked at with no lock. */
 MMB_INLINE mmb_status add_expecting_new(mmb_writer *writer, const mmb_probe *probes,
@@ -238,58 +230,59 @@ MMB_INLINE mmb_status add_expecting_new(mmb_writer *writer, const mmb_probe *pro
     return mmb_hold_end(writer, &hold, MMB_OK, err);
 }
 
-mmb_status mmb_change_filter_key(mmb_writer *writer, mmb_operation operation, uint64_t hash,
-                                 mmb_answer *answer, mmb_error *err)
+mmb_status mmb_filter_add_one(mmb_writer *writer, mmb_operation operation, const mmb_batch *key,
+                              mmb_answer *answer, mmb_error *err)
 {
     const mmb_file *file = writer->file;
     const mmb_header *header = &file->header;
+    uint64_t hash;
+    if (!(key->keys || mmb_rule_has_values(header->hasher.rule)) ||
+        !mmb_hash_one(&header->hasher, *key, &hash))
+        return MMB_ERR_KEY;
     if (!mmb_records_limit(header))
         MMB_TRY(check_fill(file, operation, err));
 
     mmb_probe probes[MMB_MAX_PROBES];
-    if (header->kind == MMB_BLOOM && header->probes == 1) {
-        mmb_locate_lines(header, file->payload, 64, 0, &hash, 1, probes, 1);
+    if (!mmb_has_counters(header) && mmb_probes(header) == 1) {
+        mmb_locate_buckets(header, file->payload, 64, 0, &hash, 1, probes, 1);
         return add_expecting_new(writer, probes, 1, answer, err);
     }
     locate(file, &hash, 1, probes);
-    if (header->kind == MMB_BLOOM)
-        return add_expecting_new(writer, probes, header->probes, answer, err);
+    if (!mmb_has_counters(header))
+        return add_expecting_new(writer, probes, mmb_probes(header), answer, err);
     return change_alone(writer, operation, probes, answer, err);
 }
 
-/* Applies the next `count` keys, which have these probes. */
-static mmb_status change_block(mmb_writer *writer, mmb_change *change, const mmb_probe *block,
-                               size_t count, mmb_error *err)
+mmb_status mmb_filter_change(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
+                             mmb_answer *answers, size_t *done, mmb_error *err)
 {
-    const unsigned per_key = writer->file->header.probes;
-    const size_t first = change->done;
-    for (size_t at = 0; at < count; at = change->done - first) {
-        const mmb_probe *probes = block + at * per_key;
-        mmb_answer *answers = change->answers + change->done;
-        const size_t ready = count_prepared(writer, probes, (count - at) * per_key) / per_key;
-        if (ready > 1) {
-            mmb_expect_hold(writer, MMB_ALL_STRIPES);
-            MMB_TRY(change_prepared(writer, change->operation, MMB_ALL_STRIPES, probes, ready,
-                                    answers, &change->done, err));
-        } else {
-            MMB_TRY(change_alone(writer, change->operation, probes, answers, err));
-            change->done++;
-        }
-    }
-    return MMB_OK;
-}
+    const mmb_file *file = writer->file;
+    const unsigned per_key = mmb_probes(&file->header);
+    uint64_t hashes[MMB_CHANGE_BATCH];
+    const size_t count = mmb_hash_batch(&file->header.hasher, batch, hashes);
+    if (count == 0)
+        return mmb_invalid_key(file->header.hasher.rule, batch, 0, err);
 
-mmb_status mmb_change_filter(mmb_writer *writer, mmb_change *change, mmb_error *err)
-{
-    const size_t most = BLOCK_PROBES / writer->file->header.probes;
-    while (change->done < change->count) {
-        if (!mmb_records_limit(&writer->file->header))
-            MMB_TRY(check_fill(writer->file, change->operation, err));
-
+    while (*done < count) {
+        if (!mmb_records_limit(&file->header))
+            MMB_TRY(check_fill(file, operation, err));
         mmb_probe block[BLOCK_PROBES];
-        const size_t count = mmb_min(change->count - change->done, most);
-        locate(writer->file, change->keys + change->done, count, block);
-        MMB_TRY(change_block(writer, change, block, count, err));
+        const size_t first = *done;
+        const size_t end = mmb_min(count, first + BLOCK_PROBES / per_key);
+        locate(file, hashes + first, end - first, block);
+
+        while (*done < end) {
+            const mmb_probe *probes = block + (*done - first) * per_key;
+            const size_t ready = count_prepared(writer, probes, (end - *done) * per_key) / per_key;
+            if (ready > 1) {
+                mmb_expect_hold(writer, MMB_ALL_STRIPES);
+                MMB_TRY(change_prepared(writer, operation, MMB_ALL_STRIPES, probes, ready,
+                                        answers + *done, done, err));
+            } else {
+                MMB_TRY(change_alone(writer, operation, probes, answers + *done, err));
+                ++*done;
+            }
+        }
     }
     return MMB_OK;
 }

@@ -1,9 +1,8 @@
 /* A build's sample, on its own. It is saved as words: a tag for how the keys were hashed, the
  * ceiling, and the hashes. */
-#include "core/error.h"
 #include "core/hash.h"
 #include "kinds/bloom/sample.h"
-#include "kinds/bloom/sizing.h"
+#include "kinds/kind.h"
 
 #include <mmbits/estimator.h>
 #include <stdlib.h>
@@ -26,8 +25,9 @@ mmb_status mmb_estimator_new(const mmb_params *given, mmb_estimator **out, mmb_e
     *out = NULL;
     mmb_params params;
     MMB_TRY(mmb_resolve_params(given, &params, err));
-    if (!mmb_is_filter(params.kind))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no capacity", mmb_kind_noun(params.kind));
+    if (!mmb_kind_has(params.kind, MMB_TRAIT_HAS_CAPACITY))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no capacity",
+                        mmb_kind_traits(params.kind)->noun);
     mmb_estimator *estimator = calloc(1, sizeof *estimator);
     if (!estimator)
         return MMB_FAIL_MEMORY(err);

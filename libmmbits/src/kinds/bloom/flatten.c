@@ -1,9 +1,6 @@
 /* From a counting filter to the Bloom filter of the same keys. */
-#include "core/error.h"
-#include "kinds/bloom/sizing.h"
+#include "kinds/bloom/bloom.h"
 #include "simd/cells.h"
-#include "store/locked_file.h"
-#include "store/output.h"
 
 static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 {
@@ -25,13 +22,14 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 static mmb_status flatten(mmb_output *output, mmb_locked_file *input,
                           const mmb_build_options *options, mmb_error *err)
 {
-    mmb_header header = input->file.header;
-    if (header.kind != MMB_COUNTING)
+    const mmb_header *counting = &input->file.header;
+    if (mmb_kind_of(counting) != &mmb_counting_kind)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: is a %s; only a counting filter flattens to a Bloom filter",
-                        input->file.path, mmb_kind_noun(header.kind));
-    header.kind = MMB_BLOOM;
-    mmb_header_derive(&header);
+                        input->file.path, counting->schema->traits.noun);
+    mmb_header header;
+    mmb_header_start_like(&header, &mmb_bloom_kind.schema, counting);
+    mmb_header_finish(&header);
 
     const mmb_params params = mmb_params_of_header(&header);
     const mmb_payload_source source = {fill_window, input, header.chunks, MMB_STREAM_WINDOW_CHUNKS,

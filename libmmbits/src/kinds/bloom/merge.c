@@ -1,12 +1,9 @@
-/* The bits that filters share overstate their common keys, since different keys set the same bit.
- * But a union is a true filter of its keys, so inclusion and exclusion over the unions works. */
-#include "kinds/bloom/overlap.h"
-
-#include "core/error.h"
-#include "core/threads.h"
+/* Merging filters, and estimating how many keys they have in common. */
+#include "kinds/cells/merge.h"
+#include "kinds/bloom/bloom.h"
 #include "kinds/bloom/sizing.h"
-#include "store/chunks.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -23,14 +20,6 @@ struct unions {
     uint8_t *scratch; /* For each worker, a chunk of zeros and then one for each input. */
     atomic_uint_fast64_t bits_set[1 << MAX_INPUTS]; /* Bit i of the index: input i takes part. */
 };
-
-bool mmb_can_estimate_overlap(const mmb_locked_file *inputs, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (inputs[i].file.header.intersected)
-            return false;
-    return count <= MAX_INPUTS;
-}
 
 /* Counts each union that extends `subset`, whose bits are `united`, with inputs from `first` on. */
 static void count_supersets(struct unions *unions, const uint8_t *const *chunks, size_t size,
@@ -58,8 +47,10 @@ static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_
     return MMB_OK;
 }
 
-mmb_status mmb_estimate_overlap(const mmb_locked_file *inputs, size_t count, unsigned threads,
-                                uint64_t *keys, mmb_error *err)
+/* The bits that filters share overstate their common keys, since different keys set the same bit.
+ * But a union is a true filter of its keys, so inclusion and exclusion over the unions works. */
+static mmb_status estimate_overlap(const mmb_locked_file *inputs, size_t count, unsigned threads,
+                                   uint64_t *keys, mmb_error *err)
 {
     const mmb_header *header = &inputs->file.header;
     struct unions unions = {inputs, count, calloc(threads * (count + 1), MMB_CHUNK_SIZE), {0}};
@@ -87,4 +78,57 @@ mmb_status mmb_estimate_overlap(const mmb_locked_file *inputs, size_t count, uns
     else
         *keys = mmb_min((uint64_t)common_keys, mmb_estimate_keys(header, (uint64_t)common_bits));
     return MMB_OK;
+}
+
+/* A capacity that would hold the keys of all the inputs, even if they share none. */
+static mmb_excerpt advise_capacity(const mmb_merging *merging)
+{
+    uint64_t keys = 0;
+    uint64_t largest = 0;
+    for (size_t i = 0; i < merging->count; i++) {
+        const mmb_locked_file *input = &merging->inputs[i];
+        keys += mmb_estimate_keys(&input->file.header, input->cells_set);
+        largest = mmb_max(largest, mmb_capacity(&input->file.header));
+    }
+
+    /* The margin is for the error of the estimates. */
+    mmb_excerpt advice;
+    MMB_PRINT(advice.text, "; one capacity of %" PRIu64 " covers all the parts",
+              mmb_max(keys + mmb_divide_up(keys, 32), largest));
+    return advice;
+}
+
+mmb_excerpt mmb_filter_advise_merge(const mmb_merging *merging, const mmb_field_spec *field)
+{
+    return field->offset == AT_CAPACITY ? advise_capacity(merging) : (mmb_excerpt){""};
+}
+
+mmb_status mmb_filter_merge(mmb_merging *merging, mmb_output *output, uint64_t *count,
+                            mmb_error *err)
+{
+    mmb_header *header = &merging->header;
+    const bool intersects = merging->operation == MMB_INTERSECTION && merging->count > 1;
+    bool any_intersected = false;
+    uint64_t limit = mmb_fill_limit(header);
+    for (size_t i = 0; i < merging->count; i++) {
+        any_intersected |= mmb_is_intersected(&merging->inputs[i].file.header);
+        /* A filter that was stored past its limit can still be copied. */
+        if (!mmb_records_limit(header))
+            limit = mmb_max(limit, merging->inputs[i].cells_set);
+    }
+    if (intersects && !output && !any_intersected && merging->count <= MAX_INPUTS)
+        return estimate_overlap(merging->inputs, merging->count, (unsigned)merging->options.threads,
+                                count, err);
+    if (intersects || any_intersected) {
+        header->bytes[AT_OPTIONAL_FLAGS] = FLAG_INTERSECTED;
+        mmb_header_finish(header);
+    }
+
+    uint64_t cells_set;
+    MMB_TRY(mmb_merge_cells(merging, output, &cells_set, err));
+    *count = mmb_estimate_members(header, cells_set);
+    if (cells_set <= limit)
+        return MMB_OK;
+    return mmb_fail_full(header, output ? output->draft.path : "the result", cells_set,
+                         advise_capacity(merging).text, err);
 }

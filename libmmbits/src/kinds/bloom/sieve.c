@@ -1,7 +1,6 @@
 /* A sieve keeps its first hashes in a list, so that few keys get a filter of the right size. When
  * the list is full, they move to the largest filter that the budget allows. A sample of the hashes
  * tells, at any time, whether the filter still meets its error rate. */
-#include "core/error.h"
 #include "core/hash.h"
 #include "core/system.h"
 #include "kinds/bloom/query.h"
@@ -13,9 +12,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define LINE_SIZE (MMB_LINE_POSITIONS / 8)
+#define BUCKET_SIZE (MMB_BUCKET_POSITIONS / 8)
 #define MIN_MEMORY (16 * MMB_MIB)
-#define MAX_MEMORY (MMB_MAX_FILTER_LINES * LINE_SIZE)
+#define MAX_MEMORY (MMB_MAX_BUCKETS * BUCKET_SIZE)
 /* The list takes one part in this many of the budget. */
 #define LIST_SHARE 16
 #define NO_PASS UINT64_MAX
@@ -30,12 +29,12 @@ struct mmb_sieve {
     uint64_t capacity; /* Of all passes together. */
 
     /* Adders hold this for the sample, the list and the filter's bits. The filter's place and
-     * lines are set once, under it, and then stay. */
+     * buckets are set once, under it, and then stay. */
     pthread_mutex_t mutex;
     mmb_sample sample;
     uint64_t *list; /* NULL once there is a filter. */
     size_t listed;
-    mmb_header header; /* Only its hasher, probes and lines matter. */
+    mmb_header header; /* Only its hasher, probes and buckets matter. */
     uint8_t *filter;
 };
 
@@ -46,18 +45,18 @@ static size_t list_size(const mmb_sieve *sieve)
 
 static size_t filter_size(const mmb_sieve *sieve)
 {
-    return sieve->header.lines * LINE_SIZE;
+    return mmb_buckets(&sieve->header) * BUCKET_SIZE;
 }
 
-static uint64_t most_lines(const mmb_sieve *sieve)
+static uint64_t most_buckets(const mmb_sieve *sieve)
 {
-    return (sieve->memory - list_size(sieve) - MMB_SAMPLE_MEMORY) / LINE_SIZE;
+    return (sieve->memory - list_size(sieve) - MMB_SAMPLE_MEMORY) / BUCKET_SIZE;
 }
 
-/* The inverse of most_lines, in whole MiB. */
-static uint64_t memory_for_lines(uint64_t lines)
+/* The inverse of most_buckets, in whole MiB. */
+static uint64_t memory_for_buckets(uint64_t buckets)
 {
-    const uint64_t share = mmb_divide_up(lines * LINE_SIZE + MMB_SAMPLE_MEMORY, LIST_SHARE - 1);
+    const uint64_t share = mmb_divide_up(buckets * BUCKET_SIZE + MMB_SAMPLE_MEMORY, LIST_SHARE - 1);
     return mmb_max(mmb_round_up(share * LIST_SHARE, MMB_MIB), MIN_MEMORY);
 }
 
@@ -113,7 +112,7 @@ void mmb_sieve_free(mmb_sieve *sieve)
     free(sieve);
 }
 
-/* The hash is mixed first, so that its slice says nothing of the lines that it picks. */
+/* The hash is mixed first, so that its slice says nothing of the buckets that it picks. */
 static bool in_pass(const mmb_sieve *sieve, uint64_t hash)
 {
     return sieve->passes <= 1 || mmb_reduce(mmb_next_random(&hash), sieve->passes) == sieve->pass;
@@ -122,7 +121,7 @@ static bool in_pass(const mmb_sieve *sieve, uint64_t hash)
 /* Sets the bits of a block of hashes, holding `mutex` for the stores alone, unless it is NULL. */
 static void set_bits(mmb_sieve *sieve, const uint64_t *hashes, size_t count, pthread_mutex_t *mutex)
 {
-    for (unsigned round = 0; round < sieve->header.probes; round++) {
+    for (unsigned round = 0; round < mmb_probes(&sieve->header); round++) {
         mmb_probe probes[MMB_QUERY_BLOCK];
         mmb_locate(&sieve->header, sieve->filter, round, hashes, count, probes, 1);
         if (mutex)
@@ -133,9 +132,9 @@ static void set_bits(mmb_sieve *sieve, const uint64_t *hashes, size_t count, pth
     }
 }
 
-static mmb_status replace_list(mmb_sieve *sieve, uint64_t lines, mmb_error *err)
+static mmb_status replace_list(mmb_sieve *sieve, uint64_t buckets, mmb_error *err)
 {
-    sieve->header.lines = lines;
+    sieve->header.positions = buckets * MMB_BUCKET_POSITIONS;
     sieve->filter = mmb_pages_new(filter_size(sieve), MMB_HUGE_PAGES);
     if (!sieve->filter)
         return MMB_FAIL_MEMORY(err);
@@ -146,24 +145,19 @@ static mmb_status replace_list(mmb_sieve *sieve, uint64_t lines, mmb_error *err)
     return MMB_OK;
 }
 
-/* Samples the hashes, and lists them if it can. If not, there is a filter on success. */
-static mmb_status note_hashes(mmb_sieve *sieve, const uint64_t *hashes, size_t count, bool *listed,
-                              mmb_error *err)
-{
-    mmb_sample_add(&sieve->sample, hashes, count);
-    *listed = sieve->list && sieve->listed + count <= list_size(sieve) / sizeof *hashes;
-    if (!*listed)
-        return sieve->list ? replace_list(sieve, most_lines(sieve), err) : MMB_OK;
-    memcpy(sieve->list + sieve->listed, hashes, count * sizeof *hashes);
-    sieve->listed += count;
-    return MMB_OK;
-}
-
+/* Lists the hashes while there is room, and from then on sets their bits. */
 static mmb_status add_hashes(mmb_sieve *sieve, uint64_t *hashes, size_t count, mmb_error *err)
 {
-    bool listed;
+    mmb_status status = MMB_OK;
     pthread_mutex_lock(&sieve->mutex);
-    const mmb_status status = note_hashes(sieve, hashes, count, &listed, err);
+    mmb_sample_add(&sieve->sample, hashes, count);
+    const bool listed = sieve->list && sieve->listed + count <= list_size(sieve) / sizeof *hashes;
+    if (listed) {
+        memcpy(sieve->list + sieve->listed, hashes, count * sizeof *hashes);
+        sieve->listed += count;
+    } else if (sieve->list) {
+        status = replace_list(sieve, most_buckets(sieve), err);
+    }
     pthread_mutex_unlock(&sieve->mutex);
     if (status != MMB_OK || listed)
         return status;
@@ -208,14 +202,14 @@ static mmb_status plan_passes(mmb_sieve *sieve, mmb_error *err)
     mmb_header whole;
     MMB_TRY(header_for(sieve->params, keys, &whole, err));
     if (sieve->list)
-        MMB_TRY(replace_list(sieve, mmb_min(whole.lines, most_lines(sieve)), err));
+        MMB_TRY(replace_list(sieve, mmb_min(mmb_buckets(&whole), most_buckets(sieve)), err));
 
     /* A capacity allows for three standard deviations, which covers slices of uneven size. */
-    const uint64_t each = mmb_filter_capacity(sieve->params.fpr, sieve->header.lines);
+    const uint64_t each = mmb_filter_capacity(sieve->params.fpr, mmb_buckets(&sieve->header));
     sieve->passes = mmb_divide_up(keys, mmb_max(each, 1));
     sieve->capacity = sieve->passes * each;
     sieve->pass = sieve->passes == 1 ? 0 : NO_PASS;
-    sieve->memory_for_one_pass = memory_for_lines(whole.lines);
+    sieve->memory_for_one_pass = memory_for_buckets(mmb_buckets(&whole));
     return MMB_OK;
 }
 
@@ -246,15 +240,6 @@ mmb_status mmb_sieve_begin_pass(mmb_sieve *sieve, uint64_t pass, mmb_error *err)
     return MMB_OK;
 }
 
-static mmb_status test_probes(void *context, mmb_probe *probes, size_t count, uint8_t *hits,
-                              mmb_error *err)
-{
-    (void)err;
-    const mmb_sieve *sieve = context;
-    sieve->kernels->test_probes(probes, count, hits);
-    return MMB_OK;
-}
-
 static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers, size_t *valid,
                             mmb_error *err)
 {
@@ -263,8 +248,8 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
     *valid = mmb_hash_batch(&sieve->header.hasher, block, hashes);
     for (size_t i = 0; i < *valid; i++)
         answers[i] = in_pass(sieve, hashes[i]);
-    const mmb_prober prober = {&sieve->header, sieve->filter, test_probes, sieve};
-    return mmb_probe_candidates(&prober, 0, hashes, *valid, answers, err);
+    return mmb_probe_candidates(&sieve->header, sieve->filter, NULL, 0, hashes, *valid, answers,
+                                err);
 }
 
 static mmb_status ask(mmb_sieve *sieve, mmb_batch batch, mmb_answer *answers, mmb_error *err)

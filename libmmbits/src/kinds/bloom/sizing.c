@@ -5,13 +5,11 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "core/structs.h"
-#include "simd/kernels.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* A load is the mean number of probes that land on a line. At this one, all but 0.03% of the bits
+/* A load is the mean number of probes that land on a bucket. At this one, all but 0.03% of the bits
  * are set, and e^load is still far from overflow. */
 #define MAX_LOAD 512.0
 #define TWO_TO_THE_64 18446744073709551616.0
@@ -20,20 +18,20 @@ enum {
     BISECTIONS = 48
 };
 
-struct line_odds {
+struct bucket_odds {
     double fill; /* That a given bit is set. */
-    double pass; /* That a stranger's probe finds its 8 bits set. */
+    double pass; /* That a non-member's probe finds its 8 bits set. */
 };
 
-/* Averages over the Poisson distribution of probes on a line. The classic formula takes every line
- * to hold the mean, and would promise far too low an error rate. Dividing by the sum of the weights
- * stands in for the factor e^-load. */
-static struct line_odds odds_at(double load)
+/* Averages over the Poisson distribution of probes on a bucket. The classic formula takes every
+ * bucket to hold the mean, and would promise far too low an error rate. Dividing by the sum of the
+ * weights stands in for the factor e^-load. */
+static struct bucket_odds odds_at(double load)
 {
     double weight = 1;
     double clear = 1;
     double weights = 0;
-    struct line_odds sums = {0, 0};
+    struct bucket_odds sums = {0, 0};
     const unsigned terms = 2 * (unsigned)load + 64;
     for (unsigned probes = 0; probes < terms; probes++) {
         const double fill = 1 - clear;
@@ -45,7 +43,7 @@ static struct line_odds odds_at(double load)
         weight = weight * load / (probes + 1);
         clear = clear * (63.0 / 64);
     }
-    return (struct line_odds){sums.fill / weights, sums.pass / weights};
+    return (struct bucket_odds){sums.fill / weights, sums.pass / weights};
 }
 
 static double error_rate(double load, unsigned probes)
@@ -72,15 +70,15 @@ static double highest_load(double fpr, unsigned probes)
 }
 
 /* Each probe costs a cache miss, so one is added only while that saves a fiftieth of the size. */
-static unsigned best_probes(double fpr, double *keys_per_line)
+static unsigned best_probes(double fpr, double *keys_per_bucket)
 {
     unsigned probes = 1;
-    *keys_per_line = highest_load(fpr, 1);
+    *keys_per_bucket = highest_load(fpr, 1);
     for (; probes < MMB_MAX_PROBES; probes++) {
         const double with_one_more = highest_load(fpr, probes + 1) / (probes + 1);
-        if (with_one_more <= *keys_per_line * 1.02)
+        if (with_one_more <= *keys_per_bucket * 1.02)
             break;
-        *keys_per_line = with_one_more;
+        *keys_per_bucket = with_one_more;
     }
     return probes;
 }
@@ -94,47 +92,25 @@ static uint64_t integer_root(uint64_t value)
     return root;
 }
 
-/* In a small filter, the luck of which lines the keys pick moves the real rate around the expected
- * one. The margin covers that, and fades as the filter grows. */
-static double lines_for(uint64_t capacity, double keys_per_line)
+/* In a small filter, the luck of which buckets the keys pick moves the real rate around the
+ * expected one. The margin covers that, and fades as the filter grows. */
+static double buckets_for(uint64_t capacity, double keys_per_bucket)
 {
-    return ((double)capacity + 3 * (double)integer_root(capacity)) / keys_per_line;
+    return ((double)capacity + 3 * (double)integer_root(capacity)) / keys_per_bucket;
 }
 
-uint64_t mmb_filter_capacity(double fpr, uint64_t lines)
+uint64_t mmb_filter_capacity(double fpr, uint64_t buckets)
 {
-    double keys_per_line;
-    (void)best_probes(fpr, &keys_per_line);
+    double keys_per_bucket;
+    (void)best_probes(fpr, &keys_per_bucket);
     uint64_t capacity = 0;
     for (uint64_t bit = (uint64_t)1 << 63; bit > 0; bit >>= 1)
-        if (lines_for(capacity | bit, keys_per_line) < (double)lines)
+        if (buckets_for(capacity | bit, keys_per_bucket) < (double)buckets)
             capacity |= bit;
     return capacity;
 }
 
-static mmb_status size_filter(mmb_header *header, mmb_error *err)
-{
-    double keys_per_line;
-    header->probes = best_probes(header->fpr, &keys_per_line);
-
-    const double lines = lines_for(header->capacity, keys_per_line);
-    if (lines >= (double)MMB_MAX_FILTER_LINES)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "a capacity of %" PRIu64 " at an error rate of %g needs more than the "
-                        "limit of 2^43 bits; spread the keys over several filters",
-                        header->capacity, header->fpr);
-    header->positions = mmb_max((uint64_t)lines + 1, MMB_MIN_FILTER_LINES) * MMB_LINE_POSITIONS;
-
-    const double worst_fill = odds_at(highest_load(2 * header->fpr, header->probes)).fill;
-    header->set_limit = (uint64_t)(worst_fill * (double)header->positions);
-
-    uint64_t random = header->hasher.seed;
-    for (unsigned i = 0; i < header->probes; i++)
-        header->probe_seeds[i] = mmb_next_random(&random);
-    return MMB_OK;
-}
-
-/* A stranger whose 64-bit hash equals a member's passes whatever the size. */
+/* A non-member whose 64-bit hash equals a member's passes whatever the size. */
 static mmb_status check_hash_width(uint64_t capacity, double fpr, mmb_error *err)
 {
     const double collisions = (double)capacity / TWO_TO_THE_64;
@@ -146,10 +122,11 @@ static mmb_status check_hash_width(uint64_t capacity, double fpr, mmb_error *err
     return MMB_OK;
 }
 
-static mmb_status resolve_filter(mmb_params *params, mmb_error *err)
+mmb_status mmb_resolve_filter(mmb_params *params, mmb_error *err)
 {
     if (params->base != 0 || params->span != 0)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no span", mmb_kind_noun(params->kind));
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no span",
+                        mmb_kind_traits(params->kind)->noun);
     if (params->fpr == 0)
         params->fpr = MMB_DEFAULT_FPR;
     if (!(params->fpr > 0 && params->fpr < MMB_FPR_BOUND))
@@ -160,66 +137,37 @@ static mmb_status resolve_filter(mmb_params *params, mmb_error *err)
     return check_hash_width(mmb_max(params->capacity, 1), params->fpr, err);
 }
 
-static mmb_status resolve_exact(mmb_params *params, mmb_error *err)
+mmb_status mmb_size_filter(const mmb_params *params, mmb_header *header, mmb_error *err)
 {
-    const char *noun = mmb_kind_noun(params->kind);
-    if (!mmb_rule_has_values(params->keys))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s holds int, uint or ip keys, not %s", noun,
-                        mmb_key_rule_name(params->keys));
-    if (params->capacity != 0 || params->fpr != 0 || params->seed != 0)
+    if (params->capacity == 0)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s needs a capacity",
+                        header->schema->traits.noun);
+    MMB_TRY(check_hash_width(params->capacity, params->fpr, err));
+
+    double keys_per_bucket;
+    const unsigned probes = best_probes(params->fpr, &keys_per_bucket);
+    const double buckets = buckets_for(params->capacity, keys_per_bucket);
+    if (buckets >= (double)MMB_MAX_BUCKETS)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "a %s is exact, and has no capacity, error rate or seed", noun);
-    if (params->span == 0)
-        params->span = (uint64_t)1 << 32;
-    const char *fault = mmb_span_fault(params->keys, params->base, params->span);
-    return fault ? MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s", fault) : MMB_OK;
-}
+                        "a capacity of %" PRIu64 " at an error rate of %g needs more than the "
+                        "limit of 2^43 bits; spread the keys over several filters",
+                        params->capacity, params->fpr);
+    const uint64_t positions =
+        mmb_max((uint64_t)buckets + 1, MMB_MIN_BUCKETS) * MMB_BUCKET_POSITIONS;
+    const double worst_fill = odds_at(highest_load(2 * params->fpr, probes)).fill;
 
-mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err)
-{
-    MMB_TRY(mmb_import_struct(params, sizeof *params, given, "mmb_params", err));
-    if (params->kind == MMB_KIND_DEFAULT)
-        params->kind = MMB_BLOOM;
-    if (params->keys == MMB_KEYS_DEFAULT)
-        params->keys = mmb_is_filter(params->kind) ? MMB_KEYS_TEXT : MMB_KEYS_INT;
-
-    if (!mmb_kind_name(params->kind) || !mmb_key_rule_name(params->keys))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "mmb_params: unknown kind or key rule");
-    if (params->ignore_case && params->keys != MMB_KEYS_TEXT)
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "only text keys can ignore case");
-    return mmb_is_filter(params->kind) ? resolve_filter(params, err) : resolve_exact(params, err);
-}
-
-mmb_status mmb_header_of_params(const mmb_params *params, mmb_header *header, mmb_error *err)
-{
-    *header = (mmb_header){.kind = params->kind,
-                           .hasher = mmb_hasher_of(params),
-                           .positions = params->span,
-                           .base = params->base,
-                           .capacity = params->capacity,
-                           .fpr = params->fpr};
-    if (mmb_is_filter(header->kind)) {
-        if (header->capacity == 0)
-            return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s needs a capacity",
-                            mmb_kind_noun(header->kind));
-        MMB_TRY(check_hash_width(header->capacity, header->fpr, err));
-        MMB_TRY(size_filter(header, err));
-    }
-    mmb_header_derive(header);
+    uint8_t *bytes = header->bytes;
+    bytes[AT_HASH_ID] = HASH_XXH3_64;
+    bytes[AT_HASH_COUNT] = (uint8_t)(probes * MMB_LANES);
+    mmb_store64(bytes + AT_POSITIONS, positions);
+    mmb_store64(bytes + AT_CAPACITY, params->capacity);
+    memcpy(bytes + AT_FPR, &params->fpr, sizeof params->fpr);
+    mmb_store64(bytes + AT_SET_LIMIT, (uint64_t)(worst_fill * (double)positions));
+    mmb_store64(bytes + AT_KEY_SEED, params->seed);
+    uint64_t random = params->seed;
+    for (unsigned i = 0; i < probes; i++)
+        mmb_store64(bytes + AT_PROBE_SEEDS + i * sizeof random, mmb_next_random(&random));
     return MMB_OK;
-}
-
-mmb_params mmb_params_of_header(const mmb_header *header)
-{
-    return (mmb_params){.struct_size = sizeof(mmb_params),
-                        .kind = header->kind,
-                        .keys = header->hasher.rule,
-                        .ignore_case = header->hasher.ignore_case,
-                        .capacity = header->capacity,
-                        .fpr = header->fpr,
-                        .seed = header->hasher.seed,
-                        .base = header->base,
-                        .span = mmb_is_filter(header->kind) ? 0 : header->positions};
 }
 
 /* Inverts fill = 1 - e^(-load / 64). A filter with every bit set counts as one short of that. */
@@ -231,31 +179,32 @@ static double estimate_load(const mmb_header *header, uint64_t cells_set)
 
 uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set)
 {
-    const double probes = estimate_load(header, cells_set) * (double)header->lines;
-    return (uint64_t)round(probes / header->probes);
+    const double probes = estimate_load(header, cells_set) * (double)mmb_buckets(header);
+    return (uint64_t)round(probes / mmb_probes(header));
 }
 
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set)
 {
     if (cells_set == header->positions)
         return 1;
-    return error_rate(fmin(estimate_load(header, cells_set), MAX_LOAD), header->probes);
+    return error_rate(fmin(estimate_load(header, cells_set), MAX_LOAD), mmb_probes(header));
 }
 
-/* Lines this crowded are filled evenly, so the classic formula for the error rate will do. */
+/* Buckets this crowded are filled evenly, so the classic formula for the error rate will do. */
 uint64_t mmb_fill_limit(const mmb_header *header)
 {
     if (mmb_records_limit(header))
         return header->set_limit;
-    const double fill = pow((1 + header->fpr) / 2, 1.0 / (header->probes * MMB_LANES));
+    const double fill =
+        pow((1 + mmb_target_fpr(header)) / 2, 1.0 / (mmb_probes(header) * MMB_LANES));
     return mmb_min((uint64_t)(fill * (double)header->positions), header->positions - 1);
 }
 
-uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set)
+uint64_t mmb_estimate_members(const mmb_header *header, uint64_t cells_set)
 {
-    if (!mmb_is_filter(header->kind) || cells_set == 0)
-        return cells_set;
-    if (header->intersected || cells_set == header->positions)
+    if (cells_set == 0)
+        return 0;
+    if (mmb_is_intersected(header) || cells_set == header->positions)
         return MMB_NO_COUNT;
     return mmb_estimate_keys(header, cells_set);
 }
@@ -263,12 +212,12 @@ uint64_t mmb_count_members(const mmb_header *header, uint64_t cells_set)
 mmb_status mmb_fail_full(const mmb_header *header, const char *name, uint64_t cells_set,
                          const char *sequel, mmb_error *err)
 {
-    const uint64_t keys = mmb_count_members(header, cells_set);
+    const uint64_t keys = mmb_estimate_members(header, cells_set);
     if (keys == MMB_NO_COUNT)
         return MMB_FAIL(err, MMB_ERR_FULL, "%s: full: its capacity of %" PRIu64 " is used up%s",
-                        name, header->capacity, sequel);
+                        name, mmb_capacity(header), sequel);
     return MMB_FAIL(err, MMB_ERR_FULL,
                     "%s: full: about %" PRIu64 " distinct keys went into a capacity of %" PRIu64
                     "%s",
-                    name, keys, header->capacity, sequel);
+                    name, keys, mmb_capacity(header), sequel);
 }

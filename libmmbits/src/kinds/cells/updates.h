@@ -1,39 +1,67 @@
-/* The payload of a file that is being built, within a memory budget.
+/* The payload of an array of cells that is being built, within a memory budget.
  *
- * Setting bits at random costs a cache miss each. So changes are first sorted by the region of the
- * payload that they touch, and then made region by region, in cache. When the sorted changes fill
- * their memory, they are made at once if the whole payload fits the budget, and spilled if not.
- *
- * Each workspace sorts on its own, so several threads can add at once if each has a workspace to
- * itself.
- *
- * A Bloom filter's misses can hide behind its hashing, which costs less than sorting. So if each
- * workspace can have a copy of the payload, one that proves busy sets bits straight in its copy. */
+ * Setting cells at random costs a cache miss each. So updates are first sorted by the region of the
+ * payload that they touch, and then applied region by region, in cache. When they fill their
+ * memory, they are applied at once if the whole payload fits the budget, and spilled if not. Each
+ * workspace sorts on its own. */
 #ifndef MMB_KINDS_CELLS_UPDATES_H
 #define MMB_KINDS_CELLS_UPDATES_H
 
-#include "kinds/dense/positions.h"
-#include "store/output.h"
+#include "kinds/kind.h"
+#include "spill/partitions.h"
 
-typedef struct mmb_canvas mmb_canvas;
+#define MMB_SMALLEST_ARENA MMB_MIB
 
-/* The header and temp_dir are borrowed. Free *out even after a failure. */
-mmb_status mmb_canvas_new(const mmb_header *header, uint64_t memory, unsigned workspaces,
-                          const char *temp_dir, mmb_canvas **out, mmb_error *err);
-/* Accepts NULL. */
-void mmb_canvas_free(mmb_canvas *canvas);
+/* Applies those that fall within the window. An update is 64 bits that only the kind can read, and
+ * changes one chunk. */
+typedef void mmb_update_applier(const mmb_header *header, mmb_window window, const uint8_t *updates,
+                                size_t count);
 
-/* Adds up to MMB_KERNEL_BATCH keys to a filter, stopping at an invalid one. Gives the hashes of the
- * *added that went in. */
-mmb_status mmb_canvas_add_keys(mmb_canvas *canvas, unsigned workspace, mmb_batch batch,
-                               uint64_t *hashes, size_t *added, mmb_error *err);
-mmb_status mmb_canvas_add_hashes(mmb_canvas *canvas, unsigned workspace, const uint64_t *hashes,
-                                 size_t count, mmb_error *err);
-mmb_status mmb_canvas_add_positions(mmb_canvas *canvas, unsigned workspace,
-                                    const uint64_t *positions, size_t count, mmb_error *err);
-mmb_status mmb_canvas_add_run(mmb_canvas *canvas, unsigned workspace, mmb_run run, mmb_error *err);
+typedef struct mmb_updates {
+    struct {
+        _Alignas(64) mmb_partitions regions;
+    } sorted[MMB_MAX_THREADS];
+    unsigned workspaces;
+    const mmb_header *header;
+    mmb_update_applier *apply;
 
-/* Once all adds have returned. It uses a thread for each workspace. */
-mmb_status mmb_canvas_write(mmb_canvas *canvas, mmb_output *output, mmb_error *err);
+    unsigned region_shift; /* chunk >> region_shift is the chunk's region. */
+    size_t regions;
+    size_t window_chunks; /* A region that is larger than this takes several passes. */
+
+    /* The whole payload, if it fits. Its memory is first used when a workspace fills. */
+    uint8_t *resident;
+    bool *resident_touched;
+    atomic_bool resident_used;
+    pthread_mutex_t region_mutexes[MMB_MAX_PARTITIONS];
+} mmb_updates;
+
+/* `updates` is zeroed, and must be freed whatever this returns. The header is borrowed. A caller
+ * that never flushes gives the size of each workspace's `arena`, and any other gives 0. */
+mmb_status mmb_updates_init(mmb_updates *updates, const mmb_builder *builder,
+                            const mmb_header *header, mmb_update_applier *apply, size_t arena,
+                            mmb_error *err);
+void mmb_updates_free(mmb_updates *updates);
+
+/* False if the workspace is full. */
+MMB_INLINE bool mmb_updates_append(mmb_updates *updates, unsigned workspace, size_t region,
+                                   uint64_t update)
+{
+    uint8_t *record =
+        mmb_partitions_append(&updates->sorted[workspace].regions, region, sizeof update);
+    if (MMB_UNLIKELY(!record))
+        return false;
+    mmb_store64(record, update);
+    return true;
+}
+
+/* Empties a workspace. */
+mmb_status mmb_updates_flush(mmb_updates *updates, unsigned workspace, mmb_error *err);
+
+/* Once all have been appended: writes the file, with a thread for each workspace. `fill` must call
+ * mmb_updates_fill, and may add cells of its own. */
+mmb_status mmb_updates_write(const mmb_updates *updates, mmb_builder *builder,
+                             mmb_window_filler *fill, mmb_error *err);
+mmb_status mmb_updates_fill(const mmb_updates *updates, mmb_window *window, mmb_error *err);
 
 #endif

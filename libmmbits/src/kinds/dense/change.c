@@ -1,12 +1,20 @@
-/* Changing a bitmap or a tally in place. */
-#include "sets/change.h"
+/* Changing a bitmap or a tally in place. As in a filter, keys in prepared chunks are applied in
+ * bulk, and any other is first read with no lock. */
+#include "kinds/dense/dense.h"
+#include "kinds/dense/positions.h"
 #include "simd/cells.h"
-#include "store/chunks.h"
 #include "store/hold.h"
 #include "store/prepare.h"
 
 enum {
     KEYS_PER_HOLD = 256
+};
+
+struct change {
+    mmb_operation operation;
+    const uint64_t *positions;
+    mmb_answer *answers; /* Whether each was present. */
+    size_t done;         /* How many have been applied. */
 };
 
 static bool would_change(mmb_operation operation, unsigned value, unsigned cell_bits)
@@ -28,14 +36,14 @@ static uint64_t byte_of(const mmb_header *header, uint64_t position)
 }
 
 /* Applies the next `count` keys, whose chunks are prepared. */
-static mmb_status change_prepared(mmb_writer *writer, mmb_change *change, size_t count,
+static mmb_status change_prepared(mmb_writer *writer, struct change *change, size_t count,
                                   mmb_error *err)
 {
     const mmb_header *header = &writer->file->header;
     uint8_t *payload = writer->file->payload;
     const unsigned bits = header->cell_bits;
     const mmb_operation operation = change->operation;
-    const uint64_t *positions = change->keys + change->done;
+    const uint64_t *positions = change->positions + change->done;
     mmb_answer *answers = change->answers + change->done;
     if (mmb_is_removal(operation))
         MMB_TRY(mmb_prepare_to_lower(writer, err));
@@ -62,11 +70,11 @@ static mmb_status change_prepared(mmb_writer *writer, mmb_change *change, size_t
     return i == count ? MMB_OK : MMB_ERR_SATURATED;
 }
 
-static mmb_status change_alone(mmb_writer *writer, mmb_change *change, mmb_error *err)
+static mmb_status change_alone(mmb_writer *writer, struct change *change, mmb_error *err)
 {
     mmb_file *file = writer->file;
     const mmb_header *header = &file->header;
-    const uint64_t position = change->keys[change->done];
+    const uint64_t position = change->positions[change->done];
     const uint64_t chunk = position >> header->chunk_shift;
     bool has_bytes = false;
     if (position < header->positions)
@@ -83,35 +91,6 @@ static mmb_status change_alone(mmb_writer *writer, mmb_change *change, mmb_error
     return MMB_OK;
 }
 
-mmb_status mmb_change_cells(mmb_writer *writer, mmb_change *change, mmb_error *err)
-{
-    const mmb_file *file = writer->file;
-    const mmb_header *header = &file->header;
-    while (change->done < change->count) {
-        const uint64_t *positions = change->keys + change->done;
-        const size_t most = mmb_min(change->count - change->done, KEYS_PER_HOLD);
-        size_t ready = 0;
-        while (ready < most && positions[ready] < header->positions &&
-               mmb_is_prepared(writer, positions[ready] >> header->chunk_shift))
-            mmb_fetch_far(file->payload + byte_of(header, positions[ready++]));
-        MMB_TRY(ready > 1 ? change_prepared(writer, change, ready, err)
-                          : change_alone(writer, change, err));
-    }
-    return MMB_OK;
-}
-
-static uint64_t count_run(const mmb_file *file, mmb_run run)
-{
-    const uint64_t start = run.first - run.first % MMB_LINE_POSITIONS;
-    const uint64_t end = mmb_round_up(run.last + 1, MMB_LINE_POSITIONS);
-    uint64_t count = mmb_count_cells(&file->header, file->payload + start / 8, (end - start) / 8);
-    for (uint64_t position = start; position < run.first; position++)
-        count -= mmb_cell(file->payload, position, 1);
-    for (uint64_t position = run.last + 1; position < end; position++)
-        count -= mmb_cell(file->payload, position, 1);
-    return count;
-}
-
 /* For a run within one prepared chunk. *before is how many members it had. */
 static mmb_status fill_run(mmb_writer *writer, mmb_run run, bool adding, uint64_t *before,
                            mmb_error *err)
@@ -120,7 +99,7 @@ static mmb_status fill_run(mmb_writer *writer, mmb_run run, bool adding, uint64_
         MMB_TRY(mmb_prepare_to_lower(writer, err));
     mmb_hold hold;
     MMB_TRY(mmb_hold_begin(writer, MMB_ALL_STRIPES, 0, &hold, err));
-    *before = count_run(writer->file, run);
+    *before = mmb_count_run(writer->file, run);
     if (!adding)
         mmb_add_to_delta(hold.delta, -(int64_t)*before);
     mmb_fill_run(writer->file->payload, run, adding);
@@ -129,8 +108,8 @@ static mmb_status fill_run(mmb_writer *writer, mmb_run run, bool adding, uint64_
     return mmb_hold_end(writer, &hold, MMB_OK, err);
 }
 
-mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run run,
-                          mmb_answer *found, mmb_error *err)
+static mmb_status change_run(mmb_writer *writer, mmb_operation operation, mmb_run run,
+                             mmb_answer *found, mmb_error *err)
 {
     mmb_file *file = writer->file;
     const unsigned shift = file->header.chunk_shift;
@@ -143,7 +122,7 @@ mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run r
         const mmb_run part = mmb_run_within_chunk(&file->header, run, chunk);
         bool has_bytes;
         MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
-        uint64_t before = has_bytes ? count_run(file, part) : 0;
+        uint64_t before = has_bytes ? mmb_count_run(file, part) : 0;
         if (before != (adding ? part.last - part.first + 1 : 0)) {
             MMB_TRY(mmb_prepare(writer, chunk, err));
             MMB_TRY(fill_run(writer, part, adding, &before, err));
@@ -151,4 +130,70 @@ mmb_status mmb_change_run(mmb_writer *writer, mmb_operation operation, mmb_run r
         *found |= before > 0;
     }
     return mmb_check_lease(writer, err);
+}
+
+mmb_status mmb_bitmap_change_range(mmb_writer *writer, mmb_operation operation, mmb_range range,
+                                   mmb_answer *found, mmb_error *err)
+{
+    const mmb_header *header = &writer->file->header;
+    mmb_run run;
+    *found = MMB_NO;
+    if (!mmb_is_removal(operation))
+        MMB_TRY(mmb_run_of_range(header, range, &run, err));
+    else if (!mmb_clip_range(header, range, &run))
+        return MMB_OK;
+    return change_run(writer, operation, run, found, err);
+}
+
+/* Applies a key that is not one value within the span, if it is a range, or else explains it. */
+static mmb_status change_odd_key(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
+                                 mmb_answer *found, mmb_error *err)
+{
+    const mmb_header *header = &writer->file->header;
+    const mmb_key_rule rule = header->hasher.rule;
+    const bool takes_ranges = mmb_is_bitmap(header) && operation != MMB_TEST_AND_ADD;
+    if (!mmb_is_removal(operation)) {
+        mmb_run run;
+        MMB_TRY(mmb_run_of_key(header, batch, 0, takes_ranges, &run, err));
+        return change_run(writer, operation, run, found, err);
+    }
+    if (!takes_ranges || !batch.keys)
+        return mmb_invalid_key(rule, batch, 0, err);
+
+    mmb_range range;
+    const mmb_key_fault fault = mmb_read_range(rule, batch.keys[0], &range);
+    if (fault != MMB_KEY_VALID && !mmb_is_beyond_bitmaps(fault))
+        return mmb_key_error(rule, batch.keys[0], fault, err);
+    return mmb_bitmap_change_range(writer, operation, range, found, err);
+}
+
+mmb_status mmb_dense_change(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
+                            mmb_answer *answers, size_t *done, mmb_error *err)
+{
+    const mmb_file *file = writer->file;
+    const mmb_header *header = &file->header;
+    uint64_t positions[MMB_CHANGE_BATCH];
+    const size_t count = mmb_is_removal(operation)
+                             ? mmb_positions_to_ask(header, batch, positions)
+                             : mmb_positions_to_store(header, batch, positions);
+    if (count == 0) {
+        MMB_TRY(change_odd_key(writer, operation, batch, answers, err));
+        *done = 1;
+        return MMB_OK;
+    }
+
+    struct change change = {operation, positions, answers, 0};
+    mmb_status status = MMB_OK;
+    while (change.done < count && status == MMB_OK) {
+        const uint64_t *next = positions + change.done;
+        const size_t most = mmb_min(count - change.done, KEYS_PER_HOLD);
+        size_t ready = 0;
+        while (ready < most && next[ready] < header->positions &&
+               mmb_is_prepared(writer, next[ready] >> header->chunk_shift))
+            mmb_fetch_far(file->payload + byte_of(header, next[ready++]));
+        status = ready > 1 ? change_prepared(writer, &change, ready, err)
+                           : change_alone(writer, &change, err);
+    }
+    *done = change.done;
+    return status;
 }

@@ -1,9 +1,7 @@
-/* Counting and listing the nonzero cells of a set, which in a bitmap or tally are its members. */
+/* Listing the members of a bitmap or tally. */
+#include "kinds/dense/dense.h"
 #include "kinds/dense/positions.h"
-#include "sets/set.h"
 #include "simd/cells.h"
-
-#include <limits.h>
 
 enum {
     WORD_BITS = 64
@@ -89,14 +87,13 @@ static mmb_status walk_positions(mmb_file *file, uint64_t first, uint64_t end, u
     return advance(walk, err);
 }
 
-static mmb_status start_walk(mmb_set *set, mmb_range range, unsigned least, unsigned most,
+static mmb_status start_walk(mmb_file *file, mmb_range range, unsigned least, unsigned most,
                              struct walk *walk, mmb_error *err)
 {
-    MMB_TRY(mmb_require_exact(&set->file, "list them or count a range", err));
     mmb_run run;
-    const bool any = mmb_clip_range(&set->file.header, range, &run);
-    return walk_positions(&set->file, any ? run.first : 0, any ? run.last + 1 : 0, least, most,
-                          walk, err);
+    const bool any = mmb_clip_range(&file->header, range, &run);
+    return walk_positions(file, any ? run.first : 0, any ? run.last + 1 : 0, least, most, walk,
+                          err);
 }
 
 static int64_t value_at_bit(const struct walk *walk, uint64_t bit)
@@ -109,63 +106,29 @@ static uint64_t lowest_member(const struct walk *walk)
     return walk->origin + (uint64_t)__builtin_ctzll(walk->members);
 }
 
-/* Counts, and moves past, the whole lines that follow the word in hand within its chunk. */
-static uint64_t count_lines(struct walk *walk)
+static mmb_status count_range(mmb_file *file, mmb_range range, uint64_t *count, mmb_error *err)
 {
-    const uint64_t line_bits = MMB_LINE_POSITIONS * walk->cell_bits;
-    if (walk->next >= walk->end || walk->next % line_bits != 0 ||
-        chunk_of(walk->next) != chunk_of(walk->origin))
-        return 0;
-
-    const uint64_t bits = (end_of_chunk(walk) - walk->next) / line_bits * line_bits;
-    const uint8_t *bytes = walk->file->payload + walk->next / 8;
-    walk->next += bits;
-    return mmb_count_cells(&walk->file->header, bytes, bits / 8);
+    mmb_run run;
+    *count = 0;
+    return mmb_clip_range(&file->header, range, &run) ? mmb_count_positions(file, run, count, err)
+                                                      : MMB_OK;
 }
 
-static mmb_status count_rest(struct walk *walk, uint64_t *count, mmb_error *err)
-{
-    for (*count = 0; walk->members;) {
-        *count += (uint64_t)__builtin_popcountll(walk->members) + count_lines(walk);
-        MMB_TRY(advance(walk, err));
-    }
-    return MMB_OK;
-}
-
-mmb_status mmb_count_range(mmb_set *set, mmb_range range, uint64_t *count, mmb_error *err)
+static mmb_status find_bounds(mmb_file *file, mmb_range *bounds, mmb_error *err)
 {
     struct walk walk;
-    const mmb_status status = start_walk(set, range, 1, MMB_TALLY_MORE, &walk, err);
-    return mmb_conclude(set, status == MMB_OK ? count_rest(&walk, count, err) : status, err);
-}
-
-mmb_status mmb_count_bits_set(mmb_set *set, uint64_t first, uint64_t length, uint64_t *count,
-                              mmb_error *err)
-{
-    const uint64_t positions = set->file.header.positions;
-    first = mmb_min(first, positions);
-    struct walk walk;
-    const mmb_status status = walk_positions(
-        &set->file, first, first + mmb_min(length, positions - first), 1, UINT_MAX, &walk, err);
-    return mmb_conclude(set, status == MMB_OK ? count_rest(&walk, count, err) : status, err);
-}
-
-static mmb_status find_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
-{
-    struct walk walk;
-    *bounds = (mmb_range){1, 0};
-    MMB_TRY(start_walk(set, (mmb_range)MMB_ALL_VALUES, 1, MMB_TALLY_MORE, &walk, err));
+    MMB_TRY(start_walk(file, (mmb_range)MMB_ALL_VALUES, 1, MMB_TALLY_MORE, &walk, err));
     if (!walk.members)
         return MMB_OK;
     bounds->low = bounds->high = value_at_bit(&walk, lowest_member(&walk));
 
     /* The largest is in the last chunk that has any. */
-    const unsigned shift = set->file.header.chunk_shift;
+    const unsigned shift = file->header.chunk_shift;
     const uint64_t end = walk.end / walk.cell_bits;
     const uint64_t first_chunk = chunk_of(walk.origin);
     walk.members = 0;
     for (uint64_t chunk = ((end - 1) >> shift) + 1; !walk.members && chunk-- > first_chunk;)
-        MMB_TRY(walk_positions(&set->file, chunk << shift, mmb_min((chunk + 1) << shift, end), 1,
+        MMB_TRY(walk_positions(file, chunk << shift, mmb_min((chunk + 1) << shift, end), 1,
                                MMB_TALLY_MORE, &walk, err));
     while (walk.members) {
         bounds->high = value_at_bit(&walk, walk.origin + mmb_log2(walk.members));
@@ -174,44 +137,30 @@ static mmb_status find_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
     return MMB_OK;
 }
 
-mmb_status mmb_bounds(mmb_set *set, mmb_range *bounds, mmb_error *err)
+/* Leaves in *remaining the members that a listing has not reached. */
+static void suspend(const struct walk *walk, mmb_range *remaining)
 {
-    return mmb_conclude(set, find_bounds(set, bounds, err), err);
-}
-
-/* Ends a listing that has stored some members, and leaves the others in *remaining. */
-static mmb_status suspend(const mmb_set *set, const struct walk *walk, mmb_status status,
-                          size_t stored, mmb_range *remaining, size_t *count, mmb_error *err)
-{
-    *count = 0;
-    MMB_TRY(mmb_conclude(set, status, err));
     if (walk->members == 0)
         *remaining = (mmb_range){1, 0};
     else
         remaining->low = value_at_bit(walk, lowest_member(walk));
-    *count = stored;
-    return MMB_OK;
 }
 
-mmb_status mmb_list_by_tally(mmb_set *set, unsigned least, unsigned most, mmb_range *remaining,
-                             int64_t *values, size_t capacity, size_t *count, mmb_error *err)
+static mmb_status list_by_tally(mmb_file *file, unsigned least, unsigned most, mmb_range *remaining,
+                                int64_t *values, size_t capacity, size_t *count, mmb_error *err)
 {
-    struct walk walk = {0};
+    struct walk walk;
     size_t stored = 0;
-    mmb_status status = start_walk(set, *remaining, least, most, &walk, err);
-    while (status == MMB_OK && walk.members && stored < capacity) {
+    MMB_TRY(start_walk(file, *remaining, least, most, &walk, err));
+    while (walk.members && stored < capacity) {
         values[stored++] = value_at_bit(&walk, lowest_member(&walk));
         walk.members &= walk.members - 1;
         if (walk.members == 0)
-            status = advance(&walk, err);
+            MMB_TRY(advance(&walk, err));
     }
-    return suspend(set, &walk, status, stored, remaining, count, err);
-}
-
-mmb_status mmb_list(mmb_set *set, mmb_range *remaining, int64_t *values, size_t capacity,
-                    size_t *count, mmb_error *err)
-{
-    return mmb_list_by_tally(set, 1, MMB_TALLY_MORE, remaining, values, capacity, count, err);
+    suspend(&walk, remaining);
+    *count = stored;
+    return MMB_OK;
 }
 
 /* Removes the lowest run of members from the walk, following it from word to word. */
@@ -232,13 +181,16 @@ static mmb_status take_run(struct walk *walk, mmb_range *range, mmb_error *err)
     return MMB_OK;
 }
 
-mmb_status mmb_list_ranges(mmb_set *set, mmb_range *remaining, mmb_range *ranges, size_t capacity,
-                           size_t *count, mmb_error *err)
+static mmb_status list_ranges(mmb_file *file, mmb_range *remaining, mmb_range *ranges,
+                              size_t capacity, size_t *count, mmb_error *err)
 {
-    struct walk walk = {0};
-    size_t stored = 0;
-    mmb_status status = start_walk(set, *remaining, 1, MMB_TALLY_MORE, &walk, err);
-    while (status == MMB_OK && walk.members && stored < capacity)
-        status = take_run(&walk, &ranges[stored++], err);
-    return suspend(set, &walk, status, stored, remaining, count, err);
+    struct walk walk;
+    MMB_TRY(start_walk(file, *remaining, 1, MMB_TALLY_MORE, &walk, err));
+    for (*count = 0; walk.members && *count < capacity; ++*count)
+        MMB_TRY(take_run(&walk, &ranges[*count], err));
+    suspend(&walk, remaining);
+    return MMB_OK;
 }
+
+const mmb_list_operations mmb_dense_list = {count_range, find_bounds, list_by_tally, list_ranges,
+                                            mmb_dense_tally_of};

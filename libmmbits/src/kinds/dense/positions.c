@@ -9,7 +9,7 @@ MMB_INLINE size_t convert(const mmb_header *header, mmb_batch batch, uint64_t li
                           uint64_t *positions)
 {
     const mmb_key_rule rule = header->hasher.rule;
-    const uint64_t base = (uint64_t)header->base;
+    const uint64_t base = (uint64_t)mmb_value_at(header, 0);
     size_t i = 0;
     if (!batch.keys) {
         for (; i < batch.count && mmb_value_fits_rule(rule, batch.values[i]); i++) {
@@ -40,14 +40,14 @@ size_t mmb_positions_to_store(const mmb_header *header, mmb_batch batch, uint64_
     return convert(header, batch, header->positions - 1, positions);
 }
 
-static mmb_range span_of(const mmb_header *header)
+mmb_range mmb_span_of(const mmb_header *header)
 {
-    return (mmb_range){header->base, mmb_value_at(header, header->positions - 1)};
+    return (mmb_range){mmb_value_at(header, 0), mmb_value_at(header, header->positions - 1)};
 }
 
 bool mmb_clip_range(const mmb_header *header, mmb_range range, mmb_run *run)
 {
-    const mmb_range span = span_of(header);
+    const mmb_range span = mmb_span_of(header);
     const int64_t low = range.low > span.low ? range.low : span.low;
     const int64_t high = range.high < span.high ? range.high : span.high;
     *run = (mmb_run){mmb_position_of(header, low), mmb_position_of(header, high)};
@@ -57,7 +57,7 @@ bool mmb_clip_range(const mmb_header *header, mmb_range range, mmb_run *run)
 mmb_status mmb_run_of_range(const mmb_header *header, mmb_range range, mmb_run *run, mmb_error *err)
 {
     const mmb_key_rule rule = header->hasher.rule;
-    const mmb_range span = span_of(header);
+    const mmb_range span = mmb_span_of(header);
     if (range.low < span.low || range.high > span.high)
         return MMB_FAIL(err, MMB_ERR_RANGE, "%s is outside the span, %s to %s",
                         mmb_spell_value(rule, range.low < span.low ? range.low : range.high).text,

@@ -4,11 +4,29 @@
 
 #include "format/header.h"
 
-/* Positions from `first` to `last`, both included. */
-typedef struct mmb_run {
-    uint64_t first;
-    uint64_t last;
-} mmb_run;
+#define MMB_TALLY_BITS 2U
+
+/* In the header. The number of positions comes first, and then the value of position 0. */
+#define MMB_SPAN_OFFSET 24
+#define MMB_BASE_OFFSET 32
+
+static inline bool mmb_is_bitmap(const mmb_header *header)
+{
+    return header->cell_bits == 1;
+}
+
+/* A position at or past header->positions means that the value is outside the span. */
+static inline uint64_t mmb_position_of(const mmb_header *header, int64_t value)
+{
+    return (uint64_t)value - mmb_load64(header->bytes + MMB_BASE_OFFSET);
+}
+
+static inline int64_t mmb_value_at(const mmb_header *header, uint64_t position)
+{
+    return (int64_t)(mmb_load64(header->bytes + MMB_BASE_OFFSET) + position);
+}
+
+mmb_range mmb_span_of(const mmb_header *header);
 
 /* For a query: converts keys up to the first malformed one, and returns how many that was. A key
  * that the set cannot hold gets a position outside the span. */
@@ -28,13 +46,6 @@ mmb_status mmb_run_of_range(const mmb_header *header, mmb_range range, mmb_run *
 
 /* The part of a range that lies within the span. False if there is none. */
 bool mmb_clip_range(const mmb_header *header, mmb_range range, mmb_run *run);
-
-static inline mmb_run mmb_run_within_chunk(const mmb_header *header, mmb_run run, uint64_t chunk)
-{
-    const unsigned shift = header->chunk_shift;
-    return (mmb_run){mmb_max(run.first, chunk << shift),
-                     mmb_min(run.last, ((chunk + 1) << shift) - 1)};
-}
 
 /* Sets or clears the bits of a run, counted from the start of `bytes`. */
 void mmb_fill_run(uint8_t *bytes, mmb_run run, bool set);

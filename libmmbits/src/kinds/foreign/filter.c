@@ -7,17 +7,11 @@
  * bits follow. */
 #include "kinds/foreign/filter.h"
 
-#include "core/error.h"
-#include "core/structs.h"
-#include "core/system.h"
 #include "kinds/foreign/roaring.h"
 #include "simd/cells.h"
-#include "store/file.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     DCSO_CAPACITY = 8,
@@ -40,11 +34,16 @@ const char *mmb_foreign_format_name(mmb_foreign_format format)
     return (size_t)format < MMB_LENGTH(names) ? names[format] : NULL;
 }
 
+const mmb_traits *mmb_foreign_traits(mmb_foreign_format format)
+{
+    if (format == MMB_DCSO)
+        return &mmb_dcso_kind.schema.traits;
+    return format == MMB_GUAVA ? &mmb_guava_kind.schema.traits : NULL;
+}
+
 static double dcso_fpr(const uint8_t *bytes)
 {
-    double fpr;
-    memcpy(&fpr, bytes + DCSO_FPR, sizeof fpr);
-    return fpr;
+    return mmb_load_double(bytes + DCSO_FPR);
 }
 
 /* Its program writes 1 as the flags, but looks only at their low byte. The rest of a header has to
@@ -98,175 +97,174 @@ mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size)
     return looks_like_guava(bytes, size, GUAVA_STRATEGY) ? MMB_GUAVA : MMB_UNKNOWN_FORMAT;
 }
 
-uint64_t mmb_foreign_declared_size(const void *bytes, size_t size)
+uint64_t mmb_foreign_declared_size(const void *bytes, size_t size, bool *may_go_on)
 {
     const mmb_foreign_format format = mmb_foreign_format_of(bytes, size);
+    *may_go_on = format == MMB_DCSO;
     if (format == MMB_DCSO)
         return size < DCSO_HEADER_SIZE ? DCSO_HEADER_SIZE : dcso_size(bytes);
     return format == MMB_GUAVA ? guava_size(bytes) : 0;
 }
 
-static mmb_status read_dcso(mmb_foreign *filter, const char *name, mmb_error *err)
+static mmb_status read_dcso(mmb_file *file, mmb_error *err)
 {
-    mmb_foreign_info *facts = &filter->facts;
-    if (facts->keys != MMB_KEYS_BYTES && facts->keys != MMB_KEYS_HEX)
+    const uint8_t *bytes = file->mapping.bytes;
+    const uint64_t size = file->mapping.size;
+    mmb_header *header = &file->header;
+    const mmb_key_rule rule = header->hasher.rule;
+    if (rule != MMB_KEYS_BYTES && rule != MMB_KEYS_HEX)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "%s: is a DCSO filter, whose keys are bytes or hex and not %s", name,
-                        mmb_key_rule_name(facts->keys));
-    if (facts->file_size < DCSO_HEADER_SIZE)
+                        "%s: is a DCSO filter, whose keys are bytes or hex and not %s", file->path,
+                        mmb_key_rule_name(rule));
+    if (size < DCSO_HEADER_SIZE)
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
-                        "%s: truncated DCSO filter: it ends within the header", name);
+                        "%s: truncated DCSO filter: it ends within the header", file->path);
 
-    const uint64_t hash_count = mmb_load64(filter->mapping.bytes + DCSO_HASH_COUNT);
-    facts->bits = mmb_load64(filter->mapping.bytes + DCSO_BITS);
-    facts->capacity = mmb_load64(filter->mapping.bytes + DCSO_CAPACITY);
-    facts->target_fpr = dcso_fpr(filter->mapping.bytes);
-    facts->hash_count = (uint32_t)hash_count;
-    if (hash_count - 1 >= DCSO_MOST_HASHES || facts->bits == 0 || facts->capacity > INT64_MAX ||
-        !(facts->target_fpr > 0 && facts->target_fpr < 1))
+    /* The file can change under the mapping, so what is checked is the copy. */
+    uint8_t own[DCSO_HEADER_SIZE];
+    memcpy(own, bytes, sizeof own);
+    header->positions = mmb_load64(own + DCSO_BITS);
+    if (mmb_load64(own + DCSO_HASH_COUNT) - 1 >= DCSO_MOST_HASHES || header->positions == 0 ||
+        mmb_load64(own + DCSO_CAPACITY) > INT64_MAX || !(dcso_fpr(own) > 0 && dcso_fpr(own) < 1))
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
-                        "%s: damaged DCSO filter: its header holds an impossible value", name);
-
-    const uint64_t needed = dcso_size(filter->mapping.bytes);
-    if (facts->file_size < needed)
+                        "%s: damaged DCSO filter: its header holds an impossible value",
+                        file->path);
+    if (size < dcso_size(own))
         return MMB_FAIL(err, MMB_ERR_DAMAGED,
                         "%s: truncated DCSO filter: it has %" PRIu64
                         " bytes, and should have %" PRIu64,
-                        name, facts->file_size, needed);
-    facts->data_size = facts->file_size - needed;
-    filter->words = filter->mapping.bytes + DCSO_HEADER_SIZE;
+                        file->path, size, dcso_size(own));
+
+    mmb_store64(header->bytes + FACT_HASH_COUNT, mmb_load64(own + DCSO_HASH_COUNT));
+    mmb_store64(header->bytes + FACT_CAPACITY, mmb_load64(own + DCSO_CAPACITY));
+    mmb_store64(header->bytes + FACT_FPR, mmb_load64(own + DCSO_FPR));
+    mmb_store64(header->bytes + FACT_DATA_SIZE, size - dcso_size(own));
+    file->payload = file->mapping.bytes + DCSO_HEADER_SIZE;
     return MMB_OK;
 }
 
-static mmb_status read_guava(mmb_foreign *filter, const char *name, mmb_error *err)
+static mmb_status read_guava(mmb_file *file, mmb_error *err)
 {
-    mmb_foreign_info *facts = &filter->facts;
-    if (facts->keys != MMB_KEYS_BYTES && facts->keys != MMB_KEYS_HEX &&
-        facts->keys != MMB_KEYS_INT && facts->keys != MMB_KEYS_UINT)
+    const uint8_t *bytes = file->mapping.bytes;
+    const uint64_t size = file->mapping.size;
+    const mmb_key_rule rule = file->header.hasher.rule;
+    if (rule != MMB_KEYS_BYTES && rule != MMB_KEYS_HEX && rule != MMB_KEYS_INT &&
+        rule != MMB_KEYS_UINT)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: is a Guava filter, whose keys are bytes, hex, int or uint and not %s",
-                        name, mmb_key_rule_name(facts->keys));
-    if (facts->file_size != guava_size(filter->mapping.bytes))
-        return MMB_FAIL(
-            err, MMB_ERR_DAMAGED,
-            "%s: %s Guava filter: it has %" PRIu64 " bytes, and should have %" PRIu64, name,
-            facts->file_size < guava_size(filter->mapping.bytes) ? "truncated" : "overlong",
-            facts->file_size, guava_size(filter->mapping.bytes));
-    facts->hash_count = filter->mapping.bytes[1];
-    facts->bits = guava_words(filter->mapping.bytes) * 64;
-    filter->words = filter->mapping.bytes + GUAVA_HEADER_SIZE;
+                        file->path, mmb_key_rule_name(rule));
+    if (size != guava_size(bytes))
+        return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                        "%s: %s Guava filter: it has %" PRIu64 " bytes, and should have %" PRIu64,
+                        file->path, size < guava_size(bytes) ? "truncated" : "overlong", size,
+                        guava_size(bytes));
+    mmb_store64(file->header.bytes + FACT_HASH_COUNT, bytes[1]);
+    file->header.positions = (size - GUAVA_HEADER_SIZE) * 8;
+    file->payload = file->mapping.bytes + GUAVA_HEADER_SIZE;
     return MMB_OK;
 }
 
-static mmb_status read_header(mmb_foreign *filter, const char *name, mmb_error *err)
+static mmb_status read_header(mmb_file *file, mmb_error *err)
 {
-    const uint64_t size = filter->facts.file_size;
-    filter->facts.format = mmb_foreign_format_of(filter->mapping.bytes, size);
-    if (filter->facts.format == MMB_DCSO)
-        return read_dcso(filter, name, err);
-    if (filter->facts.format == MMB_GUAVA)
-        return read_guava(filter, name, err);
-    if (filter->facts.format == MMB_ROARING)
+    const uint8_t *bytes = file->mapping.bytes;
+    const uint64_t size = file->mapping.size;
+    const mmb_foreign_format format = mmb_foreign_format_of(bytes, size);
+    if (format == MMB_DCSO) {
+        file->header.schema = &mmb_dcso_kind.schema;
+        return read_dcso(file, err);
+    }
+    if (format == MMB_ROARING)
         return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: is a Roaring bitmap, which must be imported",
-                        name);
-    if (looks_like_guava(filter->mapping.bytes, size, GUAVA_LEGACY_STRATEGY) &&
-        size == guava_size(filter->mapping.bytes))
-        return MMB_FAIL(
-            err, MMB_ERR_VERSION,
-            "%s: is a Guava filter of the legacy 32-bit strategy, which is not supported", name);
-    return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: not a DCSO or Guava filter", name);
+                        file->path);
+    if (format != MMB_GUAVA &&
+        !(looks_like_guava(bytes, size, GUAVA_LEGACY_STRATEGY) && size == guava_size(bytes)))
+        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: not a DCSO or Guava filter", file->path);
+    file->header.schema = &mmb_guava_kind.schema;
+    if (format == MMB_GUAVA)
+        return read_guava(file, err);
+    return MMB_FAIL(err, MMB_ERR_VERSION,
+                    "%s: is a Guava filter of the legacy 32-bit strategy, which is not supported",
+                    file->path);
 }
 
-static mmb_status map_file(mmb_foreign *filter, int fd, const char *name, mmb_error *err)
+mmb_status mmb_foreign_map(mmb_file *file, mmb_key_rule keys, mmb_error *err)
 {
-    struct stat status;
-    MMB_TRY(mmb_file_status(fd, name, &status, err));
-    if (status.st_size == 0)
-        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", name);
-    filter->name = strdup(name);
-    if (!filter->name)
-        return MMB_FAIL_MEMORY(err);
-    MMB_TRY(mmb_mapping_open(&filter->mapping, fd, (size_t)status.st_size, false, 0, filter->name,
-                             err));
-    filter->facts.file_size = (uint64_t)status.st_size;
-    return mmb_unless_overwritten(&filter->mapping, read_header(filter, name, err), err);
-}
-
-mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *given, mmb_foreign **out,
-                            mmb_error *err)
-{
-    *out = NULL;
-    mmb_foreign_options options;
-    MMB_TRY(mmb_import_struct(&options, sizeof options, given, "mmb_foreign_options", err));
-    const char *name = options.name ? options.name : path;
-    if (options.keys != MMB_KEYS_DEFAULT && !mmb_key_rule_name(options.keys))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "mmb_foreign_options: unknown key rule");
-    mmb_foreign *filter = calloc(1, sizeof *filter);
-    if (!filter)
-        return MMB_FAIL_MEMORY(err);
-    filter->facts.keys = options.keys ? options.keys : MMB_KEYS_BYTES;
-
-    int fd;
-    const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &fd);
-    const mmb_status status =
-        error ? MMB_FAIL_SYSTEM(err, error, "%s", name) : map_file(filter, fd, name, err);
-    mmb_close_fd(&fd);
-    filter->funnel_unknown = !options.keys && filter->facts.format == MMB_GUAVA;
-    if (status == MMB_OK)
-        *out = filter;
-    else
-        mmb_foreign_close(filter);
-    return status;
-}
-
-void mmb_foreign_close(mmb_foreign *filter)
-{
-    if (!filter)
-        return;
-    mmb_mapping_close(&filter->mapping);
-    free(filter->name);
-    free(filter);
-}
-
-mmb_foreign_format mmb_foreign_get_format(const mmb_foreign *filter)
-{
-    return filter->facts.format;
+    const uint64_t size = file->identity.stx_size;
+    file->header = (mmb_header){.hasher.rule = keys ? keys : MMB_KEYS_BYTES};
+    if (size == 0)
+        return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", file->path);
+    MMB_TRY(mmb_mapping_open(&file->mapping, file->fd, size, false, 0, file->path, err));
+    return mmb_unless_overwritten(&file->mapping, read_header(file, err), err);
 }
 
 /* The mapping guards the first word. That holds Guava's size and hash count, but is the same in
  * every DCSO filter. Filters that agree in those two give a key the same bits, so no mix of them
  * loses a key that both hold. */
-mmb_status mmb_foreign_conclude(const mmb_foreign *filter, mmb_status status, mmb_error *err)
+static bool is_overwritten(const mmb_file *file)
 {
-    const mmb_mapping *mapping = &filter->mapping;
-    const mmb_foreign_info *facts = &filter->facts;
-    if (facts->format == MMB_DCSO &&
-        (mmb_load64(mapping->bytes + DCSO_BITS) != facts->bits ||
-         mmb_load64(mapping->bytes + DCSO_HASH_COUNT) != facts->hash_count))
-        return mmb_fail_overwritten(mapping->path, err);
-    return mmb_unless_overwritten(mapping, status, err);
+    const mmb_header *header = &file->header;
+    const uint8_t *bytes = file->mapping.bytes;
+    if (mmb_format_of_filter(header) == MMB_DCSO &&
+        (mmb_load64(bytes + DCSO_BITS) != header->positions ||
+         mmb_load64(bytes + DCSO_HASH_COUNT) != mmb_foreign_fact(header, FACT_HASH_COUNT)))
+        return true;
+    return !mmb_guard_holds(&file->mapping.guard);
 }
 
-static uint64_t count_bits(const mmb_foreign *filter)
+static uint64_t count_cells(const mmb_file *file)
 {
-    const uint64_t bits = filter->facts.bits;
-    const uint64_t in_lines = bits / 512 * 512;
-    uint64_t count = mmb_best_kernels()->count_cells(filter->words, in_lines / 8, 1);
-    for (uint64_t bit = in_lines; bit < bits; bit++)
-        count += mmb_cell(filter->words, bit, 1);
+    const uint64_t bits = file->header.positions;
+    const uint64_t in_bulk = bits - bits % MMB_CELL_MULTIPLE;
+    uint64_t count = file->kernels->count_cells(file->payload, in_bulk / 8, 1);
+    for (uint64_t bit = in_bulk; bit < bits; bit++)
+        count += mmb_cell(file->payload, bit, 1);
     return count;
 }
 
-mmb_status mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *info)
+static uint64_t count_members(const mmb_header *header, uint64_t bits_set)
 {
-    mmb_foreign_info facts = filter->facts;
-    facts.bits_set = count_bits(filter);
-    const double bits = (double)facts.bits;
-    const double fill = (double)facts.bits_set / bits;
-    facts.current_fpr = pow(fill, facts.hash_count);
-    facts.count = facts.bits_set == facts.bits
-                      ? MMB_NO_COUNT
-                      : (uint64_t)round(-log1p(-fill) * bits / facts.hash_count);
-    MMB_TRY(mmb_foreign_conclude(filter, MMB_OK, NULL));
-    return mmb_export_struct(info, &facts, sizeof facts, "mmb_foreign_info", NULL);
+    const double bits = (double)header->positions;
+    const double hashes = (double)mmb_foreign_fact(header, FACT_HASH_COUNT);
+    return bits_set == header->positions
+               ? MMB_NO_COUNT
+               : (uint64_t)round(-log1p(-(double)bits_set / bits) * bits / hashes);
 }
+
+static void get_params(const mmb_header *header, mmb_params *params)
+{
+    params->capacity = mmb_foreign_fact(header, FACT_CAPACITY);
+    params->fpr = mmb_load_double(header->bytes + FACT_FPR);
+}
+
+static void describe(const mmb_header *header, mmb_info *info)
+{
+    info->format_version = 0;
+    info->hash_count = (uint32_t)mmb_foreign_fact(header, FACT_HASH_COUNT);
+    info->count_by_fill = count_members(header, mmb_min(info->bits_set, info->bits - 1));
+    info->current_fpr = pow((double)info->bits_set / (double)info->bits, info->hash_count);
+}
+
+static const mmb_field_spec fields[] = {
+    {FACT_HASH_COUNT, 8, "hash count", mmb_spell_number, true},
+    {FACT_DATA_SIZE, 8, "data size", mmb_spell_number, true},
+    {0},
+};
+
+#define FOREIGN_FILTER(kind, flags, name, noun)                                                   \
+    {                                                                                              \
+        .schema.traits = {kind,                                                                    \
+                          flags,                                                                   \
+                          name,                                                                    \
+                          noun,                                                                    \
+                          "another tool's Bloom filter: read-only, with no checksum",              \
+                          MMB_KEYS_BYTES,                                                          \
+                          MMB_BLOOM},                                                              \
+        .schema.fields = fields, .excused_traits = UINT32_MAX,                                     \
+        .excuse = "it is another tool's file, which mmbits can only ask about keys",               \
+        .ask = mmb_foreign_ask, .count_members = count_members, .get_params = get_params,          \
+        .describe = describe, .is_overwritten = is_overwritten, .count_cells = count_cells,        \
+    }
+
+const mmb_kind_table mmb_dcso_kind = FOREIGN_FILTER(MMB_DCSO_FILTER, 0, "dcso", "DCSO filter");
+const mmb_kind_table mmb_guava_kind =
+    FOREIGN_FILTER(MMB_GUAVA_FILTER, MMB_TRAIT_NEEDS_KEY_RULE, "guava", "Guava filter");

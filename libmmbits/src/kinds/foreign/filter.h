@@ -1,20 +1,37 @@
-/* The handle behind mmb_foreign. */
+/* DCSO and Guava filters, as kinds that can only be read. They lie in no container, so of an
+ * mmb_file they have only the name, the mapping, the payload and part of the header. */
 #ifndef MMB_KINDS_FOREIGN_FILTER_H
 #define MMB_KINDS_FOREIGN_FILTER_H
 
-#include "store/mapping.h"
+#include "kinds/ask.h"
 
 #include <mmbits/foreign.h>
 
-struct mmb_foreign {
-    mmb_foreign_info facts; /* Less those that need the bits to be counted. */
-    char *name;
-    mmb_mapping mapping;
-    const uint8_t *words; /* 64 bits each: little-endian for DCSO, big-endian for Guava. */
-    bool funnel_unknown;  /* It is Guava's, and may hold strings or longs. */
-};
+extern const mmb_kind_table mmb_dcso_kind;
+extern const mmb_kind_table mmb_guava_kind;
 
-/* As mmb_unless_overwritten, for every call that reads an open filter. */
-mmb_status mmb_foreign_conclude(const mmb_foreign *filter, mmb_status status, mmb_error *err);
+/* Takes the place of mmb_file_map. `keys` is as in mmb_foreign_options. A failure that leaves the
+ * header with no schema says only that the file is no such filter. */
+mmb_status mmb_foreign_map(mmb_file *file, mmb_key_rule keys, mmb_error *err);
+
+/* What opening keeps of either format's header, as offsets in the bytes of ours. */
+typedef enum mmb_foreign_fact_offset {
+    FACT_HASH_COUNT = 0,
+    FACT_CAPACITY = 8,
+    FACT_FPR = 16,
+    FACT_DATA_SIZE = 24,
+} mmb_foreign_fact_offset;
+
+static inline uint64_t mmb_foreign_fact(const mmb_header *header, mmb_foreign_fact_offset fact)
+{
+    return mmb_load64(header->bytes + fact);
+}
+
+static inline mmb_foreign_format mmb_format_of_filter(const mmb_header *header)
+{
+    return mmb_kind_of(header) == &mmb_dcso_kind ? MMB_DCSO : MMB_GUAVA;
+}
+
+mmb_status mmb_foreign_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 
 #endif

@@ -1,8 +1,6 @@
 /* Asking DCSO and Guava filters. Both are classic filters, in which each of a key's bits is a cache
  * miss of its own, so a block's keys take each step together and drop out at their first zero. */
 #include "core/digest.h"
-#include "core/error.h"
-#include "kinds/bloom/query.h"
 #include "kinds/foreign/filter.h"
 #include "simd/cells.h"
 
@@ -13,6 +11,15 @@
 #define FNV_PRIME 0x100000001B3U
 #define DCSO_MODULUS (UINT64_MAX - 58)
 #define DCSO_MULTIPLIER (UINT64_MAX - 1468)
+
+struct filter {
+    const uint8_t *words; /* 64 bits each: little-endian for DCSO, big-endian for Guava. */
+    uint64_t bits;
+    uint64_t hash_count;
+    mmb_key_rule rule;
+    bool is_dcso;
+    bool funnel_unknown; /* It may hold strings or longs. */
+};
 
 struct candidate {
     uint64_t hash;
@@ -29,17 +36,17 @@ static uint64_t dcso_hash(const uint8_t *bytes, size_t size)
     return hash % DCSO_MODULUS;
 }
 
-static struct candidate candidate_for(const mmb_foreign_info *facts, mmb_key bytes, size_t place)
+static struct candidate candidate_for(const struct filter *filter, mmb_key bytes, size_t place)
 {
     uint64_t halves[2] = {0};
-    if (facts->format == MMB_DCSO)
+    if (filter->is_dcso)
         halves[0] = dcso_hash(bytes.data, bytes.size);
     else
         lmmh_x64_128(bytes.size ? bytes.data : "", (unsigned)bytes.size, 0, halves);
     return (struct candidate){.hash = halves[0], .stride = halves[1], .place = place};
 }
 
-static bool start(const mmb_foreign_info *facts, mmb_key_rule rule, mmb_batch block, size_t place,
+static bool start(const struct filter *filter, mmb_key_rule rule, mmb_batch block, size_t place,
                   struct candidate *candidate)
 {
     int64_t value = block.keys ? 0 : block.values[place];
@@ -51,28 +58,28 @@ static bool start(const mmb_foreign_info *facts, mmb_key_rule rule, mmb_batch bl
             return false;
         key = (mmb_key){&value, sizeof value};
     }
-    *candidate = candidate_for(facts, key, place);
+    *candidate = candidate_for(filter, key, place);
     return true;
 }
 
-/* Guava's words are big-endian, which turns the bytes within each about. */
-static uint64_t next_bit(const mmb_foreign_info *facts, struct candidate *candidate)
+/* Guava's words are big-endian, which reverses the bytes within each. */
+static uint64_t next_bit(const struct filter *filter, struct candidate *candidate)
 {
-    if (facts->format == MMB_DCSO) {
+    if (filter->is_dcso) {
         candidate->hash = candidate->hash * DCSO_MULTIPLIER % DCSO_MODULUS;
-        return candidate->hash % facts->bits;
+        return candidate->hash % filter->bits;
     }
-    const uint64_t bit = (candidate->hash & INT64_MAX) % facts->bits;
+    const uint64_t bit = (candidate->hash & INT64_MAX) % filter->bits;
     candidate->hash += candidate->stride;
     return bit ^ 56;
 }
 
-static void test_candidates(const mmb_foreign *filter, struct candidate *candidates, size_t count,
+static void test_candidates(const struct filter *filter, struct candidate *candidates, size_t count,
                             mmb_answer *answers)
 {
-    for (uint32_t round = 0; round < filter->facts.hash_count && count > 0; round++) {
+    for (uint64_t round = 0; round < filter->hash_count && count > 0; round++) {
         for (size_t i = 0; i < count; i++) {
-            candidates[i].bit = next_bit(&filter->facts, &candidates[i]);
+            candidates[i].bit = next_bit(filter, &candidates[i]);
             mmb_fetch_far(filter->words + candidates[i].bit / 8);
         }
         size_t left = 0;
@@ -91,11 +98,10 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
                             mmb_error *err)
 {
     (void)err;
-    const mmb_foreign *filter = context;
-    const mmb_foreign_info *facts = &filter->facts;
+    const struct filter *filter = context;
     struct candidate candidates[MMB_QUERY_BLOCK];
     size_t count = 0;
-    while (count < block.count && start(facts, facts->keys, block, count, &candidates[count]))
+    while (count < block.count && start(filter, filter->rule, block, count, &candidates[count]))
         count++;
     *valid = count;
     test_candidates(filter, candidates, count, answers);
@@ -106,7 +112,7 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
     count = 0;
     for (size_t place = 0; place < *valid; place++)
         if (answers[place] == MMB_NO)
-            count += start(facts, MMB_KEYS_INT, block, place, &candidates[count]);
+            count += start(filter, MMB_KEYS_INT, block, place, &candidates[count]);
     test_candidates(filter, candidates, count, answers);
     return MMB_OK;
 }
@@ -127,7 +133,7 @@ static mmb_key in_case(mmb_key digest, bool upper, uint8_t *room)
 static mmb_status ask_digests(void *context, mmb_batch block, mmb_answer *answers, size_t *valid,
                               mmb_error *err)
 {
-    const mmb_foreign *filter = context;
+    const struct filter *filter = context;
     size_t longest = 1;
     size_t taken = 0;
     for (; taken < block.count && mmb_check_key(MMB_KEYS_HEX, block.keys[taken], NULL) == MMB_OK;
@@ -150,8 +156,7 @@ static mmb_status ask_digests(void *context, mmb_batch block, mmb_answer *answer
             const mmb_key given = mmb_trim(block.keys[place]);
             const mmb_key key = drops_hyphens ? mmb_without_hyphens(given, digits) : given;
             if (answers[place] == MMB_NO && (!drops_hyphens || key.size < given.size))
-                candidates[count++] =
-                    candidate_for(&filter->facts, in_case(key, upper, room), place);
+                candidates[count++] = candidate_for(filter, in_case(key, upper, room), place);
         }
         test_candidates(filter, candidates, count, answers);
     }
@@ -159,23 +164,17 @@ static mmb_status ask_digests(void *context, mmb_batch block, mmb_answer *answer
     return MMB_OK;
 }
 
-static mmb_status ask(const mmb_foreign *filter, mmb_batch batch, mmb_answer *answers,
-                      mmb_error *err)
+mmb_status mmb_foreign_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
-    const mmb_key_rule rule = filter->facts.keys;
-    const mmb_status status = mmb_ask_blocks(rule, rule == MMB_KEYS_HEX ? ask_digests : ask_block,
-                                             (void *)filter, MMB_QUERY_BLOCK, batch, answers, err);
-    return mmb_foreign_conclude(filter, status, err);
-}
-
-mmb_status mmb_foreign_has_many(const mmb_foreign *filter, const mmb_key *keys, size_t count,
-                                mmb_answer *answers, mmb_error *err)
-{
-    return ask(filter, mmb_key_batch(keys, count), answers, err);
-}
-
-mmb_status mmb_foreign_has_ints(const mmb_foreign *filter, const int64_t *values, size_t count,
-                                mmb_answer *answers, mmb_error *err)
-{
-    return ask(filter, mmb_value_batch(values, count), answers, err);
+    const mmb_header *header = &set->file.header;
+    const mmb_key_rule rule = header->hasher.rule;
+    struct filter filter = {set->file.payload,
+                            header->positions,
+                            mmb_foreign_fact(header, FACT_HASH_COUNT),
+                            rule,
+                            mmb_format_of_filter(header) == MMB_DCSO,
+                            mmb_has_trait(set->kind, MMB_TRAIT_NEEDS_KEY_RULE) &&
+                                !set->options.keys};
+    return mmb_ask_blocks(rule, rule == MMB_KEYS_HEX ? ask_digests : ask_block, &filter,
+                          MMB_QUERY_BLOCK, batch, answers, err);
 }

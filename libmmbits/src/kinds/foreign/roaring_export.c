@@ -1,10 +1,8 @@
 /* From a bitmap to a Roaring file. The file begins with every container's size, so the bitmap is
  * read twice: to measure, then to write. */
-#include "core/error.h"
+#include "kinds/dense/dense.h"
 #include "kinds/dense/positions.h"
 #include "kinds/foreign/roaring_reader.h"
-#include "store/locked_file.h"
-#include "store/output.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -71,7 +69,8 @@ static mmb_status load(struct exporter *exporter, uint32_t key, bool *any, mmb_e
 {
     int64_t position;
     *any = false;
-    if (__builtin_sub_overflow((int64_t)key << 16, exporter->bitmap.file.header.base, &position))
+    if (__builtin_sub_overflow((int64_t)key << 16, mmb_value_at(&exporter->bitmap.file.header, 0),
+                               &position))
         return MMB_OK;
     const unsigned shift = (uint64_t)position % 64;
     MMB_TRY(gather(exporter, (position - shift) / 64, any, err));
@@ -263,9 +262,9 @@ static mmb_status convert(struct exporter *exporter, const mmb_build_options *op
                           mmb_error *err)
 {
     const mmb_file *file = &exporter->bitmap.file;
-    if (file->header.kind != MMB_BITMAP)
+    if (mmb_kind_of(&file->header) != &mmb_bitmap_kind)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: is a %s; only a bitmap converts to Roaring",
-                        file->path, mmb_kind_noun(file->header.kind));
+                        file->path, file->header.schema->traits.noun);
     MMB_TRY(mmb_draft_limit_to_set(&exporter->draft, &exporter->bitmap, err));
     exporter->chunk = UINT64_MAX;
     MMB_TRY(measure(exporter, err));

@@ -1,9 +1,7 @@
 /* From a Roaring stream to a bitmap. Containers come in the order of the bitmap's chunks, so each
  * is checked and laid straight into the window that is being written. */
-#include "core/error.h"
-#include "kinds/bloom/sizing.h"
 #include "kinds/foreign/roaring_reader.h"
-#include "store/output.h"
+#include "kinds/kind.h"
 
 #include <stdlib.h>
 
