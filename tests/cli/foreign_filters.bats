@@ -50,7 +50,7 @@ load running
     equal "$(fact guava bits_set) $(fact guava keys) $(fact guava capacity)" "32 null null"
     equal "$(fact guava count) $(fact dcso count)" "44 null"
     try 0 info dcso
-    [[ $output == *DCSO*read-only*attached* ]]
+    [[ $output == *dcso*read-only*'data size:'*5* ]]
     try 0 info guava
     [[ $output == *Guava*read-only*"--keys int"* ]]
 }

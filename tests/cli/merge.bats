@@ -109,7 +109,7 @@ shards_equal_whole() {
     differs 'seed.*--seed' --capacity 1000 --seed 7
     differs 'key rule.*--keys' --capacity 1000 --keys int
     differs 'key rule.*--ignore-case' --capacity 1000 --ignore-case
-    differs 'error rate.*--fpr' --capacity 1000 --fpr 0.01
+    differs 'target fpr.*--fpr' --capacity 1000 --fpr 0.01
     differs 'kind.*--like' --bitmap
     mmbits build --force -o a -e 1 --bitmap
     differs 'span.*--span' --bitmap --span 0:99
@@ -119,7 +119,7 @@ shards_equal_whole() {
 @test "the capacity advised for parts of different sizes lets them merge" {
     keys 1 20000 | tee one | mmbits build -o a
     keys 20001 70000 | tee two | mmbits build -o b
-    refused 'size.*--capacity' merge -o out a b
+    refused 'differ in capacity.*--capacity' merge -o out a b
     # shellcheck disable=SC2154 # `run` sets it.
     [[ $stderr =~ one\ capacity\ of\ ([0-9]+) ]]
     mmbits build -o a one --capacity "${BASH_REMATCH[1]}"

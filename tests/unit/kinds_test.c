@@ -201,6 +201,33 @@ Test(kinds, a_foreign_filter_is_refreshed_under_its_key_rule)
     close_set(fresh);
 }
 
+Test(kinds, a_native_set_is_not_refreshed_to_a_foreign_filter)
+{
+    mmb_set *set = open_sample(mmb_kind_traits(MMB_BLOOM));
+    mmb_set *fresh;
+    write_bytes("new", dcso, sizeof dcso);
+    cr_assert_eq(rename("new", "bloom"), 0);
+    ASSERT_STATUS(mmb_refresh(set, &fresh, &last_error), MMB_ERR_FOREIGN);
+    close_set(set);
+}
+
+Test(kinds, a_filters_name_is_only_for_messages_and_it_keeps_no_descriptor)
+{
+    const mmb_foreign_options options = {.struct_size = sizeof options, .name = "guava"};
+    mmb_foreign *filter;
+    mmb_set *fresh;
+    ASSERT_STATUS(mmb_foreign_open("dcso", &options, &filter, &last_error), MMB_ERR_SYSTEM);
+    assert_message_has("guava: No such file");
+
+    write_bytes("guava", guava, sizeof guava);
+    write_bytes("dcso", dcso, sizeof dcso);
+    const size_t descriptors = count_entries("/proc/self/fd");
+    ASSERT_OK(mmb_foreign_open("dcso", &options, &filter, &last_error));
+    cr_assert_eq(count_entries("/proc/self/fd"), descriptors);
+    ASSERT_STATUS(mmb_refresh(mmb_foreign_as_set(filter), &fresh, &last_error), MMB_ERR_ARGUMENT);
+    mmb_foreign_close(filter);
+}
+
 static bool follower_finds_7(mmb_follower *follower, const char *next)
 {
     bool found;

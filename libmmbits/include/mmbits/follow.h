@@ -2,10 +2,11 @@
  *
  * A follower answers from the file at a path. When the path comes to name another, it verifies all
  * of that and then moves to it. It keeps the old file if the new one is missing, foreign or
- * damaged, or has another key rule. (One that starts on a DCSO filter also moves to another, which
- * has no checksum to verify.) Threads may share a follower, which closes each old file once
- * the last of them is done with it. So may forked children. No thread runs in the background: a
- * query that is due to look does the work, and those of other threads go on meanwhile. */
+ * damaged, or has another key rule. (From a DCSO filter it also moves to another, which
+ * has no checksum to verify. It cannot follow Guava's.) Threads may share a follower, which closes
+ * each old file once the last of them is done with it. So may forked children. No thread runs in
+ * the background: a query that is due to look does the work, and those of other threads go on
+ * meanwhile. */
 #ifndef MMBITS_FOLLOW_H
 #define MMBITS_FOLLOW_H
 

@@ -26,9 +26,9 @@ MMB_API mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size)
 #define MMB_FOREIGN_MAGIC_SIZE 48
 
 /* From the same bytes, the size of a DCSO or Guava filter, less any data attached to the former;
- * otherwise 0. A program that decompresses a filter need keep no more than this. *may_go_on says
- * whether the format allows data to be attached. */
-MMB_API uint64_t mmb_foreign_declared_size(const void *bytes, size_t size, bool *may_go_on);
+ * otherwise 0. A program that decompresses a filter need keep no more than this. */
+MMB_API uint64_t mmb_foreign_declared_size(const void *bytes, size_t size,
+                                           bool *allows_attached_data);
 
 /* The traits of the kind that reads this format as it is; NULL if there is none. */
 MMB_API const mmb_traits *mmb_foreign_traits(mmb_foreign_format format);
@@ -80,7 +80,7 @@ MMB_API mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options 
 /* Accepts NULL. */
 MMB_API void mmb_foreign_close(mmb_foreign *filter);
 
-/* The same handle, for the calls that take a set. Close it once, by either name. */
+/* The same handle, for the calls that take a set, but for mmb_refresh. Close it once. */
 MMB_API mmb_set *mmb_foreign_as_set(mmb_foreign *filter);
 
 MMB_API mmb_foreign_format mmb_foreign_get_format(const mmb_foreign *filter);

@@ -36,6 +36,8 @@ typedef struct mmb_open_options {
     /* The key rule that the file must have, or MMB_ERR_MISMATCH. For a DCSO or Guava filter, it is
      * as in mmb_foreign_options, but a Guava filter is not opened without one. */
     mmb_key_rule keys;
+    uint32_t
+        reserved; /* Zero. It keeps a later field out of padding, which callers do not clear. */
 } mmb_open_options;
 #define MMB_OPEN_OPTIONS_INIT MMB_SIZED(mmb_open_options)
 
@@ -55,7 +57,8 @@ typedef struct mmb_open_options {
 /* Maps the file, in a time that does not depend on its size. On failure, *set is NULL.
  * Replace an open file by renaming over it. Truncating it, as cp does, can raise SIGBUS.
  *
- * A DCSO or Guava filter opens too, for reading. One that cannot is MMB_ERR_FOREIGN. */
+ * A DCSO or Guava filter opens too, for reading. One that is damaged, or would be written, or
+ * lacks the key rule that it needs, is MMB_ERR_FOREIGN. */
 MMB_API mmb_status mmb_open(const char *path, const mmb_open_options *options, mmb_set **set,
                             mmb_error *err);
 
@@ -74,8 +77,8 @@ MMB_API mmb_status mmb_close(mmb_set *set, mmb_error *err);
  * and on failure, *fresh is NULL. `set` is as it was until it is closed. follow.h does more. */
 MMB_API mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err);
 
-/* The set's parameters with every default filled in; they build a file that merges with this one.
- * MMB_ERR_ARGUMENT unless params->struct_size is set. */
+/* The set's parameters with every default filled in; those of an mmbits file build one that merges
+ * with it. MMB_ERR_ARGUMENT unless params->struct_size is set. */
 MMB_API mmb_status mmb_get_params(const mmb_set *set, mmb_params *params);
 
 /* Membership. "No" is always certain. "Yes" is certain from a bitmap or tally, and wrong at about

@@ -45,9 +45,9 @@ mmb_status mmb_require(const mmb_kind_table *kind, mmb_trait trait, const char *
     const mmb_traits *traits = &kind->schema.traits;
     if (traits->flags & trait)
         return MMB_OK;
-    if (kind->excused_traits & trait)
+    if (kind->explained_traits & trait)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a %s cannot %s: %s", path, traits->noun,
-                        ability(trait), kind->excuse);
+                        ability(trait), kind->refusal_reason);
     return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: a %s cannot %s; a %s can", path, traits->noun,
                     ability(trait), noun_of_able_kind(traits, trait));
 }

@@ -98,8 +98,8 @@ typedef struct mmb_list_operations {
  * file was not overwritten. So an operation is NULL if the kind lacks its trait. */
 struct mmb_kind_table {
     mmb_schema schema;
-    uint32_t excused_traits; /* Some that it lacks, whose refusal ends with `excuse`. */
-    const char *excuse;
+    uint32_t explained_traits; /* Some that it lacks, whose refusal ends with `refusal_reason`. */
+    const char *refusal_reason;
 
     /* Every kind. `count_members` may give MMB_NO_COUNT. */
     mmb_status (*ask)(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
@@ -116,7 +116,7 @@ struct mmb_kind_table {
     mmb_status (*write_fields)(const mmb_params *params, mmb_header *header, mmb_error *err);
     const mmb_build_operations *build;
 
-    /* Without it, these stand in for the container. */
+    /* Without MMB_TRAIT_NATIVE, these stand in for the container. */
     bool (*is_overwritten)(const mmb_file *file);
     uint64_t (*count_cells)(const mmb_file *file);
 

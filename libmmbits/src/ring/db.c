@@ -104,7 +104,8 @@ static mmb_status open_and_lock(mmb_ring_db *db, bool writable, mmb_wait wait, m
         mmb_locks_close(&db->locks);
         mmb_close_fd(&db->fd);
         mmb_close_fd(&db->folder);
-        MMB_TRY(mmb_open_named(AT_FDCWD, path, writable, &db->fd, &db->folder, &db->identity, err));
+        MMB_TRY(mmb_open_named(AT_FDCWD, path, path, writable, &db->fd, &db->folder, &db->identity,
+                               err));
         MMB_TRY(mmb_locks_open(&db->locks, db->fd, writable, path, err));
         MMB_TRY(queue_for_lock(db, writable, &waiter, err));
         MMB_TRY(mmb_names_file(db->folder, path, &db->identity, &current, err));

@@ -96,10 +96,7 @@ static mmb_status check_successor(const mmb_set *old, mmb_set *fresh, mmb_error 
         return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: the new file has another key rule",
                         fresh->file.path);
     if (!mmb_has_trait(fresh->kind, MMB_TRAIT_NATIVE))
-        return fresh->kind == old->kind
-                   ? MMB_OK
-                   : MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the new file is a %s", fresh->file.path,
-                              fresh->kind->schema.traits.noun);
+        return MMB_OK;
     mmb_state state;
     return mmb_verify(fresh, NULL, NULL, &state, err);
 }

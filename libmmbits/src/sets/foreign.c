@@ -11,7 +11,7 @@ mmb_status mmb_foreign_open(const char *path, const mmb_foreign_options *given, 
     *out = NULL;
     mmb_foreign_options options;
     MMB_TRY(mmb_import_struct(&options, sizeof options, given, "mmb_foreign_options", err));
-    const mmb_open_options opening = {.flags = MMB_OPEN_FOREIGN, .keys = options.keys};
+    const mmb_open_options opening = {.flags = MMB_OPEN_ONLY_FOREIGN, .keys = options.keys};
     mmb_set *set;
     MMB_TRY(mmb_open_set(AT_FDCWD, path, options.name ? options.name : path, &opening, &set, err));
     *out = (mmb_foreign *)set;
@@ -62,6 +62,6 @@ mmb_status mmb_foreign_get_info(const mmb_foreign *filter, mmb_foreign_info *out
                                    .capacity = params.capacity,
                                    .target_fpr = params.fpr,
                                    .data_size =
-                                       mmb_foreign_fact(&set->file.header, FACT_DATA_SIZE)};
+                                       mmb_foreign_field(&set->file.header, FOREIGN_DATA_SIZE)};
     return mmb_export_struct(out, &ours, sizeof ours, "mmb_foreign_info", NULL);
 }

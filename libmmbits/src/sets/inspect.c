@@ -69,11 +69,12 @@ mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
     uint64_t cells_set;
     MMB_TRY(count_cells(set, &cells_set, err));
     mmb_info info = describe(&file->header, cells_set);
-    if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE))
+    struct stat status = {.st_size = (off_t)file->identity.stx_size,
+                          .st_blocks = (blkcnt_t)file->identity.stx_blocks};
+    if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE)) {
         MMB_TRY(mmb_conclude(set, mmb_file_liveness(file, &info.state, err), err));
-
-    struct stat status;
-    MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+        MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+    }
     info.file_size = (uint64_t)status.st_size;
     info.disk_size = (uint64_t)status.st_blocks * S_BLKSIZE;
     return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);

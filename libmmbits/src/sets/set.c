@@ -14,8 +14,8 @@ enum {
     MOST_TRIES = 100
 };
 
-/* For a file that has no container, as `why` says. That error stands unless it is some other tool's
- * filter, and its status stands even then, unless the caller is at fault. */
+/* For a file that `why` says is no mmbits file. If it is another tool's filter and yet cannot be
+ * used, that is MMB_ERR_FOREIGN too, with a closer message. */
 static mmb_status try_foreign(mmb_set *set, mmb_error *why)
 {
     mmb_file *file = &set->file;
@@ -45,10 +45,11 @@ static mmb_status open_file(mmb_set *set, int folder, const char *path, const ch
     mmb_file *file = &set->file;
     const mmb_open_options *options = &set->options;
     MMB_TRY(mmb_file_attach(file, folder, path, name, set->writes, why));
-    mmb_status status = options->flags & MMB_OPEN_FOREIGN
+    mmb_status status = options->flags & MMB_OPEN_ONLY_FOREIGN
                             ? mmb_foreign_map(file, options->keys, why)
                             : mmb_file_map(file, set->writes, why);
-    if (status == MMB_ERR_FOREIGN && !(options->flags & MMB_OPEN_FOREIGN))
+    if (status == MMB_ERR_FOREIGN &&
+        !(options->flags & (MMB_OPEN_ONLY_FOREIGN | MMB_OPEN_ONLY_NATIVE)))
         status = try_foreign(set, why);
     MMB_TRY(status);
 
@@ -60,6 +61,11 @@ static mmb_status open_file(mmb_set *set, int folder, const char *path, const ch
         mmb_file_expect_bulk(file);
     set->kind = mmb_kind_of(&file->header);
     set->has_int = mmb_ask_value;
+    /* Only the container reads a file by its descriptor. */
+    if (!mmb_has_trait(set->kind, MMB_TRAIT_NATIVE))
+        mmb_close_fd(&file->fd);
+    if (options->flags & MMB_OPEN_ONLY_FOREIGN)
+        mmb_close_fd(&file->folder);
     if (set->kind->open)
         MMB_TRY(set->kind->open(set, why));
     if (!set->writes)
@@ -103,19 +109,25 @@ mmb_status mmb_open(const char *path, const mmb_open_options *given, mmb_set **o
     mmb_open_options options;
     MMB_TRY(mmb_import_struct(&options, sizeof options, given, "mmb_open_options", err));
     MMB_TRY(mmb_check_flags(options.flags, MMB_OPEN_BULK | WRITING_FLAGS, "mmb_open_options", err));
+    MMB_TRY(mmb_check_flags(options.reserved, 0, "mmb_open_options", err));
     return mmb_open_set(AT_FDCWD, path, path, &options, out, err);
 }
 
 mmb_status mmb_reopen(const mmb_set *set, mmb_set **fresh, mmb_error *err)
 {
-    return mmb_open_set(set->file.folder, set->file.path, set->file.path, &set->options, fresh,
-                        err);
+    mmb_open_options options = set->options;
+    if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE))
+        options.flags |= MMB_OPEN_ONLY_NATIVE;
+    return mmb_open_set(set->file.folder, set->file.path, set->file.path, &options, fresh, err);
 }
 
 mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err)
 {
     *fresh = NULL;
     const mmb_file *file = &set->file;
+    if (set->options.flags & MMB_OPEN_ONLY_FOREIGN)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: only a handle from mmb_open can be refreshed",
+                        file->path);
     struct statx now;
     MMB_TRY(mmb_identify(file->folder, file->path, file->path, &now, err));
     if (!mmb_same_file(&now, &file->identity) || now.stx_size == 0)

@@ -4,14 +4,17 @@
 
 #include "kinds/ask.h"
 
-/* Among a set's flags: it must be another tool's filter, whose funnel may be unknown. */
-#define MMB_OPEN_FOREIGN 0x80000000U
+/* Flags that callers cannot give. With the first, the funnel may be unknown, and the handle keeps
+ * no path to look at again. */
+#define MMB_OPEN_ONLY_FOREIGN 0x80000000U
+#define MMB_OPEN_ONLY_NATIVE 0x40000000U
 
-/* `folder` is as for openat, and `name` stands for the path from then on. */
+/* `folder` is as for openat, and `name` is for messages. */
 mmb_status mmb_open_set(int folder, const char *path, const char *name,
                         const mmb_open_options *options, mmb_set **set, mmb_error *err);
 
-/* Opens what the set's path names now, with the same options. */
+/* Opens what the set's path names now, with the same options. A native set is never followed by one
+ * that has no checksums. */
 mmb_status mmb_reopen(const mmb_set *set, mmb_set **fresh, mmb_error *err);
 
 static inline mmb_status mmb_require_of(const mmb_set *set, mmb_trait trait, mmb_error *err)

@@ -129,8 +129,7 @@ static const char *fault_of(const mmb_diagnosis *diagnosis)
 {
     const mmb_chunk_tag tag = mmb_entry_tag(diagnosis->entry);
     if (diagnosis->verdict == MMB_FOUND_BAD_ENTRY)
-        return tag == MMB_TAG_DIRTY ? "invalid table entry, or a dirty one in a sealed file"
-                                    : "invalid table entry";
+        return diagnosis->is_dirty ? "a dirty entry in a sealed file" : "invalid table entry";
     if (diagnosis->verdict == MMB_FOUND_BAD_BYTES)
         return tag == MMB_TAG_EMPTY ? "an empty chunk must be zero" : "fails its checksum";
     if (diagnosis->verdict == MMB_FOUND_OVERRUN)
@@ -151,8 +150,7 @@ static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *d
 
     field->fault = fault_of(diagnosis);
     const uint64_t count = mmb_entry_count(diagnosis->entry);
-    const bool dirty =
-        diagnosis->verdict == MMB_FOUND_UNCHECKED || diagnosis->verdict == MMB_FOUND_CELLS_MISSING;
+    const bool dirty = diagnosis->is_dirty || diagnosis->verdict == MMB_FOUND_UNCHECKED;
     if (dirty && count > 0 && count != MMB_CELLS_MISSING)
         MMB_PRINT(field->value, "dirty, with a floor of %" PRIu64, count);
     else if (dirty)
@@ -224,7 +222,7 @@ static mmb_status walk_padding(struct walk *walk, uint64_t start, mmb_error *err
 
 static bool are_like_zeros(const mmb_diagnosis *a, const mmb_diagnosis *b)
 {
-    return a->zero && b->zero && a->verdict == b->verdict &&
+    return a->zero && b->zero && a->verdict == b->verdict && a->is_dirty == b->is_dirty &&
            (a->verdict == MMB_FOUND_BAD_ENTRY ||
             (mmb_entry_tag(a->entry) == mmb_entry_tag(b->entry) &&
              mmb_entry_count(a->entry) == mmb_entry_count(b->entry)));

@@ -61,17 +61,17 @@ mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_er
     return MMB_OK;
 }
 
-mmb_status mmb_open_named(int folder, const char *path, bool writable, int *fd, int *start,
-                          struct stat *identity, mmb_error *err)
+mmb_status mmb_open_named(int folder, const char *path, const char *name, bool writable, int *fd,
+                          int *start, struct stat *identity, mmb_error *err)
 {
     /* O_NONBLOCK, or a FIFO would hang here before it could be refused. */
     int error = mmb_open_at(folder, path, (writable ? O_RDWR : O_RDONLY) | O_NONBLOCK, 0, fd);
     if (!error && path[0] != '/')
         error = mmb_open_at(folder, ".", O_PATH, 0, start);
     if (error)
-        return MMB_FAIL_SYSTEM(err, error, "%s%s", path,
+        return MMB_FAIL_SYSTEM(err, error, "%s%s", name,
                                writable ? ": cannot open for writing" : "");
-    return mmb_file_status(*fd, path, identity, err);
+    return mmb_file_status(*fd, name, identity, err);
 }
 
 mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_error *err)
@@ -167,7 +167,7 @@ mmb_status mmb_file_attach(mmb_file *file, int folder, const char *path, const c
     if (!file->path)
         return MMB_FAIL_MEMORY(err);
     struct stat status;
-    MMB_TRY(mmb_open_named(folder, path, writable, &file->fd, &file->folder, &status, err));
+    MMB_TRY(mmb_open_named(folder, path, name, writable, &file->fd, &file->folder, &status, err));
     return mmb_identify(file->fd, "", name, &file->identity, err);
 }
 

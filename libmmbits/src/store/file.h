@@ -98,9 +98,10 @@ mmb_status mmb_names_file(int folder, const char *name, const struct stat *ident
 mmb_status mmb_file_status(int fd, const char *path, struct stat *status, mmb_error *err);
 
 /* Opens a regular file, and for a relative path also *start, the folder that it starts from, so
- * that mmb_names_file can look again later. The caller closes both, even on failure. */
-mmb_status mmb_open_named(int folder, const char *path, bool writable, int *fd, int *start,
-                          struct stat *identity, mmb_error *err);
+ * that mmb_names_file can look again later. The caller closes both, even on failure. `name` is for
+ * messages. */
+mmb_status mmb_open_named(int folder, const char *path, const char *name, bool writable, int *fd,
+                          int *start, struct stat *identity, mmb_error *err);
 
 /* One look at part of a file. It can take a writer's work in progress for damage. */
 typedef mmb_status mmb_look(const mmb_file *file, uint64_t chunk, mmb_verdict *verdict,

@@ -212,10 +212,12 @@ static mmb_status look(mmb_raw_file *raw, uint64_t chunk, bool with_bytes, mmb_d
     uint64_t entry;
     bool sealed;
     MMB_TRY(read_entry(raw, chunk, &entry, err));
-    if (mmb_entry_tag(entry) == MMB_TAG_DIRTY)
+    const bool is_dirty = mmb_is_dirty_entry(header, chunk, entry);
+    if (is_dirty)
         MMB_TRY(mmb_raw_file_is_sealed(raw, &sealed, err));
     const mmb_file_state state = raw->front.state;
-    *diagnosis = (mmb_diagnosis){entry, .verdict = mmb_judge_entry(header, state, chunk, entry)};
+    *diagnosis =
+        (mmb_diagnosis){entry, .verdict = mmb_judge_entry(header, state, chunk, entry), is_dirty};
     if (!with_bytes && diagnosis->verdict != MMB_FOUND_SOUND)
         return MMB_OK;
     diagnosis->cut_off = mmb_file_length(header, chunk + 1) > raw->size;

@@ -54,8 +54,9 @@ mmb_status mmb_raw_file_is_miscounted(mmb_raw_file *raw, bool *miscounted, mmb_e
 typedef struct mmb_diagnosis {
     uint64_t entry;
     mmb_verdict verdict;
-    bool cut_off; /* The file ends too soon for its bytes to be judged. */
-    bool zero;    /* If its bytes were read. */
+    bool is_dirty; /* Which is bad only in a sealed file. */
+    bool cut_off;  /* The file ends too soon for its bytes to be judged. */
+    bool zero;     /* If its bytes were read. */
 } mmb_diagnosis;
 
 /* For a chunk whose entry is in the file. Without `with_bytes`, it reads the chunk only if the

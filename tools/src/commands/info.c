@@ -125,10 +125,10 @@ static void print_load(const struct facts *facts)
                              : target > 0 && info->current_fpr > target ? STYLE_WARNING
                                                                         : STYLE_GOOD;
 
-    if (capacity) {
+    if (capacity)
         PRINT_FIELD("capacity:", "%s\n", format_count(capacity).text);
+    if (can_fill)
         print_fill(info->count_by_fill, capacity, color, "capacity");
-    }
     PRINT_FIELD("error rate:", "%s%.2g%s now", style(color), info->current_fpr, style(STYLE_PLAIN));
     if (target > 0)
         output_format(", against a target of %g", target);
@@ -157,7 +157,8 @@ static bool print_plain(const struct facts *facts)
     for (size_t i = 0; (name = mmb_get_field(facts->set, i, &value)); i++) {
         char label[LONGEST_FIELD_NAME];
         snprintf(label, sizeof label, "%s:", name);
-        PRINT_FIELD(label, "%s\n", format_count(value).text);
+        if (value)
+            PRINT_FIELD(label, "%s\n", format_count(value).text);
     }
     for (uint64_t i = 0; i < info->seed_count; i++) {
         bool ends_line = (i + 1) % SEEDS_PER_LINE == 0 || i + 1 == info->seed_count;

@@ -118,8 +118,9 @@ static bool has_room(int fd, uint64_t size)
 static mmb_status copy_filter(struct source *source, const char *path, const struct front *front,
                               int fd, mmb_error *error)
 {
-    bool may_go_on;
-    const uint64_t declared = mmb_foreign_declared_size(front->bytes, front->size, &may_go_on);
+    bool allows_attached_data;
+    const uint64_t declared =
+        mmb_foreign_declared_size(front->bytes, front->size, &allows_attached_data);
     char cause[sizeof error->message / 2];
     char buffer[COPY_SIZE];
     uint64_t size = 0;
@@ -137,7 +138,7 @@ static mmb_status copy_filter(struct source *source, const char *path, const str
          got = source_read(source, buffer, sizeof buffer)) {
         if (got < 0)
             return fail(error, path, source->failure);
-        if (!may_go_on && size + (uint64_t)got > declared) {
+        if (!allows_attached_data && size + (uint64_t)got > declared) {
             snprintf(cause, sizeof cause,
                      "overlong %s: it unpacks to more than its %" PRIu64 " bytes",
                      mmb_foreign_traits(mmb_foreign_format_of(front->bytes, front->size))->noun,

@@ -38,9 +38,10 @@ mmb_set *open_any_set(const char *path, mmb_key_rule keys, uint32_t flags)
     blame_bus_errors_on(path);
     if (mmb_open(path, &options, &set, &error) == MMB_OK)
         return set;
-    if (error.status != MMB_ERR_FOREIGN)
-        complain("%s%s", error.message,
-                 error.status == MMB_ERR_MISMATCH ? "; leave out --keys" : "");
+    if (error.status == MMB_ERR_MISMATCH)
+        complain("%s; leave out --keys", error.message);
+    else if (error.status != MMB_ERR_FOREIGN)
+        complain_of(&error);
     else if (open_foreign(path, keys, &set, &foreign_error) == MMB_OK)
         return set;
     else if (foreign_error.status != MMB_ERR_FOREIGN)

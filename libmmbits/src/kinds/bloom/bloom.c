@@ -115,8 +115,8 @@ const mmb_kind_table mmb_bloom_kind = {
                       "a Bloom filter: it answers maybe or no", .default_keys = MMB_KEYS_TEXT},
     .schema.cell_bits = 1,
     .schema.optional_flag = "intersected",
-    .excused_traits = MMB_TRAIT_SUBTRACTS,
-    .excuse =
+    .explained_traits = MMB_TRAIT_SUBTRACTS,
+    .refusal_reason =
         "it merges only by union or intersection; clearing one key's bits would lose other keys",
     .open = mmb_filter_open,
     FILTER_OPERATIONS,
@@ -127,7 +127,7 @@ const mmb_kind_table mmb_counting_kind = {
                       "counting", "counting filter", "a Bloom filter that allows remove",
                       .default_keys = MMB_KEYS_TEXT},
     .schema.cell_bits = MMB_COUNTER_BITS,
-    .excused_traits = MMB_TRAIT_INTERSECTS | MMB_TRAIT_SUBTRACTS,
-    .excuse = "it merges only by union, which sums the counts",
+    .explained_traits = MMB_TRAIT_INTERSECTS | MMB_TRAIT_SUBTRACTS,
+    .refusal_reason = "it merges only by union, which sums the counts",
     FILTER_OPERATIONS,
 };

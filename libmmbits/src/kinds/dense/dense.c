@@ -126,7 +126,7 @@ const mmb_kind_table mmb_tally_kind = {
     .schema.traits = {MMB_TALLY, DENSE_TRAITS | MMB_TRAIT_COUNTS, "tally", "tally",
                       "exact counts: once, twice or more", .default_keys = MMB_KEYS_INT},
     .schema.cell_bits = MMB_TALLY_BITS,
-    .excused_traits = MMB_TRAIT_INTERSECTS | MMB_TRAIT_SUBTRACTS,
-    .excuse = "it merges only by union, which sums the counts",
+    .explained_traits = MMB_TRAIT_INTERSECTS | MMB_TRAIT_SUBTRACTS,
+    .refusal_reason = "it merges only by union, which sums the counts",
     DENSE_OPERATIONS,
 };

@@ -97,10 +97,10 @@ mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size)
     return looks_like_guava(bytes, size, GUAVA_STRATEGY) ? MMB_GUAVA : MMB_UNKNOWN_FORMAT;
 }
 
-uint64_t mmb_foreign_declared_size(const void *bytes, size_t size, bool *may_go_on)
+uint64_t mmb_foreign_declared_size(const void *bytes, size_t size, bool *allows_attached_data)
 {
     const mmb_foreign_format format = mmb_foreign_format_of(bytes, size);
-    *may_go_on = format == MMB_DCSO;
+    *allows_attached_data = format == MMB_DCSO;
     if (format == MMB_DCSO)
         return size < DCSO_HEADER_SIZE ? DCSO_HEADER_SIZE : dcso_size(bytes);
     return format == MMB_GUAVA ? guava_size(bytes) : 0;
@@ -135,10 +135,10 @@ static mmb_status read_dcso(mmb_file *file, mmb_error *err)
                         " bytes, and should have %" PRIu64,
                         file->path, size, dcso_size(own));
 
-    mmb_store64(header->bytes + FACT_HASH_COUNT, mmb_load64(own + DCSO_HASH_COUNT));
-    mmb_store64(header->bytes + FACT_CAPACITY, mmb_load64(own + DCSO_CAPACITY));
-    mmb_store64(header->bytes + FACT_FPR, mmb_load64(own + DCSO_FPR));
-    mmb_store64(header->bytes + FACT_DATA_SIZE, size - dcso_size(own));
+    mmb_store64(header->bytes + FOREIGN_HASH_COUNT, mmb_load64(own + DCSO_HASH_COUNT));
+    mmb_store64(header->bytes + FOREIGN_CAPACITY, mmb_load64(own + DCSO_CAPACITY));
+    mmb_store64(header->bytes + FOREIGN_FPR, mmb_load64(own + DCSO_FPR));
+    mmb_store64(header->bytes + FOREIGN_DATA_SIZE, size - dcso_size(own));
     file->payload = file->mapping.bytes + DCSO_HEADER_SIZE;
     return MMB_OK;
 }
@@ -158,7 +158,7 @@ static mmb_status read_guava(mmb_file *file, mmb_error *err)
                         "%s: %s Guava filter: it has %" PRIu64 " bytes, and should have %" PRIu64,
                         file->path, size < guava_size(bytes) ? "truncated" : "overlong", size,
                         guava_size(bytes));
-    mmb_store64(file->header.bytes + FACT_HASH_COUNT, bytes[1]);
+    mmb_store64(file->header.bytes + FOREIGN_HASH_COUNT, bytes[1]);
     file->header.positions = (size - GUAVA_HEADER_SIZE) * 8;
     file->payload = file->mapping.bytes + GUAVA_HEADER_SIZE;
     return MMB_OK;
@@ -206,7 +206,7 @@ static bool is_overwritten(const mmb_file *file)
     const uint8_t *bytes = file->mapping.bytes;
     if (mmb_format_of_filter(header) == MMB_DCSO &&
         (mmb_load64(bytes + DCSO_BITS) != header->positions ||
-         mmb_load64(bytes + DCSO_HASH_COUNT) != mmb_foreign_fact(header, FACT_HASH_COUNT)))
+         mmb_load64(bytes + DCSO_HASH_COUNT) != mmb_foreign_field(header, FOREIGN_HASH_COUNT)))
         return true;
     return !mmb_guard_holds(&file->mapping.guard);
 }
@@ -224,7 +224,7 @@ static uint64_t count_cells(const mmb_file *file)
 static uint64_t count_members(const mmb_header *header, uint64_t bits_set)
 {
     const double bits = (double)header->positions;
-    const double hashes = (double)mmb_foreign_fact(header, FACT_HASH_COUNT);
+    const double hashes = (double)mmb_foreign_field(header, FOREIGN_HASH_COUNT);
     return bits_set == header->positions
                ? MMB_NO_COUNT
                : (uint64_t)round(-log1p(-(double)bits_set / bits) * bits / hashes);
@@ -232,25 +232,25 @@ static uint64_t count_members(const mmb_header *header, uint64_t bits_set)
 
 static void get_params(const mmb_header *header, mmb_params *params)
 {
-    params->capacity = mmb_foreign_fact(header, FACT_CAPACITY);
-    params->fpr = mmb_load_double(header->bytes + FACT_FPR);
+    params->capacity = mmb_foreign_field(header, FOREIGN_CAPACITY);
+    params->fpr = mmb_load_double(header->bytes + FOREIGN_FPR);
 }
 
 static void describe(const mmb_header *header, mmb_info *info)
 {
     info->format_version = 0;
-    info->hash_count = (uint32_t)mmb_foreign_fact(header, FACT_HASH_COUNT);
+    info->hash_count = (uint32_t)mmb_foreign_field(header, FOREIGN_HASH_COUNT);
     info->count_by_fill = count_members(header, mmb_min(info->bits_set, info->bits - 1));
     info->current_fpr = pow((double)info->bits_set / (double)info->bits, info->hash_count);
 }
 
 static const mmb_field_spec fields[] = {
-    {FACT_HASH_COUNT, 8, "hash count", mmb_spell_number, true},
-    {FACT_DATA_SIZE, 8, "data size", mmb_spell_number, true},
+    {FOREIGN_HASH_COUNT, 8, "hash count", mmb_spell_number, true},
+    {FOREIGN_DATA_SIZE, 8, "data size", mmb_spell_number, true},
     {0},
 };
 
-#define FOREIGN_FILTER(kind, flags, name, noun)                                                   \
+#define FOREIGN_FILTER(kind, flags, name, noun)                                                    \
     {                                                                                              \
         .schema.traits = {kind,                                                                    \
                           flags,                                                                   \
@@ -259,8 +259,8 @@ static const mmb_field_spec fields[] = {
                           "another tool's Bloom filter: read-only, with no checksum",              \
                           MMB_KEYS_BYTES,                                                          \
                           MMB_BLOOM},                                                              \
-        .schema.fields = fields, .excused_traits = UINT32_MAX,                                     \
-        .excuse = "it is another tool's file, which mmbits can only ask about keys",               \
+        .schema.fields = fields, .explained_traits = UINT32_MAX,                                   \
+        .refusal_reason = "it is another tool's file, which mmbits can only ask about keys",       \
         .ask = mmb_foreign_ask, .count_members = count_members, .get_params = get_params,          \
         .describe = describe, .is_overwritten = is_overwritten, .count_cells = count_cells,        \
     }

@@ -15,16 +15,16 @@ extern const mmb_kind_table mmb_guava_kind;
 mmb_status mmb_foreign_map(mmb_file *file, mmb_key_rule keys, mmb_error *err);
 
 /* What opening keeps of either format's header, as offsets in the bytes of ours. */
-typedef enum mmb_foreign_fact_offset {
-    FACT_HASH_COUNT = 0,
-    FACT_CAPACITY = 8,
-    FACT_FPR = 16,
-    FACT_DATA_SIZE = 24,
-} mmb_foreign_fact_offset;
+typedef enum mmb_foreign_offset {
+    FOREIGN_HASH_COUNT = 0,
+    FOREIGN_CAPACITY = 8,
+    FOREIGN_FPR = 16,
+    FOREIGN_DATA_SIZE = 24,
+} mmb_foreign_offset;
 
-static inline uint64_t mmb_foreign_fact(const mmb_header *header, mmb_foreign_fact_offset fact)
+static inline uint64_t mmb_foreign_field(const mmb_header *header, mmb_foreign_offset at)
 {
-    return mmb_load64(header->bytes + fact);
+    return mmb_load64(header->bytes + at);
 }
 
 static inline mmb_foreign_format mmb_format_of_filter(const mmb_header *header)

@@ -170,7 +170,7 @@ mmb_status mmb_foreign_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, m
     const mmb_key_rule rule = header->hasher.rule;
     struct filter filter = {set->file.payload,
                             header->positions,
-                            mmb_foreign_fact(header, FACT_HASH_COUNT),
+                            mmb_foreign_field(header, FOREIGN_HASH_COUNT),
                             rule,
                             mmb_format_of_filter(header) == MMB_DCSO,
                             mmb_has_trait(set->kind, MMB_TRAIT_NEEDS_KEY_RULE) &&
