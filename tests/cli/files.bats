@@ -167,3 +167,11 @@ make_newer() {
     try 0 build --force -o input input
     try 0 has input key
 }
+
+@test "a set that is damaged at open is refused with the remedy" {
+    mmbits build -o set -e 1
+    truncate --size=1028 set
+    refused 'truncated.*build it again' has set 1
+    refused 'truncated.*build it again' info set
+    refused 'truncated.*build it again' list set
+}

@@ -1,6 +1,7 @@
 """Each test starts in an empty folder. tests/run puts the package and the command on the paths."""
 
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+
+# A job that a script puts in the background inherits SIGINT as ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

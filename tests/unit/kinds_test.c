@@ -203,7 +203,8 @@ Test(kinds, a_foreign_filter_is_refreshed_under_its_key_rule)
 
 Test(kinds, a_native_set_is_not_refreshed_to_a_foreign_filter)
 {
-    mmb_set *set = open_sample(mmb_kind_traits(MMB_BLOOM));
+    close_set(open_sample(mmb_kind_traits(MMB_BLOOM)));
+    mmb_set *set = open_set("bloom");
     mmb_set *fresh;
     write_bytes("new", dcso, sizeof dcso);
     cr_assert_eq(rename("new", "bloom"), 0);
