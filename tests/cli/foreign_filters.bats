@@ -52,7 +52,7 @@ load running
     try 0 info dcso
     [[ $output == *dcso*read-only*'data size:'*5* ]]
     try 0 info guava
-    [[ $output == *Guava*read-only*"--keys int"* ]]
+    [[ $output == *guava*read-only*"--keys int"* ]]
 }
 
 @test "integers asked of Guava's string funnel get one note, unless it was chosen" {

@@ -37,6 +37,7 @@ static void spell_span(const mmb_header *header, uint64_t span, mmb_field *field
 }
 
 static const mmb_field_spec fields[] = {{MMB_SPAN_OFFSET, SPAN_SIZE, "span", spell_span, false},
+                                        {AT_KIND_FIELDS, 1, "hash count", mmb_spell_number, false},
                                         {0}};
 
 static mmb_flaw read_fields(mmb_header *header)
