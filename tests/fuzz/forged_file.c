@@ -47,7 +47,7 @@ struct draft {
     struct forged_file file;
     mmb_header header;
     uint64_t chunks; /* That the file really has. */
-    bool painted[MOST_CHUNKS];
+    bool written[MOST_CHUNKS];
 };
 
 static void put(const struct forged_file *file, uint64_t offset, const void *bytes, size_t size)
@@ -198,7 +198,7 @@ static void write_session(struct draft *draft)
 }
 
 /* A run of one byte, which may cross into the next chunk. */
-static void paint_run(struct draft *draft)
+static void write_run(struct draft *draft)
 {
     static uint8_t run[MMB_CHUNK_SIZE];
     const mmb_header *header = &draft->header;
@@ -209,8 +209,8 @@ static void paint_run(struct draft *draft)
 
     memset(run, byte, size);
     put(&draft->file, header->payload_offset + first, run, size);
-    draft->painted[first / MMB_CHUNK_SIZE] = true;
-    draft->painted[(first + size - 1) / MMB_CHUNK_SIZE] = true;
+    draft->written[first / MMB_CHUNK_SIZE] = true;
+    draft->written[(first + size - 1) / MMB_CHUNK_SIZE] = true;
     if ((first + size) * 8 > header->positions * header->cell_bits)
         draft->file.sound = false;
 }
@@ -250,7 +250,7 @@ static void write_table(struct draft *draft)
     uint64_t table[MOST_CHUNKS] = {0};
     for (uint64_t chunk = 0; chunk < draft->chunks; chunk++) {
         const struct contents contents =
-            draft->painted[chunk] ? read_chunk(draft, chunk) : (struct contents){0};
+            draft->written[chunk] ? read_chunk(draft, chunk) : (struct contents){0};
         draft->file.cells_set += contents.count;
         if (chunk < 8 && dirty >> chunk & 1)
             table[chunk] = mmb_dirty_entry(header, chunk, has_session(draft) ? contents.count : 0);
@@ -316,7 +316,7 @@ struct forged_file forged_file_make(struct choices *choices)
     write_state(&draft);
     if (draft.chunks > 0) {
         for (unsigned n = choose_byte(choices) % (unsigned)MOST_EDITS; n > 0; n--)
-            paint_run(&draft);
+            write_run(&draft);
         write_table(&draft);
         for (unsigned n = choose_faults(&draft, FORGED_ENTRIES); n > 0; n--)
             forge_entry(&draft);

@@ -129,9 +129,9 @@ struct mmb_kind_table {
      * MMB_ERR_ABSENT and MMB_ERR_SATURATED leave `err` to the caller. */
     mmb_status (*change)(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
                          mmb_answer *answers, size_t *done, mmb_error *err);
-    /* Optional: a faster way to add one key. MMB_ERR_KEY hands the key on to `change`. */
-    mmb_status (*add_one)(mmb_writer *writer, mmb_operation operation, const mmb_batch *key,
-                          mmb_answer *answer, mmb_error *err);
+    /* Optional: a faster way to add one key, by its hash. */
+    mmb_status (*add_hash)(mmb_writer *writer, mmb_operation operation, uint64_t hash,
+                           mmb_answer *answer, mmb_error *err);
 
     /* MMB_TRAIT_TAKES_RANGES. The second counts maximal runs, and may stop at `enough`. */
     mmb_status (*change_range)(mmb_writer *writer, mmb_operation operation, mmb_range range,

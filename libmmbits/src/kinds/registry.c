@@ -13,11 +13,11 @@
 #define DECLARE(table) extern const mmb_kind_table table;
 #define POINT_TO(table) &(table),
 EACH_KIND(DECLARE)
-static const mmb_kind_table *const kinds[] = {EACH_KIND(POINT_TO)};
+static const mmb_kind_table *const kinds[] = {EACH_KIND(POINT_TO) NULL};
 
 const mmb_kind_table *mmb_table_of(mmb_kind kind)
 {
-    for (size_t i = 0; i < MMB_LENGTH(kinds); i++)
+    for (size_t i = 0; kinds[i]; i++)
         if (kinds[i]->schema.traits.kind == kind)
             return kinds[i];
     return NULL;
@@ -30,7 +30,10 @@ const mmb_schema *mmb_schema_of(mmb_kind kind)
 
 const mmb_traits *mmb_traits_at(size_t index)
 {
-    return index < MMB_LENGTH(kinds) ? &kinds[index]->schema.traits : NULL;
+    for (size_t i = 0; kinds[i]; i++)
+        if (i == index)
+            return &kinds[i]->schema.traits;
+    return NULL;
 }
 
 const mmb_traits *mmb_kind_traits(mmb_kind kind)

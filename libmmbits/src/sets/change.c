@@ -1,5 +1,6 @@
 /* The calls of change.h. Keys are hashed or parsed before any lock is taken, so that writers hold
  * one only for their stores. */
+#include "core/key_hash.h"
 #include "sets/set.h"
 #include "store/hold.h"
 #include "store/sync.h"
@@ -60,23 +61,28 @@ change(mmb_set *set, mmb_operation operation, mmb_batch batch, mmb_answer *answe
     return MMB_OK;
 }
 
+/* The hash is made inline, and handed over in a register: a key that went through memory would keep
+ * the CPU from overlapping one call's cache miss with the next. */
 MMB_INLINE mmb_status change_one(mmb_set *set, mmb_operation operation, mmb_batch batch,
                                  bool *found, mmb_error *err)
 {
+    const mmb_hasher *hasher = &set->file.header.hasher;
     mmb_answer answer = MMB_NO;
-    mmb_status status = MMB_ERR_KEY;
-    if (set->writes && set->kind->add_one && !mmb_is_removal(operation))
-        status = set->kind->add_one(&set->writer, operation, &batch, &answer, err);
-    if (status == MMB_ERR_KEY)
+    mmb_status status;
+    uint64_t hash;
+    if (set->writes && set->kind->add_hash && !mmb_is_removal(operation) &&
+        (batch.keys || mmb_rule_has_values(hasher->rule)) && mmb_hash_one(hasher, batch, &hash)) {
+        status = set->kind->add_hash(&set->writer, operation, hash, &answer, err);
+        status = status == MMB_OK ? MMB_OK : conclude_change(set, status, err);
+    } else {
         status = change(set, operation, batch, &answer, err);
-    else if (status != MMB_OK)
-        status = conclude_change(set, status, err);
+    }
     if (found)
         *found = answer == MMB_YES;
     return status;
 }
 
-mmb_status mmb_add(mmb_set *set, mmb_key key, mmb_error *err)
+__attribute__((flatten)) mmb_status mmb_add(mmb_set *set, mmb_key key, mmb_error *err)
 {
     return change_one(set, MMB_ADD, mmb_key_batch(&key, 1), NULL, err);
 }

@@ -11,7 +11,7 @@
 
 /* `folder` is as for openat, and `name` is for messages. */
 mmb_status mmb_open_set(int folder, const char *path, const char *name,
-                        const mmb_open_options *options, mmb_set **set, mmb_error *err);
+                        const mmb_open_options *options, mmb_set **out, mmb_error *err);
 
 /* Opens what the set's path names now, with the same options. A native set is never followed by one
  * that has no checksums. */

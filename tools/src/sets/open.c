@@ -38,15 +38,15 @@ mmb_set *open_any_set(const char *path, mmb_key_rule keys, uint32_t flags)
     blame_bus_errors_on(path);
     if (mmb_open(path, &options, &set, &error) == MMB_OK)
         return set;
+    if (error.status == MMB_ERR_FOREIGN) {
+        if (open_foreign(path, keys, &set, &foreign_error) == MMB_OK)
+            return set;
+        if (foreign_error.status != MMB_ERR_FOREIGN)
+            error = foreign_error;
+    }
     if (error.status == MMB_ERR_MISMATCH)
         complain("%s; leave out --keys", error.message);
-    else if (error.status != MMB_ERR_FOREIGN)
-        complain_of(&error);
-    else if (open_foreign(path, keys, &set, &foreign_error) == MMB_OK)
-        return set;
-    else if (foreign_error.status != MMB_ERR_FOREIGN)
-        complain_of(&foreign_error);
-    else if (check_not_foreign(path))
+    else if (error.status != MMB_ERR_FOREIGN || check_not_foreign(path))
         complain_of(&error);
     return NULL;
 }

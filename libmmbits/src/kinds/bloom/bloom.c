@@ -107,7 +107,7 @@ static bool place(const mmb_header *header, mmb_batch key, mmb_explanation *expl
     .count_members = mmb_estimate_members, .get_params = get_params, .describe = describe,         \
     .resolve_params = mmb_resolve_filter, .write_fields = mmb_size_filter,                         \
     .build = &mmb_filter_build, .place = place, .change = mmb_filter_change,                       \
-    .add_one = mmb_filter_add_one, .merge = mmb_filter_merge,                                      \
+    .add_hash = mmb_filter_add_hash, .merge = mmb_filter_merge,                                    \
     .advise_merge = mmb_filter_advise_merge
 
 const mmb_kind_table mmb_bloom_kind = {

@@ -12,8 +12,8 @@ mmb_status mmb_filter_open(mmb_set *set, mmb_error *err);
 mmb_status mmb_filter_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 mmb_status mmb_filter_change(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
                              mmb_answer *answers, size_t *done, mmb_error *err);
-mmb_status mmb_filter_add_one(mmb_writer *writer, mmb_operation operation, const mmb_batch *key,
-                              mmb_answer *answer, mmb_error *err);
+mmb_status mmb_filter_add_hash(mmb_writer *writer, mmb_operation operation, uint64_t hash,
+                               mmb_answer *answer, mmb_error *err);
 mmb_status mmb_filter_merge(mmb_merging *merging, mmb_output *output, uint64_t *count,
                             mmb_error *err);
 mmb_excerpt mmb_filter_advise_merge(const mmb_merging *merging, const mmb_field_spec *field);

@@ -31,9 +31,9 @@ struct workspace {
 
 struct build {
     mmb_builder base;
-    struct workspace each[MMB_MAX_THREADS];
-    bool is_sized;
     mmb_header header;
+    bool is_sized;
+    struct workspace each[MMB_MAX_THREADS];
     mmb_updates updates;
 };
 

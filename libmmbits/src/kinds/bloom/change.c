@@ -3,7 +3,6 @@
  * Keys in prepared chunks are applied in bulk, in a hold of every stripe. Any other key, or one
  * that comes alone, is first read with no lock: what changes nothing dirties nothing, cannot run
  * out of disk, and waits for nobody. */
-#include "core/key_hash.h"
 #include "kinds/bloom/bloom.h"
 #include "kinds/bloom/probe.h"
 #include "kinds/bloom/sizing.h"
@@ -17,12 +16,11 @@ enum {
 };
 
 /* The probes of consecutive keys, each key's together. It starts to fetch their buckets. */
-MMB_INLINE void locate(const mmb_file *file, const uint64_t *hashes, size_t count,
+MMB_INLINE void locate(const mmb_file *file, unsigned per_key, const uint64_t *hashes, size_t count,
                        mmb_probe *probes)
 {
-    const mmb_header *header = &file->header;
-    for (unsigned round = 0; round < mmb_probes(header); round++)
-        mmb_locate(header, file->payload, round, hashes, count, probes + round, mmb_probes(header));
+    for (unsigned round = 0; round < per_key; round++)
+        mmb_locate(&file->header, file->payload, round, hashes, count, probes + round, per_key);
 }
 
 static uint64_t byte_of(const mmb_file *file, mmb_probe probe)
@@ -230,15 +228,11 @@ MMB_INLINE mmb_status add_expecting_new(mmb_writer *writer, const mmb_probe *pro
     return mmb_hold_end(writer, &hold, MMB_OK, err);
 }
 
-mmb_status mmb_filter_add_one(mmb_writer *writer, mmb_operation operation, const mmb_batch *key,
-                              mmb_answer *answer, mmb_error *err)
+mmb_status mmb_filter_add_hash(mmb_writer *writer, mmb_operation operation, uint64_t hash,
+                               mmb_answer *answer, mmb_error *err)
 {
     const mmb_file *file = writer->file;
     const mmb_header *header = &file->header;
-    uint64_t hash;
-    if (!(key->keys || mmb_rule_has_values(header->hasher.rule)) ||
-        !mmb_hash_one(&header->hasher, *key, &hash))
-        return MMB_ERR_KEY;
     if (!mmb_records_limit(header))
         MMB_TRY(check_fill(file, operation, err));
 
@@ -247,7 +241,7 @@ mmb_status mmb_filter_add_one(mmb_writer *writer, mmb_operation operation, const
         mmb_locate_buckets(header, file->payload, 64, 0, &hash, 1, probes, 1);
         return add_expecting_new(writer, probes, 1, answer, err);
     }
-    locate(file, &hash, 1, probes);
+    locate(file, mmb_probes(header), &hash, 1, probes);
     if (!mmb_has_counters(header))
         return add_expecting_new(writer, probes, mmb_probes(header), answer, err);
     return change_alone(writer, operation, probes, answer, err);
@@ -268,12 +262,12 @@ mmb_status mmb_filter_change(mmb_writer *writer, mmb_operation operation, mmb_ba
             MMB_TRY(check_fill(file, operation, err));
         mmb_probe block[BLOCK_PROBES];
         const size_t first = *done;
-        const size_t end = mmb_min(count, first + BLOCK_PROBES / per_key);
-        locate(file, hashes + first, end - first, block);
+        const size_t keys = mmb_min(count - first, BLOCK_PROBES / per_key);
+        locate(file, per_key, hashes + first, keys, block);
 
-        while (*done < end) {
-            const mmb_probe *probes = block + (*done - first) * per_key;
-            const size_t ready = count_prepared(writer, probes, (end - *done) * per_key) / per_key;
+        for (size_t at = 0; at < keys; at = *done - first) {
+            const mmb_probe *probes = block + at * per_key;
+            const size_t ready = count_prepared(writer, probes, (keys - at) * per_key) / per_key;
             if (ready > 1) {
                 mmb_expect_hold(writer, MMB_ALL_STRIPES);
                 MMB_TRY(change_prepared(writer, operation, MMB_ALL_STRIPES, probes, ready,

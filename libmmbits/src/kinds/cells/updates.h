@@ -21,10 +21,10 @@ typedef struct mmb_updates {
     struct {
         _Alignas(64) mmb_partitions regions;
     } sorted[MMB_MAX_THREADS];
-    unsigned workspaces;
     const mmb_header *header;
     mmb_update_applier *apply;
 
+    unsigned workspaces;
     unsigned region_shift; /* chunk >> region_shift is the chunk's region. */
     size_t regions;
     size_t window_chunks; /* A region that is larger than this takes several passes. */
@@ -32,8 +32,8 @@ typedef struct mmb_updates {
     /* The whole payload, if it fits. Its memory is first used when a workspace fills. */
     uint8_t *resident;
     bool *resident_touched;
-    atomic_bool resident_used;
     pthread_mutex_t region_mutexes[MMB_MAX_PARTITIONS];
+    atomic_bool resident_used;
 } mmb_updates;
 
 /* `updates` is zeroed, and must be freed whatever this returns. The header is borrowed. A caller

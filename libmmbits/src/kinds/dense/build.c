@@ -13,14 +13,14 @@ enum {
 
 struct build {
     mmb_builder base;
+    /* A bitmap's chunks that runs cover whole. A range then costs a byte for each. */
+    atomic_bool *solid;
+    mmb_header header;
     /* Consecutive positions gather here, so that sorted input makes few updates. */
     struct {
         _Alignas(64) uint64_t first;
         uint64_t end;
     } pending[MMB_MAX_THREADS];
-    /* A bitmap's chunks that runs cover whole. A range then costs a byte for each. */
-    atomic_bool *solid;
-    mmb_header header;
     mmb_updates updates;
 };
 
