@@ -17,11 +17,14 @@ typedef mmb_status mmb_key_query(const void *state, mmb_key key, bool *found, mm
 typedef mmb_status mmb_value_query(mmb_set *set, int64_t value, bool *found, mmb_error *err);
 
 struct mmb_set {
+    /* The kind's own. First, so that its address is the handle's: a single query out of cache is
+     * slower by each instruction that it takes. */
+    uint64_t state[12];
+
     /* Once a kind sets `direct_rule` to its key rule, mmb_has jumps to direct[(size - 1) / 16] for
      * each key of which mmb_is_usual holds. */
     atomic_int direct_rule;
     mmb_key_query *const *direct;
-    void *state; /* The kind's own. Closing frees it. */
     mmb_value_query *has_int;
     const mmb_kind_table *kind;
 

@@ -90,14 +90,12 @@ mmb_status mmb_open_set(int folder, const char *path, const char *name,
     mmb_error why;
     mmb_status status = MMB_ERR_REPLACED;
     for (int tries = 0; tries < MOST_TRIES && status == MMB_ERR_REPLACED; tries++) {
-        set->state = NULL;
         status = open_file(set, folder, path, name, &why);
         if (status == MMB_OK) {
             *out = set;
             return MMB_OK;
         }
         mmb_file_close(&set->file);
-        free(set->state);
     }
     free(set);
     return mmb_pass_error(err, &why);
@@ -145,7 +143,6 @@ mmb_status mmb_close(mmb_set *set, mmb_error *err)
         return MMB_OK;
     const mmb_status status = set->writes ? mmb_writer_close(&set->writer, err) : MMB_OK;
     mmb_file_close(&set->file);
-    free(set->state);
     free(set);
     return status;
 }

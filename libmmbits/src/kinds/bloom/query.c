@@ -4,8 +4,6 @@
 #include "kinds/bloom/bloom.h"
 #include "simd/cells.h"
 
-#include <stdlib.h>
-
 enum {
     BLOCK = MMB_QUERY_BLOCK,
     STRIDE = MMB_QUERY_STRIDE,
@@ -27,12 +25,12 @@ mmb_status mmb_filter_open(mmb_set *set, mmb_error *err)
 {
     const mmb_file *file = &set->file;
     const mmb_header *header = &file->header;
-    struct checked *checked = set->state = malloc(sizeof *checked);
-    if (!checked)
-        return MMB_FAIL_MEMORY(err);
-    *checked = (struct checked){{file->payload, mmb_buckets(header), mmb_probe_seed(header, 0),
-                                 header->hasher, file->mapping.guard, fail_overwritten},
-                                file->path};
+    (void)err;
+    _Static_assert(sizeof(struct checked) <= sizeof set->state, "it fits the handle");
+    *(struct checked *)set->state =
+        (struct checked){{file->payload, mmb_buckets(header), mmb_probe_seed(header, 0),
+                          header->hasher, file->mapping.guard, fail_overwritten},
+                         file->path};
     set->direct = file->kernels->probe_key;
     return MMB_OK;
 }
@@ -106,7 +104,7 @@ static mmb_status ask_checked_block(void *context, mmb_batch block, mmb_answer *
     mmb_set *set = context;
     mmb_file *file = &set->file;
     uint64_t hashes[MMB_KERNEL_BATCH];
-    *valid = file->kernels->probe_keys(set->state, block, hashes, answers);
+    *valid = file->kernels->probe_keys((const mmb_bloom *)set->state, block, hashes, answers);
     for (size_t at = 0; at < *valid; at += BLOCK)
         MMB_TRY(mmb_probe_candidates(&file->header, file->payload, file, 1, hashes + at,
                                      mmb_min(BLOCK, *valid - at), answers + at, err));
