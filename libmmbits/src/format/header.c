@@ -66,9 +66,10 @@ mmb_flaw mmb_header_read(const uint8_t bytes[MMB_HEADER_SIZE], mmb_header *heade
 {
     const mmb_schema *schema = mmb_schema_of(bytes[AT_KIND]);
     const uint32_t flags = mmb_load32(bytes + AT_REQUIRED_FLAGS);
-    *header = (mmb_header){.schema = schema,
-                           .hasher = {bytes[AT_KEY_RULE], flags & FLAG_IGNORE_CASE},
-                           .checksum = mmb_load64(bytes + AT_CHECKSUM)};
+    *header = (mmb_header){
+        .schema = schema,
+        .hasher = {.rule = bytes[AT_KEY_RULE], .ignore_case = flags & FLAG_IGNORE_CASE},
+        .checksum = mmb_load64(bytes + AT_CHECKSUM)};
     memcpy(header->bytes, bytes, MMB_HEADER_SIZE);
 
     if (flags & ~(uint32_t)FLAG_IGNORE_CASE)
