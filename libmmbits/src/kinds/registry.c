@@ -1,4 +1,4 @@
-/* The list of kinds. Nothing outside their folders names one. */
+/* The list of kinds, through which the rest of the library finds each. */
 #include "kinds/kind.h"
 
 /* The first is the default. A refusal suggests the first that fits. */
