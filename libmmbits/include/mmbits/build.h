@@ -26,9 +26,9 @@ typedef struct mmb_build_options {
     const char *source;
     /* For mmb_build_start: how many times fewer entries the new set may have than the one that it
      * replaces, once that has 1,000; at least 1. Zero: any number. Entries are a filter's estimated
-     * keys, a tally's distinct values, or a bitmap's ranges, however wide. Only a bitmap of
-     * addresses is refused though it has no fewer members, and no set that replaces one whose count
-     * is unknown or damaged. */
+     * keys, a tally's distinct values, or the keys or ranges, however wide, of another set. Only
+     * one of addresses is refused though it has no fewer members, and no set that replaces one
+     * whose count is unknown or damaged. */
     double max_change;
 } mmb_build_options;
 #define MMB_BUILD_OPTIONS_INIT MMB_SIZED(mmb_build_options)
@@ -51,6 +51,12 @@ MMB_API mmb_status mmb_build_add_source(mmb_builder *builder, const char *path, 
 
 /* Add keys, in any order. Several threads may call these at once, and the build is then faster.
  * A bitmap also takes keys that name many values: "10.0.0.0/8", "1.2.3.4-1.2.3.9", "-5--1".
+ * So does an exact set, and of IPv6 too. An IPv6 block or range never holds an IPv4 address, unless
+ * all of it lies within ::ffff:0:0/96.
+ *
+ * Under MMB_KEYS_DOMAIN, "-NAME" is an exception, which frees the name and those beneath it. The
+ * nearest name at or above a key decides, and an exception wins over the same name. "+NAME" is
+ * NAME, so that one which starts with a hyphen can be stored.
  *
  * A call stops at the first key that is malformed (MMB_ERR_KEY) or cannot be held (MMB_ERR_RANGE).
  * The err->index keys before it went in, and the build may go on. Any other failure ends the
@@ -60,7 +66,7 @@ MMB_API mmb_status mmb_build_add_many(mmb_builder *builder, const mmb_key *keys,
                                       mmb_error *err);
 MMB_API mmb_status mmb_build_add_ints(mmb_builder *builder, const int64_t *values, size_t count,
                                       mmb_error *err);
-/* Bitmaps only. */
+/* Needs MMB_TRAIT_TAKES_RANGES, and the key rule int, uint or ip. */
 MMB_API mmb_status mmb_build_add_range(mmb_builder *builder, mmb_range range, mmb_error *err);
 
 /* Writes the file, makes it durable and gives it its name. Frees the builder, even on failure.

@@ -21,7 +21,7 @@ typedef struct mmb_info {
     uint32_t format_version; /* 0 for another tool's file. */
     mmb_state state;
     uint32_t hash_count; /* Bits that a key sets in a filter; 0 for a bitmap. */
-    uint64_t bits;       /* Positions: a filter's size, or a bitmap's span. */
+    uint64_t bits;       /* Positions: a filter's size, or a bitmap's span. An exact set has 0. */
     uint64_t bits_set;   /* Positions whose bit or counter is not zero. */
     uint64_t count;      /* As from mmb_count, or MMB_NO_COUNT. */
     uint64_t file_size;  /* In bytes. */
@@ -34,6 +34,11 @@ typedef struct mmb_info {
     uint64_t seed_count;
     uint64_t seeds[MMB_MAX_SEEDS]; /* The key hash's seed, then one for each bucket of a key. */
     uint64_t count_by_fill; /* The part of count_limit that is used; `count`, if that is known. */
+
+    /* Exact sets of int, uint or ip keys. A range is a maximal run of consecutive members. */
+    uint64_t ranges;
+    uint64_t ipv6_ranges; /* Among those. */
+    uint64_t ipv4_count;  /* Under MMB_KEYS_IP, the members that are IPv4. */
 } mmb_info;
 #define MMB_INFO_INIT MMB_SIZED(mmb_info)
 
@@ -44,7 +49,7 @@ MMB_API mmb_status mmb_get_info(mmb_set *set, mmb_info *info, mmb_error *err);
 MMB_API const char *mmb_get_field(const mmb_set *set, size_t index, uint64_t *value);
 
 /* Describes the empty set that these parameters give, without making it. A filter needs a
- * capacity. file_size is the most that the file can grow to. */
+ * capacity. file_size is the most that the file can grow to in place. */
 MMB_API mmb_status mmb_plan(const mmb_params *params, mmb_info *info, mmb_error *err);
 
 /* Whether a file that starts with these bytes is a set, of any version. It needs MMB_MAGIC_SIZE

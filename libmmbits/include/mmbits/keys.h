@@ -18,7 +18,7 @@ typedef struct mmb_key {
  * MMB_KEYS_INT a value is itself. Under MMB_KEYS_UINT it is the bits of a uint64_t, so -1 stands
  * for 2^64 - 1. Under MMB_KEYS_IP it is an IPv4 address: 0x01020304 is 1.2.3.4. */
 typedef enum mmb_key_rule {
-    MMB_KEYS_DEFAULT = 0, /* Text for a filter, integers for a bitmap or tally. */
+    MMB_KEYS_DEFAULT = 0, /* Integers for a bitmap or tally, and otherwise text. */
     MMB_KEYS_TEXT = 1,
     MMB_KEYS_BYTES = 2,
     MMB_KEYS_INT = 3,  /* A signed 64-bit decimal integer, by value: 007 is 7. */
@@ -29,6 +29,9 @@ typedef enum mmb_key_rule {
      * digits, hyphens and underscores, and at most 253 bytes. A URL or a name in Unicode is
      * invalid. */
     MMB_KEYS_HOST = 7,
+    /* As MMB_KEYS_HOST, and a stored name also holds every name beneath it. Only for an exact set:
+     * in a filter, one false positive on "com" would hold all of it. */
+    MMB_KEYS_DOMAIN = 8,
 } mmb_key_rule;
 
 /* The values from low to high, both included. It is empty if low > high. The ends are signed under
@@ -38,7 +41,7 @@ typedef struct mmb_range {
     int64_t high;
 } mmb_range;
 
-/* "text", "bytes", "int", "ip", "hex", "uint" or "host"; NULL for anything else. */
+/* "text", "bytes", "int", "ip", "hex", "uint", "host" or "domain"; NULL for anything else. */
 MMB_API const char *mmb_key_rule_name(mmb_key_rule rule);
 
 /* MMB_OK if the key is one valid key under the rule, as a filter takes it: IPv6 is, and a range is

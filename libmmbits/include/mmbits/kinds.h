@@ -6,11 +6,12 @@
 #include <mmbits/keys.h>
 
 typedef enum mmb_kind {
-    MMB_KIND_DEFAULT = 0, /* A Bloom filter. */
+    MMB_KIND_DEFAULT = 0, /* A Bloom filter, or under MMB_KEYS_DOMAIN an exact set. */
     MMB_BLOOM = 1,        /* Any keys; may say "maybe" to a key that it never saw. */
     MMB_BITMAP = 2,       /* Integers or IPv4 addresses, exactly. */
     MMB_COUNTING = 3,     /* A Bloom filter of 4-bit counters, from which keys can be removed. */
     MMB_TALLY = 4,        /* A bitmap that counts each value: never, once, twice or more. */
+    MMB_EXACT = 5,        /* Any keys or ranges, exactly, in the space they need. Never changes. */
 
     /* Other tools' Bloom filters, which can only be read. */
     MMB_DCSO_FILTER = 256,
@@ -21,7 +22,7 @@ typedef enum mmb_kind {
 typedef enum mmb_trait {
     MMB_TRAIT_NATIVE = 1 << 0,       /* An mmbits file, which can be built and verified. */
     MMB_TRAIT_EXACT = 1 << 1,        /* "Yes" and the count are certain. */
-    MMB_TRAIT_LISTS = 1 << 2,        /* mmb_list, mmb_bounds and their kin. */
+    MMB_TRAIT_LISTS = 1 << 2,        /* The calls of members.h; mmb_list and its kin. */
     MMB_TRAIT_TAKES_RANGES = 1 << 3, /* A key to store may name many values. */
     MMB_TRAIT_ADDS = 1 << 4,         /* mmb_create, MMB_OPEN_WRITE and mmb_add. */
     MMB_TRAIT_REMOVES = 1 << 5,
@@ -55,7 +56,7 @@ MMB_API const mmb_traits *mmb_traits_at(size_t index);
 /* Whether the kind is known and has all of these MMB_TRAIT_* flags. */
 MMB_API bool mmb_kind_has(mmb_kind kind, uint32_t traits);
 
-/* "bloom", "bitmap", "counting", "tally", "dcso" or "guava"; NULL for anything else. */
+/* "bloom", "bitmap", "counting", "tally", "exact", "dcso" or "guava"; NULL for anything else. */
 MMB_API const char *mmb_kind_name(mmb_kind kind);
 
 #endif

@@ -1,16 +1,18 @@
 /* Combining sets, in one streaming pass and little memory.
  *
- *     bitmaps                     every operation
+ *     bitmaps, exact sets         every operation
  *     Bloom filters               union and intersection
  *     counting filters, tallies   union, which sums the counts
  *
  * The inputs must have equal parameters; otherwise MMB_ERR_MISMATCH names the one that differs.
- * They may be live: their writers wait meanwhile, so the merge of one input is a safe snapshot.
+ * But an exact set merges with any bitmap of its key rule, and the result is an exact set.
+ * Inputs may be live: their writers wait meanwhile, so the merge of one input is a safe snapshot.
  * Each is checked as it is read, and takes one file descriptor. */
 #ifndef MMBITS_MERGE_H
 #define MMBITS_MERGE_H
 
 #include <mmbits/build.h>
+#include <mmbits/set.h>
 
 /* Publishes the result as a build does. `path` may be one of the inputs. An empty intersection,
  * difference or xor needs no MMB_BUILD_FORCE.
@@ -30,5 +32,11 @@ MMB_API mmb_status mmb_merge(const char *path, const char *const *inputs, size_t
 MMB_API mmb_status mmb_merge_counts(const char *const *inputs, size_t input_count,
                                     mmb_set_operation operation, const mmb_build_options *options,
                                     uint64_t *counts, mmb_error *err);
+
+/* The same, for counts that may not fit, for which that call is MMB_ERR_RANGE. */
+MMB_API mmb_status mmb_merge_wide_counts(const char *const *inputs, size_t input_count,
+                                         mmb_set_operation operation,
+                                         const mmb_build_options *options, mmb_wide_count *counts,
+                                         mmb_error *err);
 
 #endif

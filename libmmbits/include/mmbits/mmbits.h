@@ -14,6 +14,7 @@
 #include <mmbits/inspect.h>
 #include <mmbits/keys.h>
 #include <mmbits/kinds.h>
+#include <mmbits/members.h>
 #include <mmbits/merge.h>
 #include <mmbits/params.h>
 #include <mmbits/ring.h>

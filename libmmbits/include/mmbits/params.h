@@ -9,7 +9,7 @@
 #define MMB_FPR_BOUND 0.5
 #define MMB_MAX_SPAN ((uint64_t)1 << 40)
 
-/* A field that does not apply to the kind must be zero. */
+/* A field that does not apply to the kind must be zero. An exact set has only the first four. */
 typedef struct mmb_params {
     uint32_t struct_size;
     mmb_kind kind;

@@ -81,9 +81,9 @@ MMB_API mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *e
  * with it. MMB_ERR_ARGUMENT unless params->struct_size is set. */
 MMB_API mmb_status mmb_get_params(const mmb_set *set, mmb_params *params);
 
-/* Membership. "No" is always certain. "Yes" is certain from a bitmap or tally, and wrong at about
- * the target error rate from a filter. A value outside a bitmap's span, or an IPv6 address, is
- * absent. A malformed key is MMB_ERR_KEY. */
+/* Membership. "No" is always certain. "Yes" is certain with MMB_TRAIT_EXACT, and wrong at about
+ * the target error rate from a filter. A bitmap lacks every value outside its span, and every IPv6
+ * address. A malformed key is MMB_ERR_KEY. */
 MMB_API mmb_status mmb_has(mmb_set *set, mmb_key key, bool *found, mmb_error *err);
 MMB_API mmb_status mmb_has_int(mmb_set *set, int64_t value, bool *found, mmb_error *err);
 
@@ -103,12 +103,24 @@ MMB_API mmb_status mmb_has_many(mmb_set *set, const mmb_key *keys, size_t count,
 MMB_API mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t count,
                                 mmb_answer *answers, mmb_error *err);
 
-/* The number of members: exact for a bitmap or tally, an estimate for a filter. It takes constant
- * time, unless the file is another tool's or a crash has left it to be counted. MMB_ERR_ARGUMENT
- * for a filter whose bits do not tell: one that came of an intersection, or has them all set. */
+/* The number of members, which for a filter is an estimate. Under MMB_KEYS_DOMAIN it is that of the
+ * names in a listing. It takes constant time, unless the file is another tool's or a crash has left
+ * it to be counted. MMB_ERR_ARGUMENT for a filter whose bits do not tell: one that came of an
+ * intersection, or has them all set. MMB_ERR_RANGE from 2^64 - 1 members up. */
 MMB_API mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err);
 
-/* The calls below need MMB_TRAIT_LISTS. A range may reach past the span. */
+/* A count of up to 2^128, which is every address of both families. */
+typedef struct mmb_wide_count {
+    uint64_t words[3]; /* The least significant first. */
+    char digits[40];   /* The same in decimal, with a NUL. Empty if the count is not known. */
+} mmb_wide_count;
+
+/* As mmb_count, however many members there are. */
+MMB_API mmb_status mmb_count_wide(mmb_set *set, mmb_wide_count *count, mmb_error *err);
+
+/* The calls below need MMB_TRAIT_LISTS, and the key rule int, uint or ip. A range may reach past
+ * the span. They fail with MMB_ERR_RANGE if an exact set has members that an mmb_range cannot
+ * name: IPv6 addresses, or uint keys from 2^63 up. The calls of members.h take any set. */
 #define MMB_ALL_VALUES                                                                             \
     {                                                                                              \
         INT64_MIN, INT64_MAX                                                                       \
@@ -134,7 +146,7 @@ MMB_API mmb_status mmb_list(mmb_set *set, mmb_range *remaining, int64_t *values,
 MMB_API mmb_status mmb_list_ranges(mmb_set *set, mmb_range *remaining, mmb_range *ranges,
                                    size_t capacity, size_t *count, mmb_error *err);
 
-/* A value's count in a tally is 0, 1, 2 or this. In a bitmap it is 0 or 1. */
+/* A value's count in a tally is 0, 1, 2 or this. In another set it is 0 or 1. */
 #define MMB_TALLY_MORE 3u
 
 MMB_API mmb_status mmb_tally_of(mmb_set *set, const int64_t *values, size_t count, uint8_t *tallies,
