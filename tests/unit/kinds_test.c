@@ -29,7 +29,9 @@ static mmb_status open_as(const char *path, uint32_t flags, mmb_key_rule keys, m
  */
 static mmb_set *open_sample(const mmb_traits *traits)
 {
-    const mmb_params params = {.struct_size = sizeof params, .kind = traits->kind};
+    const mmb_params params = {.struct_size = sizeof params,
+                               .kind = traits->kind,
+                               .keys = traits->flags & MMB_TRAIT_LISTS ? MMB_KEYS_INT : 0};
     if (traits->kind == MMB_DCSO_FILTER)
         write_bytes(traits->name, dcso, sizeof dcso);
     else if (traits->kind == MMB_GUAVA_FILTER)
@@ -71,7 +73,7 @@ Test(kinds, traits_and_operations_agree)
             {MMB_TRAIT_LISTS, kind->list},
             {MMB_TRAIT_TAKES_RANGES, kind->build && kind->build->add_range && kind->count_runs},
             {MMB_TRAIT_ADDS, kind->change},
-            {MMB_TRAIT_UNITES, kind->merge},
+            {MMB_TRAIT_UNITES, kind->merge || kind->merge_members},
             {MMB_TRAIT_HAS_CELLS, kind->place},
         };
         for (size_t j = 0; j < COUNT_OF(pairs); j++)
@@ -111,7 +113,9 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
         check_trait(traits, MMB_TRAIT_LISTS, mmb_bounds(set, &range, err));
         check_trait(traits, MMB_TRAIT_ADDS, mmb_add(set, key, err));
         check_trait(traits, MMB_TRAIT_REMOVES, mmb_remove(set, key, NULL, err));
-        check_trait(traits, MMB_TRAIT_TAKES_RANGES, mmb_add_range(set, (mmb_range){1, 2}, err));
+        check_trait(traits,
+                    traits->flags & MMB_TRAIT_ADDS ? MMB_TRAIT_TAKES_RANGES : MMB_TRAIT_ADDS,
+                    mmb_add_range(set, (mmb_range){1, 2}, err));
         check_trait(traits, MMB_TRAIT_ADDS, mmb_sync(set, err));
         close_set(set);
 

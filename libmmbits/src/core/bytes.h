@@ -75,6 +75,12 @@ static inline uint64_t mmb_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* For a condition that cannot be predicted: compilers turn ?: back into a branch. */
+static inline uint64_t mmb_choose(bool condition, uint64_t if_true, uint64_t if_false)
+{
+    return if_false ^ ((if_true ^ if_false) & (0 - (uint64_t)condition));
+}
+
 static inline uint64_t mmb_divide_up(uint64_t value, uint64_t unit)
 {
     return value / unit + (value % unit != 0);
@@ -89,6 +95,11 @@ static inline uint64_t mmb_round_up(uint64_t value, uint64_t unit)
 static inline unsigned mmb_log2(uint64_t value)
 {
     return 63U - (unsigned)__builtin_clzll(value);
+}
+
+static inline unsigned mmb_bit_length(uint64_t value)
+{
+    return value ? mmb_log2(value) + 1 : 0;
 }
 
 /* Maps a uniform word onto 0 .. limit-1, keeping order, for any limit. */

@@ -17,7 +17,7 @@ static mmb_key_fault find_fault(mmb_key_rule rule, mmb_key key)
     uint8_t digits[MMB_UUID_DIGITS];
     if (rule == MMB_KEYS_HEX && !mmb_is_digest(mmb_without_hyphens(mmb_trim(key), digits)))
         return MMB_KEY_MALFORMED;
-    if (rule == MMB_KEYS_HOST &&
+    if (mmb_rule_has_names(rule) &&
         mmb_check_host(mmb_without_last_dot(mmb_trim(key))) == MMB_HOST_MALFORMED)
         return MMB_KEY_MALFORMED;
     return MMB_KEY_VALID;

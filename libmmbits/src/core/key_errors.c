@@ -10,9 +10,9 @@
 const char *mmb_key_rule_name(mmb_key_rule rule)
 {
     static const char *const names[] = {
-        [MMB_KEYS_TEXT] = "text", [MMB_KEYS_BYTES] = "bytes", [MMB_KEYS_INT] = "int",
-        [MMB_KEYS_IP] = "ip",     [MMB_KEYS_HEX] = "hex",     [MMB_KEYS_UINT] = "uint",
-        [MMB_KEYS_HOST] = "host"};
+        [MMB_KEYS_TEXT] = "text", [MMB_KEYS_BYTES] = "bytes",  [MMB_KEYS_INT] = "int",
+        [MMB_KEYS_IP] = "ip",     [MMB_KEYS_HEX] = "hex",      [MMB_KEYS_UINT] = "uint",
+        [MMB_KEYS_HOST] = "host", [MMB_KEYS_DOMAIN] = "domain"};
     return (size_t)rule < MMB_LENGTH(names) ? names[rule] : NULL;
 }
 
@@ -66,6 +66,8 @@ static const char *why_refused(mmb_key_rule rule, mmb_key key, mmb_key_fault fau
         return mmb_read_range(MMB_KEYS_UINT, key, &range) == MMB_KEY_TOO_HIGH
                    ? "does not fit a signed 64-bit integer; the key rule uint takes up to 2^64 - 1"
                    : "does not fit a signed 64-bit integer";
+    case MMB_KEY_MIXED_FAMILIES:
+        return "is a range with one end in IPv4 and the other in IPv6";
     case MMB_KEY_BAD_MASK:
         return "has a mask that is not contiguous: a netmask is ones and then zeros, as in "
                "255.255.255.0";
@@ -76,8 +78,7 @@ static const char *why_refused(mmb_key_rule rule, mmb_key key, mmb_key_fault fau
                    : "is a block wider than /8 with host bits set; the download may have been cut "
                      "short";
     case MMB_KEY_IPV6:
-        return "is IPv6, and a bitmap holds only IPv4; a Bloom filter holds single addresses of "
-               "both";
+        return "is IPv6, and a bitmap holds only IPv4; an exact set holds both";
     case MMB_KEY_TOO_HIGH:
         return "is outside the span: a bitmap holds no value above 9223372036854775807";
     default:
@@ -86,10 +87,10 @@ static const char *why_refused(mmb_key_rule rule, mmb_key key, mmb_key_fault fau
 
     if (rule == MMB_KEYS_HEX)
         return "is not a hex digest, which is an even number of the digits 0-9 and a-f, or a UUID";
-    if (rule == MMB_KEYS_HOST)
+    if (mmb_rule_has_names(rule))
         return mmb_why_not_a_host(mmb_without_last_dot(key));
     if (mmb_read_range(rule, key, &range) != MMB_KEY_MALFORMED)
-        return "is a range, not one key; ranges serve only to build or change a bitmap";
+        return "is a range, not one key; ranges serve only to store keys in a bitmap or exact set";
     return rule == MMB_KEYS_IP ? "is not an IP address" : why_not_an_integer(rule, text);
 }
 
@@ -125,6 +126,15 @@ mmb_status mmb_invalid_key(mmb_key_rule rule, mmb_batch batch, size_t index, mmb
         fault = mmb_parse_key(rule, key, &value, ipv6);
     }
     return mmb_error_at(err, mmb_key_error(rule, key, fault, err), index);
+}
+
+mmb_status mmb_refuse_domains(mmb_key_rule rule, mmb_error *err)
+{
+    if (rule == MMB_KEYS_DOMAIN)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "only an exact set takes the key rule domain; the rule host takes the same "
+                        "names, each by itself");
+    return MMB_OK;
 }
 
 mmb_status mmb_check_batch(mmb_key_rule rule, mmb_batch batch, mmb_error *err)

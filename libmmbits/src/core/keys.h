@@ -34,6 +34,14 @@ static inline bool mmb_rule_has_values(mmb_key_rule rule)
     return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
 }
 
+static inline bool mmb_rule_has_names(mmb_key_rule rule)
+{
+    return rule == MMB_KEYS_HOST || rule == MMB_KEYS_DOMAIN;
+}
+
+/* For whatever goes by a key's hash, which says nothing of the names above it. */
+mmb_status mmb_refuse_domains(mmb_key_rule rule, mmb_error *err);
+
 static inline bool mmb_value_fits_rule(mmb_key_rule rule, int64_t value)
 {
     return rule != MMB_KEYS_IP || (uint64_t)value <= UINT32_MAX;

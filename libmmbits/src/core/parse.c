@@ -1,6 +1,6 @@
 #include "core/parse.h"
 
-#include "core/bytes.h"
+#include "core/wide.h"
 
 #include <arpa/inet.h>
 
@@ -247,81 +247,107 @@ mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
                                 : parse_integer(key, false, value);
 }
 
-/* The block is the one that holds the address, so host bits may be set. In a very wide block they
- * are more likely the sign of a prefix length that has lost its last digit. */
-static mmb_key_fault parse_block(mmb_key key, size_t slash, mmb_range *range)
+/* An address of either family, as IPv6 would have it. */
+static mmb_key_fault parse_any_address(mmb_key key, mmb_u128 *address)
 {
-    int64_t address;
-    uint8_t ipv6[MMB_IPV6_SIZE] = {0};
-    const mmb_key_fault kind = parse_address(mmb_trim(slice(key, 0, slash)), &address, ipv6);
-    if (kind == MMB_KEY_MALFORMED)
-        return kind;
-    unsigned host_bits;
-    const mmb_key_fault fault = parse_host_bits(key, slash, &host_bits);
-    if (fault != MMB_KEY_VALID)
+    int64_t ipv4;
+    uint8_t ipv6[MMB_IPV6_SIZE];
+    const mmb_key_fault fault = parse_address(mmb_trim(key), &ipv4, ipv6);
+    if (fault == MMB_KEY_MALFORMED)
         return fault;
-
-    if (kind == MMB_KEY_IPV6 || host_bits > 32) {
-        if (host_bits <= 128 - WIDEST_LOOSE_IPV6_PREFIX)
-            return MMB_KEY_IPV6;
-        const unsigned first_group = (unsigned)ipv6[0] << 8 | ipv6[1];
-        const bool has_host_bits = first_group & 0xFFFFU >> (128 - host_bits) ||
-                                   !mmb_all_zero(ipv6 + 2, MMB_IPV6_SIZE - 2);
-        return has_host_bits ? MMB_KEY_WIDE_BLOCK : MMB_KEY_IPV6;
-    }
-
-    const int64_t hosts = ((int64_t)1 << host_bits) - 1;
-    if (host_bits > 32 - WIDEST_LOOSE_IPV4_PREFIX && address & hosts)
-        return MMB_KEY_WIDE_BLOCK;
-    *range = (mmb_range){address & ~hosts, address | hosts};
+    *address = fault == MMB_KEY_IPV6 ? mmb_load_big128(ipv6) : MMB_FIRST_MAPPED + (uint64_t)ipv4;
     return MMB_KEY_VALID;
 }
 
-/* An end of a range, which cannot be a block. */
-static mmb_key_fault parse_end(mmb_key_rule rule, mmb_key key, int64_t *value)
+/* It is IPv4 if all of it is mapped. Otherwise an end that is mapped moves in to one that is not.
+ */
+static mmb_wide_range range_of_addresses(mmb_u128 first, mmb_u128 last)
 {
-    uint8_t ipv6[MMB_IPV6_SIZE];
-    key = mmb_trim(key);
-    return rule == MMB_KEYS_IP ? parse_address(key, value, ipv6)
-                               : parse_integer(key, rule == MMB_KEYS_INT, value);
+    if (mmb_is_mapped(first) && mmb_is_mapped(last))
+        return (mmb_wide_range){{0, (uint32_t)first}, {0, (uint32_t)last}, false};
+    return (mmb_wide_range){mmb_split128(mmb_is_mapped(first) ? MMB_LAST_MAPPED + 1 : first),
+                            mmb_split128(mmb_is_mapped(last) ? MMB_FIRST_MAPPED - 1 : last), true};
 }
 
-static mmb_key_fault parse_ends(mmb_key_rule rule, mmb_key key, size_t dash, mmb_range *range)
+/* The block is the one that holds the address, so host bits may be set. In a very wide block they
+ * are more likely the sign of a prefix length that has lost its last digit. */
+static mmb_key_fault parse_block(mmb_key key, size_t slash, mmb_wide_range *range)
 {
-    const mmb_key_fault low = parse_end(rule, slice(key, 0, dash), &range->low);
-    const mmb_key_fault high = parse_end(rule, slice(key, dash + 1, key.size), &range->high);
-    if (low != MMB_KEY_VALID || high != MMB_KEY_VALID)
-        return high == MMB_KEY_MALFORMED || low == MMB_KEY_VALID ? high : low;
-    const bool reversed = rule == MMB_KEYS_UINT ? (uint64_t)range->low > (uint64_t)range->high
-                                                : range->low > range->high;
+    mmb_u128 address;
+    unsigned host_bits;
+    mmb_key_fault fault = parse_any_address(slice(key, 0, slash), &address);
+    if (fault == MMB_KEY_VALID)
+        fault = parse_host_bits(key, slash, &host_bits);
+    if (fault != MMB_KEY_VALID)
+        return fault;
+
+    const mmb_u128 hosts = mmb_low_bits128(host_bits);
+    *range = range_of_addresses(address & ~hosts, address | hosts);
+    const unsigned most_loose_bits =
+        range->is_ipv6 ? 128 - WIDEST_LOOSE_IPV6_PREFIX : 32 - WIDEST_LOOSE_IPV4_PREFIX;
+    return host_bits > most_loose_bits && address & hosts ? MMB_KEY_WIDE_BLOCK : MMB_KEY_VALID;
+}
+
+/* Neither end can be a block. */
+static mmb_key_fault parse_address_ends(mmb_key low, mmb_key high, mmb_wide_range *range)
+{
+    mmb_u128 first;
+    mmb_u128 last;
+    if (parse_any_address(low, &first) != MMB_KEY_VALID ||
+        parse_any_address(high, &last) != MMB_KEY_VALID)
+        return MMB_KEY_MALFORMED;
+    *range = range_of_addresses(first, last);
+    if (range->is_ipv6 && !(memchr(low.data, ':', low.size) && memchr(high.data, ':', high.size)))
+        return MMB_KEY_MIXED_FAMILIES;
+    return first > last ? MMB_KEY_REVERSED : MMB_KEY_VALID;
+}
+
+static mmb_key_fault parse_ends(mmb_key_rule rule, mmb_key low, mmb_key high, mmb_wide_range *range)
+{
+    if (rule == MMB_KEYS_IP)
+        return parse_address_ends(low, high, range);
+    int64_t first = 0;
+    int64_t last = 0;
+    const mmb_key_fault of_low = parse_integer(mmb_trim(low), rule == MMB_KEYS_INT, &first);
+    const mmb_key_fault of_high = parse_integer(mmb_trim(high), rule == MMB_KEYS_INT, &last);
+    if (of_low != MMB_KEY_VALID || of_high != MMB_KEY_VALID)
+        return of_high == MMB_KEY_MALFORMED || of_low == MMB_KEY_VALID ? of_high : of_low;
+    *range = (mmb_wide_range){{0, (uint64_t)first}, {0, (uint64_t)last}, false};
+    const bool reversed = rule == MMB_KEYS_UINT ? range->first.low > range->last.low : first > last;
     return reversed ? MMB_KEY_REVERSED : MMB_KEY_VALID;
 }
 
-static mmb_key_fault parse_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
+mmb_key_fault mmb_read_wide_range(mmb_key_rule rule, mmb_key key, mmb_wide_range *range)
 {
+    range->is_ipv6 = false;
+    if (key.size > MMB_MAX_KEY_SIZE)
+        return MMB_KEY_TOO_LONG;
+
     /* Start at 1, since a dash in front is a minus sign. */
+    key = mmb_trim(key);
     const uint8_t *text = key.data;
     for (size_t i = 1; i < key.size; i++) {
         if (text[i] == '/' && rule == MMB_KEYS_IP)
             return parse_block(key, i, range);
         if (text[i] == '-')
-            return parse_ends(rule, key, i, range);
+            return parse_ends(rule, slice(key, 0, i), slice(key, i + 1, key.size), range);
     }
-    const mmb_key_fault fault = parse_end(rule, key, &range->low);
-    if (fault == MMB_KEY_VALID)
-        range->high = range->low;
-    return fault;
+    return parse_ends(rule, key, key, range);
 }
 
 mmb_key_fault mmb_read_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
 {
     static const mmb_range empty = {1, 0};
-    if (key.size > MMB_MAX_KEY_SIZE)
-        return MMB_KEY_TOO_LONG;
-    const mmb_key_fault fault = parse_range(rule, mmb_trim(key), range);
-    if (fault == MMB_KEY_IPV6)
+    mmb_wide_range wide;
+    const mmb_key_fault fault = mmb_read_wide_range(rule, key, &wide);
+    if (wide.is_ipv6 && fault != MMB_KEY_WIDE_BLOCK) {
         *range = empty;
-    if (fault != MMB_KEY_VALID || rule != MMB_KEYS_UINT || range->high >= 0)
+        return MMB_KEY_IPV6;
+    }
+    if (fault != MMB_KEY_VALID)
+        return fault;
+    *range = (mmb_range){(int64_t)wide.first.low, (int64_t)wide.last.low};
+    if (rule != MMB_KEYS_UINT || range->high >= 0)
         return fault;
     *range = range->low < 0 ? empty : (mmb_range){range->low, INT64_MAX};
     return MMB_KEY_TOO_HIGH;

@@ -2,7 +2,7 @@
 #ifndef MMB_CORE_PARSE_H
 #define MMB_CORE_PARSE_H
 
-#include <mmbits/keys.h>
+#include <mmbits/members.h>
 
 /* Why a key was not taken. It is cheap to return; mmb_key_error puts it into words. */
 typedef enum mmb_key_fault {
@@ -11,6 +11,7 @@ typedef enum mmb_key_fault {
     MMB_KEY_OVERFLOW,
     MMB_KEY_TOO_LONG,
     MMB_KEY_REVERSED,
+    MMB_KEY_MIXED_FAMILIES,
     MMB_KEY_BAD_MASK,
     MMB_KEY_WIDE_BLOCK, /* With host bits set. */
     /* Well formed, but not values that a bitmap holds. */
@@ -48,6 +49,9 @@ mmb_key_fault mmb_parse_key(mmb_key_rule rule, mmb_key key, int64_t *value,
 bool mmb_parse_ipv6_groups(mmb_key text, unsigned group_count, uint8_t bytes[MMB_IPV6_SIZE]);
 
 /* One value, LO-HI, or under MMB_KEYS_IP a block. */
+mmb_key_fault mmb_read_wide_range(mmb_key_rule rule, mmb_key key, mmb_wide_range *range);
+
+/* The same, for a bitmap. */
 mmb_key_fault mmb_read_range(mmb_key_rule rule, mmb_key key, mmb_range *range);
 
 /* With these, mmb_read_range gives the part that a bitmap could hold, which may be empty. */

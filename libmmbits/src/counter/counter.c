@@ -48,6 +48,7 @@ static mmb_status resolve(const mmb_counter_options *given, mmb_counter_options 
         options->keys = MMB_KEYS_TEXT;
     if (!mmb_key_rule_name(options->keys))
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: unknown key rule", name);
+    MMB_TRY(mmb_refuse_domains(options->keys, err));
     if (options->flags & MMB_COUNTER_IGNORE_CASE && options->keys != MMB_KEYS_TEXT)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "only text keys can ignore case");
     MMB_TRY(resolve_question(options, err));

@@ -82,6 +82,8 @@ mmb_flaw mmb_header_read(const uint8_t bytes[MMB_HEADER_SIZE], mmb_header *heade
         return (mmb_flaw){"a hash function", AT_HASH_ID, .newer = true};
     if (header->hasher.ignore_case && header->hasher.rule != MMB_KEYS_TEXT)
         return mmb_invalid_at(AT_REQUIRED_FLAGS, "only text keys can ignore case");
+    if (header->hasher.rule == MMB_KEYS_DOMAIN && !schema->takes_domains)
+        return mmb_invalid_at(AT_KEY_RULE, "only an exact set takes domains");
     const mmb_flaw flaw = schema->read_fields(header);
     if (flaw.text)
         return flaw;

@@ -62,6 +62,7 @@ typedef struct mmb_schema {
     mmb_traits traits;
     unsigned cell_bits;
     bool ends_early;           /* A file may leave out the empty chunks at its end. */
+    bool takes_domains;        /* The key rule MMB_KEYS_DOMAIN. */
     const char *optional_flag; /* The name of bit 0 of those flags, if the kind has it. */
 
     /* Sets merge only if these are equal. The first to differ is named, so causes come ahead of

@@ -2,6 +2,7 @@
 #include "kinds/kind.h"
 
 #include "core/structs.h"
+#include "core/wide.h"
 
 static const char *ability(mmb_trait trait)
 {
@@ -52,9 +53,18 @@ mmb_status mmb_require(const mmb_kind_table *kind, mmb_trait trait, const char *
                     ability(trait), noun_of_able_kind(traits, trait));
 }
 
+mmb_wide_count mmb_wide_members(const mmb_header *header, uint64_t cells_set)
+{
+    const mmb_kind_table *kind = mmb_kind_of(header);
+    return kind->count_wide ? kind->count_wide(header)
+                            : mmb_widen_count(kind->count_members(header, cells_set));
+}
+
 mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err)
 {
     MMB_TRY(mmb_import_struct(params, sizeof *params, given, "mmb_params", err));
+    if (params->kind == MMB_KIND_DEFAULT && params->keys == MMB_KEYS_DOMAIN)
+        params->kind = MMB_EXACT;
     const mmb_traits *traits = mmb_kind_traits(params->kind);
     if (traits && params->keys == MMB_KEYS_DEFAULT)
         params->keys = traits->default_keys;
@@ -66,6 +76,8 @@ mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_e
     params->kind = traits->kind;
     const mmb_kind_table *kind = mmb_table_of(params->kind);
     MMB_TRY(mmb_require(kind, MMB_TRAIT_NATIVE, "mmb_params", err));
+    if (!kind->schema.takes_domains)
+        MMB_TRY(mmb_refuse_domains(params->keys, err));
     return kind->resolve_params(params, err);
 }
 

@@ -5,11 +5,13 @@
 
 #include "core/workspaces.h"
 #include "format/schema.h"
+#include "kinds/runs/cursor.h"
 #include "store/chunks.h"
 #include "store/output.h"
 #include "store/writer.h"
 
 #include <mmbits/dissect.h>
+#include <mmbits/members.h>
 
 typedef struct mmb_kind_table mmb_kind_table;
 
@@ -46,7 +48,7 @@ struct mmb_builder {
     mmb_output output;
 };
 
-/* The inputs of a merge, whose parameters are equal. */
+/* The inputs of a merge, whose parameters are equal, or for `merge_members` whose key rules are. */
 typedef struct mmb_merging {
     mmb_set_operation operation;
     mmb_build_options options;
@@ -95,7 +97,26 @@ typedef struct mmb_list_operations {
     mmb_status (*list_ranges)(mmb_file *file, mmb_range *remaining, mmb_range *ranges,
                               size_t capacity, size_t *count, mmb_error *err);
     mmb_status (*tally_of)(mmb_file *file, mmb_batch batch, uint8_t *tallies, mmb_error *err);
+
+    /* Over the members that are numbers, which under MMB_KEYS_IP leaves out IPv6. A segment that it
+     * gives is true throughout, and its runs are cut short only where a window ends. */
+    mmb_status (*open_cursor)(mmb_file *file, mmb_run_cursor **cursor, mmb_error *err);
 } mmb_list_operations;
+
+/* The calls of members.h, for a kind that also lists members which are not numbers. */
+typedef struct mmb_string_listing mmb_string_listing;
+typedef struct mmb_string_operations {
+    /* A listing that is not NULL must be closed, even after a failure. */
+    mmb_status (*open)(mmb_file *file, mmb_string_listing **listing, mmb_error *err);
+    void (*close)(mmb_string_listing *listing);
+    mmb_status (*next_keys)(mmb_string_listing *listing, mmb_listed_key *keys, size_t capacity,
+                            size_t *count, mmb_error *err);
+    /* Of IPv6 addresses. */
+    mmb_status (*next_range)(mmb_string_listing *listing, mmb_wide_range *range, bool *found,
+                             mmb_error *err);
+    /* For a key that is a member. */
+    mmb_status (*match)(mmb_set *set, mmb_key key, mmb_match *match, mmb_error *err);
+} mmb_string_operations;
 
 /* The public calls check the arguments and the trait before an operation, and afterwards that the
  * file was not overwritten. So an operation is NULL if the kind lacks its trait. */
@@ -112,6 +133,10 @@ struct mmb_kind_table {
     mmb_status (*open)(mmb_set *set, mmb_error *err);
     void (*get_params)(const mmb_header *header, mmb_params *params);
     void (*describe)(const mmb_header *header, mmb_info *info);
+    /* Optional: the count of a kind whose `count_members` gives MMB_NO_COUNT only for its size. */
+    mmb_wide_count (*count_wide)(const mmb_header *header);
+    /* Optional: checks the rules of a payload whose checksums hold. */
+    mmb_status (*verify)(mmb_file *file, mmb_error *err);
 
     /* MMB_TRAIT_NATIVE. The first checks the parameters, and fills in every default but the
      * capacity. The second stores the kind's fields in a header that has been started. */
@@ -124,6 +149,7 @@ struct mmb_kind_table {
     uint64_t (*count_cells)(const mmb_file *file);
 
     const mmb_list_operations *list;
+    const mmb_string_operations *strings;
 
     /* MMB_TRAIT_HAS_CELLS: finds the positions of a key's cells. False if it is malformed. */
     bool (*place)(const mmb_header *header, mmb_batch key, mmb_explanation *explanation);
@@ -143,6 +169,9 @@ struct mmb_kind_table {
 
     /* MMB_TRAIT_UNITES: counts the result, and writes it unless `output` is NULL. */
     mmb_status (*merge)(mmb_merging *merging, mmb_output *output, uint64_t *count, mmb_error *err);
+    /* In place of that, for a kind that merges with any other which lists and subtracts. */
+    mmb_status (*merge_members)(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
+                                mmb_error *err);
     /* Optional: the end of the message that the inputs differ in this field. */
     mmb_excerpt (*advise_merge)(const mmb_merging *merging, const mmb_field_spec *field);
 };
@@ -163,6 +192,9 @@ static inline bool mmb_has_trait(const mmb_kind_table *kind, mmb_trait trait)
 /* The one refusal of what a kind cannot do. `path` is for the message. */
 mmb_status mmb_require(const mmb_kind_table *kind, mmb_trait trait, const char *path,
                        mmb_error *err);
+
+/* The count as mmb_count_wide gives it, with no digits if it is not known. */
+mmb_wide_count mmb_wide_members(const mmb_header *header, uint64_t cells_set);
 
 /* Checks a caller's parameters and fills in every default but the capacity. */
 mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err);

@@ -7,6 +7,7 @@
     KIND(mmb_bitmap_kind)                                                                          \
     KIND(mmb_counting_kind)                                                                        \
     KIND(mmb_tally_kind)                                                                           \
+    KIND(mmb_exact_kind)                                                                           \
     KIND(mmb_dcso_kind)                                                                            \
     KIND(mmb_guava_kind)
 

@@ -56,6 +56,8 @@ const char *mmb_ring_params_complete(mmb_ring_params *params)
         return "the scheme is unknown";
     if (!mmb_key_rule_name(params->keys))
         return "the key rule is unknown";
+    if (params->keys == MMB_KEYS_DOMAIN)
+        return "only an exact set takes the key rule domain; a ring takes host";
     if (balanced && params->vnodes != 0)
         return "a balanced ring has no virtual nodes; they are for ketama and twemproxy";
     if (params->vnodes > MMB_MAX_VNODES)

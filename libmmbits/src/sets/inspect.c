@@ -1,5 +1,6 @@
 /* What a set is, how full, and how healthy. */
 #include "core/structs.h"
+#include "core/wide.h"
 #include "sets/set.h"
 #include "simd/cells.h"
 #include "store/count.h"
@@ -41,12 +42,27 @@ mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
     uint64_t cells_set;
     MMB_TRY(count_cells(set, &cells_set, err));
     const uint64_t members = set->kind->count_members(&set->file.header, cells_set);
+    if (members == MMB_NO_COUNT && set->kind->count_wide)
+        return MMB_FAIL(err, MMB_ERR_RANGE, "%s: has %s members, which only a wide count holds",
+                        set->file.path, set->kind->count_wide(&set->file.header).digits);
     if (members == MMB_NO_COUNT)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: has no count, since %s", set->file.path,
                         cells_set < set->file.header.positions
                             ? "an intersection keeps bits of keys that are not in it"
                             : "all of its positions are set");
     *count = members;
+    return MMB_OK;
+}
+
+mmb_status mmb_count_wide(mmb_set *set, mmb_wide_count *count, mmb_error *err)
+{
+    if (set->kind->count_wide) {
+        *count = set->kind->count_wide(&set->file.header);
+        return mmb_conclude(set, MMB_OK, err);
+    }
+    uint64_t members;
+    MMB_TRY(mmb_count(set, &members, err));
+    *count = mmb_widen_count(members);
     return MMB_OK;
 }
 
@@ -133,10 +149,27 @@ mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
     return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);
 }
 
+/* A payload that breaks its kind's rules under good checksums can be trusted nowhere. */
+static mmb_status verify_payload(mmb_set *set, mmb_finding_callback *report, void *context,
+                                 mmb_error *err)
+{
+    const mmb_header *header = &set->file.header;
+    const mmb_status status = mmb_conclude(set, set->kind->verify(&set->file, err), err);
+    const mmb_finding finding = {header->payload_offset,
+                                 header->payload_size,
+                                 true,
+                                 "the payload breaks the rules of its kind",
+                                 {1, 0}};
+    if (status == MMB_ERR_DAMAGED && report)
+        report(context, &finding);
+    return status;
+}
+
 mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context, mmb_state *state,
                       mmb_error *err)
 {
     MMB_TRY(mmb_require_of(set, MMB_TRAIT_NATIVE, err));
     MMB_TRY(mmb_conclude(set, mmb_file_liveness(&set->file, state, err), err));
-    return mmb_conclude(set, mmb_verify_file(&set->file, report, context, err), err);
+    MMB_TRY(mmb_conclude(set, mmb_verify_file(&set->file, report, context, err), err));
+    return set->kind->verify ? verify_payload(set, report, context, err) : MMB_OK;
 }

@@ -1,4 +1,5 @@
 /* Merging: which sets can be, and the locks and files around a kind's own work. */
+#include "core/wide.h"
 #include "format/describe.h"
 #include "kinds/kind.h"
 
@@ -61,6 +62,20 @@ static mmb_status compare_fields(const mmb_merging *merging, const mmb_field_spe
     return MMB_OK;
 }
 
+/* The header of an input whose kind can merge them all by their members, if there is one. */
+static const mmb_header *model_for_members(const mmb_merging *merging)
+{
+    const mmb_header *model = NULL;
+    for (size_t i = 0; i < merging->count; i++) {
+        const mmb_header *header = &merging->inputs[i].file.header;
+        if (!mmb_kind_has(header->schema->traits.kind, MMB_TRAIT_LISTS | MMB_TRAIT_SUBTRACTS))
+            return NULL;
+        if (mmb_kind_of(header)->merge_members)
+            model = header;
+    }
+    return model;
+}
+
 static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, size_t count,
                               mmb_error *err)
 {
@@ -76,19 +91,32 @@ static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, si
         MMB_TRY(mmb_locked_open(&merging->inputs[i], paths[i], merging->options.wait, err));
     }
 
-    const mmb_header *first = &merging->inputs[0].file.header;
-    MMB_TRY(compare_fields(merging, common_fields, err));
-    MMB_TRY(compare_fields(merging, first->schema->fields, err));
-    MMB_TRY(mmb_require(mmb_kind_of(first), needed[merging->operation], paths[0], err));
-    mmb_header_start_like(&merging->header, first->schema, first);
+    const mmb_header *model = model_for_members(merging);
+    if (model) {
+        MMB_TRY(compare_fields(merging, common_fields + 1, err));
+    } else {
+        model = &merging->inputs[0].file.header;
+        MMB_TRY(compare_fields(merging, common_fields, err));
+        MMB_TRY(compare_fields(merging, model->schema->fields, err));
+    }
+    MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation], paths[0], err));
+    mmb_header_start_like(&merging->header, model->schema, model);
     mmb_header_finish(&merging->header);
     return MMB_OK;
 }
 
-static mmb_status merge_and_release(mmb_merging *merging, mmb_output *output, uint64_t *count,
+static mmb_status merge_and_release(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                                     mmb_error *err)
 {
-    mmb_status status = mmb_kind_of(&merging->header)->merge(merging, output, count, err);
+    const mmb_kind_table *kind = mmb_kind_of(&merging->header);
+    mmb_status status;
+    if (kind->merge_members) {
+        status = kind->merge_members(merging, output, count, err);
+    } else {
+        uint64_t members = MMB_NO_COUNT;
+        status = kind->merge(merging, output, &members, err);
+        *count = mmb_widen_count(members);
+    }
     for (size_t i = 0; i < merging->count; i++)
         status = mmb_locked_release(&merging->inputs[i], status, err);
     return status;
@@ -109,7 +137,7 @@ static mmb_status write_result(mmb_merging *merging, mmb_output *output, mmb_err
         MMB_TRY(mmb_draft_limit_to_set(&output->draft, &merging->inputs[i], err));
     /* Only a union is empty just for want of input, as after a failed download. */
     output->guards_members &= merging->operation == MMB_UNION;
-    uint64_t count;
+    mmb_wide_count count;
     MMB_TRY(merge_and_release(merging, output, &count, err));
     return mmb_output_publish(output, err);
 }
@@ -132,19 +160,36 @@ mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_c
     return status;
 }
 
-mmb_status mmb_merge_counts(const char *const *inputs, size_t input_count,
-                            mmb_set_operation operation, const mmb_build_options *options,
-                            uint64_t *counts, mmb_error *err)
+mmb_status mmb_merge_wide_counts(const char *const *inputs, size_t input_count,
+                                 mmb_set_operation operation, const mmb_build_options *options,
+                                 mmb_wide_count *counts, mmb_error *err)
 {
     mmb_merging merging;
     MMB_TRY(check_request(&merging, input_count, operation, options, err));
     mmb_status status = open_inputs(&merging, inputs, input_count, err);
-    for (size_t i = 0; status == MMB_OK && i < input_count; i++) {
-        const mmb_header *header = &merging.inputs[i].file.header;
-        counts[i] = mmb_kind_of(header)->count_members(header, merging.inputs[i].cells_set);
-    }
+    for (size_t i = 0; status == MMB_OK && i < input_count; i++)
+        counts[i] = mmb_wide_members(&merging.inputs[i].file.header, merging.inputs[i].cells_set);
     if (status == MMB_OK)
         status = merge_and_release(&merging, NULL, &counts[input_count], err);
     close_inputs(&merging);
+    return status;
+}
+
+mmb_status mmb_merge_counts(const char *const *inputs, size_t input_count,
+                            mmb_set_operation operation, const mmb_build_options *options,
+                            uint64_t *counts, mmb_error *err)
+{
+    mmb_wide_count *wide = calloc(input_count + 1, sizeof *wide);
+    if (!wide)
+        return MMB_FAIL_MEMORY(err);
+    mmb_status status = mmb_merge_wide_counts(inputs, input_count, operation, options, wide, err);
+    for (size_t i = 0; i <= input_count && (status == MMB_OK || status == MMB_ERR_FULL); i++) {
+        counts[i] = mmb_narrow_count(&wide[i]);
+        if (counts[i] == MMB_NO_COUNT && wide[i].digits[0])
+            status =
+                MMB_FAIL(err, MMB_ERR_RANGE, "%s: has %s members, which only a wide count holds",
+                         i < input_count ? inputs[i] : "the result", wide[i].digits);
+    }
+    free(wide);
     return status;
 }

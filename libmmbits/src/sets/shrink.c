@@ -34,14 +34,16 @@ static mmb_status compare(const mmb_draft *draft, double max_change, mmb_file *o
     const mmb_status status = open_counted(draft->old_fd, draft->path, old, &before, &why);
     if (status != MMB_OK)
         return status == MMB_ERR_DAMAGED ? MMB_OK : mmb_pass_error(err, &why);
-    if (before == MMB_NO_COUNT || before < FEWEST_GUARDED)
+    /* An exact count is missing only if it is larger still. */
+    const mmb_kind_table *kind = mmb_kind_of(&old->header);
+    const bool estimated = !mmb_has_trait(kind, MMB_TRAIT_EXACT);
+    if ((before == MMB_NO_COUNT && estimated) || before < FEWEST_GUARDED)
         return MMB_OK;
 
     uint64_t after;
     MMB_TRY(open_counted(draft->fd, draft->path, fresh, &after, err));
-    const mmb_kind_table *kind = mmb_kind_of(&old->header);
-    const bool estimated = !mmb_has_trait(kind, MMB_TRAIT_EXACT);
-    const bool of_ranges = mmb_has_trait(kind, MMB_TRAIT_TAKES_RANGES);
+    const bool of_values = mmb_rule_has_values(old->header.hasher.rule);
+    const bool of_ranges = of_values && mmb_has_trait(kind, MMB_TRAIT_TAKES_RANGES);
     const double margin = estimated ? STANDARD_ERRORS * sqrt((double)before) : 0;
     /* Integers lose runs as their gaps fill up. A list of addresses may instead have been cut short
      * in the middle of a block's length, and so have grown. */
@@ -49,10 +51,10 @@ static mmb_status compare(const mmb_draft *draft, double max_change, mmb_file *o
     if (!of_blocks && (double)after + margin >= (double)before)
         return MMB_OK;
 
-    const char *entries = estimated ? "keys" : "values";
+    const char *entries = estimated || !of_values ? "keys" : "values";
     if (of_ranges) {
         /* The old file has no more runs than members, so this many settle it unread. */
-        const uint64_t enough = (uint64_t)((double)before / max_change) + 1;
+        const uint64_t enough = (uint64_t)((double)mmb_min(before, INT64_MAX) / max_change) + 1;
         MMB_TRY(kind->count_runs(fresh, enough, &after, err));
         if (after >= enough)
             return MMB_OK;

@@ -25,6 +25,17 @@ static inline int mmb_compare_strings(mmb_key a, mmb_key b)
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+/* The first 8 bytes, padded with zeros, as a number. It settles most comparisons. */
+static inline uint64_t mmb_string_prefix(mmb_key string)
+{
+    uint64_t prefix = 0;
+    if (string.size >= sizeof prefix)
+        prefix = mmb_load64(string.data);
+    else
+        memcpy(&prefix, string.data, string.size);
+    return __builtin_bswap64(prefix);
+}
+
 /* The string is borrowed for the length of the call. */
 typedef mmb_status mmb_string_visitor(void *context, mmb_key string, mmb_error *err);
 

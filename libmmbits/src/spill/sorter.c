@@ -7,10 +7,12 @@ enum {
     FEW_HANDLES = 24,
     /* With a small limit, pruning this often keeps the work in cache. */
     PRUNE_EVERY = 4096,
+    /* The radix sort goes no further into the strings, which bounds its stack. */
+    DEEPEST = 128,
 };
 
 struct handle {
-    uint64_t prefix; /* The string's first 8 bytes, as a number. It settles most comparisons. */
+    uint64_t prefix; /* The first 8 bytes that the sort has not passed, as a number. */
     uint32_t offset;
     uint32_t size;
 };
@@ -41,16 +43,6 @@ static struct handle *handles_of(const mmb_sorter *sorter)
 static mmb_key string_of(const mmb_sorter *sorter, struct handle handle)
 {
     return (mmb_key){sorter->memory + handle.offset, handle.size};
-}
-
-static uint64_t prefix_of(mmb_key string)
-{
-    uint64_t prefix = 0;
-    if (string.size >= sizeof prefix)
-        prefix = mmb_load64(string.data);
-    else
-        memcpy(&prefix, string.data, string.size);
-    return __builtin_bswap64(prefix);
 }
 
 static bool precedes(const mmb_sorter *sorter, struct handle a, struct handle b)
@@ -85,12 +77,37 @@ static void heap_sort(const mmb_sorter *sorter, struct handle *handles, size_t c
     }
 }
 
-/* A radix sort in place, on the highest byte in which the prefixes differ. */
-static void sort(const mmb_sorter *sorter, struct handle *handles, size_t count)
+static uint64_t differing_bits(const struct handle *handles, size_t count)
 {
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)
         differing |= handles[i].prefix ^ handles[0].prefix;
+    return differing;
+}
+
+/* Takes the prefixes from further in. False if no string is that long. */
+static bool move_prefixes(const mmb_sorter *sorter, struct handle *handles, size_t count,
+                          size_t depth)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(sorter->memory + handles[mmb_min(i + 16, count - 1)].offset + depth);
+        const size_t skipped = mmb_min(depth, handles[i].size);
+        handles[i].prefix = mmb_string_prefix(
+            (mmb_key){sorter->memory + handles[i].offset + skipped, handles[i].size - skipped});
+        any |= handles[i].size > depth;
+    }
+    return any;
+}
+
+/* A radix sort in place, on the highest byte in which the prefixes differ. Those are from byte
+ * `depth` of the strings, which agree up to there. */
+static void sort(const mmb_sorter *sorter, struct handle *handles, size_t count, size_t depth)
+{
+    uint64_t differing = differing_bits(handles, count);
+    while (differing == 0 && count > 1 && depth < DEEPEST &&
+           move_prefixes(sorter, handles, count, depth += sizeof differing))
+        differing = differing_bits(handles, count);
     if (count <= FEW_HANDLES || differing == 0) {
         heap_sort(sorter, handles, count);
         return;
@@ -115,28 +132,32 @@ static void sort(const mmb_sorter *sorter, struct handle *handles, size_t count)
             handles[place] = moving;
         }
         if (ends[digit] - start > 1)
-            sort(sorter, handles + start, ends[digit] - start);
+            sort(sorter, handles + start, ends[digit] - start, depth);
     }
 }
 
-/* Sorts what is in memory, and visits as much of it as is wanted. */
-static mmb_status visit_memory(mmb_sorter *sorter, mmb_string_visitor *visit, void *context,
-                               mmb_error *err)
+void mmb_sorter_sort(mmb_sorter *sorter)
+{
+    sort(sorter, handles_of(sorter), sorter->count, 0);
+}
+
+mmb_status mmb_sorter_drain(mmb_sorter *sorter, mmb_string_visitor *visit, void *context,
+                            mmb_error *err)
 {
     struct handle *handles = handles_of(sorter);
     const size_t wanted = mmb_min(sorter->count, sorter->limit);
-    sort(sorter, handles, sorter->count);
     for (size_t i = 0; i < wanted; i++) {
         __builtin_prefetch(sorter->memory + handles[mmb_min(i + 16, wanted - 1)].offset);
         MMB_TRY(visit(context, string_of(sorter, handles[i]), err));
     }
+    sorter->used = sorter->count = sorter->cutoff.size = 0;
     return MMB_OK;
 }
 
 static mmb_status spill(mmb_sorter *sorter, mmb_error *err)
 {
-    MMB_TRY(visit_memory(sorter, mmb_runs_write, &sorter->runs, err));
-    sorter->used = sorter->count = sorter->cutoff.size = 0;
+    mmb_sorter_sort(sorter);
+    MMB_TRY(mmb_sorter_drain(sorter, mmb_runs_write, &sorter->runs, err));
     return mmb_runs_end_run(&sorter->runs, err);
 }
 
@@ -144,7 +165,7 @@ static mmb_status spill(mmb_sorter *sorter, mmb_error *err)
 static void prune(mmb_sorter *sorter)
 {
     struct handle *all = handles_of(sorter);
-    sort(sorter, all, sorter->count);
+    mmb_sorter_sort(sorter);
     sorter->count = sorter->limit;
     struct handle *kept = memmove(handles_of(sorter), all, sorter->count * sizeof *all);
     const uint32_t largest = kept[sorter->count - 1].offset;
@@ -152,7 +173,7 @@ static void prune(mmb_sorter *sorter)
     /* Moving strings in the order of their places overwrites none that has yet to move. */
     for (size_t i = 0; i < sorter->count; i++)
         kept[i].prefix = kept[i].offset;
-    sort(sorter, kept, sorter->count);
+    sort(sorter, kept, sorter->count, 0);
     sorter->used = 0;
     for (struct handle *handle = kept; handle < kept + sorter->count; handle++) {
         const mmb_key moved = {
@@ -160,7 +181,7 @@ static void prune(mmb_sorter *sorter)
             handle->size};
         if (handle->offset == largest)
             sorter->cutoff = moved;
-        *handle = (struct handle){prefix_of(moved), (uint32_t)sorter->used, handle->size};
+        *handle = (struct handle){mmb_string_prefix(moved), (uint32_t)sorter->used, handle->size};
         sorter->used += moved.size;
     }
 }
@@ -168,6 +189,11 @@ static void prune(mmb_sorter *sorter)
 static size_t room(const mmb_sorter *sorter)
 {
     return sorter->memory_size - sorter->used - sorter->count * sizeof(struct handle);
+}
+
+bool mmb_sorter_has_room(const mmb_sorter *sorter, size_t size)
+{
+    return room(sorter) >= size + sizeof(struct handle);
 }
 
 mmb_status mmb_sorter_add(mmb_sorter *sorter, mmb_key head, mmb_key tail, mmb_error *err)
@@ -190,7 +216,7 @@ mmb_status mmb_sorter_add(mmb_sorter *sorter, mmb_key head, mmb_key tail, mmb_er
 
     sorter->count++;
     *handles_of(sorter) =
-        (struct handle){prefix_of(string), (uint32_t)sorter->used, (uint32_t)size};
+        (struct handle){mmb_string_prefix(string), (uint32_t)sorter->used, (uint32_t)size};
     sorter->used += size;
     return MMB_OK;
 }
@@ -198,8 +224,10 @@ mmb_status mmb_sorter_add(mmb_sorter *sorter, mmb_key head, mmb_key tail, mmb_er
 mmb_status mmb_sorter_finish(mmb_sorter *sorter, mmb_string_visitor *visit, void *context,
                              mmb_error *err)
 {
-    if (sorter->runs.count == 0)
-        return visit_memory(sorter, visit, context, err);
+    if (sorter->runs.count == 0) {
+        mmb_sorter_sort(sorter);
+        return mmb_sorter_drain(sorter, visit, context, err);
+    }
     MMB_TRY(spill(sorter, err));
     const mmb_run_merge merge = {sorter->memory, sorter->memory_size, sorter->limit};
     return mmb_runs_merge(&sorter->runs, &merge, visit, context, err);

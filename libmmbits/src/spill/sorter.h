@@ -22,8 +22,15 @@ mmb_status mmb_sorter_init(mmb_sorter *sorter, size_t memory, uint64_t limit, co
                            mmb_error *err);
 void mmb_sorter_free(mmb_sorter *sorter);
 
-/* Adds the string that is `head`, which is not empty, and then `tail`. */
+/* Adds the string that is `head` and then `tail`. With a limit, it must not be empty. */
 mmb_status mmb_sorter_add(mmb_sorter *sorter, mmb_key head, mmb_key tail, mmb_error *err);
+
+/* For an owner that spills several sorters to runs of its own: whether a string can be added with
+ * no spill, sorting the strings in memory, and then visiting and forgetting them. */
+bool mmb_sorter_has_room(const mmb_sorter *sorter, size_t size);
+void mmb_sorter_sort(mmb_sorter *sorter);
+mmb_status mmb_sorter_drain(mmb_sorter *sorter, mmb_string_visitor *visit, void *context,
+                            mmb_error *err);
 
 mmb_status mmb_sorter_finish(mmb_sorter *sorter, mmb_string_visitor *visit, void *context,
                              mmb_error *err);

@@ -185,22 +185,44 @@ mmb_status mmb_chunk_error(const mmb_file *file, uint64_t chunk, mmb_verdict ver
                     faults[verdict]);
 }
 
+static void mark_readable(mmb_file *file, uint64_t chunk)
+{
+    uint_fast64_t end = 0;
+    while (end <= chunk && !atomic_compare_exchange_weak(&file->readable_end, &end, chunk + 1))
+        continue;
+    if (!atomic_exchange(&file->readable[chunk], true))
+        atomic_fetch_add(&file->readable_count, 1);
+}
+
 mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err)
 {
     mmb_verdict verdict;
-    MMB_TRY(mmb_examine(file, mmb_look_at_chunk, chunk, &verdict, err));
+    /* A locked file has no descriptor, and no writer that could spoil a look. */
+    MMB_TRY(file->fd < 0 ? mmb_look_at_chunk(file, chunk, &verdict, err)
+                         : mmb_examine(file, mmb_look_at_chunk, chunk, &verdict, err));
     if (mmb_is_damage(verdict)) {
         atomic_store(&file->met_damage, true);
         return mmb_chunk_error(file, chunk, verdict, err);
     }
 
     *has_bytes = verdict != MMB_FOUND_EMPTY;
-    if (!*has_bytes)
-        return MMB_OK;
-    uint_fast64_t end = 0;
-    while (end <= chunk && !atomic_compare_exchange_weak(&file->readable_end, &end, chunk + 1))
-        continue;
-    if (!atomic_exchange(&file->readable[chunk], true))
-        atomic_fetch_add(&file->readable_count, 1);
+    if (*has_bytes)
+        mark_readable(file, chunk);
+    return MMB_OK;
+}
+
+mmb_status mmb_first_touch_bytes(mmb_file *file, uint64_t offset, uint64_t size, mmb_error *err)
+{
+    for (uint64_t chunk = offset / MMB_CHUNK_SIZE; chunk * MMB_CHUNK_SIZE < offset + size;
+         chunk++) {
+        bool has_bytes;
+        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+        if (has_bytes)
+            continue;
+        MMB_TRY(mmb_load_chunk(file, chunk, err));
+        if (!mmb_all_zero(mmb_chunk_bytes(file, chunk), mmb_chunk_size(&file->header, chunk)))
+            return mmb_chunk_error(file, chunk, MMB_FOUND_BAD_BYTES, err);
+        mark_readable(file, chunk);
+    }
     return MMB_OK;
 }

@@ -71,4 +71,17 @@ static inline mmb_status mmb_touch(mmb_file *file, uint64_t chunk, bool *has_byt
     return *has_bytes ? MMB_OK : mmb_first_touch(file, chunk, has_bytes, err);
 }
 
+mmb_status mmb_first_touch_bytes(mmb_file *file, uint64_t offset, uint64_t size, mmb_error *err);
+
+/* The same for one or more bytes of a payload that never changes. They can then be read as they
+ * lie, even in an empty chunk. */
+MMB_INLINE mmb_status mmb_touch_bytes(mmb_file *file, uint64_t offset, uint64_t size,
+                                      mmb_error *err)
+{
+    if (MMB_UNLIKELY(size > MMB_CHUNK_SIZE || !mmb_is_readable(file, offset / MMB_CHUNK_SIZE) ||
+                     !mmb_is_readable(file, (offset + size - 1) / MMB_CHUNK_SIZE)))
+        return mmb_first_touch_bytes(file, offset, size, err);
+    return MMB_OK;
+}
+
 #endif

@@ -192,5 +192,5 @@ static mmb_status list_ranges(mmb_file *file, mmb_range *remaining, mmb_range *r
     return MMB_OK;
 }
 
-const mmb_list_operations mmb_dense_list = {count_range, find_bounds, list_by_tally, list_ranges,
-                                            mmb_dense_tally_of};
+const mmb_list_operations mmb_dense_list = {count_range, find_bounds,        list_by_tally,
+                                            list_ranges, mmb_dense_tally_of, mmb_dense_open_cursor};

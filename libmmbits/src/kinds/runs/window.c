@@ -26,6 +26,16 @@ uint32_t mmb_window_members(const uint8_t *bits)
     return (uint32_t)mmb_best_kernels()->count_cells(bits, MMB_WINDOW_BYTES, 1);
 }
 
+mmb_u128 mmb_segment_members(const mmb_segment *segment)
+{
+    if (segment->bits)
+        return mmb_window_members(segment->bits);
+    uint64_t after_firsts = 0;
+    for (size_t i = 0; i < segment->count; i++)
+        after_firsts += segment->runs[i].last - segment->runs[i].first;
+    return (mmb_u128)after_firsts + segment->count;
+}
+
 /* A run starts at each set bit that follows a clear one. */
 uint32_t mmb_window_runs(const uint8_t *bits)
 {
@@ -63,4 +73,16 @@ size_t mmb_runs_of_window(const uint8_t *bits, uint64_t base, uint32_t *at, mmb_
     }
     *at = count < capacity ? MMB_WINDOW_BITS : end;
     return count;
+}
+
+mmb_run mmb_run_around(const uint8_t *bits, uint64_t base, uint32_t at)
+{
+    uint32_t word = at - at % 64;
+    uint64_t clear = ~mmb_load64(bits + word / 8) & ~(UINT64_MAX << at % 64);
+    while (!clear && word > 0) {
+        word -= 64;
+        clear = ~mmb_load64(bits + word / 8);
+    }
+    return (mmb_run){base + (clear ? word + mmb_log2(clear) + 1 : 0),
+                     base + find_change(bits, at + 1, UINT64_MAX) - 1};
 }

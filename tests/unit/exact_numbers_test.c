@@ -1,0 +1,232 @@
+/* Exact sets of numbers, against an array of flags that is laid at several places on the line. */
+#include "support.h"
+
+#include <stdlib.h>
+
+SCRATCH_SUITE(exact_numbers);
+
+enum {
+    SIZE = 6 * 65536,
+    INPUTS = 3,
+};
+
+static const mmb_params exact = {
+    .struct_size = sizeof exact, .kind = MMB_EXACT, .keys = MMB_KEYS_INT};
+
+/* Stretches of every density and length of run, so that each form of block meets each other. */
+static void fill_model(bool *model, uint64_t *state)
+{
+    for (size_t at = 0; at < SIZE;) {
+        const uint64_t longest_gap = 1U << next_random(state) % 12;
+        const uint64_t longest_run = next_random(state) % 2 ? 1 : 1U << next_random(state) % 17;
+        for (size_t end = at + next_random(state) % 90000; at < end && at < SIZE;) {
+            for (uint64_t gap = next_random(state) % (longest_gap + 1); gap-- && at < SIZE;)
+                model[at++] = false;
+            for (uint64_t run = 1 + next_random(state) % longest_run; run-- && at < SIZE;)
+                model[at++] = true;
+        }
+    }
+}
+
+static void build_model(const char *path, mmb_params params, const bool *model, int64_t base)
+{
+    const mmb_build_options options = {.struct_size = sizeof options, .flags = MMB_BUILD_FORCE};
+    mmb_builder *builder = start_build(path, params, &options);
+    for (int64_t end = SIZE, first; end > 0; end = first) {
+        for (first = end - 1; first > 0 && model[first - 1] == model[end - 1] && first % 1000;)
+            first--;
+        const int64_t value = base + first;
+        if (model[first] && first == end - 1)
+            ASSERT_OK(mmb_build_add_ints(builder, &value, 1, &last_error));
+        else if (model[first])
+            ASSERT_OK(
+                mmb_build_add_range(builder, (mmb_range){value, base + (end - 1)}, &last_error));
+    }
+    finish_build(builder);
+}
+
+static void check_ranges(mmb_set *set, const bool *model, int64_t base)
+{
+    mmb_listing *listing;
+    mmb_wide_range range;
+    size_t count;
+    ASSERT_OK(mmb_listing_open(set, &listing, &last_error));
+    for (int64_t first = 0, last = 0, seen = 0; first < SIZE; first = ++last) {
+        if (!model[first])
+            continue;
+        while (last + 1 < SIZE && model[last + 1])
+            last++;
+        bool right = mmb_listing_next_ranges(listing, &range, 1, &count, NULL) == MMB_OK && count &&
+                     (int64_t)range.first.low == base + first &&
+                     (int64_t)range.last.low == base + last;
+        if (seen++ % 50 == 0 || last - first > 1000) {
+            const int64_t middle = base + (first + last) / 2;
+            mmb_answer answer;
+            mmb_match match;
+            right &= mmb_which_ints(set, &middle, 1, &answer, &match, NULL) == MMB_OK && answer &&
+                     match.range.first.low == range.first.low &&
+                     match.range.last.low == range.last.low;
+        }
+        if (!right)
+            cr_assert_fail("the range from %ld to %ld", first, last);
+    }
+    ASSERT_OK(mmb_listing_next_ranges(listing, &range, 1, &count, &last_error));
+    cr_assert_eq(count, 0);
+    mmb_listing_close(listing);
+}
+
+static void check_model(const char *path, const bool *model, int64_t base)
+{
+    static int64_t values[SIZE];
+    static mmb_answer answers[SIZE];
+    mmb_set *set = open_set(path);
+    uint64_t members = 0;
+    for (int64_t i = 0; i < SIZE; i++) {
+        values[i] = base + i;
+        members += model[i];
+    }
+    ASSERT_OK(mmb_has_ints(set, values, SIZE, answers, &last_error));
+    cr_assert_eq(memcmp(answers, model, SIZE), 0);
+    cr_assert(!has_int(set, (int64_t)((uint64_t)base - 1)));
+    cr_assert(!has_int(set, (int64_t)((uint64_t)base + SIZE)));
+    cr_assert_eq(count_members(set), members);
+    check_ranges(set, model, base);
+    assert_verifies(set);
+    close_set(set);
+}
+
+static bool is_in_result(mmb_set_operation operation, bool first, int holders)
+{
+    const bool results[] = {[MMB_UNION] = holders > 0,
+                            [MMB_INTERSECTION] = holders == INPUTS,
+                            [MMB_DIFFERENCE] = first && holders == 1,
+                            [MMB_XOR] = holders % 2};
+    return results[operation];
+}
+
+Test(exact_numbers, every_merge_gives_the_bytes_that_its_members_build)
+{
+    static bool models[INPUTS + 1][SIZE];
+    static const char *const paths[] = {"a", "b", "c"};
+    static const int64_t bases[] = {0, -200001, INT64_MIN, INT64_MAX - SIZE + 1, 777, 4096};
+    const mmb_build_options force = {.struct_size = sizeof force, .flags = MMB_BUILD_FORCE};
+    for (uint64_t round = 0, state = 1; round < COUNT_OF(bases); round++) {
+        const int64_t base = bases[round];
+        for (size_t i = 0; i < INPUTS; i++) {
+            fill_model(models[i], &state);
+            build_model(paths[i], i == round % 4 ? bitmap_params(base, SIZE) : exact, models[i],
+                        base);
+            check_model(paths[i], models[i], base);
+        }
+        for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++) {
+            uint64_t members = 0;
+            for (size_t i = 0; i < SIZE; i++)
+                members += models[INPUTS][i] = is_in_result(
+                    operation, models[0][i], models[0][i] + models[1][i] + models[2][i]);
+            uint64_t counts[INPUTS + 1];
+            ASSERT_OK(mmb_merge("merged", paths, INPUTS, operation, &force, &last_error));
+            ASSERT_OK(mmb_merge_counts(paths, INPUTS, operation, NULL, counts, &last_error));
+            cr_assert_eq(counts[INPUTS], members);
+            check_model("merged", models[INPUTS], base);
+            build_model("built", exact, models[INPUTS], base);
+            cr_assert(same_bytes("merged", "built"), "round %lu, operation %d", round, operation);
+        }
+    }
+}
+
+Test(exact_numbers, a_tally_lists_its_ranges_too)
+{
+    static bool model[SIZE];
+    static int64_t values[SIZE];
+    size_t count = 0;
+    fill_model(model, &(uint64_t){5});
+    for (int64_t i = 0; i < SIZE; i++)
+        if (model[i])
+            values[count++] = i - 70000;
+    build_ints("tally", with_counters(bitmap_params(-70000, SIZE)), values, count);
+    check_model("tally", model, -70000);
+}
+
+Test(exact_numbers, a_build_that_spills_has_the_same_bytes)
+{
+    const size_t count = 1500000;
+    int64_t *values = random_ints(3, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] >>= i % 3 == 0 ? 0 : 40 + i % 8;
+    build_ints("roomy", exact, values, count);
+
+    const mmb_build_options options = {.struct_size = sizeof options, .memory = MMB_MIN_MEMORY};
+    mmb_builder *builder = start_build("spilled", exact, &options);
+    ASSERT_OK(mmb_build_add_ints(builder, values + count / 3, count - count / 3, &last_error));
+    ASSERT_OK(mmb_build_add_ints(builder, values, count / 2, &last_error));
+    finish_build(builder);
+    cr_assert(same_bytes("roomy", "spilled"));
+
+    mmb_set *set = open_set("spilled");
+    cr_assert_eq(count_found(set, values, count), count);
+    assert_verifies(set);
+    close_set(set);
+    free(values);
+}
+
+Test(exact_numbers, the_calls_for_bitmaps_list_it)
+{
+    BUILD_TEXTS("set", exact, "-9--7", "5", "70000-70002", "9223372036854775807");
+    mmb_set *set = open_set("set");
+    mmb_range range;
+    ASSERT_OK(mmb_bounds(set, &range, &last_error));
+    cr_assert(range.low == -9 && range.high == INT64_MAX);
+
+    uint64_t number;
+    ASSERT_OK(mmb_count_range(set, (mmb_range){-8, 70000}, &number, &last_error));
+    cr_assert_eq(number, 4);
+
+    static const int64_t expected[] = {-9, -8, -7, 5, 70000, 70001, 70002, INT64_MAX};
+    int64_t values[COUNT_OF(expected) + 2];
+    size_t listed = 0;
+    for (size_t count = 1; count > 0; listed += count)
+        ASSERT_OK(mmb_list(set, &range, values + listed, 2, &count, &last_error));
+    cr_assert_eq(listed, COUNT_OF(expected));
+    cr_assert_arr_eq(values, expected, sizeof expected);
+    close_set(set);
+}
+
+Test(exact_numbers, the_calls_for_bitmaps_never_leave_out_what_they_cannot_name)
+{
+    static const struct {
+        mmb_key_rule rule;
+        const char *keys[2];
+    } cases[] = {{MMB_KEYS_UINT, {"1", "9223372036854775808"}}, {MMB_KEYS_IP, {"1.2.3.4", "::1"}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        mmb_params params = exact;
+        params.keys = cases[i].rule;
+        BUILD_TEXTS(cases[i].keys[0], params, cases[i].keys[0], cases[i].keys[1]);
+        mmb_set *set = open_set(cases[i].keys[0]);
+        mmb_range range = MMB_ALL_VALUES;
+        int64_t value;
+        size_t count;
+        ASSERT_STATUS(mmb_list(set, &range, &value, 1, &count, &last_error), MMB_ERR_RANGE);
+        ASSERT_STATUS(mmb_bounds(set, &range, &last_error), MMB_ERR_RANGE);
+        close_set(set);
+    }
+}
+
+Test(exact_numbers, the_whole_line_has_a_wide_count)
+{
+    mmb_builder *builder = start_build("all", exact, NULL);
+    ASSERT_OK(mmb_build_add_range(builder, (mmb_range)MMB_ALL_VALUES, &last_error));
+    finish_build(builder);
+    mmb_set *set = open_set("all");
+    cr_assert(has_int(set, INT64_MIN) && has_int(set, 0) && has_int(set, INT64_MAX));
+
+    uint64_t counts[2];
+    mmb_wide_count wide;
+    ASSERT_STATUS(mmb_count(set, counts, &last_error), MMB_ERR_RANGE);
+    ASSERT_STATUS(
+        mmb_merge_counts((const char *[]){"all"}, 1, MMB_UNION, NULL, counts, &last_error),
+        MMB_ERR_RANGE);
+    ASSERT_OK(mmb_count_wide(set, &wide, &last_error));
+    cr_assert_str_eq(wide.digits, "18446744073709551616");
+    assert_verifies(set);
+    close_set(set);
+}
