@@ -113,7 +113,7 @@ holds() {
         '192.0.2.0 to 192.0.2.9' '192.0.2.0 – 192.0.2.9' '192.0.2.0 - 192.0.2.9 Some Org'; do
         refused 'LO-HI[^-]*$' build --bitmap --keys ip -o set < <(printf '%b\n' "$text")
     done
-    refused 'make the set with --bitmap' build --keys ip -o set <<<192.0.2.0/24
+    refused 'make the set with --exact' build --keys ip -o set <<<192.0.2.0/24
     refused 'begins a comment' build --keys ip --field 2 --delimiter : -o set <<<'Org #1:192.0.2.1'
     refused 'input:2: [^;]*; --skip-invalid' top --keys host <<<$'0.0.0.0 a.example\n0 e.example'
     refused 'not an IP address$' build --bitmap --keys ip -o set <<<$'no\nkeys\nhere'

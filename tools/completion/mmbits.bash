@@ -21,7 +21,7 @@ _mmbits_value() {
     '--color '*) _mmbits_offer 'auto always never' "$3" ;;
     '--delimiter '*) _mmbits_offer tab "$3" ;;
     '--field '*) _mmbits_offer all "$3" ;;
-    '--keys '*) _mmbits_offer "$(grep '^ *--keys ' <<<"$1" | grep -owE 'text|bytes|int|uint|ip|hex|host')" "$3" ;;
+    '--keys '*) _mmbits_offer "$(grep '^ *--keys ' <<<"$1" | grep -owE 'text|bytes|int|uint|ip|hex|host|domain')" "$3" ;;
     '--scheme '*) _mmbits_offer 'balanced ketama twemproxy' "$3" ;;
     '--seed '*) _mmbits_offer random "$3" ;;
     '--to '*) _mmbits_offer 'bloom roaring' "$3" ;;

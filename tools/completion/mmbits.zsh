@@ -38,7 +38,7 @@ for line in ${(f)help}; do
     letter=${(M)match[1]#-?} option=$match[2] argument=$match[3]
     about="[${match[4]//(#b)([][\\])/\\$match[1]}]"
     # Some commands take only some of the key rules.
-    values[--keys]="(${(@M)${=about//[^a-z]/ }:#(text|bytes|int|uint|ip|hex|host)})"
+    values[--keys]="(${(@M)${=about//[^a-z]/ }:#(text|bytes|int|uint|ip|hex|host|domain)})"
     value=${argument:+":${argument//:/\\:}:${values[$option]:-${values[$argument]:- }}"}
     specs+=("*$option${argument:+=}$about$value")
     [[ -z $letter ]] || specs+=("*$letter${argument:++}$about$value")

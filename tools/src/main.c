@@ -46,10 +46,10 @@ static void print_commands(const struct command *const *list)
 static int print_overview(void)
 {
     output_format("Usage: mmbits COMMAND [OPTION...] [OPERAND...]\n"
-                  "Bitmaps and Bloom filters in memory-mapped files.\n");
+                  "Exact sets, bitmaps and Bloom filters in memory-mapped files.\n");
     print_commands(commands);
     output_format("\nFor example:\n"
-                  "  mmbits build --bitmap --keys ip -o blocked.mmb networks.txt\n"
+                  "  mmbits build --exact --keys ip -o blocked.mmb networks.txt\n"
                   "  mmbits filter blocked.mmb --field 1 access.log\n"
                   "  mmbits top --keys ip --field 1 access.log\n"
                   "\nExit status: 0 for success or found, 1 for not found, 2 for an error.\n"

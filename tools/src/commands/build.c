@@ -110,10 +110,12 @@ static const struct option_group guard_options = {
 const struct command build_command = {
     .name = "build",
     .synopsis = "-o FILE [OPTION...] [INPUT...]",
-    .summary = "make a filter, bitmap or tally from keys",
+    .summary = "make a filter, exact set, bitmap or tally from keys",
     .description = "Make FILE from the keys in each INPUT, or in standard input, one to a line.\n"
                    "FILE appears whole or not at all; until then any old FILE stays as it was.\n"
-                   "A bitmap also takes ranges (LO-HI) and CIDR blocks.\n",
+                   "An exact set or bitmap also takes ranges (LO-HI) and CIDR blocks. The keys of\n"
+                   "a bitmap or tally are int by default. --keys domain implies --exact: a name\n"
+                   "then holds those beneath it, and a line -NAME is an exception.\n",
     .max_operands = ANY_NUMBER,
     .takes_only_inputs = true,
     .options =

@@ -94,6 +94,24 @@ static void report_early_end(const struct feed *feed, const char *path)
                taken, taken == 1 ? "" : "s", count);
 }
 
+/* A file that does not open is left for the writer to report. */
+static bool check_changeable(const struct action *action, const char *path)
+{
+    mmb_set *set;
+
+    if (mmb_open(path, NULL, &set, NULL) != MMB_OK)
+        return true;
+    const mmb_traits *kind = mmb_kind_traits(params_of(set).kind);
+    mmb_close(set, NULL);
+    if (kind->flags & MMB_TRAIT_ADDS || !(kind->flags & MMB_TRAIT_SUBTRACTS))
+        return true;
+    return complain("%s: a %s never changes in place; %sput the keys in a set with 'mmbits build "
+                    "--like %s -o KEYS.mmb', and run 'mmbits merge %s -o %s %s KEYS.mmb'",
+                    path, kind->noun,
+                    action == &deduplicating ? "print the new lines with 'mmbits filter -v', " : "",
+                    path, action == &removing ? "--diff" : "--union", path, path);
+}
+
 static int change(const struct action *action, struct words operands)
 {
     const char *path = operands.items[0];
@@ -106,7 +124,7 @@ static int change(const struct action *action, struct words operands)
         complain("%s: %s; make it first with 'mmbits create'", path, strerror(ENOENT));
         return EXIT_TROUBLE;
     }
-    if (!writer_open(&writer, path, settings.wait_milliseconds))
+    if (!check_changeable(action, path) || !writer_open(&writer, path, settings.wait_milliseconds))
         return EXIT_TROUBLE;
 
     /* One thread applies nothing that follows a failure. */

@@ -15,6 +15,9 @@ static bool create(const char *path)
 
     if (!check_new_path(path) || !params_resolve(&settings, MMB_KEYS_DEFAULT, &params))
         return false;
+    if (!mmb_kind_has(params.kind, MMB_TRAIT_ADDS))
+        return complain("a %s cannot take keys later, so make it from them with 'mmbits build'",
+                        mmb_kind_traits(params.kind)->noun);
     if (mmb_kind_has(params.kind, MMB_TRAIT_HAS_CAPACITY) && !params.capacity)
         return complain(
             "a filter cannot grow, so create needs --capacity N, the most keys to hold");

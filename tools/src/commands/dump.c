@@ -3,6 +3,7 @@
 #include "options/numbers.h"
 #include "output/format.h"
 #include "output/hexdump.h"
+#include "output/plain_key.h"
 #include "output/stdout.h"
 #include "output/style.h"
 #include "ring/inspect.h"
@@ -41,7 +42,7 @@ static void print_label(const char *label)
     output_format("%s%-8s%s", style(STYLE_LABEL), label, style(STYLE_PLAIN));
 }
 
-static void print_identity(const mmb_params *params, const char *key, const mmb_explanation *lookup)
+static void print_identity(const mmb_params *params, const char *key)
 {
     char text[256];
 
@@ -51,6 +52,19 @@ static void print_identity(const mmb_params *params, const char *key, const mmb_
     print_label("rule");
     output_format("%s%s\n", mmb_key_rule_name(params->keys),
                   params->ignore_case ? ", ignoring case" : "");
+}
+
+static void print_answer(mmb_kind kind, bool found)
+{
+    print_label("answer");
+    output_format("%s%s%s: ", style(found ? STYLE_GOOD : STYLE_WARNING),
+                  found ? yes_of(kind) : "no", style(STYLE_PLAIN));
+}
+
+static void print_hash_or_value(const mmb_params *params, const mmb_explanation *lookup)
+{
+    char text[VALUE_TEXT_SIZE];
+
     if (!mmb_kind_has(params->kind, MMB_TRAIT_EXACT)) {
         print_label("hash");
         output_format("0x%016" PRIx64 "\n", lookup->hash);
@@ -87,11 +101,10 @@ static void print_lookup(const mmb_params *params, const char *key, const mmb_ex
 {
     const char *cell = lookup->cell_bits > 1 ? "counter" : "bit";
 
-    print_identity(params, key, lookup);
+    print_identity(params, key);
+    print_hash_or_value(params, lookup);
     unsigned zeros = lookup->cell_count ? print_cells(lookup) : 0;
-    print_label("answer");
-    output_format("%s%s%s: ", style(lookup->found ? STYLE_GOOD : STYLE_WARNING),
-                  lookup->found ? yes_of(params->kind) : "no", style(STYLE_PLAIN));
+    print_answer(params->kind, lookup->found);
     if (!lookup->cell_count)
         output_format("%s\n", lookup->has_value ? "the value is outside the span"
                                                 : "the set holds only IPv4 addresses");
@@ -102,24 +115,49 @@ static void print_lookup(const mmb_params *params, const char *key, const mmb_ex
                       lookup->cell_count, cell, zeros ? "" : ", by this key or by others");
 }
 
+/* `match` is NULL if there is none. */
+static void print_match(const mmb_params *params, const char *key, const mmb_match *match)
+{
+    const char *entry = takes_integers(params->keys)      ? "range"
+                        : params->keys == MMB_KEYS_DOMAIN ? "domain"
+                                                          : "key";
+    print_identity(params, key);
+    print_answer(params->kind, match);
+    if (match) {
+        output_format("it matches the stored %s ", entry);
+        output_match(params, match);
+    } else {
+        output_format("it matches no stored %s%s", entry,
+                      params->keys == MMB_KEYS_DOMAIN ? ", or an exception frees it" : "");
+    }
+    output_format("\n");
+}
+
 static bool explain_keys(mmb_set *set)
 {
-    mmb_params params = params_of(set);
+    const mmb_params params = params_of(set);
+    const bool has_cells = mmb_kind_has(params.kind, MMB_TRAIT_HAS_CELLS);
 
     for (size_t i = 0; i < settings.keys.count; i++) {
         const char *key = settings.keys.items[i];
         mmb_explanation lookup = MMB_EXPLANATION_INIT;
+        mmb_answer answer = MMB_NO;
+        mmb_match match;
         mmb_error error;
         char buffer[HOST_NAME_SIZE];
         const mmb_key asked = key_of_word(params.keys, key, buffer);
 
-        if (mmb_explain(set, asked, &lookup, &error) != MMB_OK) {
+        if ((has_cells ? mmb_explain(set, asked, &lookup, &error)
+                       : mmb_which_many(set, &asked, 1, &answer, &match, &error)) != MMB_OK) {
             output_flush();
             return complain_of(&error);
         }
         if (i > 0)
             output_format("\n");
-        print_lookup(&params, key, &lookup);
+        if (has_cells)
+            print_lookup(&params, key, &lookup);
+        else
+            print_match(&params, key, answer == MMB_YES ? &match : NULL);
     }
     return true;
 }
@@ -176,7 +214,8 @@ static const struct option_group own_options = {
     (const struct option_spec[]){
         {"offset", 0, "BYTES", "start here, such as 4096, 0x1000 or 4K", read_offset, AT(offset)},
         {"length", 0, "BYTES", "show only this much", read_length, AT(length)},
-        {"key", 0, "KEY", "instead, show the bits that KEY depends on", read_word, AT(keys)},
+        {"key", 0, "KEY", "instead, show the bits or range that KEY depends on", read_word,
+         AT(keys)},
         {0},
     },
 };

@@ -1,6 +1,7 @@
 #include "commands/command.h"
 #include "input/hosts.h"
 #include "options/params.h"
+#include "output/plain_key.h"
 #include "output/stdout.h"
 #include "sets/open.h"
 
@@ -9,23 +10,41 @@
 
 static struct settings {
     mmb_key_rule keys;
+    bool which;
 } settings;
+
+static mmb_status answer_key(mmb_set *set, const char *word, bool *found, mmb_error *error)
+{
+    const mmb_params params = params_of(set);
+    char buffer[HOST_NAME_SIZE];
+    const mmb_key key = key_of_word(params.keys, word, buffer);
+    mmb_answer answer;
+    mmb_match match;
+
+    const mmb_status status = settings.which ? mmb_which_many(set, &key, 1, &answer, &match, error)
+                                             : mmb_has_many(set, &key, 1, &answer, error);
+    if (status != MMB_OK)
+        return status;
+    *found = answer == MMB_YES;
+    output_format("%s\t%s", *found ? yes_of(params.kind) : "no", word);
+    if (*found && settings.which) {
+        output_format("\t");
+        output_match(&params, &match);
+    }
+    output_format("\n");
+    return MMB_OK;
+}
 
 /* A malformed key does not keep the others from their answers. */
 static int answer_keys(mmb_set *set, const mmb_key *keys, size_t count)
 {
-    const mmb_params params = params_of(set);
     int exit_status = EXIT_SUCCESS;
 
     for (size_t i = 0; i < count; i++) {
         mmb_error error;
         bool found;
-        char buffer[HOST_NAME_SIZE];
 
-        if (mmb_has(set, key_of_word(params.keys, keys[i].data, buffer), &found, &error) ==
-            MMB_OK) {
-            output_format("%s\t%s\n", found ? yes_of(params.kind) : "no",
-                          (const char *)keys[i].data);
+        if (answer_key(set, keys[i].data, &found, &error) == MMB_OK) {
             exit_status = MAX(exit_status, found ? EXIT_SUCCESS : EXIT_NOT_FOUND);
             continue;
         }
@@ -52,7 +71,7 @@ static int run(struct words operands)
 
     int status = EXIT_TROUBLE;
     mmb_set *set = open_any_set(path, settings.keys, 0);
-    if (set) {
+    if (set && (!settings.which || check_keeps_keys(set, path, "--which"))) {
         const mmb_params params = params_of(set);
         if (funnel_is_unknown(&params, settings.keys))
             warn_of_integers(path, keys, count);
@@ -64,16 +83,21 @@ static int run(struct words operands)
 
 static const struct option_group own_options = {
     "Options",
-    (const struct option_spec[]){KEYS_OPTION(offsetof(struct settings, keys)), {0}},
+    (const struct option_spec[]){
+        {"which", 0, NULL, "add a tab and the stored range or domain that holds KEY", read_flag,
+         offsetof(struct settings, which)},
+        KEYS_OPTION(offsetof(struct settings, keys)),
+        {0},
+    },
 };
 
 const struct command has_command = {
     .name = "has",
-    .synopsis = "FILE [--keys RULE] KEY...",
+    .synopsis = "FILE [--which] [--keys RULE] KEY...",
     .summary = "say whether keys are in a set",
-    .description = "For each KEY print yes (a bitmap or tally), maybe (a filter) or no, a tab\n"
-                   "and the key. Exit 1 if any answer is no. Put -- before a key that starts\n"
-                   "with a dash, unless it is a number. FILE may be a DCSO or Guava filter.\n",
+    .description = "For each KEY print yes, no or, from a filter, maybe; then a tab and the key.\n"
+                   "Exit 1 if any answer is no. Put -- before a key that starts with a dash,\n"
+                   "unless it is a number. FILE may be a DCSO or Guava filter.\n",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
     .takes_keys = true,

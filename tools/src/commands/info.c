@@ -29,9 +29,10 @@ struct facts {
     const mmb_traits *kind;
     mmb_params params;
     mmb_info info;
+    mmb_wide_count count; /* With no digits if it is not known. */
 
     bool surveyed;    /* The rest comes from the payload, and is unknown if that is damaged. */
-    mmb_range bounds; /* Empty unless the members are values that can be listed. */
+    mmb_range bounds; /* Empty unless the members are values that an int64_t holds. */
     uint64_t saturated;
 };
 
@@ -84,19 +85,39 @@ static void print_identity(const struct facts *facts)
                     style(STYLE_PLAIN), states[state].meaning);
 }
 
+/* Those are fewer than 2^128, so the low bits of the count are enough. */
+static __uint128_t count_ipv6(const struct facts *facts)
+{
+    const uint64_t *words = facts->count.words;
+    return number_of((mmb_wide_value){words[1], words[0]}) - facts->info.ipv4_count;
+}
+
+static void print_family(const char *label, __uint128_t addresses, uint64_t ranges)
+{
+    PRINT_FIELD(label, "%s address%s in %s range%s\n", format_count(addresses).text,
+                addresses == 1 ? "" : "es", format_count(ranges).text, ranges == 1 ? "" : "s");
+}
+
 static void print_members(const struct facts *facts)
 {
     const mmb_info *info = &facts->info;
     const mmb_key_rule rule = facts->params.keys;
 
-    if (info->count != MMB_NO_COUNT)
-        PRINT_FIELD("count:", "%s%s\n", has(facts, MMB_TRAIT_EXACT) ? "" : "about ",
-                    format_count(info->count).text);
+    if (*facts->count.digits)
+        PRINT_FIELD("count:", "%s%s%s\n", has(facts, MMB_TRAIT_EXACT) ? "" : "about ",
+                    group_digits(facts->count.digits).text,
+                    rule == MMB_KEYS_DOMAIN ? " (names and exceptions)" : "");
     else
         PRINT_FIELD("count:", "unknown (%s)\n",
                     info->bits_set == info->bits
                         ? "every position is set"
                         : "an intersection keeps bits of keys that are not in it");
+    if (stores_ranges(&facts->params) && rule == MMB_KEYS_IP) {
+        print_family("IPv4:", info->ipv4_count, info->ranges - info->ipv6_ranges);
+        print_family("IPv6:", count_ipv6(facts), info->ipv6_ranges);
+    } else if (stores_ranges(&facts->params)) {
+        PRINT_FIELD("ranges:", "%s\n", format_count(info->ranges).text);
+    }
     if (facts->surveyed && facts->bounds.low <= facts->bounds.high) {
         PRINT_FIELD("smallest:", "%s\n", format_readable(rule, facts->bounds.low).text);
         PRINT_FIELD("largest:", "%s\n", format_readable(rule, facts->bounds.high).text);
@@ -203,6 +224,22 @@ static json_t *describe_filter(const mmb_params *params, const mmb_info *info)
     /* clang-format on */
 }
 
+static json_t *describe_ranges(const struct facts *facts)
+{
+    const mmb_info *info = &facts->info;
+    json_t *object = json_pack("{s:I}", "ranges", (json_int_t)info->ranges);
+
+    if (facts->params.keys != MMB_KEYS_IP)
+        return object;
+    /* clang-format off */
+    return with_members(object, json_pack("{s:I, s:I, s:o, s:I}",
+        "ipv4_count", (json_int_t)info->ipv4_count,
+        "ipv4_ranges", (json_int_t)(info->ranges - info->ipv6_ranges),
+        "ipv6_count", json_of_digits(format_digits(count_ipv6(facts)).text),
+        "ipv6_ranges", (json_int_t)info->ipv6_ranges));
+    /* clang-format on */
+}
+
 /* In another tool's filter the members keep their meanings, and are null where it records none. */
 static bool print_json(const struct facts *facts)
 {
@@ -224,17 +261,19 @@ static bool print_json(const struct facts *facts)
         "state", native ? mmb_state_name(info->state) : NULL,
         "bits", (json_int_t)info->bits,
         "bits_set", (json_int_t)info->bits_set,
-        "count", integer_if(info->count != MMB_NO_COUNT, info->count),
+        "count", *facts->count.digits ? json_of_digits(facts->count.digits) : json_null(),
         "file_size", (json_int_t)info->file_size,
         "disk_size", (json_int_t)info->disk_size);
     if (has(facts, MMB_TRAIT_HAS_SPAN))
         object = with_members(object, json_pack("{s:{s:I, s:I}}",
             "span", "low", (json_int_t)span.low, "high", (json_int_t)span.high));
-    if (has(facts, MMB_TRAIT_LISTS))
+    if (has(facts, MMB_TRAIT_LISTS) && takes_integers(params->keys))
         object = with_members(object, json_pack("{s:o, s:o}",
             "smallest", integer_if(any, (uint64_t)facts->bounds.low),
             "largest", integer_if(any, (uint64_t)facts->bounds.high)));
     /* clang-format on */
+    if (stores_ranges(params))
+        object = with_members(object, describe_ranges(facts));
     if (!has(facts, MMB_TRAIT_EXACT))
         object = with_members(object, describe_filter(params, info));
     if (has(facts, MMB_TRAIT_HAS_CAPACITY))
@@ -251,6 +290,18 @@ static bool print_json(const struct facts *facts)
     return report_json(object);
 }
 
+static bool find_bounds(struct facts *facts, mmb_error *error)
+{
+    mmb_range bounds;
+
+    if (!has(facts, MMB_TRAIT_LISTS) || !takes_integers(facts->params.keys))
+        return true;
+    const mmb_status status = mmb_bounds(facts->set, &bounds, error);
+    if (status == MMB_OK)
+        facts->bounds = bounds;
+    return status == MMB_OK || status == MMB_ERR_RANGE;
+}
+
 static bool print_info(mmb_set *set)
 {
     struct facts facts = {set, .params = params_of(set), .info = MMB_INFO_INIT, .bounds = {1, 0}};
@@ -259,9 +310,15 @@ static bool print_info(mmb_set *set)
     facts.kind = mmb_kind_traits(facts.params.kind);
     if (mmb_get_info(set, &facts.info, &error) != MMB_OK)
         return complain_of(&error);
-    const bool has_bounds = has(&facts, MMB_TRAIT_LISTS) && takes_integers(facts.params.keys);
-    facts.surveyed = (!has_bounds || mmb_bounds(set, &facts.bounds, &error) == MMB_OK) &&
-                     mmb_count_saturated(set, &facts.saturated, &error) == MMB_OK;
+    if (facts.info.count != MMB_NO_COUNT) {
+        facts.count.words[0] = facts.info.count;
+        snprintf(facts.count.digits, sizeof facts.count.digits, "%" PRIu64, facts.info.count);
+    } else if (has(&facts, MMB_TRAIT_EXACT) &&
+               mmb_count_wide(set, &facts.count, &error) != MMB_OK) {
+        return complain_of(&error);
+    }
+    facts.surveyed =
+        find_bounds(&facts, &error) && mmb_count_saturated(set, &facts.saturated, &error) == MMB_OK;
     if (facts.surveyed)
         return settings.json ? print_json(&facts) : print_plain(&facts);
 

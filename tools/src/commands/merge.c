@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <mmbits/merge.h>
 #include <string.h>
+#include <sys/param.h>
 
 static struct settings {
     mmb_set_operation operation; /* Zero if not given. */
@@ -49,7 +50,7 @@ static bool complain_of_merge(const mmb_error *error)
     return complain_of(error);
 }
 
-static bool print_counts(struct words inputs, const uint64_t *counts)
+static bool print_counts(struct words inputs, const mmb_wide_count *counts)
 {
     static const char *const results[] = {[MMB_UNION] = "(union)",
                                           [MMB_INTERSECTION] = "(intersection)",
@@ -60,33 +61,31 @@ static bool print_counts(struct words inputs, const uint64_t *counts)
         return false;
     const char *about = mmb_kind_has(params_of(first).kind, MMB_TRAIT_EXACT) ? "" : "about ";
 
-    uint64_t largest = 0;
+    int width = 1;
     for (size_t i = 0; i <= inputs.count; i++)
-        if (counts[i] != MMB_NO_COUNT && counts[i] > largest)
-            largest = counts[i];
-    int width = (int)strlen(format_count(largest).text);
+        width = MAX(width, (int)strlen(group_digits(counts[i].digits).text));
 
     for (size_t i = 0; i <= inputs.count; i++) {
         char name[PATH_MAX];
         escape_text(name, sizeof name,
                     i < inputs.count ? inputs.items[i] : results[settings.operation]);
-        if (counts[i] == MMB_NO_COUNT)
+        if (!*counts[i].digits)
             output_format("%*s  %s\n", (int)strlen(about) + width, "unknown", name);
         else
-            output_format("%s%*s  %s\n", about, width, format_count(counts[i]).text, name);
+            output_format("%s%*s  %s\n", about, width, group_digits(counts[i].digits).text, name);
     }
     return close_set(first) && output_flush();
 }
 
 static bool preview(struct words inputs, const mmb_build_options *options)
 {
-    uint64_t *counts = calloc(inputs.count + 1, sizeof *counts);
+    mmb_wide_count *counts = calloc(inputs.count + 1, sizeof *counts);
     mmb_error error;
 
     if (!counts)
         return complain("out of memory");
-    mmb_status status =
-        mmb_merge_counts(inputs.items, inputs.count, settings.operation, options, counts, &error);
+    mmb_status status = mmb_merge_wide_counts(inputs.items, inputs.count, settings.operation,
+                                              options, counts, &error);
     bool printed = (status == MMB_OK || status == MMB_ERR_FULL) && print_counts(inputs, counts);
     free(counts);
     return status == MMB_OK ? printed : complain_of_merge(&error);
@@ -142,9 +141,11 @@ static const struct option_group operation_options = {
     (const struct option_spec[]){
         {"union", 0, NULL, "the keys in any SET (the default); counts are summed", read_operation,
          0},
-        {"intersect", 0, NULL, "the keys in every SET (bitmaps, Bloom filters)", read_operation, 0},
-        {"diff", 0, NULL, "the keys in the first SET and no other (bitmaps)", read_operation, 0},
-        {"xor", 0, NULL, "the keys in an odd number of them (bitmaps)", read_operation, 0},
+        {"intersect", 0, NULL, "the keys in every SET (not for counting kinds)", read_operation, 0},
+        {"diff", 0, NULL, "the keys in the first SET and no other (exact sets, bitmaps)",
+         read_operation, 0},
+        {"xor", 0, NULL, "the keys in an odd number of them (exact sets, bitmaps)", read_operation,
+         0},
         {0},
     },
 };
@@ -166,6 +167,7 @@ const struct command merge_command = {
     .synopsis = "-o FILE [OPTION...] SET...",
     .summary = "combine sets: union, intersection, difference or xor",
     .description = "Make FILE from sets of equal parameters, as 'build --like' gives them.\n"
+                   "Exact sets also merge with bitmaps of their key rule, into an exact set.\n"
                    "FILE may be one of them. A SET may have writers, which wait meanwhile, so\n"
                    "the merge of one SET is a safe copy of it.\n",
     .min_operands = 1,

@@ -196,7 +196,7 @@ static const struct option_group init_options = {
         {"vnodes", 0, "N", "ketama, twemproxy: virtual nodes each (default: 160)", read_vnodes,
          AT(params.vnodes)},
         {"keys", 0, "RULE", "balanced: text (default), bytes, int, uint, ip, hex, host",
-         read_key_rule, AT(params.keys)},
+         read_single_key_rule, AT(params.keys)},
         {"ignore-case", 0, NULL, "balanced: ignore ASCII case in text keys", read_flag,
          AT(ignore_case)},
         {0},

@@ -1,10 +1,12 @@
 #include "filter/set_union.h"
 
+#include "input/hosts.h"
 #include "input/work.h"
 #include "output/message.h"
 #include "process/process.h"
 #include "sets/open.h"
 
+#include <mmbits/inspect.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -26,7 +28,8 @@ bool set_union_start(struct set_union *sets, const struct set_list *list, mmb_ke
 
         /* The rule decides how a line is split into keys, which is done once for all. */
         sets->rule = sets->followers[0].params.keys;
-        if (follower->params.keys != sets->rule)
+        if (follower->params.keys != sets->rule &&
+            !(takes_names(follower->params.keys) && takes_names(sets->rule)))
             return complain("%s holds %s keys and %s holds %s keys; the sets must share a key rule",
                             sets->followers[0].path, mmb_key_rule_name(sets->rule), follower->path,
                             mmb_key_rule_name(follower->params.keys));
@@ -47,15 +50,25 @@ void set_union_update(const struct set_union *sets)
         follower_update(&sets->followers[i]);
 }
 
+static bool may_hold_ipv6(mmb_set *set)
+{
+    const mmb_params params = params_of(set);
+    mmb_info info = MMB_INFO_INIT;
+
+    if (stores_ranges(&params))
+        return mmb_get_info(set, &info, NULL) != MMB_OK || info.ipv6_ranges;
+    return !params.span;
+}
+
 bool set_union_may_hold_ipv6(const struct set_union *sets)
 {
     for (size_t i = 0; i < sets->count; i++) {
         if (!sets->followers[i].own)
             return true;
         mmb_set *set = mmb_follower_acquire(sets->followers[i].own);
-        const bool has_span = params_of(set).span;
+        const bool may = may_hold_ipv6(set);
         mmb_follower_release(set);
-        if (!has_span)
+        if (may)
             return true;
     }
     return false;

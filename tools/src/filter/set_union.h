@@ -8,7 +8,7 @@
 struct set_union {
     struct follower *followers; /* In the order of the list, whose paths they borrow. */
     size_t count;
-    mmb_key_rule rule; /* Of all. */
+    mmb_key_rule rule; /* Of all, but that some may hold hosts and others domains. */
 };
 
 /* As follower_start, for a list that is not empty. Call set_union_end even after a failure. */
@@ -19,7 +19,7 @@ void set_union_end(struct set_union *sets);
 /* As follower_update. */
 void set_union_update(const struct set_union *sets);
 
-/* Whether some set, as it is now, is of a kind that can hold an IPv6 address. */
+/* Whether some set, as it is now, may hold an IPv6 address. */
 bool set_union_may_hold_ipv6(const struct set_union *sets);
 
 /* For one of the reader's batches. A key is present if any set has it, and invalid only if it is so

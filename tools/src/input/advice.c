@@ -165,7 +165,7 @@ static bool suggest_rule(const struct syntax *syntax, const struct sample *sampl
         if (!hosts && sample->count < 2)
             continue;
         snprintf(out, REASON_SIZE, "such lines need %s--keys %s",
-                 syntax->stores && rule != MMB_KEYS_IP ? "a filter with " : "",
+                 syntax->stores && rule != MMB_KEYS_IP ? "an exact set or a filter with " : "",
                  mmb_key_rule_name(rule));
         return true;
     }
@@ -245,14 +245,12 @@ bool advise_on_line(const struct syntax *syntax, mmb_key text, const char *line,
            suggest_delimiter(syntax, first, fix) || is_exception || sample.count == 1;
 }
 
-static bool has_range(const struct sample *sample, mmb_status status)
+static bool has_range(const struct sample *sample)
 {
-    for (size_t i = 0; i < sample->count; i++) {
-        mmb_range range;
-        if (mmb_parse_range(MMB_KEYS_IP, sample->lines[i], &range, NULL) == status &&
+    for (size_t i = 0; i < sample->count; i++)
+        if (resembles_key(MMB_KEYS_IP, sample->lines[i]) &&
             mmb_check_key(MMB_KEYS_IP, sample->lines[i], NULL) != MMB_OK)
             return true;
-    }
     return false;
 }
 
@@ -269,13 +267,11 @@ static bool guess_fields(mmb_key_rule rule, mmb_key text, char *out)
     if (!column.all_are_keys)
         snprintf(field, sizeof field, "%u", column.field);
 
-    if (column.delimiter == '\n' && has_range(&sample, MMB_ERR_RANGE))
-        snprintf(out, REASON_SIZE, "it looks like blocks of IPv6 addresses, which no set holds");
-    else if (column.delimiter == '\n' && has_range(&sample, MMB_OK))
-        snprintf(out, REASON_SIZE, "it looks like blocks of addresses: use --bitmap --keys ip");
+    if (column.delimiter == '\n' && has_range(&sample))
+        snprintf(out, REASON_SIZE, "it looks like blocks of addresses: use --exact --keys ip");
     else if (column.delimiter != '\n' && (column.field == 1 || is_range))
         snprintf(out, REASON_SIZE, "it looks like fields with %s: use %s--keys %s --field %s%s",
-                 rule == MMB_KEYS_IP ? "addresses" : "digests", is_range ? "--bitmap " : "",
+                 rule == MMB_KEYS_IP ? "addresses" : "digests", is_range ? "--exact " : "",
                  mmb_key_rule_name(rule), field, delimiter_option(column.delimiter).text);
     return *out;
 }
@@ -291,7 +287,8 @@ bool guess_options(mmb_key text, char guess[REASON_SIZE])
         return *guess;
     if (lists_hosts(&sample)) {
         snprintf(guess, REASON_SIZE,
-                 "it looks like a hosts file or an adblock list: use --keys host");
+                 "it looks like a hosts file or an adblock list: use --keys host, or --keys domain "
+                 "for the names beneath too");
         return true;
     }
     if (guess_fields(MMB_KEYS_IP, text, guess) || guess_fields(MMB_KEYS_HEX, text, guess))

@@ -145,6 +145,41 @@ mmb_key host_of(mmb_key key, char buffer[HOST_NAME_SIZE])
     return bits < 0x80 ? name : to_punycode(name, buffer);
 }
 
+/* A mail address may start with either sign, and an item of a YAML list with a hyphen and a blank.
+ */
+static bool has_sign(mmb_key key)
+{
+    const char *text = key.data;
+
+    return key.size > 1 && (*text == '-' || *text == '+') && !is_blank(text[1]) &&
+           (!memchr(text, '@', key.size) || memchr(text, '/', key.size));
+}
+
+mmb_key domain_entry_of(mmb_key key, bool may_be_signed, char buffer[HOST_NAME_SIZE])
+{
+    mmb_key name = trim_blanks(key);
+    const char *start = name.data;
+    char sign = 0;
+
+    if (may_be_signed && has_sign(name))
+        sign = *start++;
+    if (end_of(name) - start > 2 && start[0] == '*' && start[1] == '.')
+        start += 2;
+    else if (end_of(name) - start > 1 && start[0] == '.')
+        start++;
+
+    name = host_of(key_between(start, end_of(name)), buffer);
+    if (!sign && starts_with(name, "-"))
+        sign = '+';
+    if (!sign)
+        return name;
+    if (name.size >= HOST_NAME_SIZE)
+        return key;
+    memmove(buffer + 1, name.data, name.size);
+    *buffer = sign;
+    return (mmb_key){buffer, name.size + 1};
+}
+
 mmb_key word_within(mmb_key field)
 {
     const mmb_key trimmed = trim_blanks(field);
@@ -167,5 +202,5 @@ mmb_key word_within(mmb_key field)
 mmb_key key_of_word(mmb_key_rule rule, const char *word, char buffer[HOST_NAME_SIZE])
 {
     const mmb_key key = {word, strlen(word)};
-    return rule == MMB_KEYS_HOST ? host_of(key, buffer) : key;
+    return takes_names(rule) ? host_of(key, buffer) : key;
 }

@@ -73,7 +73,7 @@ enum read_result omissions_report(const struct omissions *omissions, bool comple
                lossy == 1 ? " that does" : "s that do");
     else if (lossy)
         notify("%" PRIu64 " line%s a block or range, of which --field all takes only the addresses "
-               "that are written; to ask about all of it, build a --bitmap of that list",
+               "that are written; to ask about all of it, build an --exact set of that list",
                lossy, lossy == 1 ? " is" : "s are");
     if (count && input->skip_invalid)
         notify("skipped %" PRIu64 " invalid %s%s, first %s", count, unit, plural,

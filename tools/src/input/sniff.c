@@ -148,7 +148,8 @@ static const char *foreign_refusal(const char *bytes, size_t size)
 const char *sniff_refusal(const char *bytes, size_t size)
 {
     if (mmb_has_magic(bytes, size))
-        return "is an mmbits file, not lines of keys; 'mmbits list' prints a bitmap's keys";
+        return "is an mmbits file, not lines of keys; 'mmbits list' prints those of an exact set "
+               "or bitmap";
     if (mmb_has_ring_magic(bytes, size))
         return "is an mmbits ring or other LMDB file, not lines of keys";
     if (sniff_compression(bytes, size) != COMPRESSION_NONE)

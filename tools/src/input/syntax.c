@@ -21,14 +21,15 @@ struct syntax syntax_for(enum purpose purpose, mmb_key_rule rule, const struct f
     struct syntax syntax = purposes[purpose];
     const bool whole_line = !chooses_fields(fields);
 
-    syntax.rule = rule;
+    syntax.rule = takes_names(rule) ? MMB_KEYS_HOST : rule;
+    syntax.stores_domains = syntax.stores && rule == MMB_KEYS_DOMAIN;
     syntax.fields = *fields;
     syntax.delimiter = delimiter;
     syntax.exact = rule == MMB_KEYS_BYTES && (whole_line || delimiter);
     syntax.scans &= rule == MMB_KEYS_IP;
 
     if (whole_line)
-        syntax.selection = rule == MMB_KEYS_HOST ? SELECT_HOSTS : SELECT_LINE;
+        syntax.selection = takes_names(rule) ? SELECT_HOSTS : SELECT_LINE;
     else if (fields->all)
         syntax.selection = syntax.scans ? SELECT_ADDRESSES : SELECT_ALL_FIELDS;
     else

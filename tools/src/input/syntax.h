@@ -48,18 +48,19 @@ enum comments {
 };
 
 struct syntax {
-    mmb_key_rule rule;
+    mmb_key_rule rule; /* Domains are written as hosts are, so this is never MMB_KEYS_DOMAIN. */
     enum selection selection;
     struct fields fields;
     char delimiter; /* Zero: runs of blanks. */
     enum comments comments;
     bool exact; /* Blanks can be part of a key, or all of it. */
 
-    bool stores;       /* A key may be a range. */
-    bool scans;        /* Every field would mean every address. */
-    bool prints_lines; /* So each must come within one block. */
-    bool one_key;      /* A line with more is invalid. */
-    bool any_key;      /* One valid key makes a line valid, and an invalid line stops nothing. */
+    bool stores;         /* A key may be a range. */
+    bool stores_domains; /* A name may have a sign or a wildcard before it. */
+    bool scans;          /* Every field would mean every address. */
+    bool prints_lines;   /* So each must come within one block. */
+    bool one_key;        /* A line with more is invalid. */
+    bool any_key;        /* One valid key makes a line valid, and an invalid line stops nothing. */
 };
 
 struct syntax syntax_for(enum purpose purpose, mmb_key_rule rule, const struct fields *fields,

@@ -159,6 +159,15 @@ static void refuse_overlong_key(struct work *work)
     }
 }
 
+/* Only a list's own entry can be an exception. A name in a hosts file, a rule or a log may be
+ * anyone's choice, and must not free another by starting with a hyphen. */
+static bool is_list_entry(const struct work *work, const struct line *line, mmb_key key)
+{
+    return work->block.kind == BLOCK_KEY ||
+           (work->blocks->format == &lines_format &&
+            key.data == skip_blanks(line->text, line->text + line->size));
+}
+
 static void take_out_hosts(struct work *work)
 {
     struct batch *batch = &work->batch;
@@ -169,10 +178,17 @@ static void take_out_hosts(struct work *work)
     }
     const struct syntax *syntax = &work->blocks->syntax;
     const bool in_text = syntax->any_key && chooses_fields(&syntax->fields);
+    const struct line *line = batch->lines;
     char *room = work->hosts->converted;
     for (size_t i = 0; i < batch->key_count; i++) {
-        work->hosts->written[i] = batch->keys[i];
-        batch->keys[i] = host_of(in_text ? word_within(batch->keys[i]) : batch->keys[i], room);
+        const mmb_key key = work->hosts->written[i] = batch->keys[i];
+        if (syntax->stores_domains) {
+            while (line->key_end <= i)
+                line++;
+            batch->keys[i] = domain_entry_of(key, is_list_entry(work, line, key), room);
+        } else {
+            batch->keys[i] = host_of(in_text ? word_within(key) : key, room);
+        }
         room += batch->keys[i].data == room ? batch->keys[i].size : 0;
     }
 }

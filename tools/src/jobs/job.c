@@ -13,7 +13,7 @@ const struct option_group job_key_options = {
     "Keys",
     (const struct option_spec[]){
         {"keys", 0, "RULE", "text (default), bytes, int (with --binary), uint, ip, hex, host",
-         read_key_rule, AT(params.params.keys)},
+         read_single_key_rule, AT(params.params.keys)},
         {"ignore-case", 0, NULL, "ignore ASCII case, and print text keys in lower case", read_flag,
          AT(params.ignore_case)},
         {0},

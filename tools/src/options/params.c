@@ -17,7 +17,7 @@ static const char *read_kind(const char *name, void *target)
     while (strcmp(name, mmb_traits_at(i)->name) != 0)
         i++;
     if (*kind != MMB_KIND_DEFAULT && *kind != mmb_traits_at(i)->kind)
-        return "only one of --bloom, --counting, --bitmap and --tally";
+        return "only one of --bloom, --counting, --exact, --bitmap and --tally";
     *kind = mmb_traits_at(i)->kind;
     return NULL;
 }
@@ -30,7 +30,16 @@ const char *read_key_rule(const char *text, void *target)
             return NULL;
         }
     }
-    return "text, bytes, int, uint, ip, hex or host";
+    return "text, bytes, int, uint, ip, hex, host or domain";
+}
+
+const char *read_single_key_rule(const char *text, void *target)
+{
+    if (read_key_rule(text, target))
+        return "text, bytes, int, uint, ip, hex or host";
+    if (*(mmb_key_rule *)target == MMB_KEYS_DOMAIN)
+        return "host, since a name holds those beneath it only in a set from 'mmbits build'";
+    return NULL;
 }
 
 const char *read_positive_count(const char *text, void *target)
@@ -91,7 +100,7 @@ static const char *read_span(const char *text, void *target)
         return expected;
     uint64_t distance = (uint64_t)range.high - (uint64_t)range.low;
     if (distance >= MMB_MAX_SPAN)
-        return "at most 2^40 values; a Bloom filter with --keys int or uint takes any integers";
+        return "at most 2^40 values; an --exact set or a Bloom filter takes any integers";
     params->base = range.low;
     params->span = distance + 1;
     return NULL;
@@ -105,10 +114,12 @@ const struct option_group param_options = {
         {"bloom", 0, NULL, "a Bloom filter of any keys (the default)", read_kind, AT(params.kind)},
         {"counting", 0, NULL, "a Bloom filter that allows remove, at four times the size",
          read_kind, AT(params.kind)},
+        {"exact", 0, NULL, "any keys, ranges or blocks, exactly; it never changes", read_kind,
+         AT(params.kind)},
         {"bitmap", 0, NULL, "integers or IPv4 addresses, exactly, at a bit for each", read_kind,
          AT(params.kind)},
         {"tally", 0, NULL, "a bitmap that counts: once, twice or more", read_kind, AT(params.kind)},
-        {"keys", 0, "RULE", "text (default), bytes, int (a bitmap's), uint, ip, hex or host",
+        {"keys", 0, "RULE", "text (default), bytes, int, uint, ip, hex, host or domain",
          read_key_rule, AT(params.keys)},
         {"ignore-case", 0, NULL, "ignore ASCII case in text keys", read_flag, AT(ignore_case)},
         {"capacity", 0, "N", "a filter's room for keys (build's default: as needed)",
@@ -156,12 +167,18 @@ static bool check_params(const struct param_settings *settings, const mmb_params
     const char *rule = mmb_key_rule_name(params->keys);
     const bool has_span = kind->flags & MMB_TRAIT_HAS_SPAN;
 
+    if (params->keys == MMB_KEYS_DOMAIN && !(kind->flags & MMB_TRAIT_EXACT))
+        return complain("--keys domain needs --exact: in a %s, one false positive on 'com' would "
+                        "hold all of it. --keys host holds only the names themselves",
+                        kind->noun);
     if (kind->flags & MMB_TRAIT_EXACT && filter_option(settings))
-        return complain("%s does not apply to a %s, which is exact%s", filter_option(settings),
-                        kind->noun, has_span ? " and grows within its --span" : "");
+        return complain("%s does not apply to a %s, which %s", filter_option(settings), kind->noun,
+                        has_span ? "is exact and grows within its --span"
+                                 : "has no false positives and sizes itself");
     if (has_span && !takes_integers(params->keys))
-        return complain("a %s holds --keys int, uint or ip, not %s; --bloom takes any keys",
-                        kind->noun, rule);
+        return complain(
+            "a %s holds --keys int, uint or ip, not %s; --exact and --bloom take any keys",
+            kind->noun, rule);
     if (!has_span && params->span)
         return complain("--span does not apply to a %s; add --bitmap or --tally", kind->noun);
     if (params->ignore_case && params->keys != MMB_KEYS_TEXT)
@@ -177,6 +194,8 @@ bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mm
     *params = settings->params;
     params->struct_size = sizeof *params;
     params->ignore_case = settings->ignore_case;
+    if (params->kind == MMB_KIND_DEFAULT && params->keys == MMB_KEYS_DOMAIN)
+        params->kind = MMB_EXACT;
     params->kind = mmb_kind_traits(params->kind)->kind;
     if (params->keys == MMB_KEYS_DEFAULT)
         params->keys = rule;

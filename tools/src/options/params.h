@@ -16,10 +16,11 @@ struct param_settings {
 /* Fills a struct param_settings. */
 extern const struct option_group param_options;
 
-option_reader read_key_rule;       /* Fills an mmb_key_rule. */
-option_reader read_fpr;            /* Fills a double. */
-option_reader read_positive_count; /* Fills a uint64_t. */
-option_reader read_range;          /* LO:HI. Fills an mmb_range, never with an empty one. */
+option_reader read_key_rule;        /* Fills an mmb_key_rule. */
+option_reader read_single_key_rule; /* The same, where a key can stand only for itself. */
+option_reader read_fpr;             /* Fills a double. */
+option_reader read_positive_count;  /* Fills a uint64_t. */
+option_reader read_range;           /* LO:HI. Fills an mmb_range, never with an empty one. */
 
 /* The parameters that the options ask for, with the kind and the key rule filled in. `rule`, unless
  * it is zero, is the default of any kind. False after reporting a failure. */

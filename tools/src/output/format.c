@@ -1,9 +1,9 @@
 #include "output/format.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#define IPV6_GROUPS 8
 #define EIGHT_DIGITS 100000000
 #define ASCII_ZEROS 0x3030303030303030
 #define ASCII_ZEROS_AND_DOT 0x2E303030
@@ -99,35 +99,118 @@ __attribute__((flatten)) char *format_lines(char *out, mmb_key_rule rule, const 
     return out;
 }
 
-static void group_digits(char *out, uint64_t number)
+static unsigned group_of(__uint128_t address, int index)
 {
-    char digits[VALUE_TEXT_SIZE];
-    int left = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    return (uint16_t)(address >> (128 - 16 * (index + 1)));
+}
 
-    for (const char *digit = digits; *digit; digit++) {
-        *out++ = *digit;
+/* inet_ntop would end the addresses of ::/96 in dotted numbers, as if they were IPv4. */
+char *format_ipv6(char *out, __uint128_t address)
+{
+    int gap_start = IPV6_GROUPS;
+    int gap_size = 1;
+
+    for (int i = 0, zeros = 0; i < IPV6_GROUPS; i++) {
+        zeros = group_of(address, i) ? 0 : zeros + 1;
+        if (zeros > gap_size) {
+            gap_start = i + 1 - zeros;
+            gap_size = zeros;
+        }
+    }
+    for (int i = 0; i < IPV6_GROUPS; i++) {
+        if (i == gap_start) {
+            *out++ = ':';
+            *out++ = ':';
+            i += gap_size - 1;
+            continue;
+        }
+        if (i > 0 && i != gap_start + gap_size)
+            *out++ = ':';
+        const unsigned group = group_of(address, i);
+        for (int shift = 12; shift >= 0; shift -= 4)
+            if (group >> shift || !shift)
+                *out++ = "0123456789abcdef"[group >> shift & 15];
+    }
+    return out;
+}
+
+static char *format_wide_value(char *out, mmb_key_rule rule, bool is_ipv6, mmb_wide_value value)
+{
+    return is_ipv6 ? format_ipv6(out, number_of(value))
+                   : format_value(out, rule, (int64_t)value.low);
+}
+
+char *format_wide_range(char *out, mmb_key_rule rule, const mmb_wide_range *range)
+{
+    out = format_wide_value(out, rule, range->is_ipv6, range->first);
+    *out++ = '-';
+    return format_wide_value(out, rule, range->is_ipv6, range->last);
+}
+
+char *format_blocks(char *out, const mmb_wide_range *range)
+{
+    mmb_cidr_block blocks[MMB_MAX_CIDR_BLOCKS];
+    const size_t count = mmb_cidr_blocks(range, blocks);
+
+    for (size_t i = 0; i < count; i++) {
+        out = format_wide_value(out, MMB_KEYS_IP, range->is_ipv6, blocks[i].address);
+        if (blocks[i].prefix_length < (range->is_ipv6 ? 128 : 32)) {
+            *out++ = '/';
+            out = format_group(out, blocks[i].prefix_length, false);
+        }
+        *out++ = '\n';
+    }
+    return out;
+}
+
+struct short_text format_digits(__uint128_t number)
+{
+    struct short_text out = {{0}};
+    size_t size = 1;
+
+    for (__uint128_t rest = number; rest >= 10; rest /= 10)
+        size++;
+    for (; size; number /= 10)
+        out.text[--size] = (char)('0' + number % 10);
+    return out;
+}
+
+struct short_text group_digits(const char *digits)
+{
+    struct short_text grouped = {{0}};
+    char *out = grouped.text;
+
+    for (size_t left = strlen(digits); left;) {
+        *out++ = *digits++;
         if (--left && left % 3 == 0)
             *out++ = ',';
     }
-    *out = '\0';
+    return grouped;
 }
 
-struct short_text format_count(uint64_t count)
+struct short_text format_count(__uint128_t count)
 {
-    struct short_text out;
-    group_digits(out.text, count);
+    return group_digits(format_digits(count).text);
+}
+
+struct short_text format_signed(__int128_t number)
+{
+    struct short_text out = format_count(number < 0 ? -(__uint128_t)number : (__uint128_t)number);
+
+    if (number < 0) {
+        memmove(out.text + 1, out.text, sizeof out.text - 1);
+        *out.text = '-';
+    }
     return out;
 }
 
 struct short_text format_readable(mmb_key_rule rule, int64_t value)
 {
-    struct short_text out = {"-"};
-    if (rule == MMB_KEYS_IP)
-        *format_address(out.text, (uint32_t)value) = '\0';
-    else if (is_negative(rule, value))
-        group_digits(out.text + 1, -(uint64_t)value);
-    else
-        group_digits(out.text, (uint64_t)value);
+    struct short_text out;
+
+    if (rule != MMB_KEYS_IP)
+        return is_negative(rule, value) ? format_signed(value) : format_count((uint64_t)value);
+    *format_address(out.text, (uint32_t)value) = '\0';
     return out;
 }
 

@@ -1,35 +1,43 @@
 #include "output/plain_key.h"
 
+#include "input/hosts.h"
 #include "output/format.h"
+#include "output/stdout.h"
 #include "sets/open.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
 #include <stdio.h>
 #include <sys/param.h>
 
-static void print_lower_case(struct work *work, mmb_key key)
-{
-    const unsigned char *bytes = key.data;
-    char piece[256];
+#define PIECE_SIZE 256
 
-    for (size_t done = 0; done < key.size; done += sizeof piece) {
-        size_t size = MIN(key.size - done, sizeof piece);
-        for (size_t i = 0; i < size; i++)
-            piece[i] = (char)tolower(bytes[done + i]);
-        work_print(work, piece, size);
-    }
+static bool ignores_case(const mmb_params *params)
+{
+    return params->ignore_case || params->keys == MMB_KEYS_HEX || takes_names(params->keys);
 }
 
-/* A valid digest has hyphens only if it is a UUID. */
-static void print_digest(struct work *work, mmb_key key)
+static mmb_key trim_key(mmb_key_rule rule, mmb_key key)
 {
-    const char *rest = key.data;
-    const char *end = rest + key.size;
+    if (rule != MMB_KEYS_BYTES)
+        key = trim_blanks(key);
+    if (takes_names(rule))
+        key.size -= end_of(key)[-1] == '.';
+    return key;
+}
 
-    for (const char *hyphen; (hyphen = memchr(rest, '-', (size_t)(end - rest))); rest = hyphen + 1)
-        print_lower_case(work, (mmb_key){rest, (size_t)(hyphen - rest)});
-    print_lower_case(work, (mmb_key){rest, (size_t)(end - rest)});
+/* Moves the start of the text into `piece`, in lower case, and returns its size there. A valid
+ * digest has hyphens only if it is a UUID, and is the same key without them. */
+static size_t take_piece(mmb_key_rule rule, mmb_key *text, char piece[PIECE_SIZE])
+{
+    const char *at = text->data;
+    const char *end = at + MIN(text->size, PIECE_SIZE);
+    size_t size = 0;
+
+    for (; at < end; at++)
+        if (*at != '-' || rule != MMB_KEYS_HEX)
+            piece[size++] = lower_case(*at);
+    *text = key_between(end, end_of(*text));
+    return size;
 }
 
 static void print_ipv6(struct work *work, mmb_key key)
@@ -61,18 +69,28 @@ void print_plain_key(struct work *work, const mmb_params *params, mmb_key key)
         print_plain_value(work, rule, value);
         return;
     }
-    if (rule != MMB_KEYS_BYTES)
-        key = trim_blanks(key);
-    if (rule == MMB_KEYS_HOST)
-        key.size -= end_of(key)[-1] == '.';
-
+    key = trim_key(rule, key);
     if (rule == MMB_KEYS_IP)
         print_ipv6(work, key);
-    else if (rule == MMB_KEYS_HEX)
-        print_digest(work, key);
-    else if (rule == MMB_KEYS_HOST || params->ignore_case)
-        print_lower_case(work, key);
+    else if (ignores_case(params))
+        for (char piece[PIECE_SIZE]; key.size;)
+            work_print(work, piece, take_piece(rule, &key, piece));
     else
         work_print(work, key.data, key.size);
     work_print(work, "\n", 1);
+}
+
+void output_match(const mmb_params *params, const mmb_match *match)
+{
+    if (takes_integers(params->keys)) {
+        char text[WIDE_RANGE_TEXT_SIZE];
+        output_write(text, (size_t)(format_wide_range(text, params->keys, &match->range) - text));
+        return;
+    }
+    mmb_key key = trim_key(params->keys, match->key);
+    if (ignores_case(params))
+        for (char piece[PIECE_SIZE]; key.size;)
+            output_write(piece, take_piece(params->keys, &key, piece));
+    else
+        output_write(key.data, key.size);
 }

@@ -4,12 +4,34 @@
 #include "output/style.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LABEL_WIDTH 16
 
 void print_label(const char *label)
 {
     output_format("%s%-*s%s", style(STYLE_LABEL), LABEL_WIDTH, label, style(STYLE_PLAIN));
+}
+
+/* jansson's integers end at 2^63, so a wider one travels as a string. It starts with a NUL, as no
+ * other of ours can, and loses that and its quotes once it is written. */
+json_t *json_of_digits(const char *digits)
+{
+    return json_sprintf("%c%s", '\0', digits);
+}
+
+static void unquote_digits(char *text)
+{
+    static const char opening[] = "\"\\u0000";
+
+    while ((text = strstr(text, opening))) {
+        const char *digits = text + strlen(opening);
+        const size_t size = strcspn(digits, "\"");
+        const char *rest = digits + size + 1;
+
+        memmove(text, digits, size);
+        memmove(text + size, rest, strlen(rest) + 1);
+    }
 }
 
 bool report_json(json_t *value)
@@ -20,6 +42,7 @@ bool report_json(json_t *value)
     json_decref(value);
     if (!text)
         return complain("out of memory");
+    unquote_digits(text);
     output_format("%s\n", text);
     free(text);
     return true;

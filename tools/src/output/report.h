@@ -13,6 +13,9 @@ void print_label(const char *label);
 /* Prints the value and releases it. False after reporting that memory ran out, as NULL means. */
 bool report_json(json_t *value);
 
+/* An integer of any size, for report_json. NULL if memory runs out. */
+json_t *json_of_digits(const char *digits);
+
 /* Returns the array with the item at its end. If either is NULL, or memory runs out, it releases
  * both and returns NULL. */
 json_t *with_item(json_t *array, json_t *item);

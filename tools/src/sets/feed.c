@@ -22,18 +22,17 @@ struct portion {
     mmb_answer answers[MAX(BATCH_SIZE, VALUE_BATCH_SIZE)];
 };
 
-static const char span_fix[] = "make the set with a --span that holds it";
+static const char span_fix[] = "make the set with a --span that holds it, or with --exact";
 
-/* True of an IPv4 address, and of a block or range of them. */
+/* True of an address, and of a block or range of them. */
 static bool starts_with_address(mmb_key key)
 {
     const char *text = key.data;
     size_t size = 0;
-    int64_t address;
 
     while (size < key.size && text[size] != '/' && text[size] != '-')
         size++;
-    return mmb_parse_value(MMB_KEYS_IP, (mmb_key){text, size}, &address, NULL) == MMB_OK;
+    return mmb_check_key(MMB_KEYS_IP, (mmb_key){text, size}, NULL) == MMB_OK;
 }
 
 static const char *fix_for_key(const mmb_params *params, mmb_key key, mmb_status status)
@@ -43,10 +42,12 @@ static const char *fix_for_key(const mmb_params *params, mmb_key key, mmb_status
 
     if (status == MMB_ERR_RANGE && traits & MMB_TRAIT_HAS_SPAN && !ipv6)
         return span_fix;
-    if (params->keys == MMB_KEYS_IP && traits &&
+    if (status == MMB_ERR_RANGE && traits & MMB_TRAIT_TAKES_RANGES && ipv6)
+        return "make the set with --exact, or keep only IPv4 with --skip-invalid";
+    if (takes_integers(params->keys) && traits &&
         !(traits & (MMB_TRAIT_TAKES_RANGES | MMB_TRAIT_COUNTS)) &&
-        mmb_parse_range(MMB_KEYS_IP, key, &(mmb_range){0}, NULL) == MMB_OK)
-        return "make the set with --bitmap";
+        mmb_parse_range(params->keys, key, &(mmb_range){0}, NULL) != MMB_ERR_KEY)
+        return "make the set with --exact";
     if (params->keys != MMB_KEYS_IP && takes_integers(params->keys) && starts_with_address(key))
         return params->kind ? "for addresses, make the set with --keys ip"
                             : "for addresses, use --keys ip";

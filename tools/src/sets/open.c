@@ -107,3 +107,18 @@ bool takes_integers(mmb_key_rule rule)
 {
     return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
 }
+
+bool stores_ranges(const mmb_params *params)
+{
+    return takes_integers(params->keys) && mmb_kind_has(params->kind, MMB_TRAIT_LISTS) &&
+           !mmb_kind_has(params->kind, MMB_TRAIT_HAS_SPAN);
+}
+
+bool check_keeps_keys(const mmb_set *set, const char *path, const char *need)
+{
+    const mmb_traits *kind = mmb_kind_traits(params_of(set).kind);
+
+    return kind->flags & MMB_TRAIT_LISTS ||
+           complain("%s: a %s does not keep its keys; %s needs an exact set, a bitmap or a tally",
+                    path, kind->noun, need);
+}

@@ -27,7 +27,7 @@ mmb_range span_of(const mmb_params *params);
 /* What a query answers for a key that is found: "yes" or "maybe". */
 const char *yes_of(mmb_kind kind);
 
-/* What a bitmap or tally holds: "values" or "addresses". */
+/* What a set of integers or addresses holds: "values" or "addresses". */
 const char *values_noun(mmb_key_rule rule);
 
 /* What a filter is made of: "bits" or "counters". */
@@ -35,5 +35,11 @@ const char *positions_noun(mmb_kind kind);
 
 /* Whether the calls for int64_t values work under this rule. */
 bool takes_integers(mmb_key_rule rule);
+
+/* Whether the set keeps its members as ranges, of any width, which mmb_info then counts. */
+bool stores_ranges(const mmb_params *params);
+
+/* False after reporting that the set cannot name its members, which `need` does. */
+bool check_keeps_keys(const mmb_set *set, const char *path, const char *need);
 
 #endif

@@ -4,6 +4,8 @@
 #include "input/lines/addresses.h"
 #include "input/lines/fields.h"
 
+#include <arpa/inet.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 /* Advice must come quickly, however long the lines are. */
@@ -86,6 +88,23 @@ bool has_split_range(const struct syntax *syntax, mmb_key line)
     return false;
 }
 
+/* Whether both are in one /8, or of IPv6 in one /16, and ascend. */
+static bool may_be_ends(mmb_key first, mmb_key last)
+{
+    const int family = memchr(first.data, ':', first.size) ? AF_INET6 : AF_INET;
+    uint8_t bytes[2][sizeof(struct in6_addr)] = {0};
+
+    for (size_t i = 0; i < 2; i++) {
+        const mmb_key address = i ? last : first;
+        char text[INET6_ADDRSTRLEN];
+        snprintf(text, sizeof text, "%.*s", (int)address.size, (const char *)address.data);
+        if (inet_pton(family, text, bytes[i]) != 1)
+            return false;
+    }
+    return memcmp(bytes[0], bytes[1], family == AF_INET6 ? 2 : 1) == 0 &&
+           memcmp(bytes[0], bytes[1], sizeof *bytes) <= 0;
+}
+
 bool has_range_in_two_fields(const struct sample *sample, bool *is_mask)
 {
     const mmb_key line = sample->lines[sample->count - 1];
@@ -93,19 +112,14 @@ bool has_range_in_two_fields(const struct sample *sample, bool *is_mask)
     const mmb_key first = find_address(line.data, line.data, end);
     const mmb_key second = find_address(line.data, end_of(first), end);
     const char *gap = end_of(first);
-    int64_t low;
-    int64_t high;
 
     if (!second.size || find_address(line.data, end_of(second), end).size ||
         (const char *)second.data - gap > WIDEST_GAP ||
         find_byte(gap, second.data, '/') != second.data ||
         resembles_key(MMB_KEYS_IP, key_between(first.data, end_of(second))))
         return false;
-    *is_mask = starts_with(second, "255.");
-    if (mmb_parse_value(MMB_KEYS_IP, first, &low, NULL) != MMB_OK ||
-        mmb_parse_value(MMB_KEYS_IP, second, &high, NULL) != MMB_OK)
-        return false;
-    return *is_mask || (low <= high && low >> 24 == high >> 24);
+    *is_mask = starts_with(second, "255.") && !memchr(first.data, ':', first.size);
+    return *is_mask || may_be_ends(first, second);
 }
 
 static bool is_column(const struct syntax *syntax, const struct sample *sample, unsigned number)
