@@ -59,6 +59,19 @@ static void check_any_key(mmb_key key)
     REQUIRE(!is_valid(key) || same_bytes(word, trim_blanks(key)));
 }
 
+/* Nothing but a list's own entry may become an exception. */
+static void check_domain_entry(mmb_key key, bool may_be_signed)
+{
+    char buffer[HOST_NAME_SIZE];
+    const mmb_key entry = domain_entry_of(key, may_be_signed, buffer);
+    const mmb_key trimmed = trim_blanks(entry);
+
+    REQUIRE(entry.data == buffer ? entry.size <= sizeof buffer : is_within(entry, key));
+    if (starts_with(trimmed, "-") &&
+        is_valid(key_between((const char *)trimmed.data + 1, end_of(trimmed))))
+        REQUIRE(may_be_signed && starts_with(trim_blanks(key), "-"));
+}
+
 static void check_url(struct host host, uint8_t form, mmb_key given_user, mmb_key path)
 {
     static const char *const schemes[] = {"http://", "HTTPS://", "git+ssh://", "//"};
@@ -185,6 +198,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const mmb_key text = {copy, text_size};
 
     check_any_key(text);
+    check_domain_entry(text, false);
+    check_domain_entry(text, true);
     check_url(host, url_form, user, text);
     if (trim_blanks(text).size)
         check_any_line(in_adblock_list, text);

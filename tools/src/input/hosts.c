@@ -163,18 +163,18 @@ mmb_key domain_entry_of(mmb_key key, bool may_be_signed, char buffer[HOST_NAME_S
 
     if (may_be_signed && has_sign(name))
         sign = *start++;
-    if (end_of(name) - start > 2 && start[0] == '*' && start[1] == '.')
-        start += 2;
-    else if (end_of(name) - start > 1 && start[0] == '.')
-        start++;
+    const char *label = start < end_of(name) && *start == '*' ? start + 1 : start;
+    if (end_of(name) - label > 1 && *label == '.' && !is_blank(label[1]))
+        start = label + 1;
 
     name = host_of(key_between(start, end_of(name)), buffer);
-    if (!sign && starts_with(name, "-"))
+    if (!sign && starts_with(trim_blanks(name), "-"))
         sign = '+';
     if (!sign)
         return name;
+    /* Even with a sign taken off, the library finds this too long. */
     if (name.size >= HOST_NAME_SIZE)
-        return key;
+        return name;
     memmove(buffer + 1, name.data, name.size);
     *buffer = sign;
     return (mmb_key){buffer, name.size + 1};
