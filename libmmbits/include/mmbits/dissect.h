@@ -25,7 +25,7 @@ typedef struct mmb_piece {
     const char *value; /* What that holds, for a person. It may be empty. */
     const char *fault; /* What is wrong with it, or NULL. */
 
-    /* In the payload: the size of a cell, and the position of the piece's first. */
+    /* In a payload of cells: their size, and the position of the piece's first. Otherwise 0. */
     uint32_t cell_bits;
     uint64_t position;
     /* In that of a bitmap or tally: the value at position 0. A filter has MMB_KEYS_DEFAULT. */

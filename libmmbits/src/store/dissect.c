@@ -29,7 +29,7 @@ static bool wanted(const struct walk *walk, uint64_t offset, uint64_t end)
 static void give(struct walk *walk, mmb_piece piece)
 {
     const mmb_header *header = walk->header;
-    if (piece.part == MMB_PART_PAYLOAD) {
+    if (piece.part == MMB_PART_PAYLOAD && header->schema->traits.flags & MMB_TRAIT_HAS_CELLS) {
         piece.cell_bits = header->cell_bits;
         piece.position = (piece.offset - header->payload_offset) * (8 / header->cell_bits);
         piece.keys = header->schema->span ? header->hasher.rule : MMB_KEYS_DEFAULT;

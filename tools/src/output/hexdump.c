@@ -118,7 +118,7 @@ static void print_members(const mmb_piece *piece)
 static void print_row(const mmb_piece *piece)
 {
     print_bytes(piece, ROW_WIDTH);
-    if (piece->part != MMB_PART_PAYLOAD)
+    if (!piece->cell_bits)
         print_characters(piece);
     else if (piece->keys == MMB_KEYS_DEFAULT)
         output_format("%zu of %zu set", count_set(piece, 0), cells_in(piece));
