@@ -67,10 +67,10 @@ holds() {
 @test ".NAME and *.NAME are NAME, and other patterns are refused" {
     domains set .a.example '*.b.example' +.c.example '*.bücher.example' '*.-d.example'
     holds set +-d.example a.example b.example c.example xn--bcher-kva.example
-    for line in '*' '*.' . - + ..a.example 'ads*.example' 'a.*.example' '*.*.example' '- a.example' -+a.example; do
+    for line in '*' '*.' . + ..a.example 'ads*.example' 'a.*.example' '*.*.example' '- a.example' -+a.example; do
         refused 'input:1: ' build --keys domain -o other <<<"$line"
     done
-    refused 'not a' has set '*.a.example'
+    refused wildcard has set '*.a.example'
 }
 
 @test "filter takes hosts out of logs, and asks sets of hosts and of domains together" {
@@ -94,7 +94,7 @@ holds() {
 
 @test "map charts domains by their last label" {
     domains set a.example b.example c.test
-    COLUMNS=41 try 0 map set
+    LC_ALL=C COLUMNS=41 try 0 map set
     prints '3 entries, by last label' 'example  2 ##############################' '   test  1 ###############'
 }
 

@@ -7,6 +7,9 @@ load common
 load advice
 load running
 
+export LC_ALL=C
+unset COLUMNS
+
 ALL_IPV6=::-ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff
 
 # exact FILE RULE KEY...
@@ -181,7 +184,7 @@ round_trips() {
 
 @test "the options of other kinds are refused" {
     for option in --fpr=0.1 --capacity=9 --seed=1 --span=0:9; do
-        refused "${option%=*} does not apply to an exact set" build --exact "$option" -o set -e 1
+        refused "${option%=*} does not apply to .*exact set" build --exact "$option" -o set -e 1
     done
     refused 'only one of' build --exact --bitmap -o set -e 1
     refused 'mmbits build' create --exact set
@@ -257,6 +260,17 @@ round_trips() {
     refused 'filter' merge -o result a filter
 }
 
+@test "a merge whose result outgrows --memory spills to --temp-dir" {
+    seq -f '%0200.0f' 100000 | rev >input
+    head -n 60000 input | mmbits build --exact -o a
+    tail -n 60000 input | mmbits build --exact -o b
+    refused missing merge --memory 32M --temp-dir missing -o set a b
+    mkdir spill
+    mmbits merge --memory 32M --temp-dir spill -o set a b
+    mmbits build --exact -o expected input
+    cmp set expected
+}
+
 @test "add, remove and dedup fail, and the merge that they name does the job" {
     exact set text a b
     cp set before
@@ -278,7 +292,8 @@ round_trips() {
 @test "dump decodes an exact set, and explains a lookup" {
     exact set ip 192.0.2.0/24 2001:db8::/112
     try 0 dump set
-    shows 'kind +exact' '^Payload'
+    shows 'kind +exact' '^Payload' '\|[^|]{16}\|$'
+    [[ $output != *'of 128 set'* ]]
     try 0 dump set --key 2001:db8::5 --key 10.0.0.1
     shows 'yes: .*range 2001:db8::-2001:db8::ffff$' 'no: .*no stored range'
 }
@@ -298,7 +313,7 @@ round_trips() {
 @test "map draws each family, and zooms to a block" {
     exact set ip 10.0.0.0/24 10.0.4.200 2001:db8::/48 2001:db8:ff::1 2001:db8:ff::9
     try 0 map set
-    shows '^257 members from 10.0.0.0 to 10.0.4.200$' '^ *2001:db8:: \|#\.+$' \
+    shows '^257 members from 10.0.0.0 to 10.0.4.200$' '^ *2001:db8:: \|####\.+$' \
         '^Members in 65,537 of the /64 networks from 2001:db8:: to 2001:db8:ff::$'
     try 0 map set --span 2001:db8:ff::/60
     shows '^Members in 1 of' '^2001:db8:ff:: \|#\.{15}$'

@@ -67,8 +67,8 @@ static void check_domain_entry(mmb_key key, bool may_be_signed)
     const mmb_key trimmed = trim_blanks(entry);
 
     REQUIRE(entry.data == buffer ? entry.size <= sizeof buffer : is_within(entry, key));
-    if (starts_with(trimmed, "-") &&
-        is_valid(key_between((const char *)trimmed.data + 1, end_of(trimmed))))
+    if (trimmed.size > 1 && starts_with(trimmed, "-") &&
+        !is_blank(((const char *)trimmed.data)[1]) && trimmed.size < HOST_NAME_SIZE - 1)
         REQUIRE(may_be_signed && starts_with(trim_blanks(key), "-"));
 }
 

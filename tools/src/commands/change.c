@@ -105,7 +105,7 @@ static bool check_changeable(const struct action *action, const char *path)
     mmb_close(set, NULL);
     if (kind->flags & MMB_TRAIT_ADDS || !(kind->flags & MMB_TRAIT_SUBTRACTS))
         return true;
-    return complain("%s: a %s never changes in place; %sput the keys in a set with 'mmbits build "
+    return complain("%s: a %s never changes; %sput the keys in a set with 'mmbits build "
                     "--like %s -o KEYS.mmb', and run 'mmbits merge %s -o %s %s KEYS.mmb'",
                     path, kind->noun,
                     action == &deduplicating ? "print the new lines with 'mmbits filter -v', " : "",

@@ -155,6 +155,9 @@ static const struct option_group own_options = {
     (const struct option_spec[]){
         {"dry-run", 0, NULL, "write nothing; count each SET and the result", read_flag,
          AT(dry_run)},
+        MEMORY_OPTION(AT(resources.memory)),
+        {"temp-dir", 0, "DIR", "put what does not fit here (default: beside FILE)", read_path,
+         AT(resources.temp_dir)},
         THREADS_OPTION(AT(resources.threads)),
         {"wait", 0, "SECONDS", "wait this long for each lock (default: 10)", read_wait,
          AT(resources.wait_milliseconds)},

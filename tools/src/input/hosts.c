@@ -145,14 +145,17 @@ mmb_key host_of(mmb_key key, char buffer[HOST_NAME_SIZE])
     return bits < 0x80 ? name : to_punycode(name, buffer);
 }
 
-/* A mail address may start with either sign, and an item of a YAML list with a hyphen and a blank.
- */
+/* As the library sees it. An item of a YAML list has a blank after its hyphen. */
 static bool has_sign(mmb_key key)
 {
     const char *text = key.data;
+    return key.size > 1 && (*text == '-' || *text == '+') && !is_blank(text[1]);
+}
 
-    return key.size > 1 && (*text == '-' || *text == '+') && !is_blank(text[1]) &&
-           (!memchr(text, '@', key.size) || memchr(text, '/', key.size));
+/* Its user may start with either sign. */
+static bool is_mail_address(mmb_key key)
+{
+    return memchr(key.data, '@', key.size) && !memchr(key.data, '/', key.size);
 }
 
 mmb_key domain_entry_of(mmb_key key, bool may_be_signed, char buffer[HOST_NAME_SIZE])
@@ -161,14 +164,14 @@ mmb_key domain_entry_of(mmb_key key, bool may_be_signed, char buffer[HOST_NAME_S
     const char *start = name.data;
     char sign = 0;
 
-    if (may_be_signed && has_sign(name))
+    if (may_be_signed && has_sign(name) && !is_mail_address(name))
         sign = *start++;
     const char *label = start < end_of(name) && *start == '*' ? start + 1 : start;
     if (end_of(name) - label > 1 && *label == '.' && !is_blank(label[1]))
         start = label + 1;
 
     name = host_of(key_between(start, end_of(name)), buffer);
-    if (!sign && starts_with(trim_blanks(name), "-"))
+    if (!sign && has_sign(trim_blanks(name)))
         sign = '+';
     if (!sign)
         return name;

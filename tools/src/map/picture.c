@@ -195,11 +195,16 @@ static void draw_legend(struct drawing *drawing)
     for (size_t shade = 1; shade <= SHADES; shade++) {
         uint64_t least = shade_limit(drawing, shade - 1) + 1;
         uint64_t most = shade_limit(drawing, shade);
+        if (least > most)
+            continue;
+        const struct short_text from = format_count(least);
+        const struct short_text to = format_count(most);
         if (least == most)
-            caption(drawing, shades[shade], "%s", format_count(most).text);
-        else if (least < most)
-            caption(drawing, shades[shade], "%s-%s", format_count(least).text,
-                    format_count(most).text);
+            caption(drawing, shades[shade], "%s", to.text);
+        else if (strlen("# -") + strlen(from.text) + strlen(to.text) <= picture->width)
+            caption(drawing, shades[shade], "%s-%s", from.text, to.text);
+        else
+            caption(drawing, shades[shade], "up to %s", to.text);
     }
     end_caption(drawing);
 }
