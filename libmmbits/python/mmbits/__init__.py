@@ -1,4 +1,4 @@
-"""Bitmaps and Bloom filters in memory-mapped files, which the mmbits command reads and writes too.
+"""Exact sets, bitmaps and Bloom filters in memory-mapped files, as the mmbits command has them.
 
     mmbits.build("seen.mmb", urls)
     with mmbits.open("seen.mmb") as seen:
@@ -9,7 +9,7 @@ To make and change rings, see mmbits.ring. For builds across a cluster, see mmbi
 
 from . import _native, ring
 from ._answers import Answers
-from ._build import Builder, build, merge
+from ._build import Builder, MergeCounts, build, merge, merge_counts
 from ._errors import (
     AbandonedError,
     AbsentKeyError,
@@ -28,7 +28,9 @@ from ._errors import (
     VersionError,
 )
 from ._keys import Key, Keys
+from ._members import Match
 from ._params import Params
+from ._ranges import AddressRange
 from ._ring import Move, Node, Ring, open_ring
 from ._set import Info, Set, create, info, open
 
@@ -37,6 +39,7 @@ __version__: str = _native.version
 __all__ = [
     "AbandonedError",
     "AbsentKeyError",
+    "AddressRange",
     "Answers",
     "ArgumentError",
     "Builder",
@@ -50,6 +53,8 @@ __all__ = [
     "InvalidKeyError",
     "Key",
     "Keys",
+    "Match",
+    "MergeCounts",
     "MismatchError",
     "Move",
     "Node",
@@ -64,6 +69,7 @@ __all__ = [
     "create",
     "info",
     "merge",
+    "merge_counts",
     "open",
     "open_ring",
     "ring",

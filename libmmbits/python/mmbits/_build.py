@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, Self, Unpack, get_args
+from typing import Any, NamedTuple, Self, Unpack, get_args
 
 from . import _native
 from ._keys import Keys, call_in_batches
@@ -12,12 +12,16 @@ from ._params import (
     Operation,
     ParamChoices,
     Path,
+    Trait,
     choose_params,
+    key_rule_of,
+    kinds_with,
     lasting_path,
     number_of,
     options_to_native,
     params_to_native,
 )
+from ._ranges import RULES_WITH_VALUES, is_one_range
 
 
 class BuildChoices(ParamChoices, total=False):
@@ -54,7 +58,7 @@ class Builder:
     old file's writers, and is 10 seconds by default.
 
     `max_change` is how many times fewer entries the new set may have than the old one, once that
-    has 1,000, unless by `force`. A bitmap's entries are its ranges, however wide.
+    has 1,000, unless by `force`. A range of a bitmap or exact set is one entry, however wide.
 
     A new file is closed to those who may not read an open file that gave it keys, or one of
     `sources`, the paths that its other keys came from.
@@ -74,11 +78,15 @@ class Builder:
         **params: Unpack[ParamChoices],
     ) -> None:
         paths = _paths_to_native(sources, "sources")
-        self._params = choose_params(**params)
+        chosen = choose_params(**params)
         self._builder = _native.Builder(
             lasting_path(path),
-            params_to_native(self._params),
+            params_to_native(chosen),
             options_to_native(force, memory, temp_dir, threads, timeout, max_change),
+        )
+        self._key_rule = key_rule_of(chosen)
+        self._takes_ranges = self._key_rule in RULES_WITH_VALUES and chosen.kind in kinds_with(
+            Trait.TAKES_RANGES
         )
         for source in paths:
             self._builder.add_source(source)
@@ -86,7 +94,8 @@ class Builder:
     def update(self, keys: Keys) -> None:
         if source := _file_behind(keys):
             self._builder.add_source(source)
-        call_in_batches(self._builder.add_many, keys, self._params.key_rule)
+        batch = [keys] if self._takes_ranges and is_one_range(keys) else keys
+        call_in_batches(self._builder.add_many, batch, self._key_rule)
 
     def __enter__(self) -> Self:
         return self
@@ -110,13 +119,41 @@ def merge(
     operation: Operation = "union",
     *,
     force: bool = False,
+    memory: int | None = None,
+    temp_dir: Path | None = None,
     threads: int | None = None,
     timeout: float | None = None,
 ) -> None:
-    """Combines sets of equal parameters. They may be live, and `path` may be one of them."""
+    """Combines sets of equal parameters. They may be live, and `path` may be one of them.
+
+    An exact set also merges with any bitmap of its key rule, and the result is an exact set.
+    """
     _native.merge(
         os.fsencode(path),
         _paths_to_native(inputs, "inputs"),
         number_of(operation, get_args(Operation), "operation"),
-        options_to_native(force, threads=threads, timeout=timeout),
+        options_to_native(force, memory, temp_dir, threads, timeout),
     )
+
+
+class MergeCounts(NamedTuple):
+    """For filters they are estimates, and None where the bits do not tell."""
+
+    inputs: list[int | None]
+    result: int | None
+
+
+def merge_counts(
+    inputs: Iterable[Path],
+    operation: Operation = "union",
+    *,
+    threads: int | None = None,
+    timeout: float | None = None,
+) -> MergeCounts:
+    """How many members the inputs have, and their merge would have. It writes nothing."""
+    *counts, result = _native.merge_counts(
+        _paths_to_native(inputs, "inputs"),
+        number_of(operation, get_args(Operation), "operation"),
+        options_to_native(threads=threads, timeout=timeout),
+    )
+    return MergeCounts(counts, result)

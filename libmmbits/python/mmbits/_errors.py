@@ -87,6 +87,13 @@ _BY_STATUS: dict[int, type[Error]] = {
 }
 
 
+def log_refusal(message: str) -> None:
+    """Not a warning, which Python would show only once, or raise in the midst of a good query."""
+    import logging
+
+    logging.getLogger("mmbits").warning("%s; still answering from the old file", message)
+
+
 def from_status(status: int, system_error: int, message: str) -> Exception:
     if status == _SYSTEM:
         return OSError(system_error, message)

@@ -5,13 +5,14 @@ from itertools import chain, islice
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 from ._errors import InvalidKeyError
+from ._ranges import Address, AddressRange, Network
 
 
 class ArrowArray(Protocol):
     def __arrow_c_array__(self) -> tuple[object, object]: ...
 
 
-Key: TypeAlias = str | bytes | SupportsIndex
+Key: TypeAlias = str | bytes | SupportsIndex | Address | Network | AddressRange | range
 Keys: TypeAlias = Iterable[Key] | ArrowArray
 
 # A native call appends how many keys it got through, and their results, even if it then raises.

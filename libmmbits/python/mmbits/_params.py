@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 State: TypeAlias = Literal["sealed", "live", "abandoned"]
-Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally", "dcso", "guava"]
+Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally", "exact", "dcso", "guava"]
 
 # Each is in the order of its C enum, which starts at 1.
-KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex", "uint", "host"]
+KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex", "uint", "host", "domain"]
 Operation: TypeAlias = Literal["union", "intersect", "diff", "xor"]
 Scheme: TypeAlias = Literal["balanced", "ketama", "twemproxy"]
 Action: TypeAlias = Literal["create", "add", "set", "remove", "zone", "revert", "rebalance"]
@@ -34,6 +34,7 @@ class Trait(IntFlag):
     NATIVE = 1 << 0
     EXACT = 1 << 1
     LISTS = 1 << 2
+    TAKES_RANGES = 1 << 3
     COUNTS = 1 << 6
     UNITES = 1 << 7
     HAS_CAPACITY = 1 << 11
@@ -45,7 +46,7 @@ _KINDS = _native.kinds()
 
 def kinds_with(traits: Trait) -> dict[str, int]:
     """Their numbers, by name."""
-    return {name: number for name, number, flags in _KINDS if flags & traits == traits}
+    return {name: number for name, number, flags, _ in _KINDS if flags & traits == traits}
 
 
 def number_of(name: str, names: Sequence[str], what: str) -> int:
@@ -81,7 +82,7 @@ class Params:
 
     kind: Kind = "bloom"
     key_rule: KeyRule | None = None
-    """By default text for a filter, and int for a bitmap or tally."""
+    """By default int for a bitmap or tally, and otherwise text."""
     ignore_case: bool = False
     capacity: int | None = None
     """Without one, a build sizes a filter itself."""
@@ -98,10 +99,17 @@ class Params:
 
 def choose_params(**choices: Unpack[ParamChoices]) -> Params:
     rest: dict[str, object] = dict(choices)
-    like = rest.pop("like", Params())
+    default = Params(kind="exact") if rest.get("key_rule") == "domain" else Params()
+    like = rest.pop("like", default)
     if not isinstance(like, Params):
         raise TypeError(f"like must be a set's params, not {like!r}")
     return replace(like, **rest)  # type: ignore[arg-type]
+
+
+def key_rule_of(params: Params) -> KeyRule | None:
+    """With the kind's default filled in."""
+    defaults = {name: key_rule for name, _, _, key_rule in _KINDS}
+    return params.key_rule or defaults.get(params.kind)
 
 
 def key_rule_to_native(key_rule: KeyRule | None) -> int:
@@ -122,7 +130,7 @@ def params_to_native(params: Params) -> "_Params":
         raise ArgumentError(f"kind must be one of {', '.join(native)}, not {params.kind!r}")
     return (
         native[params.kind],
-        key_rule_to_native(params.key_rule),
+        key_rule_to_native(key_rule_of(params)),
         params.ignore_case,
         0 if params.capacity is None else whole_number(params.capacity, "capacity", 1),
         params.fpr or 0.0,
@@ -135,7 +143,7 @@ def params_to_native(params: Params) -> "_Params":
 def params_from_native(native: "_Params") -> Params:
     kind, key_rule, ignore_case, capacity, fpr, seed, base, span = native
     return Params(
-        kind=next(name for name, number, _ in _KINDS if number == kind),
+        kind=next(name for name, number, *_ in _KINDS if number == kind),
         key_rule=get_args(KeyRule)[key_rule - 1],
         ignore_case=ignore_case,
         capacity=capacity or None,

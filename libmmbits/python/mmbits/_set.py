@@ -1,15 +1,17 @@
 """Open sets."""
 
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from ipaddress import IPv4Address
-from typing import Self, Unpack, overload
+from typing import Any, Self, Unpack, overload
 
-from . import _native
+from . import _members, _native
 from ._answers import Answers, Column, Mask, answers_for
-from ._keys import Keys, call_in_batches
+from ._errors import ArgumentError, MismatchError
+from ._keys import Key, Keys, call_in_batches
+from ._members import Match
 from ._params import (
     KeyRule,
     ParamChoices,
@@ -25,10 +27,10 @@ from ._params import (
     params_to_native,
     wait_to_native,
 )
+from ._ranges import RULES_WITH_VALUES, Network
 
 _OPEN_BULK = 1
 _OPEN_WRITE = 2
-_LARGEST = 2**63 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +39,8 @@ class Info:
     format_version: int
     state: State
     count: int | None
-    """Exact for a bitmap or tally, and an estimate for a filter. None for a filter whose bits do
-    not tell: one that came of an intersection, or has them all set."""
+    """For a filter it is an estimate, or None if the bits do not tell: the filter came of an
+    intersection, or has them all set."""
     count_by_fill: int
     """How many keys would fill it this far, which says how much of its capacity is used."""
     bits: int
@@ -47,6 +49,11 @@ class Info:
     current_fpr: float
     file_size: int
     disk_size: int
+    ranges: int
+    """The maximal ranges of an exact set under int, uint or ip. In any other set this is 0, as are
+    the two below."""
+    ipv6_ranges: int
+    ipv4_count: int
 
 
 class Set(_native.Set):
@@ -65,6 +72,18 @@ class Set(_native.Set):
     def has_many(self, keys: Column | Keys) -> "Mask | Answers":
         """A bool for each key: a NumPy array for an array or column, and otherwise a list."""
         return answers_for(keys, call_in_batches(self._has_many, keys, answered=True))
+
+    def which(self, key: Key) -> Match | None:
+        """The maximal range or the nearest stored domain that holds the key, or None.
+
+        Under a rule that has neither, a member's match is the key as it was given.
+        """
+        return self.which_many([key])[0]
+
+    def which_many(self, keys: Column | Keys) -> list[Match | None]:
+        found: list[Any] = []
+        call_in_batches(lambda *batch: found.extend(self._which_many(*batch)), keys, answered=True)
+        return [_members.match(native, self._key_rule) for native in found]
 
     def update(self, keys: Keys) -> None:
         call_in_batches(self._add_many, keys, self._key_rule)
@@ -98,34 +117,54 @@ class Set(_native.Set):
         return params_from_native(self._params())
 
     def info(self) -> Info:
-        return Info(params=self.params, **self._info())
+        params, fields = self._info()
+        return Info(params=params_from_native(params), **fields)
 
     @property
     def closed(self) -> bool:
         return self._is_closed()
 
-    def __len__(self) -> int:
+    @property
+    def count(self) -> int:
+        """As len(), but of any size."""
         if not self.params.is_exact:
             raise TypeError("a filter has no exact size; info().count is an estimate")
         return self._count()
 
+    def __len__(self) -> int:
+        count = self.count
+        if count > sys.maxsize:
+            raise OverflowError(f"len() cannot give {count}; the set's attribute count can")
+        return count
+
     def __bool__(self) -> bool:
-        return self.info().bits_set > 0
+        info = self.info()
+        return bool(info.count if info.params.is_exact else info.bits_set)
 
-    def __iter__(self) -> Iterator[int] | Iterator[str]:
-        """The members of a bitmap or tally, ascending. Addresses come as dotted text."""
-        params = self.params
-        if params.kind not in kinds_with(Trait.LISTS):
+    def __iter__(self) -> Iterator[Any]:
+        """The members in order, as a build reads them back. Their type follows from the key rule.
+
+        It is int under int and uint, and bytes under bytes. Otherwise it is str, but bytes for text
+        that is not UTF-8. Under domain, an exception is "-NAME".
+        """
+        return _members.members(self._open_listing(), self._key_rule)
+
+    def ranges(self) -> Iterator[Any]:
+        """The maximal ranges in order: each a range, or under ip an AddressRange, IPv4 first."""
+        if self._key_rule not in RULES_WITH_VALUES:
+            raise TypeError(f"ranges need the key rule int, uint or ip, not {self._key_rule}")
+        return _members.ranges(self._open_listing(), self._key_rule)
+
+    def networks(self) -> Iterator[Network]:
+        """The fewest CIDR blocks that hold just the members, in order and IPv4 first."""
+        if self._key_rule != "ip":
+            raise TypeError(f"networks need the key rule ip, not {self._key_rule}")
+        return _members.networks(self._open_listing())
+
+    def _open_listing(self) -> "_native.Listing":
+        if self.params.kind not in kinds_with(Trait.LISTS):
             raise TypeError("a filter does not hold its keys, so it cannot list them")
-        if params.key_rule == "ip":
-            return (str(IPv4Address(value)) for value in self._values())
-        return self._values()
-
-    def _values(self) -> Iterator[int]:
-        low = -_LARGEST - 1
-        while low <= _LARGEST and (values := memoryview(self._members(low, _LARGEST)).cast("q")):
-            yield from values
-            low = values[-1] + 1
+        return self._listing()
 
     def __enter__(self) -> Self:
         return self
@@ -147,6 +186,7 @@ def open(
     path: Path,
     *,
     write: bool = False,
+    follow: bool = False,
     bulk: bool = False,
     timeout: float | None = None,
     key_rule: KeyRule | None = None,
@@ -157,14 +197,25 @@ def open(
     queries will follow, so that a cold file is read in large pieces. `timeout` bounds each wait for
     another writer, in seconds.
 
+    `follow` moves to a rebuilt file within a second, once that has verified. A bad one is passed
+    over, and the logger "mmbits" says why.
+
     A DCSO or Guava filter opens too, for reading. `key_rule` says how its keys were hashed, and
     Guava's needs one: "bytes" for strings, or "int" for longs. Any other file must have that rule.
     """
+    if follow and write:
+        raise ArgumentError("a set that is followed cannot be written")
     name = lasting_path(path)
     flags = _OPEN_WRITE * bool(write) | _OPEN_BULK * bool(bulk)
-    opened = Set(name, flags, wait_to_native(timeout), key_rule_to_native(key_rule))
-    opened._reopen = partial(open, name, write=write, bulk=bulk, timeout=timeout, key_rule=key_rule)
+    opened = Set(name, flags, wait_to_native(timeout), key_rule_to_native(key_rule), follow)
+    opened._reopen = partial(
+        open, name, write=write, follow=follow, bulk=bulk, timeout=timeout, key_rule=key_rule
+    )
     opened._key_rule = opened.params.key_rule
+    # The library's follower takes no key rule to check.
+    if follow and key_rule not in (None, opened._key_rule):
+        opened.close()
+        raise MismatchError(f"{os.fsdecode(name)}: has {opened._key_rule} keys, not {key_rule}")
     return opened
 
 

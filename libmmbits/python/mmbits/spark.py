@@ -16,7 +16,7 @@ from typing import Unpack
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark import SparkFiles, TaskContext
+from pyspark import SparkFiles, StorageLevel, TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 from pyspark.sql.pandas.functions import arrow_udf
 
@@ -24,8 +24,18 @@ from . import _native, _pieces, _set
 from ._build import Builder, merge
 from ._errors import ArgumentError, FullError
 from ._keys import call_in_batches
-from ._params import ParamChoices, Params, Path, Trait, choose_params, kinds_with, params_to_native
+from ._params import (
+    ParamChoices,
+    Params,
+    Path,
+    Trait,
+    choose_params,
+    key_rule_of,
+    kinds_with,
+    params_to_native,
+)
 from ._pieces import Assembly, Counts
+from ._ranges import RULES_WITH_VALUES
 
 __all__ = ["Counts", "build", "filter", "session"]
 
@@ -51,11 +61,8 @@ def _key_column(frame: DataFrame, column: str | Column, params: Params) -> Colum
     """An integer is a key by value where the rule has values, and otherwise by its digits."""
     keys = functions.col(column) if isinstance(column, str) else column
     (field,) = frame.select(keys).schema
-    takes_values = params.key_rule in ("int", "uint", "ip") or params.kind in kinds_with(
-        Trait.HAS_SPAN
-    )
     if isinstance(field.dataType, types.IntegralType):
-        return keys if takes_values else keys.cast("string")
+        return keys if key_rule_of(params) in RULES_WITH_VALUES else keys.cast("string")
     # Spark has no unsigned type, and reads Parquet's uint64 as decimal(20,0).
     is_whole_decimal = isinstance(field.dataType, types.DecimalType) and field.dataType.scale == 0
     if is_whole_decimal and params.key_rule == "uint":
@@ -127,7 +134,7 @@ def _fill(params: Params, memory: int | None, batches: _Batches) -> Iterator[pa.
         yield from _pieces.cut(path, _task_number(), counts)
 
 
-def _combine(params: Params, batches: _Batches) -> Iterator[pa.RecordBatch]:
+def _combine(params: Params, memory: int | None, batches: _Batches) -> Iterator[pa.RecordBatch]:
     with _task_folder() as folder, _only_part_of_the_keys(params):
         assembly = Assembly(LocalPath(folder))
         for batch in batches:
@@ -135,8 +142,18 @@ def _combine(params: Params, batches: _Batches) -> Iterator[pa.RecordBatch]:
                 assembly.add(*(column[index].as_py() for column in batch.columns))
         if assembly.paths:
             path = LocalPath(folder, "merged.mmb")
-            merge(path, assembly.paths.values(), threads=1)
+            merge(path, assembly.paths.values(), memory=memory, threads=1)
             yield from _pieces.cut(path, _task_number(), assembly.counts)
+
+
+def _in_parts_to_fetch(pieces: DataFrame, params: Params) -> DataFrame:
+    if params.kind in kinds_with(Trait.HAS_CAPACITY) | kinds_with(Trait.HAS_SPAN):
+        size = _native.planned_size(params_to_native(params))
+    else:
+        # The size follows the keys. Unlike a cache, a checkpoint does not gather rows in memory.
+        pieces = pieces.localCheckpoint(eager=False, storageLevel=StorageLevel.DISK_ONLY)
+        size = pieces.count() * _pieces.PIECE_SIZE
+    return pieces.repartition(max(1, math.ceil(size / _FETCH_SIZE)), "offset")
 
 
 def build(
@@ -149,7 +166,7 @@ def build(
     force: bool = False,
     **params: Unpack[ParamChoices],
 ) -> Counts:
-    """Publishes, on the driver, the Bloom filter or bitmap that `mmbits build` makes of the keys.
+    """Publishes, on the driver, the filter, bitmap or exact set that `mmbits build` would make.
 
     At most `partials` tasks, by default one for each core, each fill a file in `memory` bytes. A
     filter with no capacity costs one more pass over the frame. Nulls are skipped, and counted.
@@ -157,10 +174,16 @@ def build(
     chosen = choose_params(**params)
     kinds = [kind for kind in kinds_with(Trait.UNITES) if kind not in kinds_with(Trait.COUNTS)]
     if chosen.kind not in kinds:
-        raise ArgumentError(f"Spark builds the kinds {' and '.join(kinds)}, not {chosen.kind}")
+        raise ArgumentError(f"Spark builds the kinds {', '.join(kinds)}, not {chosen.kind}")
     files = partials or frame.sparkSession.sparkContext.defaultParallelism
     # mapInArrow looks each column up by its name, and fails on one that has a dot.
-    keys = frame.select(_key_column(frame, column, chosen).alias("key")).coalesce(files)
+    keys = frame.select(_key_column(frame, column, chosen).alias("key"))
+    if chosen.key_rule == "domain":
+        # An exception must meet the names above it, and a union of partial files would lose it.
+        files = 1
+        keys = keys.repartition(1)
+    else:
+        keys = keys.coalesce(files)
 
     # Starting a build checks the parameters and the target, before hours are spent on the keys.
     Builder(path, like=chosen, force=force)._builder.cancel()
@@ -171,16 +194,15 @@ def build(
     while files > 1:
         files = math.ceil(files / _FAN_IN)
         groups = pieces.repartition(files, "source")
-        pieces = groups.mapInArrow(partial(_combine, chosen), _pieces.SCHEMA)
-    fetches = math.ceil(_native.plan(params_to_native(chosen))["file_size"] / _FETCH_SIZE)
+        pieces = groups.mapInArrow(partial(_combine, chosen, memory), _pieces.SCHEMA)
 
     beside = os.path.dirname(os.path.realpath(os.fsdecode(path)))
     with tempfile.TemporaryDirectory(prefix=".mmbits-", dir=beside) as folder:
         assembly = Assembly(LocalPath(folder))
-        for row in pieces.repartition(fetches, "offset").toLocalIterator():
+        for row in _in_parts_to_fetch(pieces, chosen).toLocalIterator():
             assembly.add(*row)
         if assembly.paths:
-            merge(path, assembly.paths.values(), force=force)
+            merge(path, assembly.paths.values(), force=force, memory=memory)
         else:
             # A frame with no partitions ran no task.
             with Builder(path, like=chosen, force=force):
@@ -205,7 +227,7 @@ def _may_be_malformed(key_type: types.DataType, params: Params) -> bool:
         return not isinstance(key_type, types.IntegralType)
     if params.key_rule == "text":
         return isinstance(key_type, types.BinaryType)
-    return params.key_rule in ("uint", "ip", "hex", "host")
+    return params.key_rule in ("uint", "ip", "hex", "host", "domain")
 
 
 def filter(
@@ -213,7 +235,10 @@ def filter(
 ) -> DataFrame:
     """The rows whose key is in the set at `path` on the driver, or with `invert` the others.
 
-    A null is in no set. The set is taken as it is now, and sent once to each executor.
+    With an exact set or a bitmap that is a semi-join, or an anti-join. A Bloom filter's false
+    positives are kept, or with `invert` lost. A null is in no set.
+
+    The set is taken as it is now, and sent once to each executor.
     """
     # Spark never replaces a file that it has sent, so each snapshot needs a name of its own.
     name = f"{uuid.uuid4()}.mmb"

@@ -41,7 +41,7 @@ static PyObject *builder_new(PyTypeObject *type, PyObject *arguments, PyObject *
 static void builder_dealloc(struct handle *self)
 {
     mmb_build_cancel(own(self)->pointer);
-    handle_free(self);
+    free_object(&self->head);
 }
 
 static mmb_status add_slice(void *builder, struct slice slice, mmb_error *error)

@@ -1,6 +1,8 @@
 /* The library's structs, from and to Python's tuples and dicts. */
 #include "native.h"
 
+#include <inttypes.h>
+
 static PyObject *from_status;
 
 bool load_errors(void)
@@ -21,6 +23,19 @@ PyObject *raise_error(const mmb_error *error)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     return NULL;
+}
+
+void report_refusal(void *Py_UNUSED(context), const mmb_error *why)
+{
+    const PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *errors = PyImport_ImportModule("mmbits._errors");
+    PyObject *logged =
+        errors ? PyObject_CallMethod(errors, "log_refusal", "s", why->message) : NULL;
+    if (!logged)
+        PyErr_WriteUnraisable(errors);
+    Py_XDECREF(logged);
+    Py_XDECREF(errors);
+    PyGILState_Release(state);
 }
 
 /* Not "K", which wraps a negative or huge number around. */
@@ -121,13 +136,43 @@ int to_build_options(PyObject *tuple, void *options)
     return 1;
 }
 
-PyObject *from_info(const mmb_info *info)
+PyObject *from_info(const mmb_info *info, const mmb_wide_count *count)
 {
-    PyObject *count =
-        info->count == MMB_NO_COUNT ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(info->count);
-    return Py_BuildValue("{sIsssIsKsKsNsKsKsKsd}", "format_version", info->format_version, "state",
-                         mmb_state_name(info->state), "hash_count", info->hash_count, "bits",
-                         info->bits, "bits_set", info->bits_set, "count", count, "count_by_fill",
-                         info->count_by_fill, "file_size", info->file_size, "disk_size",
-                         info->disk_size, "current_fpr", info->current_fpr);
+    return Py_BuildValue("{sIsssIsKsKsNsKsKsKsdsKsKsK}", "format_version", info->format_version,
+                         "state", mmb_state_name(info->state), "hash_count", info->hash_count,
+                         "bits", info->bits, "bits_set", info->bits_set, "count", from_count(count),
+                         "count_by_fill", info->count_by_fill, "file_size", info->file_size,
+                         "disk_size", info->disk_size, "current_fpr", info->current_fpr, "ranges",
+                         info->ranges, "ipv6_ranges", info->ipv6_ranges, "ipv4_count",
+                         info->ipv4_count);
+}
+
+PyObject *from_count(const mmb_wide_count *count)
+{
+    return *count->digits ? PyLong_FromString(count->digits, NULL, 10) : Py_NewRef(Py_None);
+}
+
+PyObject *from_value(mmb_wide_value value, mmb_key_rule rule)
+{
+    if (rule == MMB_KEYS_INT)
+        return PyLong_FromLongLong((int64_t)value.low);
+    if (value.high == 0)
+        return PyLong_FromUnsignedLongLong(value.low);
+    /* The limited API makes a wider integer only from text. */
+    char digits[33];
+    (void)PyOS_snprintf(digits, sizeof digits, "%" PRIx64 "%016" PRIx64, value.high, value.low);
+    return PyLong_FromString(digits, NULL, 16);
+}
+
+PyObject *from_range(const mmb_wide_range *range, mmb_key_rule rule)
+{
+    return Py_BuildValue("NNN", from_value(range->first, rule), from_value(range->last, rule),
+                         PyBool_FromLong(range->is_ipv6));
+}
+
+void append(PyObject **list, PyObject *item)
+{
+    if (!item || PyList_Append(*list, item) != 0)
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
 }

@@ -20,7 +20,7 @@ static PyObject *estimator_new(PyTypeObject *type, PyObject *arguments,
 static void estimator_dealloc(struct handle *self)
 {
     mmb_estimator_free(self->pointer);
-    handle_free(self);
+    free_object(&self->head);
 }
 
 static mmb_status add_slice(void *estimator, struct slice slice, mmb_error *error)

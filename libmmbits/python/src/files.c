@@ -13,14 +13,16 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments)
     return none_or_raise(status, &error);
 }
 
-static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *tuple)
+static PyObject *planned_size(PyObject *Py_UNUSED(module), PyObject *tuple)
 {
     mmb_params params;
     mmb_info info = MMB_INFO_INIT;
     mmb_error error;
     if (!to_params(tuple, &params))
         return NULL;
-    return mmb_plan(&params, &info, &error) == MMB_OK ? from_info(&info) : raise_error(&error);
+    if (mmb_plan(&params, &info, &error) != MMB_OK)
+        return raise_error(&error);
+    return PyLong_FromUnsignedLongLong(info.file_size);
 }
 
 static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -39,23 +41,48 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
     return none_or_raise(status, &error);
 }
 
+static PyObject *merge_counts(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    struct array inputs;
+    mmb_set_operation operation;
+    mmb_build_options options;
+    if (!PyArg_ParseTuple(arguments, "O&iO&", to_strings, &inputs, &operation, to_build_options,
+                          &options))
+        return NULL;
+    mmb_wide_count *counts = PyMem_Calloc(inputs.count + 1, sizeof *counts);
+    if (!counts) {
+        PyMem_Free(inputs.items);
+        return PyErr_NoMemory();
+    }
+    mmb_error error;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_merge_wide_counts(inputs.items, inputs.count, operation, &options,
+                                               counts, &error));
+    /* A union of filters that is too full to be written can still be counted. */
+    PyObject *list =
+        status == MMB_OK || status == MMB_ERR_FULL ? PyList_New(0) : raise_error(&error);
+    for (size_t i = 0; list && i <= inputs.count; i++)
+        append(&list, from_count(&counts[i]));
+    PyMem_Free(counts);
+    PyMem_Free(inputs.items);
+    return list;
+}
+
 static PyObject *kinds(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
     PyObject *list = PyList_New(0);
     const mmb_traits *traits;
-    for (size_t i = 0; list && (traits = mmb_traits_at(i)); i++) {
-        PyObject *item = Py_BuildValue("siI", traits->name, traits->kind, traits->flags);
-        if (!item || PyList_Append(list, item) != 0)
-            Py_CLEAR(list);
-        Py_XDECREF(item);
-    }
+    for (size_t i = 0; list && (traits = mmb_traits_at(i)); i++)
+        append(&list, Py_BuildValue("siIz", traits->name, traits->kind, traits->flags,
+                                    mmb_key_rule_name(traits->default_keys)));
     return list;
 }
 
 PyMethodDef file_functions[] = {
     {"kinds", kinds, METH_NOARGS, NULL},
     {"create", create, METH_VARARGS, NULL},
-    {"plan", plan, METH_O, NULL},
+    {"planned_size", planned_size, METH_O, NULL},
     {"merge", merge, METH_VARARGS, NULL},
+    {"merge_counts", merge_counts, METH_VARARGS, NULL},
     {0},
 };

@@ -43,10 +43,10 @@ struct handle *handle_new(PyTypeObject *type, void *pointer, mmb_key_rule rule)
     return handle;
 }
 
-void handle_free(struct handle *handle)
+void free_object(PyObject *object)
 {
-    PyTypeObject *type = Py_TYPE(&handle->head);
+    PyTypeObject *type = Py_TYPE(object);
     const freefunc release = (freefunc)PyType_GetSlot(type, Py_tp_free);
-    release(handle);
+    release(object);
     Py_DECREF(type);
 }

@@ -49,9 +49,46 @@ static bool read_integer(PyObject *object, mmb_key_rule rule, int64_t *value)
     return raise_error(&error) != NULL;
 }
 
+static bool is_integer(PyObject *object)
+{
+    return PyIndex_Check(object) && !PyBool_Check(object);
+}
+
+static bool needs_spelling(PyObject *object)
+{
+    return !PyUnicode_Check(object) && !PyBytes_Check(object) && !is_integer(object);
+}
+
+/* The functions of mmbits._ranges know the other types of key, and refuse what is none. */
+static PyObject *call_to_spell(const char *function, PyObject *argument, mmb_key_rule rule)
+{
+    PyObject *module = PyImport_ImportModule("mmbits._ranges");
+    PyObject *spelled =
+        module ? PyObject_CallMethod(module, function, "Oz", argument, mmb_key_rule_name(rule))
+               : NULL;
+    Py_XDECREF(module);
+    return spelled;
+}
+
+static bool read_spelling(PyObject *object, mmb_key_rule rule, struct one_key *key)
+{
+    PyObject *spelled = call_to_spell("spell", object, rule);
+    Py_ssize_t size = 0;
+    const char *text = spelled ? PyUnicode_AsUTF8AndSize(spelled, &size) : NULL;
+    if (text && (size_t)size <= sizeof key->spelling) {
+        key->key = (mmb_key){memcpy(key->spelling, text, (size_t)size), (size_t)size};
+    } else if (text) {
+        const mmb_error error = {MMB_ERR_KEY, 0, 0, "a key is too long to be an address or range"};
+        raise_error(&error);
+    }
+    Py_XDECREF(spelled);
+    return key->key.data != NULL;
+}
+
 bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
 {
-    *key = (struct one_key){0};
+    key->is_value = false;
+    key->key = (mmb_key){0};
     Py_ssize_t size = 0;
     if (PyUnicode_Check(object)) {
         key->key.data = PyUnicode_AsUTF8AndSize(object, &size);
@@ -63,20 +100,21 @@ bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key)
             describe_trimming(&error, 0);
             return raise_error(&error) != NULL;
         }
-    } else if (PyIndex_Check(object) && !PyBool_Check(object)) {
+    } else if (is_integer(object)) {
         key->is_value = true;
         return read_integer(object, rule, &key->value);
     } else {
-        PyErr_Format(PyExc_TypeError, "a key is a str, bytes or int, not %R", Py_TYPE(object));
+        return read_spelling(object, rule, key);
     }
     key->key.size = (size_t)size;
     return key->key.data != NULL;
 }
 
-/* The tuple keeps the keys alive, whatever another thread does to the list that it came from. */
-static bool open_objects(struct batch *batch, PyObject *objects, mmb_key_rule rule)
+/* Takes over the tuple, which is NULL if making it raised. It keeps the keys alive, whatever
+ * another thread does to the list that they came from. */
+static bool open_tuple(struct batch *batch, PyObject *tuple, mmb_key_rule rule)
 {
-    batch->owner = PySequence_Tuple(objects);
+    batch->owner = tuple;
     if (!batch->owner)
         return false;
     batch->count = (size_t)PyTuple_Size(batch->owner);
@@ -87,9 +125,15 @@ static bool open_objects(struct batch *batch, PyObject *objects, mmb_key_rule ru
     for (size_t i = 0; i < batch->count; i++) {
         struct one_key key;
         PyObject *object = PyTuple_GetItem(batch->owner, (Py_ssize_t)i);
+        const bool is_unusual = !PyUnicode_CheckExact(object) && !PyLong_CheckExact(object);
+        if (is_unusual && needs_spelling(object)) {
+            PyObject *spelled = call_to_spell("spell_all", tuple, rule);
+            batch_release(batch);
+            *batch = (struct batch){0};
+            return open_tuple(batch, spelled, rule);
+        }
         /* Bytes meet the rule slice by slice, so that the keys before a refused one go in. */
-        const bool may_be_bytes = !PyUnicode_CheckExact(object) && !PyLong_CheckExact(object);
-        if (!read_key(object, may_be_bytes && PyBytes_Check(object) ? MMB_KEYS_BYTES : rule, &key))
+        if (!read_key(object, is_unusual && PyBytes_Check(object) ? MMB_KEYS_BYTES : rule, &key))
             return false;
         batch->has_bytes |= !key.is_value && !PyUnicode_CheckExact(object);
         if (i == 0)
@@ -197,7 +241,8 @@ bool batch_open(struct batch *batch, PyObject *keys, mmb_key_rule rule)
     /* The buffer of a masked array has values where the array has none. */
     const bool is_plain_buffer =
         PyObject_CheckBuffer(keys) && !PyObject_HasAttrString(keys, "mask");
-    return (is_plain_buffer && open_buffer(batch, keys)) || open_objects(batch, keys, rule);
+    return (is_plain_buffer && open_buffer(batch, keys)) ||
+           open_tuple(batch, PySequence_Tuple(keys), rule);
 }
 
 void batch_release(struct batch *batch)

@@ -4,11 +4,13 @@
 
 #include "native.h"
 
-/* A str, as UTF-8, or bytes; borrowed from the object. Otherwise an integer. */
+/* A str, as UTF-8, or bytes; borrowed from the object. Or an integer. Or an address,
+ * network or range, which becomes the text in `spelling`. */
 struct one_key {
     bool is_value;
     mmb_key key;
     int64_t value;
+    char spelling[96]; /* Enough for a range of IPv6 addresses. */
 };
 
 /* For an integer that the rule's 64 bits cannot hold. */
@@ -62,7 +64,11 @@ struct batch {
 bool batch_open(struct batch *batch, PyObject *keys, mmb_key_rule rule);
 void batch_release(struct batch *batch);
 
-/* Part of a batch. One of `keys` and `values` is NULL. */
+enum {
+    SLICE = 2048
+};
+
+/* At most SLICE keys of a batch. One of `keys` and `values` is NULL. */
 struct slice {
     const mmb_key *keys;
     const int64_t *values;

@@ -29,7 +29,8 @@ PyMODINIT_FUNC PyInit__native(void)
     mmb_catch_bus_errors();
 
     PyObject *module = PyModule_Create(&definition);
-    if (module && add_type(module, &set_spec) && add_type(module, &builder_spec) &&
+    listing_type = module ? (PyTypeObject *)PyType_FromSpec(&listing_spec) : NULL;
+    if (listing_type && add_type(module, &set_spec) && add_type(module, &builder_spec) &&
         add_type(module, &estimator_spec) && add_type(module, &ring_spec) &&
         PyModule_AddFunctions(module, ring_functions) == 0 &&
         PyModule_AddStringConstant(module, "version", mmb_version()) == 0)

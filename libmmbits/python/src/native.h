@@ -11,6 +11,9 @@
 /* Done at the start: a handle may fail to close as Python exits, when nothing can be imported. */
 bool load_errors(void);
 
+/* Logs why a follower keeps its old file. It takes the GIL. */
+void report_refusal(void *context, const mmb_error *why);
+
 /* Raises the library's error, unless a signal's handler has raised one during a wait. NULL. */
 PyObject *raise_error(const mmb_error *error);
 
@@ -42,7 +45,13 @@ int to_strings(PyObject *tuple, void *array); /* Of const char *, from bytes. */
 int to_nodes(PyObject *tuple, void *array);   /* Of mmb_node, from names and weights. */
 
 PyObject *from_params(const mmb_params *params);
-PyObject *from_info(const mmb_info *info);
+PyObject *from_info(const mmb_info *info, const mmb_wide_count *count);
+PyObject *from_count(const mmb_wide_count *count); /* None if it is not known. */
+PyObject *from_value(mmb_wide_value value, mmb_key_rule rule);
+PyObject *from_range(const mmb_wide_range *range, mmb_key_rule rule);
+
+/* Takes over the item, which is NULL if making it raised. Any failure clears *list. */
+void append(PyObject **list, PyObject *item);
 
 /* An object around one of the library's handles. Its fields belong to whoever holds the GIL. */
 struct handle {
@@ -71,9 +80,13 @@ bool handle_detach(struct handle *handle, void **pointer);
 
 /* NULL on failure; the caller then still owns the pointer. */
 struct handle *handle_new(PyTypeObject *type, void *pointer, mmb_key_rule rule);
-void handle_free(struct handle *handle);
+
+/* The last step in deallocating an object of any type here. */
+void free_object(PyObject *object);
 
 extern PyType_Spec set_spec;
+extern PyType_Spec listing_spec;
+extern PyTypeObject *listing_type;
 extern PyType_Spec builder_spec;
 extern PyType_Spec estimator_spec;
 extern PyType_Spec ring_spec;

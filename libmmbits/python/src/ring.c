@@ -36,7 +36,7 @@ static PyObject *ring_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_
 static void ring_dealloc(struct handle *self)
 {
     mmb_ring_close(self->pointer);
-    handle_free(self);
+    free_object(&self->head);
 }
 
 static PyObject *ring_close(struct handle *self, PyObject *Py_UNUSED(none))

@@ -1,16 +1,16 @@
 /* An open set. */
+#include "set.h"
+
 #include "keys.h"
 
-enum {
-    MEMBERS_AT_ONCE = 1024
-};
+#include <inttypes.h>
 
-struct set {
-    struct handle handle;
-    PyObject *path; /* Absolute, as bytes. */
-    mmb_open_options options;
-    bool must_reopen; /* It is a writer that came through a fork, and so can only read. */
-};
+static mmb_key_rule rule_of(const mmb_set *set)
+{
+    mmb_params params = MMB_PARAMS_INIT;
+    (void)mmb_get_params(set, &params);
+    return params.keys;
+}
 
 static mmb_set *open_path(struct set *self)
 {
@@ -22,10 +22,29 @@ static mmb_set *open_path(struct set *self)
         raise_error(&error);
         return NULL;
     }
-    mmb_params params = MMB_PARAMS_INIT;
-    (void)mmb_get_params(set, &params);
-    self->handle.rule = params.keys;
+    self->handle.rule = rule_of(set);
     return set;
+}
+
+/* A follower never moves to a file of another key rule. */
+static mmb_follower *follow_path(struct set *self)
+{
+    const char *name = PyBytes_AsString(self->path);
+    mmb_follow_options options = MMB_FOLLOW_OPTIONS_INIT;
+    options.flags = self->options.flags;
+    options.report = report_refusal;
+    mmb_follower *follower;
+    mmb_error error;
+    WITHOUT_GIL((void)mmb_follow(name, &options, &follower, &error));
+    if (!follower) {
+        raise_error(&error);
+        return NULL;
+    }
+    mmb_set *set;
+    WITHOUT_GIL(set = mmb_follower_acquire(follower));
+    self->handle.rule = rule_of(set);
+    mmb_follower_release(set);
+    return follower;
 }
 
 static void notice_fork(struct set *self)
@@ -41,6 +60,7 @@ static bool reopen(struct set *self)
     if (!spare)
         return false;
     if (self->must_reopen && self->handle.pointer) {
+        close_listings(self);
         mmb_set *inherited = self->handle.pointer;
         self->handle.pointer = spare;
         self->must_reopen = false;
@@ -50,24 +70,35 @@ static bool reopen(struct set *self)
     return true;
 }
 
-static mmb_set *enter(struct set *self)
+mmb_set *set_enter(struct set *self)
 {
     notice_fork(self);
     if (self->must_reopen && self->handle.pointer && !reopen(self))
         return NULL;
-    return handle_enter(&self->handle);
+    void *pointer = handle_enter(&self->handle);
+    /* Acquiring may verify a whole new file. */
+    if (pointer && self->follows)
+        WITHOUT_GIL(pointer = mmb_follower_acquire(pointer));
+    return pointer;
+}
+
+void set_leave(struct set *self, mmb_set *set)
+{
+    if (self->follows)
+        mmb_follower_release(set);
+    handle_leave(&self->handle);
 }
 
 /* The body of a method that makes one call, `call`, with `set` and `error`. */
 #define CALL_OR_RAISE(self, call)                                                                  \
     do {                                                                                           \
-        mmb_set *set = enter(self);                                                                \
+        mmb_set *set = set_enter(self);                                                            \
         if (!set)                                                                                  \
             return NULL;                                                                           \
         mmb_error error;                                                                           \
         mmb_status status;                                                                         \
         WITHOUT_GIL(status = (call));                                                              \
-        handle_leave(&(self)->handle);                                                             \
+        set_leave(self, set);                                                                      \
         if (status != MMB_OK)                                                                      \
             return raise_error(&error);                                                            \
     } while (0)
@@ -77,8 +108,9 @@ static PyObject *set_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_U
     PyObject *path;
     const char *checked;
     mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
-    if (!PyArg_ParseTuple(arguments, "SIO&i", &path, &options.flags, to_wait, &options.wait,
-                          &options.keys) ||
+    int follows;
+    if (!PyArg_ParseTuple(arguments, "SIO&ip", &path, &options.flags, to_wait, &options.wait,
+                          &options.keys, &follows) ||
         PyBytes_AsStringAndSize(path, (char **)&checked, NULL) != 0)
         return NULL;
     struct set *self = (struct set *)handle_new(type, NULL, MMB_KEYS_DEFAULT);
@@ -86,7 +118,8 @@ static PyObject *set_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_U
         return NULL;
     self->path = Py_NewRef(path);
     self->options = options;
-    self->handle.pointer = open_path(self);
+    self->follows = follows;
+    self->handle.pointer = follows ? (void *)follow_path(self) : open_path(self);
     if (!self->handle.pointer)
         Py_CLEAR(self);
     return (PyObject *)self;
@@ -98,6 +131,11 @@ static PyObject *set_close(struct set *self, PyObject *Py_UNUSED(none))
     notice_fork(self);
     if (!handle_detach(&self->handle, &set))
         return NULL;
+    close_listings(self);
+    if (self->follows) {
+        WITHOUT_GIL(mmb_follower_close(set));
+        Py_RETURN_NONE;
+    }
     mmb_error error;
     mmb_status status;
     WITHOUT_GIL(status = mmb_close(set, &error));
@@ -115,23 +153,39 @@ static void set_dealloc(struct set *self)
     Py_XDECREF(closed);
     PyErr_Restore(pending[0], pending[1], pending[2]);
     Py_XDECREF(self->path);
-    handle_free(&self->handle);
+    free_object(&self->handle.head);
 }
 
-/* Keeps the GIL, which costs more to drop than the query does. Any handle can read, even an
- * inherited one. */
+static mmb_status follower_has_slice(void *follower, struct slice slice, mmb_error *error)
+{
+    return slice.keys
+               ? mmb_follower_has_many(follower, slice.keys, slice.count, slice.results, error)
+               : mmb_follower_has_ints(follower, slice.values, slice.count, slice.results, error);
+}
+
+/* Keeps the GIL, which costs more to drop than the query does, unless the query may have a new file
+ * to verify. Any handle can read, even an inherited one. */
 static int set_contains(struct set *self, PyObject *object)
 {
     struct one_key key;
     if (!read_key(object, self->handle.rule, &key))
         return -1;
-    mmb_set *set = handle_enter(&self->handle);
-    if (!set)
+    notice_fork(self);
+    void *pointer = handle_enter(&self->handle);
+    if (!pointer)
         return -1;
     bool found;
     mmb_error error;
-    const mmb_status status = key.is_value ? mmb_has_int(set, key.value, &found, &error)
-                                           : mmb_has(set, key.key, &found, &error);
+    mmb_status status;
+    if (self->follows) {
+        mmb_answer answer = MMB_NO;
+        const struct slice slice = {key.is_value ? NULL : &key.key, &key.value, 1, &answer};
+        WITHOUT_GIL(status = follower_has_slice(pointer, slice, &error));
+        found = answer == MMB_YES;
+    } else {
+        status = key.is_value ? mmb_has_int(pointer, key.value, &found, &error)
+                              : mmb_has(pointer, key.key, &found, &error);
+    }
     handle_leave(&self->handle);
     if (status == MMB_OK)
         return found;
@@ -217,17 +271,27 @@ static mmb_status remove_slice(void *context, struct slice slice, mmb_error *err
 static PyObject *call_many(struct set *self, PyObject *arguments, slice_call *call,
                            size_t result_size)
 {
-    mmb_set *set = enter(self);
+    mmb_set *set = set_enter(self);
     if (!set)
         return NULL;
     PyObject *outcome = call_with_keys(arguments, self->handle.rule, call, set, result_size);
-    handle_leave(&self->handle);
+    set_leave(self, set);
     return outcome;
 }
 
 static PyObject *set_has_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, arguments, has_slice, sizeof(mmb_answer));
+    if (!self->follows)
+        return call_many(self, arguments, has_slice, sizeof(mmb_answer));
+    /* The follower's own calls get past a file that was overwritten in place. */
+    notice_fork(self);
+    mmb_follower *follower = handle_enter(&self->handle);
+    if (!follower)
+        return NULL;
+    PyObject *outcome = call_with_keys(arguments, self->handle.rule, follower_has_slice, follower,
+                                       sizeof(mmb_answer));
+    handle_leave(&self->handle);
+    return outcome;
 }
 
 static PyObject *set_add_many(struct set *self, PyObject *arguments)
@@ -247,11 +311,11 @@ static PyObject *set_remove_many(struct set *self, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "ppO!", &removal.skip_absent, &removal.skip_saturated,
                           &PyTuple_Type, &batch))
         return NULL;
-    removal.set = enter(self);
+    removal.set = set_enter(self);
     if (!removal.set)
         return NULL;
     PyObject *outcome = call_with_keys(batch, self->handle.rule, remove_slice, &removal, 0);
-    handle_leave(&self->handle);
+    set_leave(self, removal.set);
     return outcome;
 }
 
@@ -268,18 +332,51 @@ static PyObject *set_verify(struct set *self, PyObject *Py_UNUSED(none))
     return PyUnicode_FromString(mmb_state_name(state));
 }
 
+static PyObject *set_refresh(struct set *self, PyObject *Py_UNUSED(none))
+{
+    if (!self->follows) {
+        const mmb_error error = {MMB_ERR_ARGUMENT, 0, 0,
+                                 "only a set that was opened with follow=True moves to a new file"};
+        return raise_error(&error);
+    }
+    notice_fork(self);
+    mmb_follower *follower = handle_enter(&self->handle);
+    if (!follower)
+        return NULL;
+    WITHOUT_GIL(mmb_follower_update(follower));
+    handle_leave(&self->handle);
+    Py_RETURN_NONE;
+}
+
 static PyObject *set_count(struct set *self, PyObject *Py_UNUSED(none))
 {
-    uint64_t count;
-    CALL_OR_RAISE(self, mmb_count(set, &count, &error));
-    return PyLong_FromUnsignedLongLong(count);
+    mmb_wide_count count;
+    CALL_OR_RAISE(self, mmb_count_wide(set, &count, &error));
+    return from_count(&count);
+}
+
+/* In one call, so that all of it is about one file even as a follower moves on. */
+static mmb_status describe(mmb_set *set, mmb_params *params, mmb_info *info, mmb_wide_count *count,
+                           mmb_error *error)
+{
+    (void)mmb_get_params(set, params);
+    const mmb_status status = mmb_get_info(set, info, error);
+    if (status != MMB_OK)
+        return status;
+    if (info->count != MMB_NO_COUNT)
+        (void)PyOS_snprintf(count->digits, sizeof count->digits, "%" PRIu64, info->count);
+    else if (mmb_kind_has(params->kind, MMB_TRAIT_EXACT))
+        return mmb_count_wide(set, count, error);
+    return MMB_OK;
 }
 
 static PyObject *set_info(struct set *self, PyObject *Py_UNUSED(none))
 {
+    mmb_params params = MMB_PARAMS_INIT;
     mmb_info info = MMB_INFO_INIT;
-    CALL_OR_RAISE(self, mmb_get_info(set, &info, &error));
-    return from_info(&info);
+    mmb_wide_count count = {0};
+    CALL_OR_RAISE(self, describe(set, &params, &info, &count, &error));
+    return Py_BuildValue("NN", from_params(&params), from_info(&info, &count));
 }
 
 static PyObject *set_params(struct set *self, PyObject *Py_UNUSED(none))
@@ -287,17 +384,6 @@ static PyObject *set_params(struct set *self, PyObject *Py_UNUSED(none))
     mmb_params params = MMB_PARAMS_INIT;
     CALL_OR_RAISE(self, (mmb_get_params(set, &params), MMB_OK));
     return from_params(&params);
-}
-
-static PyObject *set_members(struct set *self, PyObject *arguments)
-{
-    mmb_range range;
-    int64_t values[MEMBERS_AT_ONCE];
-    size_t count;
-    if (!PyArg_ParseTuple(arguments, "LL", &range.low, &range.high))
-        return NULL;
-    CALL_OR_RAISE(self, mmb_list(set, &range, values, MEMBERS_AT_ONCE, &count, &error));
-    return PyBytes_FromStringAndSize((const char *)values, (Py_ssize_t)(count * sizeof *values));
 }
 
 static PyObject *set_is_closed(struct set *self, PyObject *Py_UNUSED(none))
@@ -312,13 +398,15 @@ static PyMethodDef methods[] = {
      "test_and_add($self, key, /)\n--\n\nAdds a key, and says whether it was there already.\n\n"
      "Of all the processes and threads that bring a key, at most one gets False."},
     {"discard", (PyCFunction)set_discard, METH_O,
-     "discard($self, key, /)\n--\n\nUndoes one add, in any kind but a plain Bloom filter.\n\n"
+     "discard($self, key, /)\n--\n\nUndoes one add, in a bitmap, tally or counting filter.\n\n"
      "A key that a counting filter lacks raises AbsentKeyError, since a false positive among such "
      "keys would take counts from members. A tally's saturated value raises SaturatedError."},
     {"sync", (PyCFunction)set_sync, METH_NOARGS,
      "sync($self, /)\n--\n\nPuts every change so far on the disk."},
     {"verify", (PyCFunction)set_verify, METH_NOARGS,
      "verify($self, /)\n--\n\nChecks every byte, and gives the state. Raises DamagedError."},
+    {"refresh", (PyCFunction)set_refresh, METH_NOARGS,
+     "refresh($self, /)\n--\n\nMakes a follower look at its path now."},
     {"close", (PyCFunction)set_close, METH_NOARGS,
      "close($self, /)\n--\n\nA writer's changes are on the disk once this returns."},
     {"_has_many", (PyCFunction)set_has_many, METH_VARARGS, NULL},
@@ -328,7 +416,8 @@ static PyMethodDef methods[] = {
     {"_count", (PyCFunction)set_count, METH_NOARGS, NULL},
     {"_info", (PyCFunction)set_info, METH_NOARGS, NULL},
     {"_params", (PyCFunction)set_params, METH_NOARGS, NULL},
-    {"_members", (PyCFunction)set_members, METH_VARARGS, NULL},
+    {"_listing", (PyCFunction)set_listing, METH_NOARGS, NULL},
+    {"_which_many", (PyCFunction)set_which_many, METH_VARARGS, NULL},
     {"_is_closed", (PyCFunction)set_is_closed, METH_NOARGS, NULL},
     {0},
 };

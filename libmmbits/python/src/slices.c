@@ -2,8 +2,7 @@
 #include "keys.h"
 
 enum {
-    SLICE = 2048,
-    LONGEST_INLINE_VIEW = 12,
+    LONGEST_INLINE_VIEW = 12
 };
 
 union room {
