@@ -6,9 +6,11 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
+from random import Random
 
 import mmbits
 import mmbits.spark
+import numpy as np
 import pyspark
 import pytest
 from pyspark.sql import SparkSession, functions
@@ -98,6 +100,67 @@ def test_a_bitmap_of_addresses_and_a_log_filtered_by_it(spark, data, command):
     expected = command("filter", "--field", 1, "command", data / "apache_access.log").splitlines()
     assert len(expected) == 539
     assert [row.value for row in mmbits.spark.filter(log, client, "spark").collect()] == expected
+
+
+def test_an_exact_set_of_64_bit_ids_loses_no_new_user_in_an_anti_join(spark):
+    users = spark.range(0, 2 * 10**6, 1, 3).select("id", functions.xxhash64("id").alias("user"))
+    old = failing_once(users.where("id % 2 = 0"), Path("failed").resolve())
+    mmbits.spark.build(old, "user", "spark", kind="exact", key_rule="int", partials=3)
+    ids = np.array(users.where("id % 2 = 0").toArrow()["user"])
+    mmbits.build("python", ids, kind="exact", key_rule="int")
+    assert same("spark", "python")
+
+    new = mmbits.spark.filter(users, "user", "spark", invert=True)
+    assert new.groupBy(functions.expr("id % 2")).count().collect() == [(1, 10**6)]
+
+
+def test_an_exact_set_larger_than_the_driver_takes_at_once(spark):
+    blobs = spark.range(0, 80, 1, 2).rdd.map(lambda row: (Random(row.id).randbytes(2**20),))
+    frame = spark.createDataFrame(blobs, "key binary")
+    mmbits.spark.build(frame, "key", "spark", kind="exact", key_rule="bytes")
+    keys = (Random(n).randbytes(2**20) for n in range(80))
+    mmbits.build("python", keys, kind="exact", key_rule="bytes")
+    assert same("spark", "python")
+
+
+def test_text_under_the_rule_bytes_joins_as_spark_does(spark):
+    rows = spark.createDataFrame([("a",), (" a",), ("A",), ("",), (None,), ("é",)], "key string")
+    right = rows.where("key IN ('a', '', 'é') OR key IS NULL")
+    counts = mmbits.spark.build(right, "key", "set", kind="exact", key_rule="bytes")
+    assert counts == mmbits.spark.Counts(keys=3, nulls=1)
+    for how, invert in ("semi", False), ("anti", True):
+        ours = mmbits.spark.filter(rows, "key", "set", invert=invert)
+        assert set(ours.collect()) == set(rows.join(right, "key", how).collect())
+
+
+def test_an_exact_set_of_both_families_of_address(spark, data):
+    blocks = data / "china_mixed.cidr"
+    frame = spark.read.text(str(blocks)).repartition(2)
+    mmbits.spark.build(frame, "value", "spark", kind="exact", key_rule="ip")
+    mmbits.build("python", blocks.read_text().split(), kind="exact", key_rule="ip")
+    assert same("spark", "python")
+
+    firsts = frame.select(functions.split("value", "/")[0].alias("client"))
+    clients = firsts.union(spark.createDataFrame([("::1",), ("10.0.0.1",)], "client string"))
+    others = mmbits.spark.filter(clients, "client", "spark", invert=True)
+    assert [row.client for row in others.collect()] == ["::1", "10.0.0.1"]
+
+
+def test_an_exception_frees_a_name_from_a_domain_in_another_partition(spark):
+    rules = spark.sparkContext.parallelize([("ads.example",), ("-good.ads.example",)], 2)
+    mmbits.spark.build(
+        spark.createDataFrame(rules, "name string"), "name", "set", key_rule="domain"
+    )
+    assert list(mmbits.open("set")) == ["ads.example", "-good.ads.example"]
+    hosts = [("X.ads.example",), ("x.good.ads.example",), ("bads.example",)]
+    blocked = mmbits.spark.filter(spark.createDataFrame(hosts, "host string"), "host", "set")
+    assert [row.host for row in blocked.collect()] == ["X.ads.example"]
+
+
+def test_an_empty_frame_gives_an_empty_exact_set(spark):
+    frame = spark.range(3)
+    mmbits.spark.build(frame.limit(0), "id", "set", kind="exact", key_rule="uint")
+    assert mmbits.spark.filter(frame, "id", "set", invert=True).count() == 3
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
