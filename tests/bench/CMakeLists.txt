@@ -6,6 +6,7 @@ foreach(source IN LISTS bench_sources)
   target_link_libraries(bench_${name} PRIVATE mmbits)
 endforeach()
 
+target_link_libraries(bench_integers PRIVATE m)
 pkg_check_modules(MEMCACHED REQUIRED IMPORTED_TARGET libmemcached)
 target_link_libraries(bench_ring PRIVATE PkgConfig::MEMCACHED)
 set(MMBITS_PEERS "" CACHE PATH "The folder that tests/bench/install-peers filled")

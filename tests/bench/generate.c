@@ -54,6 +54,17 @@ static char *write_u32le(char *out, uint64_t index, uint64_t seed)
     return mempcpy(out, &value, sizeof value);
 }
 
+static char *write_u64(char *out, uint64_t index, uint64_t seed)
+{
+    return stpcpy(write_number(out, scatter64(index, seed), 10), "\n");
+}
+
+static char *write_u64le(char *out, uint64_t index, uint64_t seed)
+{
+    uint64_t value = scatter64(index, seed);
+    return mempcpy(out, &value, sizeof value);
+}
+
 /* Inlined so that the loop is compiled for one shape: a call for each key would cost more than a
  * binary key does. */
 __attribute__((always_inline)) static inline void generate(key_writer *write_key, uint32_t batch,
@@ -77,7 +88,8 @@ __attribute__((always_inline)) static inline void generate(key_writer *write_key
 int main(int argc, char **argv)
 {
     static const char usage[] =
-        "usage: bench_generate random|sequential|urls|u32|u32le SEED FIRST COUNT [FIRST COUNT]...";
+        "usage: bench_generate random|sequential|urls|u32|u32le|u64|u64le SEED FIRST COUNT "
+        "[FIRST COUNT]...";
     if (argc < 5 || argc % 2 == 0)
         errx(2, usage);
     const char *shape = argv[1];
@@ -95,6 +107,10 @@ int main(int argc, char **argv)
         generate(write_u32, TEXT_BATCH, seed, ranges);
     else if (strcmp(shape, "u32le") == 0)
         generate(write_u32le, BINARY_BATCH, seed, ranges);
+    else if (strcmp(shape, "u64") == 0)
+        generate(write_u64, TEXT_BATCH, seed, ranges);
+    else if (strcmp(shape, "u64le") == 0)
+        generate(write_u64le, BINARY_BATCH, seed, ranges);
     else
         errx(2, usage);
     return 0;

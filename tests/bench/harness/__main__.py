@@ -47,6 +47,13 @@ def parse_arguments() -> argparse.Namespace:
         metavar="GB",
         help="the most input for huge-text (default: what 60%% of the free disk allows)",
     )
+    add(
+        "--data",
+        type=Path,
+        default=ROOT.parent / "shared/data",
+        metavar="FOLDER",
+        help="holds the public lists that docs/performance.md names",
+    )
     add("--build-dir", type=Path, default=ROOT / "build/bench", help="also holds the inputs")
     arguments = parser.parse_args()
 
@@ -100,6 +107,7 @@ def main() -> int:
                 arguments.seed,
                 runs,
                 arguments.text_gigabytes,
+                arguments.data,
                 report,
             )
             ROWS[name].measure(bench)

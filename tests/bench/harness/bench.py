@@ -46,6 +46,7 @@ class Bench:
     seed: int
     runs: int
     text_gigabytes: float
+    data: Path
     report: Report
 
     def size(self, full: int, tiny: int) -> int:
@@ -62,6 +63,14 @@ class Bench:
 
     def key_file(self, shape: str, count: int, first: int = 0) -> Path:
         return self.save(f"{shape}-{first}-{count}", self.keys(shape, count, first))
+
+    def real_file(self, name: str) -> Path | None:
+        """One of the public lists, which the project does not include."""
+        path = self.data / name
+        if path.exists():
+            return path
+        print(f"  -- skipped: {name} is not in {self.data}; --data chooses another folder")
+        return None
 
     def save(self, name: str, generator: Command) -> Path:
         path = self.folder / name

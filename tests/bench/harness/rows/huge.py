@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..answers import OCTAVES, Keys, Log
-from ..bench import Bench, CannotRun, WrongAnswer, row
+from ..bench import Bench, CannotRun, WrongAnswer, count_matches, info, require, row
 from ..process import Command, run
 from ..report import Target, megabytes
 
@@ -26,6 +26,15 @@ def repeated(numbers: range, total: int) -> list[range]:
     return [numbers] * passes + [numbers[:rest]]
 
 
+def require_disk(bench: Bench, disk_bytes: float) -> None:
+    free = shutil.disk_usage(bench.folder).free
+    if free < disk_bytes:
+        raise CannotRun(
+            f"this row needs {megabytes(disk_bytes)} in {bench.build_dir}, which has"
+            f" {megabytes(free)} free; --build-dir chooses another folder"
+        )
+
+
 def measure(
     bench: Bench,
     arguments: Command,
@@ -34,12 +43,7 @@ def measure(
     disk_bytes: float,
     check: Callable[[Path], None],
 ) -> None:
-    free = shutil.disk_usage(bench.folder).free
-    if free < disk_bytes:
-        raise CannotRun(
-            f"this row needs {megabytes(disk_bytes)} in {bench.build_dir}, which has"
-            f" {megabytes(free)} free; --build-dir chooses another folder"
-        )
+    require_disk(bench, disk_bytes)
     bench.report.figure("input", [input_bytes], megabytes)
 
     output = bench.folder / "mmbits.out"
@@ -103,3 +107,27 @@ def huge_text(bench: Bench) -> None:
     inputs = [bench.keys("urls", count, first) for first in (0, count - common)]
     answer = Keys(bench, "urls", range(count - common, count))
     measure(bench, ["intersect"], inputs, 2 * count * length, 2 * count * spill, answer.check)
+
+
+@row("huge-exact", "an exact set of a billion random 64-bit values", huge=True)
+def huge_exact(bench: Bench) -> None:
+    count = bench.size(10**9, tiny=3 * 10**6)
+    budget = bench.size(BUDGET, tiny=16 << 20)  # So that the tiny build spills too.
+    # The values as they are spilled, and the set both in parts and whole.
+    require_disk(bench, (8 + 2 * 6) * count)
+    bench.report.figure("input", [8 * count], megabytes)
+
+    path = bench.folder / "values.mmb"
+    command: Command = ["mmbits", "build", "--exact", "--binary", "u64le", "--memory", budget]
+    built = run([*command, "-o", path], stdin=bench.keys("u64le", count))
+    bench.report.cost("mmbits build", [built], peak=Target(high=BUDGET))
+    bench.report.figure("  file", [path.stat().st_size], megabytes)
+
+    counted = info(path)["count"]
+    require(counted == count, f"the set counts {counted}, not {count}")
+    run(["mmbits", "verify", path])
+    samples = [range(first, first + 1000) for first in range(0, count, count // 100)]
+    members = bench.key_ranges("u64", *samples)
+    require(count_matches(path, members) == sum(map(len, samples)), "the set lost a value")
+    others = bench.keys("u64", SAMPLE_LINES, first=count)
+    require(count_matches(path, others) == 0, "the set has a value that it was not given")

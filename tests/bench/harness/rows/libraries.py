@@ -2,46 +2,21 @@
 
 import math
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
 from ..bench import Bench, require, row
-from ..process import Command, run
-from ..report import Target, number
+from ..figures import Figures
+from ..report import Target
 
 RATES = (0.01, 0.001)
 LARGEST = 200_000_000
 NOT_BOOST = ("mmbits", "libbloom", "random read")
 
 
-class Figures:
-    """What a program printed: for each contender and measure, a value from every round."""
-
-    def __init__(self, bench: Bench, command: Command) -> None:
-        self.report = bench.report
-        self.values: dict[tuple[str, str], list[float]] = defaultdict(list)
-        for line in run(command).output.splitlines():
-            name, measure, value = line.split("\t")
-            self.values[name, measure].append(float(value))
-
-    def fastest_boost(self, measure: str) -> str:
-        names = [name for name, each in self.values if each == measure and name not in NOT_BOOST]
-        return min(names, key=lambda name: median(self.values[name, measure]))
-
-    def show(self, name: str, measure: str) -> None:
-        label = f"{name}, {measure}"
-        self.report.figure(label, self.values[name, measure], lambda t: f"{number(t * 1e9)} ns")
-        if bits := self.values.get((name, "bits")):
-            rates = self.values.get((name, "fpr"))
-            rate = f", error rate {median(rates):.2}" if rates else ""
-            print(f"    {number(median(bits))} bits a key{rate}")
-
-    def compare(
-        self, above: tuple[str, str], below: tuple[str, str], target: Target | None
-    ) -> None:
-        label = f"{above[0]} / {below[0]}, {below[1]}"
-        self.report.time_ratio(label, self.values[above], self.values[below], target)
+def fastest_boost(figures: Figures, measure: str) -> str:
+    names = [name for name, each in figures.values if each == measure and name not in NOT_BOOST]
+    return min(names, key=lambda name: median(figures.values[name, measure]))
 
 
 def query_one_filter(bench: Bench, keys: int, rate: float, out_of_cache: bool) -> None:
@@ -57,7 +32,7 @@ def query_one_filter(bench: Bench, keys: int, rate: float, out_of_cache: bool) -
     require(median(figures.values["mmbits", "fpr"]) < allowed, "mmbits missed its error rate")
 
     for measure in ("batch", "single"):
-        boost = figures.fastest_boost(measure)
+        boost = fastest_boost(figures, measure)
         figures.show("mmbits", measure)
         figures.show(boost, measure)
         figures.compare((boost, measure), ("mmbits", measure), Target(low=1))
@@ -86,7 +61,7 @@ def bloom_build(bench: Bench) -> None:
             figures = Figures(
                 bench, ["bench_bloom_build", path, keys, rate, bench.runs, bench.seed]
             )
-        boost = (figures.fastest_boost("one thread"), "one thread")
+        boost = (fastest_boost(figures, "one thread"), "one thread")
         figures.show(*boost)
         for measure, least in (("one thread", 1.3), ("two threads", 2)):
             figures.show("mmbits", measure)

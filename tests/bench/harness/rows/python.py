@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ..bench import Bench, row
+from ..figures import Figures
 from ..process import Command, run
 from ..report import Target
-from .libraries import Figures
 
 ROOT = Path(__file__).resolve().parents[4]
 

@@ -25,6 +25,7 @@ class Blocklist:
     covered: set[int]  # The first 24 bits of the addresses in its blocks.
     text: Path
     bitmap: Path
+    exact: Path
 
     def has(self, address: Address) -> bool:
         return address in self.addresses or int(address) >> 8 in self.covered
@@ -47,7 +48,9 @@ def make_blocklist(bench: Bench, lines: Sequence[Line]) -> Blocklist:
     text, bitmap = bench.folder / "blocked.txt", bench.folder / "blocked.mmb"
     text.write_text("".join(f"{entry}\n" for entry in chain(addresses, blocks)))
     run(["mmbits", "build", "--bitmap", "--keys", "ip", "-o", bitmap, text])
-    return Blocklist(addresses, covered, text, bitmap)
+    exact = bench.folder / "exact.mmb"
+    run(["mmbits", "build", "--exact", "--keys", "ip", "-o", exact, text])
+    return Blocklist(addresses, covered, text, bitmap, exact)
 
 
 def explained_output(bench: Bench, lines: Sequence[Line], blocked: Blocklist) -> str:
@@ -62,19 +65,21 @@ def explained_output(bench: Bench, lines: Sequence[Line], blocked: Blocklist) ->
 
 
 def race(bench: Bench, lines: Sequence[Line], times: int, blocked: Blocklist) -> list[list[Run]]:
-    """The runs of mmbits, of mmbits with one thread, and of grepcidr, on the repeated lines."""
+    """The runs on the repeated lines: a bitmap, that on one thread, an exact set, and grepcidr."""
     log = write_repeated(bench.folder / "whole.log", text_of(lines), times)
-    ours, single, theirs = (bench.folder / f"{name}.out" for name in ("all", "one", "grepcidr"))
-    command: Command = ["mmbits", "filter", "--field", "all", blocked.bitmap, log]
+    names = ("all", "one", "exact", "grepcidr")
+    ours, single, exact, theirs = (bench.folder / f"{name}.out" for name in names)
+    command: Command = ["mmbits", "filter", "--field", "all"]
     runs = bench.interleave(
-        lambda: run(command, stdout=emptied(ours)),
-        lambda: run([*command, "--threads", 1], stdout=emptied(single)),
+        lambda: run([*command, blocked.bitmap, log], stdout=emptied(ours)),
+        lambda: run([*command, blocked.bitmap, log, "--threads", 1], stdout=emptied(single)),
+        lambda: run([*command, blocked.exact, log], stdout=emptied(exact)),
         lambda: run(["grepcidr", "-f", blocked.text, log], stdout=emptied(theirs)),
     )
     selected = text_of(line for line in lines if any(map(blocked.has, line.addresses())))
     require(selected != "", "no line matched")
-    check_repeated(ours, selected, times)
-    check_repeated(single, selected, times)
+    for output in (ours, single, exact):
+        check_repeated(output, selected, times)
     check_repeated(theirs, explained_output(bench, lines, blocked), times)
     return runs
 
@@ -91,15 +96,19 @@ def scan(bench: Bench) -> None:
         return bench.size(round(size / len(text_of(lines))), tiny=2)
 
     times = times_to_fill(500_000_000, mixed)
-    ours, single, theirs = race(bench, mixed, times, blocked)
+    ours, single, exact, theirs = race(bench, mixed, times, blocked)
     report.figure("the mixed log", [times * len(text_of(mixed))], megabytes)
     report.cost("mmbits filter --field all", ours)
     report.cost("  with --threads 1", single)
+    report.cost("  with an exact set", exact)
     report.cost("grepcidr", theirs)
     report.ratio("grepcidr / mmbits filter", theirs, ours, Target(low=10))
     report.ratio("  with --threads 1", theirs, single)
+    report.ratio("  with an exact set", theirs, exact, Target(low=10))
 
     for name, lines in logs.items():
-        ours, single, theirs = race(bench, lines, times_to_fill(150_000_000, lines), blocked)
+        times = times_to_fill(150_000_000, lines)
+        ours, single, exact, theirs = race(bench, lines, times, blocked)
         report.ratio(f"{name} alone: grepcidr / mmbits filter", theirs, ours)
         report.ratio("  with --threads 1", theirs, single)
+        report.ratio("  with an exact set", theirs, exact)
