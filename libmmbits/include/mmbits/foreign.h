@@ -11,12 +11,13 @@
 
 typedef enum mmb_foreign_format {
     MMB_UNKNOWN_FORMAT = 0,
-    MMB_ROARING = 1, /* The portable serialisation of 32-bit values. */
-    MMB_DCSO = 2,    /* Of the `bloom` command, and of flor. */
-    MMB_GUAVA = 3,   /* Of BloomFilter.writeTo. */
+    MMB_ROARING = 1,   /* The portable serialisation of 32-bit values. */
+    MMB_DCSO = 2,      /* Of the `bloom` command, and of flor. */
+    MMB_GUAVA = 3,     /* Of BloomFilter.writeTo. */
+    MMB_ROARING64 = 4, /* The portable extension to 64-bit values. */
 } mmb_foreign_format;
 
-/* "roaring", "dcso" or "guava"; NULL for anything else. */
+/* "roaring", "roaring64", "dcso" or "guava"; NULL for anything else. */
 MMB_API const char *mmb_foreign_format_name(mmb_foreign_format format);
 
 /* What a file that starts with these bytes claims to be. No format here has a sure magic, so this
@@ -43,16 +44,27 @@ typedef struct mmb_stream {
 
 /* Publishes a bitmap of the default span, as a build does, in a few MiB of memory. `keys` is
  * MMB_KEYS_INT, which is the default, MMB_KEYS_UINT or MMB_KEYS_IP. Whatever departs from the
- * format is MMB_ERR_DAMAGED, and another format is MMB_ERR_FOREIGN. */
+ * format is MMB_ERR_DAMAGED. Another format is MMB_ERR_FOREIGN, and so is 64-bit Roaring. */
 MMB_API mmb_status mmb_import_roaring(const char *path, const mmb_stream *roaring,
                                       mmb_key_rule keys, const mmb_build_options *options,
                                       mmb_error *err);
 
-/* Publishes a bitmap's members as a Roaring file, with each container in its smallest form. The
- * bitmap's writers wait meanwhile. A member outside 0 to 2^32-1 is MMB_ERR_RANGE. Only
- * MMB_BUILD_FORCE replaces a file that is not valid Roaring. */
-MMB_API mmb_status mmb_export_roaring(const char *path, const char *bitmap_path,
+/* The same, but it publishes an exact set, and takes Roaring of either width. For 64-bit Roaring
+ * the default is MMB_KEYS_UINT, and a value that another rule cannot hold is MMB_ERR_RANGE. */
+MMB_API mmb_status mmb_import_roaring_exact(const char *path, const mmb_stream *roaring,
+                                            mmb_key_rule keys, const mmb_build_options *options,
+                                            mmb_error *err);
+
+/* Publishes the members of a bitmap or exact set as 32-bit Roaring, with each container in its
+ * smallest form, in a few MiB of memory. A bitmap's writers wait meanwhile. The key rule must be
+ * int, uint or ip. A member outside 0 to 2^32-1 is MMB_ERR_RANGE, and so is an IPv6 address. Only
+ * MMB_BUILD_FORCE replaces a file that is not valid Roaring of the same width. */
+MMB_API mmb_status mmb_export_roaring(const char *path, const char *set_path,
                                       const mmb_build_options *options, mmb_error *err);
+
+/* The same as 64-bit Roaring, whose values are from 0 to 2^64-1. */
+MMB_API mmb_status mmb_export_roaring64(const char *path, const char *set_path,
+                                        const mmb_build_options *options, mmb_error *err);
 
 /* A DCSO or Guava filter, mapped and read-only. Threads may share it. mmb_open takes these too, so
  * this is for one whose funnel is unknown, or which needs another name in messages. */

@@ -22,10 +22,10 @@ static bool export_set(const char *path)
     mmb_error error;
 
     if (!settings.convert)
-        return complain("export needs --to roaring or --to bloom, the format to write");
+        return complain("export needs --to roaring, roaring64 or bloom, the format to write");
     /* A Roaring file may rightly replace another. */
-    bool writable = settings.convert == mmb_export_roaring ? check_new_path(destination->path)
-                                                           : check_destination(destination);
+    bool writable = settings.convert == mmb_flatten ? check_destination(destination)
+                                                    : check_new_path(destination->path);
     if (!writable || !check_not_foreign(path))
         return false;
     blame_bus_errors_on(path);
@@ -42,10 +42,12 @@ static const char *read_format(const char *text, void *target)
 {
     if (strcmp(text, "roaring") == 0)
         *(converter **)target = mmb_export_roaring;
+    else if (strcmp(text, "roaring64") == 0)
+        *(converter **)target = mmb_export_roaring64;
     else if (strcmp(text, "bloom") == 0)
         *(converter **)target = mmb_flatten;
     else
-        return "bloom or roaring";
+        return "bloom, roaring or roaring64";
     return NULL;
 }
 
@@ -54,7 +56,8 @@ static const char *read_format(const char *text, void *target)
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"to", 0, "FORMAT", "the format to write: bloom or roaring", read_format, AT(convert)},
+        {"to", 0, "FORMAT", "the format to write: bloom, roaring or roaring64", read_format,
+         AT(convert)},
         {0},
     },
 };
@@ -62,11 +65,12 @@ static const struct option_group own_options = {
 const struct command export_command = {
     .name = "export",
     .synopsis = "--to FORMAT -o FILE [OPTION...] SET",
-    .summary = "write a bitmap as Roaring, or a counting filter as a Bloom filter",
+    .summary = "write a set as Roaring, or a counting filter as a Bloom filter",
     .description =
         "Make FILE from SET, whose writers wait meanwhile.\n"
-        "--to roaring takes a bitmap whose members are from 0 to 4294967295, and writes\n"
-        "portable Roaring, in which a sparse bitmap is small.\n"
+        "--to roaring takes a bitmap or an exact set whose members are IPv4 addresses or\n"
+        "from 0 to 4294967295, and writes portable Roaring.\n"
+        "--to roaring64 writes its 64-bit form, which holds any integer from 0 up.\n"
         "--to bloom takes a counting filter, and writes the Bloom filter that its keys\n"
         "would build, at a quarter of its size.\n",
     .min_operands = 1,

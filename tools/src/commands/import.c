@@ -8,8 +8,13 @@
 
 #include <errno.h>
 #include <mmbits/foreign.h>
+#include <string.h>
+
+typedef mmb_status importer(const char *path, const mmb_stream *roaring, mmb_key_rule keys,
+                            const mmb_build_options *options, mmb_error *error);
 
 static struct settings {
+    bool exact;
     mmb_key_rule keys;
     struct destination destination;
     struct resources resources;
@@ -46,17 +51,20 @@ static bool import(const char *path)
 
     options.source = source_path(path);
     if (settings.keys && !takes_integers(settings.keys))
-        return complain("a bitmap needs --keys int, uint or ip, not %s",
+        return complain("an import needs --keys int, uint or ip, not %s",
                         mmb_key_rule_name(settings.keys));
     if (!check_destination(&settings.destination) || !check_input(path))
         return false;
     if (!source_open(&input.source, path, SOURCE_UNPACKED, 0, -1))
         return complain("%s: %s", stream.name, input.source.failure);
 
-    bool imported = mmb_import_roaring(settings.destination.path, &stream, settings.keys, &options,
-                                       &error) == MMB_OK;
+    importer *convert = settings.exact ? mmb_import_roaring_exact : mmb_import_roaring;
+    bool imported =
+        convert(settings.destination.path, &stream, settings.keys, &options, &error) == MMB_OK;
     if (input.failed)
         complain("%s: %s", stream.name, input.source.failure);
+    else if (!imported && strstr(error.message, "only as an exact set"))
+        complain("%s; add --exact", error.message);
     else if (!imported)
         complain_of(&error);
     source_close(&input.source);
@@ -73,7 +81,9 @@ static int run(struct words operands)
 static const struct option_group own_options = {
     "Options",
     (const struct option_spec[]){
-        {"keys", 0, "RULE", "what the values are: int (default), uint or ip", read_key_rule,
+        {"exact", 0, NULL, "make an exact set, whose size follows its members", read_flag,
+         AT(exact)},
+        {"keys", 0, "RULE", "int (the default for 32 bits), uint (for 64) or ip", read_key_rule,
          AT(keys)},
         {"wait", 0, "SECONDS", "wait this long for a lock on FILE (default: 10)", read_wait,
          AT(resources.wait_milliseconds)},
@@ -84,9 +94,10 @@ static const struct option_group own_options = {
 const struct command import_command = {
     .name = "import",
     .synopsis = "-o FILE [OPTION...] ROARING",
-    .summary = "make a bitmap from a Roaring file",
+    .summary = "make a bitmap or an exact set from a Roaring file",
     .description =
         "Make the bitmap FILE from ROARING, a portable Roaring bitmap of 32-bit values.\n"
+        "With --exact, FILE is an exact set, and the values may have 32 or 64 bits.\n"
         "ROARING may be compressed, or - for standard input.\n"
         "FILE appears whole or not at all; until then any old FILE stays as it was.\n",
     .min_operands = 1,

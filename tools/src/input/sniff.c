@@ -140,6 +140,8 @@ static const char *foreign_refusal(const char *bytes, size_t size)
         memchr(bytes, 0, size) ? mmb_foreign_format_of(bytes, size) : MMB_UNKNOWN_FORMAT;
     if (format == MMB_ROARING)
         return "is a Roaring bitmap, not lines of keys; 'mmbits import' converts it";
+    if (format == MMB_ROARING64)
+        return "is a 64-bit Roaring bitmap, not lines of keys; 'mmbits import --exact' converts it";
     return format ? "is a DCSO or Guava filter, not lines of keys; give it as FILE to has, filter "
                     "or info"
                   : NULL;

@@ -82,6 +82,9 @@ static struct description describe(const char *path)
     if (format == MMB_ROARING)
         return (struct description){
             "is a Roaring bitmap, which must be imported with 'mmbits import'"};
+    if (format == MMB_ROARING64)
+        return (struct description){
+            "is a 64-bit Roaring bitmap, which must be imported with 'mmbits import --exact'"};
     return format ? describe_read_only(mmb_foreign_traits(format)) : (struct description){""};
 }
 

@@ -29,8 +29,10 @@ enum {
 
 const char *mmb_foreign_format_name(mmb_foreign_format format)
 {
-    static const char *const names[] = {
-        [MMB_ROARING] = "roaring", [MMB_DCSO] = "dcso", [MMB_GUAVA] = "guava"};
+    static const char *const names[] = {[MMB_ROARING] = "roaring",
+                                        [MMB_ROARING64] = "roaring64",
+                                        [MMB_DCSO] = "dcso",
+                                        [MMB_GUAVA] = "guava"};
     return (size_t)format < MMB_LENGTH(names) ? names[format] : NULL;
 }
 
@@ -92,6 +94,9 @@ mmb_foreign_format mmb_foreign_format_of(const void *bytes, size_t size)
 {
     if (looks_like_roaring(bytes, size))
         return MMB_ROARING;
+    /* Before DCSO, whose flags read as a count of one bucket. */
+    if (mmb_has_roaring64_magic(bytes, size))
+        return MMB_ROARING64;
     if (looks_like_dcso(bytes, size))
         return MMB_DCSO;
     return looks_like_guava(bytes, size, GUAVA_STRATEGY) ? MMB_GUAVA : MMB_UNKNOWN_FORMAT;
@@ -173,7 +178,7 @@ static mmb_status read_header(mmb_file *file, mmb_error *err)
         file->header.schema = &mmb_dcso_kind.schema;
         return read_dcso(file, err);
     }
-    if (format == MMB_ROARING)
+    if (format == MMB_ROARING || format == MMB_ROARING64)
         return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: is a Roaring bitmap, which must be imported",
                         file->path);
     if (format != MMB_GUAVA &&
