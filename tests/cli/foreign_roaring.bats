@@ -102,7 +102,7 @@ round_trip() {
     done
     mmbits build -o filter -e 1
     refused 'only a bitmap' export --to roaring -o out filter
-    refused 'bloom or roaring' export --to csv -o out set
+    refused 'bloom, roaring or roaring64' export --to csv -o out set
     folder_holds filter set
 }
 

@@ -1,5 +1,5 @@
-/* Imports any bytes as Roaring. What is accepted must export, and import again to the same members;
- * what is refused must leave no file. */
+/* Imports any bytes as Roaring, into a bitmap and into an exact set. What is accepted must export,
+ * and import again to the same members; what is refused must leave no file. */
 #include "fuzz.h"
 
 #include <mmbits/foreign.h>
@@ -37,11 +37,19 @@ static int64_t read_piece(void *context, void *bytes, size_t size)
     return (int64_t)size;
 }
 
-static mmb_status import(const char *path, struct choices bytes, size_t most, mmb_error *err)
+static mmb_status import(const char *path, mmb_kind kind, struct choices bytes, size_t most,
+                         mmb_error *err)
 {
     struct pieces pieces = {bytes, most};
     const mmb_stream stream = {"input", read_piece, &pieces};
-    return mmb_import_roaring(path, &stream, MMB_KEYS_INT, NULL, err);
+    const mmb_status status =
+        kind == MMB_BITMAP ? mmb_import_roaring(path, &stream, MMB_KEYS_UINT, NULL, err)
+                           : mmb_import_roaring_exact(path, &stream, MMB_KEYS_UINT, NULL, err);
+    if (status != MMB_OK) {
+        REQUIRE(status == MMB_ERR_DAMAGED || status == MMB_ERR_FOREIGN);
+        check_error(status, err);
+    }
+    return status;
 }
 
 static void require_same_members(const char *first, const char *second)
@@ -53,21 +61,23 @@ static void require_same_members(const char *first, const char *second)
 }
 
 /* An export picks the smallest containers. But their flags can cost more than runs save, and a
- * short file can spare its offsets by claiming runs that it does not have. */
-static void round_trip(const char *bitmap, size_t size)
+ * short file or bucket can spare its offsets by claiming runs that it does not have. */
+static void round_trip(const char *set, mmb_kind kind, bool is_wide, size_t size)
 {
     const struct path exported = path_of("exported");
     const struct path again = path_of("again");
-    const size_t limit = size + size / 64 + 20;
+    const size_t limit = is_wide ? 2 * size + 20 : size + size / 64 + 20;
+    mmb_error err;
     uint8_t *bytes = malloc(limit);
 
-    REQUIRE(bytes && mmb_export_roaring(exported.text, bitmap, NULL, NULL) == MMB_OK);
+    REQUIRE(bytes && (is_wide ? mmb_export_roaring64 : mmb_export_roaring)(exported.text, set, NULL,
+                                                                           NULL) == MMB_OK);
     FILE *file = fopen(exported.text, "rbe");
     REQUIRE(file);
     const struct choices written = {bytes, fread(bytes, 1, limit, file)};
     REQUIRE(written.size < limit && fclose(file) == 0);
-    REQUIRE(import(again.text, written, SIZE_MAX, NULL) == MMB_OK);
-    require_same_members(bitmap, again.text);
+    REQUIRE(import(again.text, kind, written, SIZE_MAX, &err) == MMB_OK);
+    require_same_members(set, again.text);
     REQUIRE(unlink(exported.text) == 0 && unlink(again.text) == 0);
     free(bytes);
 }
@@ -87,14 +97,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(folder, FOLDER_TEMPLATE, sizeof folder);
     REQUIRE(mkdtemp(folder));
     const struct path bitmap = path_of("bitmap");
+    const struct path exact = path_of("exact");
+    const struct choices input = {bytes, size};
     mmb_error err;
-    const mmb_status status = import(bitmap.text, (struct choices){bytes, size}, 1U + form, &err);
+    const bool is_valid = import(exact.text, MMB_EXACT, input, 1U + form, &err) == MMB_OK;
+    const mmb_status status = import(bitmap.text, MMB_BITMAP, input, 1U + form, &err);
     if (status == MMB_OK) {
-        round_trip(bitmap.text, size);
+        REQUIRE(is_valid);
+        require_same_members(exact.text, bitmap.text);
+        round_trip(bitmap.text, MMB_BITMAP, false, size);
         REQUIRE(unlink(bitmap.text) == 0);
-    } else {
-        REQUIRE(status == MMB_ERR_DAMAGED || status == MMB_ERR_FOREIGN);
-        check_error(status, &err);
+    }
+    if (is_valid) {
+        /* A bitmap refuses only what has 64 bits. */
+        REQUIRE(status != MMB_ERR_DAMAGED);
+        round_trip(exact.text, MMB_EXACT, status == MMB_ERR_FOREIGN, size);
+        REQUIRE(unlink(exact.text) == 0);
     }
     REQUIRE(rmdir(folder) == 0);
     free(bytes);

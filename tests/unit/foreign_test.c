@@ -47,6 +47,74 @@ Test(foreign, random_bitmaps_survive_a_round_trip_from_any_base)
     }
 }
 
+/* As a pipe may, so that telling the width has to gather its bytes. */
+static int64_t read_few_bytes(void *file, void *bytes, size_t size)
+{
+    return read_file(file, bytes, size < 5 ? size : 5);
+}
+
+/* The values, under the rule that is the width's default, come back as the very file they built. */
+static void assert_round_trip(const int64_t *values, size_t count, bool is_wide)
+{
+    mmb_params params = MMB_PARAMS_INIT;
+    params.kind = MMB_EXACT;
+    params.keys = is_wide ? MMB_KEYS_UINT : MMB_KEYS_INT;
+    remove("built");
+    build_ints("built", params, values, count);
+    ASSERT_OK((is_wide ? mmb_export_roaring64 : mmb_export_roaring)("roaring", "built", &forced,
+                                                                    &last_error));
+    FILE *file = fopen("roaring", "rbe");
+    cr_assert_not_null(file);
+    const mmb_stream stream = {"roaring", read_few_bytes, file};
+    ASSERT_OK(
+        mmb_import_roaring_exact("imported", &stream, MMB_KEYS_DEFAULT, &forced, &last_error));
+    fclose(file);
+    cr_assert(same_bytes("imported", "built"), "%zu values", count);
+}
+
+/* Each cluster lies across an edge of containers, and most across one of buckets too. */
+Test(foreign, random_exact_sets_survive_a_round_trip_at_either_width)
+{
+    static const uint64_t middles[] = {0, 1ULL << 16, 1ULL << 32, 5ULL << 32, 1ULL << 63};
+    static const size_t counts[] = {0, 1, 500, 40000, 44000, 500000};
+    for (size_t round = 0; round < 4 * COUNT_OF(counts); round++) {
+        const size_t count = counts[round / 4];
+        const bool is_wide = round % 2;
+        const uint64_t width = round / 2 % 2 ? 20000 : 131072;
+        int64_t *values = random_ints(round, count + 1);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t value =
+                middles[i % COUNT_OF(middles)] - width / 2 + (uint64_t)values[i] % width;
+            values[i] = (int64_t)(is_wide ? value : value & UINT32_MAX);
+        }
+        assert_round_trip(values, count, is_wide);
+        free(values);
+    }
+}
+
+Test(foreign, a_count_of_buckets_that_spells_a_cookie_is_still_64_bits)
+{
+    static const size_t counts[] = {12346, 12347, 12347 + (2 << 16), 12347 + (3 << 16)};
+    for (size_t round = 0; round < COUNT_OF(counts); round++) {
+        int64_t *values = random_ints(round, counts[round]);
+        for (size_t i = 0; i < counts[round]; i++)
+            values[i] = (int64_t)(i << 32 | (uint32_t)values[i]);
+        assert_round_trip(values, counts[round], true);
+        free(values);
+    }
+}
+
+/* The flags of 64 containers end at byte 12, and the first 32 of them are clear. */
+Test(foreign, a_first_key_that_spells_a_cookie_is_still_32_bits)
+{
+    int64_t values[64 + 10];
+    for (int64_t i = 0; i < (int64_t)COUNT_OF(values); i++)
+        values[i] = i < 64 ? (12347 + i) << 16 : values[i - 1] + 1;
+    assert_round_trip(values, COUNT_OF(values), false);
+    import_file("bitmap", "roaring");
+    cr_assert(file_has("bitmap", "809172992"));
+}
+
 static int64_t fail_to_read(void *context, void *bytes, size_t size)
 {
     (void)context, (void)bytes, (void)size;

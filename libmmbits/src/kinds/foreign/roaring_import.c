@@ -69,14 +69,6 @@ static mmb_status next_segment(mmb_run_cursor *base, uint64_t from, mmb_segment 
                     mmb_key_rule_name(cursor->rule), most);
 }
 
-static mmb_status write_exact_set(mmb_roaring_reader *reader, mmb_output *output,
-                                  const mmb_params *params, const char *temp_dir, mmb_error *err)
-{
-    struct cursor cursor = {{.next = next_segment}, reader, params->keys};
-    return mmb_exact_write_numbers(output, params, temp_dir ? temp_dir : output->draft.folder_path,
-                                   &cursor.cursor, err);
-}
-
 static mmb_status convert(mmb_roaring_reader *reader, mmb_output *output, mmb_params wanted,
                           const mmb_build_options *options, mmb_error *err)
 {
@@ -93,9 +85,10 @@ static mmb_status convert(mmb_roaring_reader *reader, mmb_output *output, mmb_pa
     MMB_TRY(mmb_output_check_target(output, &params, options, err));
     if (options->source)
         MMB_TRY(mmb_draft_limit_to_path(&output->draft, options->source, MMB_IS_A_COPY, err));
+    struct cursor cursor = {{.next = next_segment}, reader, params.keys};
     MMB_TRY(params.kind == MMB_BITMAP
                 ? write_bitmap(reader, output, &params, err)
-                : write_exact_set(reader, output, &params, options->temp_dir, err));
+                : mmb_exact_write_numbers(output, &params, options->temp_dir, &cursor.cursor, err));
     MMB_TRY(mmb_roaring_read_end(reader, err));
     return mmb_output_publish(output, err);
 }
