@@ -71,7 +71,7 @@ static bool list_bits(mmb_set *set, mmb_key_rule rule, struct page *page)
     return true;
 }
 
-bool list_numbers(mmb_set *set, enum list_form form, struct page *page)
+__attribute__((flatten)) bool list_numbers(mmb_set *set, enum list_form form, struct page *page)
 {
     const mmb_params params = params_of(set);
     mmb_wide_range ranges[ENTRIES_AT_ONCE];
@@ -117,8 +117,8 @@ static bool print_run(struct page *page, enum list_form form, mmb_key_rule rule,
     return print_range(page, form, rule, &range);
 }
 
-bool list_by_tally(mmb_set *set, enum list_form form, unsigned least, unsigned most, bool counts,
-                   struct page *page)
+__attribute__((flatten)) bool list_by_tally(mmb_set *set, enum list_form form, unsigned least,
+                                            unsigned most, bool counts, struct page *page)
 {
     const mmb_key_rule rule = params_of(set).keys;
     mmb_range remaining = MMB_ALL_VALUES;

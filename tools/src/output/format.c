@@ -142,16 +142,25 @@ static char *format_wide_value(char *out, mmb_key_rule rule, bool is_ipv6, mmb_w
 
 char *format_wide_range(char *out, mmb_key_rule rule, const mmb_wide_range *range)
 {
-    out = format_wide_value(out, rule, range->is_ipv6, range->first);
-    *out++ = '-';
-    return format_wide_value(out, rule, range->is_ipv6, range->last);
+    char *dash = format_wide_value(out, rule, range->is_ipv6, range->first);
+    *dash = '-';
+    /* Most ranges of a sparse set have one member, which is quicker to copy. */
+    if (range->is_ipv6 || range->first.low != range->last.low)
+        return format_wide_value(dash + 1, rule, range->is_ipv6, range->last);
+    return mempcpy(dash + 1, out, (size_t)(dash - out));
 }
 
 char *format_blocks(char *out, const mmb_wide_range *range)
 {
+    /* Most of a feed is lone addresses, which need no search for blocks. */
+    if (number_of(range->first) == number_of(range->last)) {
+        out = format_wide_value(out, MMB_KEYS_IP, range->is_ipv6, range->first);
+        *out = '\n';
+        return out + 1;
+    }
+
     mmb_cidr_block blocks[MMB_MAX_CIDR_BLOCKS];
     const size_t count = mmb_cidr_blocks(range, blocks);
-
     for (size_t i = 0; i < count; i++) {
         out = format_wide_value(out, MMB_KEYS_IP, range->is_ipv6, blocks[i].address);
         if (blocks[i].prefix_length < (range->is_ipv6 ? 128 : 32)) {
