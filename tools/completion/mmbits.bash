@@ -24,7 +24,7 @@ _mmbits_value() {
     '--keys '*) _mmbits_offer "$(grep '^ *--keys ' <<<"$1" | grep -owE 'text|bytes|int|uint|ip|hex|host|domain')" "$3" ;;
     '--scheme '*) _mmbits_offer 'balanced ketama twemproxy' "$3" ;;
     '--seed '*) _mmbits_offer random "$3" ;;
-    '--to '*) _mmbits_offer 'bloom roaring' "$3" ;;
+    '--to '*) _mmbits_offer 'bloom roaring roaring64' "$3" ;;
     esac
 }
 

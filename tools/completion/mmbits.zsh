@@ -8,7 +8,7 @@ local -A values=(
     --field '(all)'
     --scheme '(balanced ketama twemproxy)'
     --seed '(random)'
-    --to '(bloom roaring)'
+    --to '(bloom roaring roaring64)'
     FILE _files
     DIR '_files -/'
 )
