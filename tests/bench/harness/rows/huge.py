@@ -111,8 +111,8 @@ def huge_text(bench: Bench) -> None:
 
 @row("huge-exact", "an exact set of a billion random 64-bit values", huge=True)
 def huge_exact(bench: Bench) -> None:
-    count = bench.size(10**9, tiny=3 * 10**6)
-    budget = bench.size(BUDGET, tiny=16 << 20)  # So that the tiny build spills too.
+    count = bench.size(10**9, tiny=5 * 10**6)
+    budget = f"{bench.size(BUDGET >> 20, tiny=32)}M"  # The tiny build spills too.
     # The values as they are spilled, and the set both in parts and whole.
     require_disk(bench, (8 + 2 * 6) * count)
     bench.report.figure("input", [8 * count], megabytes)
