@@ -3,8 +3,9 @@
 
 Usage: reader.py verify FILE         print sealed, open, foreign, newer or damaged
        reader.py has FILE KEY...     print yes, maybe, no or malformed, a tab and the key
-       reader.py count FILE          print the number of nonzero cells
-       reader.py list FILE           print the values in a bitmap or tally
+       reader.py count FILE          print the number of nonzero cells, or an exact set's count
+       reader.py list FILE           print the values in a bitmap or tally, or the ranges or keys in
+                                     an exact set
        reader.py size CAPACITY FPR   print a filter's probes, positions and set_limit
 
 It takes no locks and repeats no check, so it is for files that are not changing as it reads. A
@@ -12,7 +13,6 @@ writer may have the file open.
 """
 
 import fcntl
-import ipaddress
 import math
 import mmap
 import os
@@ -24,7 +24,9 @@ from enum import Enum, IntEnum, auto
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import xxhash  # type: ignore[import-not-found, unused-ignore]
+from conventions import GOLDEN_RATIO, U64, Foreign, Newer, Refused, ceil_div, require, xxh3
+from exact_reader import Exact
+from key_rules import DOMAIN, INT, IP, TEXT, UINT, canonical
 
 MAGIC = b"\x89MMB\r\n\x1a\n"
 FRAME = struct.Struct("<8sIIIBB")
@@ -35,92 +37,13 @@ STRIPE = struct.Struct("<I4xQQQ")
 TRAILER = struct.Struct("<" + "Q56x" * len(STRIPES))
 FALLING_MARK = 8
 CHUNK_SIZE = 65536
-TEXT, BYTES, INT, IP, HEX, UINT, HOST = range(1, 8)
-BLANKS = b"\t\n\v\f\r "
 IGNORE_CASE = 1
 SEALED, OPEN_0_1, OPEN = 1, 2, 3
 FALLING = 1 << 31
 EMPTY, CLEAN, DIRTY = 1, 2, 3
 CELLS_MISSING = 2**20 - 1
 WRITER_BYTE, REGION_SIZE = 1, 2**23
-GOLDEN_RATIO = 0x9E3779B97F4A7C15
 GOLDEN_RATIO_INVERSE = 0xF1DE83E19937733D
-U64 = 2**64
-
-
-class Refused(Exception):
-    """The file cannot be read. The subclass is the verdict."""
-
-
-class Foreign(Refused):
-    pass
-
-
-class Newer(Refused):
-    pass
-
-
-class Damaged(Refused):
-    pass
-
-
-def require(condition: bool, part: str) -> None:
-    if not condition:
-        raise Damaged(part)
-
-
-def xxh3(data: bytes, seed: int = 0) -> int:
-    return int(xxhash.xxh3_64_intdigest(data, seed))
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
-
-
-# keys.md
-
-
-def address_bytes(key: bytes) -> bytes:
-    text, slash, suffix = key.partition(b"/")
-    if slash and not re.fullmatch(rb"0*128" if b":" in text else rb"0*32|255(\.255){3}", suffix):
-        raise ValueError("not one address")
-    text = text.rstrip(BLANKS)
-    if re.fullmatch(rb"[0-9]{1,3}(\.[0-9]{1,3}){3}", text):
-        return bytes(int(part) for part in text.split(b"."))
-    if b"%" in text:
-        raise ValueError("a zone")
-    address = ipaddress.IPv6Address(text.decode("ascii"))
-    return (address.ipv4_mapped or address).packed
-
-
-def canonical(key: bytes, rule: int, ignore_case: bool = False) -> bytes:
-    """Raises ValueError for a malformed key."""
-    if len(key) > 2**24:
-        raise ValueError("too long")
-    if rule == BYTES:
-        return key
-    key = key.strip(BLANKS)
-    if rule == TEXT:
-        return key.lower() if ignore_case else key
-    if rule == HEX and re.fullmatch(rb"([0-9a-fA-F]{2})+", key):
-        return key.lower()
-    if rule == HEX and re.fullmatch(rb"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", key):
-        return key.lower().replace(b"-", b"")
-    if rule == HOST and re.fullmatch(rb"[\w-]{1,63}(\.[\w-]{1,63})*\.?", key):
-        name = key.removesuffix(b".")
-        if len(name) <= 253:
-            return name.lower()
-    if rule == UINT and (number := re.fullmatch(rb"\+?0*([0-9]{1,20})", key)):
-        value = int(number[1])
-        if value < U64:
-            return struct.pack("<Q", value)
-    if rule == INT and (number := re.fullmatch(rb"([+-]?)0*([0-9]{1,19})", key)):
-        value = int(number[1] + number[2])
-        if -(2**63) <= value < 2**63:
-            return struct.pack("<q", value)
-    if rule == IP:
-        return address_bytes(key)
-    raise ValueError("malformed")
 
 
 # container.md
@@ -151,7 +74,7 @@ class Set:
         _, version, required_flags, _, kind_id, self.rule = FRAME.unpack_from(data)
         if version != 1 or required_flags & ~IGNORE_CASE:
             raise Newer("format version or required flag")
-        if kind_id not in KINDS or not TEXT <= self.rule <= HOST:
+        if kind_id not in KINDS or not TEXT <= self.rule <= DOMAIN:
             raise Newer("kind or key rule")
         # The kind may find the file newer, which comes before damage.
         read_kind, self.cell_bits = KINDS[kind_id]
@@ -159,6 +82,7 @@ class Set:
         self.positions: int = self.kind.positions
         self.ignore_case = bool(required_flags & IGNORE_CASE)
         require(self.rule == TEXT or not self.ignore_case, "ignore-case flag")
+        require(self.rule != DOMAIN or isinstance(self.kind, Exact), "key rule")
 
     def read_layout(self) -> None:
         self.payload_size = ceil_div(self.positions, 512) * 64 * self.cell_bits
@@ -172,6 +96,7 @@ class Set:
         self.in_use, self.tag = divmod(state % FALLING, 4)
         require(self.tag == OPEN or (self.tag != 0 and not state & FALLING), "state")
         self.sealed = self.tag == SEALED
+        require(self.sealed or not isinstance(self.kind, Exact), "state")
         self.falling = self.tag == OPEN_0_1 or bool(state & FALLING)
         fewest = self.chunks if self.kind.all_in_use else 0
         require(fewest <= self.in_use <= self.chunks, "chunks_in_use")
@@ -205,6 +130,12 @@ class Set:
         if index < self.in_use and index not in self.checked:
             self.checked[index] = self.check_chunk(index)
         return self.checked.get(index, b"")
+
+    def payload(self, offset: int, size: int) -> bytes:
+        """Bytes from chunks that have been checked."""
+        for index in range(offset // CHUNK_SIZE, ceil_div(offset + size, CHUNK_SIZE)):
+            self.chunk(index)
+        return self.data[self.payload_offset + offset : self.payload_offset + offset + size]
 
     def check_chunk(self, index: int) -> bytes:
         count, tag = self.entry(index)
@@ -302,6 +233,8 @@ class Set:
             require(count == cells, "count")
         else:
             self.session.check_count(cells)
+        if isinstance(self.kind, Exact):
+            self.kind.verify(self)
 
     def verify_chunk(self, index: int) -> int:
         """Returns its part of the count: a dirty chunk's cells, or else the entry's count."""
@@ -570,8 +503,8 @@ class Dense:
 
 
 # By id: the class, which checks its header fields and looks keys up, and cell_bits.
-KINDS: dict[int, tuple[type[Bloom | Dense], int]]
-KINDS = {1: (Bloom, 1), 2: (Dense, 1), 3: (Bloom, 4), 4: (Dense, 2)}
+KINDS: dict[int, tuple[type[Bloom | Dense | Exact], int]]
+KINDS = {1: (Bloom, 1), 2: (Dense, 1), 3: (Bloom, 4), 4: (Dense, 2), 5: (Exact, 1)}
 
 
 def answer(opened: Set, key: bytes) -> str:
@@ -590,10 +523,14 @@ def main(arguments: list[str]) -> None:
             for key in map(os.fsencode, keys):
                 sys.stdout.buffer.write(b"%s\t%s\n" % (answer(opened, key).encode(), key))
         case ["count", path]:
-            print(Set(path).count())
+            opened = Set(path)
+            print(opened.kind.count() if isinstance(opened.kind, Exact) else opened.count())
         case ["list", path]:
             opened = Set(path)
-            sys.stdout.writelines(f"{value}\n" for value in opened.kind.members(opened))
+            if isinstance(opened.kind, Exact):
+                sys.stdout.buffer.writelines(line + b"\n" for line in opened.kind.listing(opened))
+            else:
+                sys.stdout.writelines(f"{value}\n" for value in opened.kind.members(opened))
         case ["size", capacity, fpr]:
             print(*size(int(capacity), float(fpr)))
         case _:

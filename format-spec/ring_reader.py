@@ -17,7 +17,9 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from reader import BYTES, HOST, IGNORE_CASE, TEXT, Foreign, Newer, Refused, canonical, require, xxh3
+from conventions import Foreign, Newer, Refused, require, xxh3
+from key_rules import BYTES, HOST, TEXT, canonical
+from reader import IGNORE_CASE
 
 HEAD_KEY = b"mmbits-ring"
 HEAD = struct.Struct("<6IQ")

@@ -15,6 +15,7 @@ from pathlib import Path
 import forge
 import reader
 from compare import command_answers, command_verdict, mmbits, same
+from conventions import Damaged
 
 SHAPES = {
     "bloom": ["--capacity", 5000],
@@ -116,7 +117,7 @@ def reader_answers(key):
     """As command_answers gives them."""
     try:
         return {key: reader.answer(reader.Set(PATH), key)}
-    except reader.Damaged:
+    except Damaged:
         return {}
 
 
