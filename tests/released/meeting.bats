@@ -263,6 +263,19 @@ check_racing() {
     done
 }
 
+@test "0.1.0 calls an exact set newer, and leaves it alone" {
+    need_release
+    for file in "$ROOT"/format-spec/golden/exact-*.mmb; do
+        cp "$file" set
+        old refused 'newer mmbits' has set 7
+        old refused 'newer mmbits' add set -e 8
+        old refused 'newer mmbits' repair set
+        old try 2 verify set
+        [[ $output$stderr == *'newer mmbits'* && $output$stderr != *damaged* ]]
+        cmp set "$file"
+    done
+}
+
 @test "0.1.0 finds a UUID and a block of one address by their plain spellings" {
     need_release
     mmbits build -o uuids --keys hex -e 123E4567-E89B-12D3-A456-426614174000

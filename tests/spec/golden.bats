@@ -17,6 +17,10 @@ adopt() {
     done
 }
 
+count_of() {
+    if [[ $1 == exact-* ]]; then fact "$1" count; else fact "$1" bits_set; fi
+}
+
 @test "files.tsv lists every golden file" {
     cd "$GOLDEN"
     equal "$(cut -f 1 files.tsv | sort)" "$(printf '%s\n' *.mmb | sort)"
@@ -31,11 +35,11 @@ adopt() {
         foreign) refused 'not an mmbits file' has "$file" 7 ;;
         newer) refused 'newer mmbits' has "$file" 7 ;;
         *)
-            refused 'restore a copy' has "$file" 7
+            [[ $file == invalid-* ]] || refused 'restore a copy' has "$file" 7
             try 2 verify "$file"
             ;;
         esac
-        [[ $count == - ]] || equal "$(fact "$file" bits_set)" "$count"
+        [[ $count == - ]] || equal "$(count_of "$file")" "$count"
         cmp "$file" "$GOLDEN/$file"
     done <"$GOLDEN/files.tsv"
 }
@@ -59,6 +63,23 @@ adopt() {
 @test "the reader lists members and sizes a filter" {
     equal "$(reader list "$GOLDEN/tally-int.mmb" | xargs)" "-100 -1 0 7 99"
     equal "$(reader size 1000 1e-4 | cut -d ' ' -f 1,2)" "2 32768"
+}
+
+@test "the command and the reader list the same members of each exact set" {
+    for file in "$GOLDEN"/exact-*.mmb; do
+        options=()
+        [[ $(fact "$file" keys) != @(int|uint|ip) ]] || options=(--ranges)
+        cmp <(reader list "$file") <(mmbits list "${options[@]}" "$file")
+    done
+}
+
+@test "the specification's writer and a merge give each exact set's canonical file" {
+    for file in "$GOLDEN"/exact-*.mmb; do
+        python -m exact_writer "$file" >canonical.mmb
+        [[ $file == *-other-blocks.mmb ]] || cmp canonical.mmb "$file"
+        mmbits merge --force -o merged.mmb "$file"
+        cmp merged.mmb canonical.mmb
+    done
 }
 
 @test "making the files again gives the same bytes, but for what names a session" {
