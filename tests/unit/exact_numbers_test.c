@@ -152,7 +152,7 @@ Test(exact_numbers, a_build_that_spills_has_the_same_bytes)
     const size_t count = 1500000;
     int64_t *values = random_ints(3, count);
     for (size_t i = 0; i < count; i++)
-        values[i] >>= i % 3 == 0 ? 0 : 40 + i % 8;
+        values[i] >>= i % 3 == 0 ? 0 : 40 + (int)(i % 8);
     build_ints("roomy", exact, values, count);
 
     const mmb_build_options options = {.struct_size = sizeof options, .memory = MMB_MIN_MEMORY};

@@ -17,7 +17,7 @@ mmb_status mmb_bitmap_change_range(mmb_writer *writer, mmb_operation operation, 
                                    mmb_answer *found, mmb_error *err);
 mmb_status mmb_bitmap_count_runs(const mmb_file *file, uint64_t enough, uint64_t *runs,
                                  mmb_error *err);
-mmb_status mmb_dense_open_cursor(mmb_file *file, mmb_run_cursor **cursor, mmb_error *err);
+mmb_status mmb_dense_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error *err);
 extern const mmb_build_operations mmb_dense_build;
 extern const mmb_list_operations mmb_dense_list;
 

@@ -16,22 +16,23 @@ static size_t list_offsets(const mmb_run *runs, size_t count, mmb_form form, uin
 {
     const uint64_t base = runs->first;
     size_t listed = 0;
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    do {
         const uint64_t first = runs[i].first - base;
         const uint64_t last = runs[i].last - base;
         offsets[listed++] = first;
-        if (form == MMB_FORM_VALUES && MMB_UNLIKELY(last - first > 1))
-            for (uint64_t offset = first + 1; offset < last; offset++)
-                offsets[listed++] = offset;
-        offsets[listed] = last;
-        listed += (form == MMB_FORM_RANGES) | (last > first);
-    }
+        if (form == MMB_FORM_RANGES)
+            offsets[listed++] = last;
+        else
+            for (uint64_t offset = first; MMB_UNLIKELY(offset < last);)
+                offsets[listed++] = ++offset;
+    } while (++i < count);
     return listed - 1;
 }
 
 mmb_block mmb_pack_runs(const mmb_run *runs, size_t run_count, uint8_t *bytes)
 {
-    uint64_t offsets[2 * MMB_BLOCK_RUNS + 1];
+    uint64_t offsets[2 * MMB_BLOCK_RUNS];
     const mmb_form form = mmb_form_of_runs(runs, run_count);
     const size_t count = list_offsets(runs, run_count, form, offsets);
     const uint64_t span = offsets[count];
@@ -81,29 +82,59 @@ static bool unpack_bits(const mmb_block *block, uint8_t *window, mmb_segment *se
     return true;
 }
 
-/* Stores the base and the numbers after it. One that passes 2^64 comes out of order. */
-static bool unpack_numbers(const mmb_block *block, uint64_t *numbers)
+/* The numbers after a block's base, in order. One that passes 2^64 comes out too small. */
+struct unpacker {
+    const uint8_t *lows;
+    unsigned width;
+    uint64_t base;
+    /* A loop for each bucket would mispredict its end, so this marks where each one starts. */
+    const uint8_t *bucket_at;
+    uint64_t bucket;
+};
+
+MMB_INLINE uint64_t unpack_number(struct unpacker *unpacker, size_t index)
 {
-    const unsigned width = mmb_block_width(block->descriptor);
-    const unsigned count = mmb_block_count(block->descriptor);
-    const size_t table_size = mmb_block_table_size(block->descriptor);
-    const uint8_t *table = block->bytes;
+    unpacker->bucket = mmb_max(unpacker->bucket, unpacker->bucket_at[index]);
+    return unpacker->base + (unpacker->bucket * ((uint64_t)1 << unpacker->width) |
+                             mmb_low_part(unpacker->lows, unpacker->width, (int64_t)index));
+}
 
-    /* A loop for each bucket would mispredict its end, so first mark where each one starts. */
-    uint8_t bucket_at[256] = {0};
-    bool sound = table[0] == 0 && table[table_size - 1] == count;
-    for (size_t bucket = 0; bucket + 1 < table_size; bucket++) {
-        bucket_at[table[bucket]] = (uint8_t)bucket;
-        sound &= table[bucket] <= table[bucket + 1];
-    }
+/* These two return how many runs there are, or 0 if they are out of order. */
 
-    const uint64_t base = numbers[0] = block->base;
-    uint64_t bucket = 0;
-    for (unsigned i = 0; i < count; i++) {
-        bucket = mmb_max(bucket, bucket_at[i]);
-        numbers[i + 1] = base + (bucket << width | mmb_low_part(table + table_size, width, i));
+static size_t unpack_values(struct unpacker unpacker, size_t count, mmb_run *restrict runs)
+{
+    mmb_run *run = runs;
+    uint64_t last = unpacker.base;
+    *run = (mmb_run){last, last};
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t number = unpack_number(&unpacker, i);
+        if (MMB_UNLIKELY(number <= last))
+            return 0;
+        if (MMB_UNLIKELY(number - last == 1))
+            run->last = number;
+        else
+            *++run = (mmb_run){number, number};
+        last = number;
     }
-    return sound;
+    return (size_t)(run - runs) + 1;
+}
+
+static size_t unpack_ranges(struct unpacker unpacker, size_t count, mmb_run *restrict runs)
+{
+    if (count % 2 == 0)
+        return 0;
+    uint64_t first = unpacker.base;
+    for (size_t i = 0;; i += 2) {
+        const uint64_t last = unpack_number(&unpacker, i);
+        if (MMB_UNLIKELY(last < first))
+            return 0;
+        runs[i / 2] = (mmb_run){first, last};
+        if (i + 1 == count)
+            return i / 2 + 1;
+        first = unpack_number(&unpacker, i + 1);
+        if (MMB_UNLIKELY(first <= last || first - last == 1))
+            return 0;
+    }
 }
 
 bool mmb_unpack_block(const mmb_block *block, mmb_unpacked *room, mmb_segment *segment)
@@ -112,29 +143,23 @@ bool mmb_unpack_block(const mmb_block *block, mmb_unpacked *room, mmb_segment *s
     if (form == MMB_FORM_BITS)
         return unpack_bits(block, room->window, segment);
 
-    uint64_t numbers[256];
-    const size_t count = mmb_block_count(block->descriptor) + 1;
-    bool sound = unpack_numbers(block, numbers);
-    mmb_run *run = room->runs;
-    if (form == MMB_FORM_RANGES) {
-        for (size_t i = 1; i < count; i += 2) {
-            *run++ = (mmb_run){numbers[i - 1], numbers[i]};
-            sound &= numbers[i - 1] <= numbers[i];
-        }
-        for (size_t i = 2; i < count; i += 2)
-            sound &= (numbers[i] > numbers[i - 1]) & (numbers[i] - 1 != numbers[i - 1]);
-        sound &= count % 2 == 0;
-    } else {
-        /* Each number is stored as the next run's first, which stands only if there is a gap. */
-        run->first = numbers[0];
-        for (size_t i = 1; i < count; i++) {
-            run[0].last = numbers[i - 1];
-            run[1].first = numbers[i];
-            run += numbers[i] - 1 != numbers[i - 1];
-            sound &= numbers[i] > numbers[i - 1];
-        }
-        run++->last = numbers[count - 1];
+    const size_t count = mmb_block_count(block->descriptor);
+    const size_t table_size = mmb_block_table_size(block->descriptor);
+    const uint8_t *table = block->bytes;
+    uint8_t bucket_at[256] = {0};
+    if (table[0] != 0 || table[table_size - 1] != count)
+        return false;
+    for (size_t bucket = 0; bucket + 1 < table_size; bucket++) {
+        bucket_at[table[bucket]] = (uint8_t)bucket;
+        if (table[bucket] > table[bucket + 1])
+            return false;
     }
-    *segment = (mmb_segment){.runs = room->runs, .count = (size_t)(run - room->runs)};
-    return sound;
+
+    const struct unpacker unpacker = {table + table_size, mmb_block_width(block->descriptor),
+                                      block->base, bucket_at, 0};
+    *segment = (mmb_segment){.runs = room->runs,
+                             .count = form == MMB_FORM_VALUES
+                                          ? unpack_values(unpacker, count, room->runs)
+                                          : unpack_ranges(unpacker, count, room->runs)};
+    return segment->count > 0;
 }

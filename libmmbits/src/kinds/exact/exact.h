@@ -11,7 +11,7 @@ extern const mmb_kind_table mmb_exact_kind;
 mmb_status mmb_exact_open(mmb_set *set, mmb_error *err);
 mmb_status mmb_exact_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 mmb_status mmb_exact_tally_of(mmb_file *file, mmb_batch batch, uint8_t *tallies, mmb_error *err);
-mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **cursor, mmb_error *err);
+mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error *err);
 mmb_status mmb_exact_verify(mmb_file *file, mmb_error *err);
 mmb_status mmb_exact_merge(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                            mmb_error *err);

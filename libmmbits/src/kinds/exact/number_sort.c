@@ -22,7 +22,7 @@ struct sorted_cursor {
     const uint64_t *lasts;
     size_t count;
     size_t next;
-    mmb_run runs[256 + 1];
+    mmb_run runs[256];
 };
 
 static mmb_status next_sorted(mmb_run_cursor *base, uint64_t from, mmb_segment *segment,
@@ -31,21 +31,20 @@ static mmb_status next_sorted(mmb_run_cursor *base, uint64_t from, mmb_segment *
     (void)from;
     (void)err;
     struct sorted_cursor *cursor = (struct sorted_cursor *)base;
-    const mmb_run *full = cursor->runs + MMB_LENGTH(cursor->runs) - 1;
-    mmb_run *run = cursor->runs;
+    const uint64_t *firsts = cursor->firsts;
+    const uint64_t *lasts = cursor->lasts;
+    const size_t end = cursor->count;
+    size_t count = 0;
     size_t i = cursor->next;
-    if (i < cursor->count)
-        run->first = cursor->firsts[i];
-    for (; i < cursor->count && run < full; i++) {
-        const bool is_last = i + 1 == cursor->count;
-        const uint64_t last = cursor->lasts[i];
-        const uint64_t next = is_last ? 0 : cursor->firsts[i + 1];
-        run[0].last = last;
-        run[1].first = next;
-        run += is_last | ((next > last) & (next - 1 != last));
+    for (; i < end && count < MMB_LENGTH(cursor->runs); i++) {
+        const uint64_t first = firsts[i];
+        while (i + 1 < end &&
+               MMB_UNLIKELY(firsts[i + 1] <= lasts[i] || firsts[i + 1] - 1 == lasts[i]))
+            i++;
+        cursor->runs[count++] = (mmb_run){first, lasts[i]};
     }
     cursor->next = i;
-    *segment = (mmb_segment){.runs = cursor->runs, .count = (size_t)(run - cursor->runs)};
+    *segment = (mmb_segment){.runs = cursor->runs, .count = count};
     return MMB_OK;
 }
 

@@ -86,7 +86,7 @@ static mmb_status list(mmb_file *file, mmb_range *remaining, int64_t *values, mm
             ranges[(*count)++] = (mmb_range){value_of(file, run.first), value_of(file, run.last)};
             continue;
         }
-        for (; found && !ranges && *count < capacity; found = run.first++ != run.last)
+        for (; found && values && *count < capacity; found = run.first++ != run.last)
             values[(*count)++] = value_of(file, run.first);
         if (found)
             break;

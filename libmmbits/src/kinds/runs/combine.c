@@ -9,6 +9,7 @@
 
 /* The most runs that a step takes from each side. */
 #define STEP 256
+#define SEARCHES 4
 
 struct runs {
     const mmb_run *each;
@@ -32,18 +33,40 @@ struct pair {
     };
 };
 
-/* Which side goes on is a toss of a coin, so these loops have no branches. */
+/* For each of SEARCHES runs: the first of `among` that does not end before it, or else the last. */
+MMB_INLINE void find_places(struct runs among, const mmb_run *const *wanted, const mmb_run **places)
+{
+    for (size_t i = 0; i < SEARCHES; i++)
+        places[i] = among.each;
+    for (size_t left = among.count, half; (half = left / 2) > 0; left -= half)
+        for (size_t i = 0; i < SEARCHES; i++)
+            places[i] += half * (places[i][half - 1].last < wanted[i]->first);
+}
+
+/* Each step of a plain merge waits for the one before. Binary searches for the runs of the shorter
+ * side take more steps, but go side by side, and pass over most of a side that is much longer. */
 static struct runs intersect(struct runs a, struct runs b, mmb_run *out)
 {
+    const struct runs few = a.count <= b.count ? a : b;
+    const struct runs many = a.count <= b.count ? b : a;
+    const mmb_run *end = many.each + many.count;
     size_t count = 0;
-    for (size_t i = 0, j = 0; i < a.count && j < b.count;) {
-        const mmb_run x = a.each[i];
-        const mmb_run y = b.each[j];
-        const mmb_run common = {mmb_max(x.first, y.first), mmb_min(x.last, y.last)};
-        out[count] = common;
-        count += common.first <= common.last;
-        i += x.last <= y.last;
-        j += y.last <= x.last;
+    for (size_t done = 0; done < few.count; done += SEARCHES) {
+        const mmb_run *wanted[SEARCHES];
+        const mmb_run *places[SEARCHES];
+        for (size_t i = 0; i < SEARCHES; i++)
+            wanted[i] = &few.each[mmb_min(done + i, few.count - 1)];
+        find_places(many, wanted, places);
+
+        for (size_t i = 0; i < mmb_min(SEARCHES, few.count - done); i++) {
+            const mmb_run run = *wanted[i];
+            for (const mmb_run *other = places[i]; other < end && other->first <= run.last;
+                 other++) {
+                if (other->last >= run.first)
+                    out[count++] =
+                        (mmb_run){mmb_max(run.first, other->first), mmb_min(run.last, other->last)};
+            }
+        }
     }
     return (struct runs){out, count};
 }
@@ -51,14 +74,16 @@ static struct runs intersect(struct runs a, struct runs b, mmb_run *out)
 /* *open is the run that may yet grow, which is stored at `out`. */
 MMB_INLINE mmb_run *append(mmb_run *out, mmb_run *open, mmb_run run)
 {
-    const bool apart = (run.first > open->last) & (run.first - 1 != open->last);
+    if (MMB_UNLIKELY(run.first <= open->last || run.first - 1 == open->last)) {
+        open->last = mmb_max(open->last, run.last);
+        return out;
+    }
     *out = *open;
-    open->first = mmb_choose(apart, run.first, open->first);
-    open->last = mmb_max(open->last, run.last);
-    return out + apart;
+    *open = run;
+    return out + 1;
 }
 
-/* Neither is empty. */
+/* Neither is empty. Which side goes on is a toss of a coin, so there is no branch for it. */
 static struct runs unite(struct runs a, struct runs b, mmb_run *out)
 {
     mmb_run *end = out;
