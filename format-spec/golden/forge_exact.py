@@ -41,6 +41,10 @@ def main() -> None:
     forge("invalid-exact-index", "index of numbers", 8, bytes(8))
     forge("invalid-exact-filter", "filter", 0, bytes(64))
 
+    fields, payload = encode(UINT, [Block(RANGES, [(0, 2**33)])], [])
+    header = header_of(UINT, fields._replace(numbers=1))
+    Path("invalid-exact-count.mmb").write_bytes(seal(header, payload))
+
     data = bytearray(file_of(UINT, BLOCKS, []))
     seed = xxh3(bytes(data[:CHECKSUM]))
     data[STATE : STATE + 8] = pack_words([checked_word(seed, STATE, 32, 1 << 2 | OPEN)])

@@ -170,3 +170,9 @@ END
     refused '32-bit.*force' export --to roaring -o out set
     buckets 00000000 $SEVEN | cmp - out
 }
+
+@test "an export stops once it meets more members than the header counts" {
+    refused 'more members than its header' export --to roaring64 -o out \
+        "$ROOT/format-spec/golden/invalid-exact-count.mmb"
+    folder_holds
+}

@@ -47,6 +47,10 @@ struct writer {
     uint32_t count;
     bool has_runs;
 
+    /* What the header's count leaves for later buckets. It is that count which says whether the
+     * file will fit, so a false one must not lead to filling the disk. */
+    uint64_t members_left;
+
     uint8_t buffer[FLUSH_SIZE + LONGEST_PART];
     size_t buffered;
     uint64_t written;
@@ -132,6 +136,11 @@ static mmb_status measure_bucket(struct writer *writer, uint64_t upper, mmb_erro
         const bool runs_win = body_size(runs) < body_size(plain);
         writer->containers[writer->count++] = runs_win ? runs : plain;
         writer->has_runs |= runs_win;
+        if (plain.cardinality > writer->members_left)
+            return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                            "%s: damaged: it has more members than its header says",
+                            writer->set->path);
+        writer->members_left -= plain.cardinality;
         MMB_TRY(next_container(scanner, err));
     }
     return MMB_OK;
@@ -289,7 +298,11 @@ mmb_status mmb_roaring_write(const mmb_draft *draft, mmb_file *set, bool is_wide
     writer->draft = draft;
     writer->set = set;
 
-    const mmb_list_operations *list = mmb_kind_of(&set->header)->list;
+    /* A bitmap's header has no count. Its own size limits that of the Roaring file. */
+    const mmb_kind_table *kind = mmb_kind_of(&set->header);
+    writer->members_left = kind->count_wide ? kind->count_members(&set->header, 0) : UINT64_MAX;
+
+    const mmb_list_operations *list = kind->list;
     mmb_status status = list->open_cursor(set, &writer->measuring.cursor, err);
     if (status == MMB_OK)
         status = list->open_cursor(set, &writer->writing.cursor, err);
