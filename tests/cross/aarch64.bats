@@ -61,6 +61,54 @@ same_bytes() {
     same_bytes --keys ip --bitmap
 }
 
+# same_exact_set OPTION...: a build, its answers and its listing, at each level.
+same_exact_set() {
+    mmbits build --force --exact -o native.mmb "$@" keys.txt
+    for level in scalar neon; do
+        MMBITS_SIMD=$level arm build --force --exact -o arm.mmb "$@" keys.txt
+        cmp native.mmb arm.mmb
+        MMBITS_SIMD=$level alike filter native.mmb queries.txt
+        MMBITS_SIMD=$level alike list "${listing[@]}" native.mmb
+    done
+    arm verify native.mmb
+}
+
+# numbers STEP: they give blocks of values, of ranges and of bits.
+numbers() {
+    seq -70000 "$1" 200000
+    seq 1000000 100 2000000 | sed 's/.*/&-&/; s/0$/9/'
+    seq 5000000000 "$1"000000000007 9000000000000000
+}
+
+@test "exact sets have the same bytes, answers and members" {
+    listing=()
+    varied_keys 1 20000 >keys.txt
+    varied_keys 10000 40000 >queries.txt
+    same_exact_set --keys bytes
+    printf '%s\n' {a..z}{1..90}.example -{a..f}.{a..z}7.example >keys.txt
+    printf '%s\n' {,a.,z.}{a..z}{1..120}.example >queries.txt
+    same_exact_set --keys domain
+
+    listing=(--ranges)
+    numbers 3 >keys.txt
+    { seq -100000 13 2100000 && numbers 6 | tail -n 500; } >queries.txt
+    same_exact_set --keys int
+    printf '%s\n' 0.{0..40}.{0..250..25}.{0..255..32}/28 2001:db8:{1..900..3}::/{52,128} >keys.txt
+    printf '%s\n' 0.{0..60}.{0..250..5}.{1..255..34} 2001:db8:{1..999}::{,1} >queries.txt
+    same_exact_set --keys ip
+}
+
+@test "merges of exact sets have the same bytes" {
+    numbers 3 | mmbits build --exact --keys int -o a.mmb
+    numbers 5 | mmbits build --exact --keys int -o b.mmb
+    seq 0 7 3000000 | mmbits build --bitmap -o c.mmb
+    for operation in union intersect diff xor; do
+        mmbits merge "--$operation" -o native.mmb a.mmb b.mmb c.mmb
+        arm merge "--$operation" -o arm.mmb a.mmb b.mmb c.mmb
+        cmp native.mmb arm.mmb
+    done
+}
+
 @test "merges have the same bytes" {
     seq 0 3 2000000 | mmbits build --bitmap -o a.mmb
     seq 0 5 3000000 | mmbits build --bitmap -o b.mmb
