@@ -1,6 +1,7 @@
 #include "key_checks.h"
 
 #include "core/keys.h"
+#include "core/wide.h"
 #include "fuzz.h"
 
 #include <arpa/inet.h>
@@ -87,14 +88,87 @@ static void check_range(mmb_key_rule rule, mmb_key key, bool is_value, int64_t v
     REQUIRE(again.low == range.low && again.high == range.high);
 }
 
+static bool read_ipv6_by_libc(const char *text, mmb_u128 *address)
+{
+    uint8_t bytes[MMB_IPV6_SIZE] = {0};
+    const bool valid = inet_pton(AF_INET6, text, bytes) == 1;
+    *address = mmb_load_big128(bytes);
+    return valid;
+}
+
+/* The ends of a block or range of IPv6 addresses that is spelled plainly. */
+static bool model_ipv6_range(char *text, mmb_u128 *first, mmb_u128 *last)
+{
+    char *second = text + strcspn(text, "/-");
+    const char mark = *second;
+    if (!mark)
+        return false;
+    *second++ = '\0';
+    if (!read_ipv6_by_libc(text, first))
+        return false;
+    if (mark == '-')
+        return read_ipv6_by_libc(second, last) && *first <= *last;
+
+    char *end;
+    const unsigned long prefix_length = strtoul(second, &end, 10);
+    if (!isdigit((unsigned char)*second) || *end || prefix_length > 128)
+        return false;
+    const mmb_u128 hosts = mmb_low_bits128(128 - (unsigned)prefix_length);
+    *last = *first | hosts;
+    return (*first & hosts) == 0;
+}
+
+/* They cover the range and no more, but for the mapped addresses, which count for nothing. */
+static void check_cidr_blocks(const mmb_wide_range *range)
+{
+    mmb_cidr_block blocks[MMB_MAX_CIDR_BLOCKS];
+    const size_t count = mmb_cidr_blocks(range, blocks);
+    mmb_u128 next = mmb_join128(range->first);
+    mmb_u128 last = 0;
+    for (size_t i = 0; i < count; i++) {
+        const mmb_u128 hosts =
+            mmb_low_bits128((range->is_ipv6 ? 128 : 32) - blocks[i].prefix_length);
+        REQUIRE(mmb_join128(blocks[i].address) == next && (next & hosts) == 0);
+        last = mmb_is_mapped(next | hosts) ? MMB_FIRST_MAPPED - 1 : next | hosts;
+        next = last == MMB_FIRST_MAPPED - 1 ? MMB_LAST_MAPPED + 1 : last + 1;
+    }
+    REQUIRE(count > 0 && last == mmb_join128(range->last));
+}
+
+static void check_address_range(mmb_key key)
+{
+    mmb_wide_range range;
+    const bool valid = mmb_read_wide_range(MMB_KEYS_IP, key, &range) == MMB_KEY_VALID;
+    if (valid)
+        check_cidr_blocks(&range);
+
+    size_t size;
+    char *text = trimmed_copy(key, &size);
+    mmb_u128 first;
+    mmb_u128 last;
+    if (strlen(text) == size && model_ipv6_range(text, &first, &last)) {
+        REQUIRE(valid && range.is_ipv6 == !(mmb_is_mapped(first) && mmb_is_mapped(last)));
+        const mmb_u128 offset = range.is_ipv6 ? 0 : MMB_FIRST_MAPPED;
+        if (range.is_ipv6 && mmb_is_mapped(first))
+            first = MMB_LAST_MAPPED + 1;
+        if (range.is_ipv6 && mmb_is_mapped(last))
+            last = MMB_FIRST_MAPPED - 1;
+        REQUIRE(mmb_join128(range.first) + offset == first);
+        REQUIRE(mmb_join128(range.last) + offset == last);
+    }
+    free(text);
+}
+
 /* `hash` is NULL if the key has none. */
 static void check_value(const mmb_hasher *hasher, mmb_key key, const uint64_t *hash)
 {
     int64_t value = 0;
     const mmb_status status = mmb_parse_value(hasher->rule, key, &value, NULL);
     compare_with_libc(hasher->rule, key, status == MMB_OK, value);
-    if (hasher->rule == MMB_KEYS_IP)
+    if (hasher->rule == MMB_KEYS_IP) {
         compare_ipv6_with_libc(key);
+        check_address_range(key);
+    }
     check_range(hasher->rule, key, status == MMB_OK, value);
     if (status != MMB_OK)
         return;
@@ -171,5 +245,7 @@ void check_key(mmb_key_rule rule, mmb_key key)
         check_value(&hasher, key, valid ? &hash : NULL);
     if (rule == MMB_KEYS_HEX || rule == MMB_KEYS_HOST)
         check_digest_or_host(rule, key, valid ? &hash : NULL);
+    if (rule == MMB_KEYS_HOST)
+        REQUIRE(mmb_check_key(MMB_KEYS_DOMAIN, key, NULL) == (valid ? MMB_OK : MMB_ERR_KEY));
     free(copy);
 }

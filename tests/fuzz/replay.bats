@@ -17,6 +17,10 @@ replay() {
     replay dump
 }
 
+@test "a forged exact set gives errors or answers, and one that verifies agrees with its listing" {
+    replay exact
+}
+
 @test "lines are split as a plain model splits them, and their keys parse" {
     replay lines
 }
