@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 SCRATCH_SUITE(exact_numbers);
 
@@ -131,6 +132,46 @@ Test(exact_numbers, every_merge_gives_the_bytes_that_its_members_build)
             build_model("built", exact, models[INPUTS], base);
             cr_assert(same_bytes("merged", "built"), "round %lu, operation %d", round, operation);
         }
+    }
+}
+
+/* Blocks of values unpack in two ways, by their spacing, which here changes as they go. */
+Test(exact_numbers, scattered_values_merge_at_every_spacing)
+{
+    static int64_t values[2 + MMB_XOR + 1][SIZE / 4];
+    static const char *const paths[] = {"a", "b"};
+    const mmb_build_options force = {.struct_size = sizeof force, .flags = MMB_BUILD_FORCE};
+    size_t counts[COUNT_OF(values)] = {0};
+    uint64_t state = 1;
+    int64_t value = INT64_MAX;
+    for (uint64_t i = 0, gap = 0, skew = 0; i < SIZE / 4; i++) {
+        if (i % 700 == 0) {
+            gap = (uint64_t)16 << next_random(&state) % 20;
+            skew = next_random(&state) % 7;
+        }
+        const bool a = next_random(&state) % 64 < 1U << skew;
+        const bool b = next_random(&state) % 64 < 64U >> skew;
+        const bool holds[] = {
+            a,
+            b,
+            [2 + MMB_UNION] = a || b,
+            [2 + MMB_INTERSECTION] = a && b,
+            [2 + MMB_DIFFERENCE] = a && !b,
+            [2 + MMB_XOR] = a != b,
+        };
+        for (size_t set = 0; set < COUNT_OF(holds); set++)
+            if (holds[set])
+                values[set][counts[set]++] = value;
+        value -= (int64_t)(1 + next_random(&state) % gap);
+    }
+
+    build_ints("a", exact, values[0], counts[0]);
+    build_ints("b", exact, values[1], counts[1]);
+    for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++) {
+        ASSERT_OK(mmb_merge("merged", paths, 2, operation, &force, &last_error));
+        build_ints("built", exact, values[2 + operation], counts[2 + operation]);
+        cr_assert(same_bytes("merged", "built"), "operation %d", operation);
+        cr_assert_eq(unlink("built"), 0);
     }
 }
 

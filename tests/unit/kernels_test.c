@@ -136,3 +136,74 @@ Test(kernels, combining_works_cell_by_cell)
         check_combine(level(i), MMB_UNION, 4);
     }
 }
+
+/* Ascending offsets from above 0, with gaps of up to `gap`. */
+static void draw_offsets(uint32_t *offsets, size_t count, uint32_t gap, uint64_t *seed)
+{
+    for (size_t i = 0; i < count; i++)
+        offsets[i] = (i > 0 ? offsets[i - 1] : 0) + 1 + (uint32_t)(mmb_next_random(seed) % gap);
+}
+
+static bool unpacks(const mmb_kernels *kernels, const uint32_t *offsets, size_t count,
+                    unsigned width)
+{
+    uint8_t highs[255 + MMB_OFFSET_GROUP];
+    uint8_t lows[2 * 255 + 16];
+    fill(highs, sizeof highs, count);
+    fill(lows, sizeof lows, count);
+    for (size_t i = 0; i < count; i++) {
+        highs[i] = (uint8_t)(offsets[i] >> width);
+        for (size_t bit = 0, at = i * width; bit < width; bit++, at++)
+            lows[at / 8] =
+                (uint8_t)((lows[at / 8] & ~(1U << at % 8)) | (offsets[i] >> bit & 1) << at % 8);
+    }
+    uint32_t unpacked[255 + MMB_OFFSET_GROUP];
+    if (!kernels->unpack_offsets(&(mmb_packed){highs, lows, width}, count, unpacked))
+        return false;
+    cr_assert_arr_eq(unpacked, offsets, count * sizeof *offsets, "%s", kernels->name);
+    return true;
+}
+
+Test(kernels, offsets_unpack_only_if_they_ascend)
+{
+    uint64_t seed = 1;
+    uint32_t offsets[255];
+    for (size_t i = 0; level(i); i++) {
+        for (unsigned width = 0; width <= MMB_NARROW_WIDTH; width++) {
+            cr_assert(unpacks(level(i), offsets, 0, width));
+            for (size_t count = 1; count <= 255; count += count < 20 ? 1 : 47) {
+                draw_offsets(offsets, count, 1U << width, &seed);
+                cr_assert(unpacks(level(i), offsets, count, width), "%s", level(i)->name);
+                const size_t repeated = mmb_next_random(&seed) % count;
+                offsets[repeated] = repeated > 0 ? offsets[repeated - 1] : 0;
+                cr_assert_not(unpacks(level(i), offsets, count, width), "%s", level(i)->name);
+            }
+        }
+    }
+}
+
+Test(kernels, offsets_match_those_that_the_others_have)
+{
+    uint64_t seed = 1;
+    for (unsigned round = 0; round < 500; round++) {
+        uint32_t offsets[2][256 + MMB_OFFSET_GROUP];
+        size_t counts[2];
+        for (size_t side = 0; side < 2; side++) {
+            counts[side] = 1 + mmb_next_random(&seed) % (round % 2 ? 256 : 20);
+            draw_offsets(offsets[side], counts[side], 1U << mmb_next_random(&seed) % 5, &seed);
+            mmb_pad_offsets(offsets[side], counts[side]);
+        }
+        const int32_t shift = (int32_t)(mmb_next_random(&seed) % 41) - 20;
+
+        for (size_t i = 0; level(i); i++) {
+            uint8_t matches[256 / 8] = {0};
+            level(i)->match_offsets(offsets[0], counts[0], shift, offsets[1], counts[1], matches);
+            for (size_t at = 0; at < counts[0]; at++) {
+                bool expected = false;
+                for (size_t other = 0; other < counts[1]; other++)
+                    expected |= offsets[0][at] + (uint32_t)shift == offsets[1][other];
+                cr_assert_eq(matches[at / 8] >> at % 8 & 1, expected, "%s", level(i)->name);
+            }
+        }
+    }
+}

@@ -1,4 +1,5 @@
 /* The calls of members.h. Numbers come from the kind's cursor, and the rest from its strings. */
+#include "kinds/runs/offsets.h"
 #include "kinds/runs/reader.h"
 #include "kinds/runs/window.h"
 #include "sets/set.h"
@@ -126,7 +127,7 @@ static mmb_status find_part_of_run(mmb_set *set, uint64_t number, mmb_run *run, 
     mmb_status status;
     MMB_TRY(set->kind->list->open_cursor(&set->file, &cursor, err));
     do
-        status = cursor->next(cursor, number, &segment, err);
+        status = mmb_next_segment(cursor, number, &segment, err);
     while (status == MMB_OK && segment.count > 0 && segment.runs[segment.count - 1].last < number);
     *found = status == MMB_OK && find_in_segment(&segment, number, run);
     mmb_run_cursor_close(cursor);

@@ -1,6 +1,7 @@
 /* AVX2: a cache line is two registers. */
 #include "core/bytes.h"
 #include "simd/kernels.h"
+#include "simd/x86_offsets.h"
 #include "simd/x86_parse.h"
 
 #include <immintrin.h>

@@ -1,6 +1,7 @@
 /* AVX-512 F, BW and DQ: a cache line is one register. */
 #include "core/bytes.h"
 #include "simd/kernels.h"
+#include "simd/x86_offsets.h"
 #include "simd/x86_parse.h"
 
 #include <immintrin.h>

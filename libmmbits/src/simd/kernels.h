@@ -6,6 +6,7 @@
 #include "core/delta.h"
 #include "core/guard.h"
 #include "core/keys.h"
+#include "simd/packed.h"
 
 /* A filter's bucket is 8 lanes of 64 positions. A probe names one position in each lane: the one
  * for lane i is in the 6 bits of `pattern` from MMB_LANE_SHIFT(i) up. */
@@ -91,6 +92,12 @@ typedef struct mmb_kernels {
      * With `passes_ipv6`, such an address gives INT64_MIN, which no span of addresses has. */
     size_t (*parse_values)(mmb_key_rule rule, const mmb_key *keys, size_t count, bool passes_ipv6,
                            int64_t *values);
+    /* For a width up to MMB_NARROW_WIDTH. False unless the offsets ascend from above 0. */
+    bool (*unpack_offsets)(const mmb_packed *packed, size_t count, uint32_t *offsets);
+    /* Both arrays ascend, and are padded. Sets bit i of `matches`, which start as zeros, if
+     * offsets[i] + shift is among the others. Those from `count` on mean nothing. */
+    void (*match_offsets)(const uint32_t *offsets, size_t count, int32_t shift,
+                          const uint32_t *others, size_t other_count, uint8_t *matches);
     /* Combines `other` into `bytes`. For cells wider than a bit it is always a saturating sum. */
     void (*combine)(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_operation operation,
                     unsigned cell_bits);

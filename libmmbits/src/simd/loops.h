@@ -11,13 +11,15 @@
  *     line_count(bits)             lanes that sum to the number of set bits
  *
  * A level that multiplies in vectors also defines LOCATES_AT_ONCE, and locate_several to do what
- * mmb_probe_of does for that many hashes.
+ * mmb_probe_of does for that many hashes. One that defines HAS_OFFSET_GROUPS has its own
+ * unpack_offsets and match_groups.
  */
 #ifndef MMB_SIMD_LOOPS_H
 #define MMB_SIMD_LOOPS_H
 
 #include "core/hash.h"
 #include "simd/cells.h"
+#include "simd/offsets.h"
 
 enum {
     LINE_SIZE = 64,
@@ -162,6 +164,8 @@ static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_o
         .set_probes = set_probes,                                                                  \
         .add_probes = add_probes,                                                                  \
         .parse_values = parse_values,                                                              \
+        .unpack_offsets = unpack_offsets,                                                          \
+        .match_offsets = match_offsets,                                                            \
         .combine = combine,                                                                        \
     }
 

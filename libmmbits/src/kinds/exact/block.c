@@ -1,5 +1,7 @@
 #include "kinds/exact/block.h"
 
+#include "simd/kernels.h"
+
 /* With 4 to 8 offsets in a bucket, the table and the low bits together are at their smallest. */
 #define OFFSETS_PER_BUCKET 4
 
@@ -82,32 +84,51 @@ static bool unpack_bits(const mmb_block *block, uint8_t *window, mmb_segment *se
     return true;
 }
 
-/* The numbers after a block's base, in order. One that passes 2^64 comes out too small. */
-struct unpacker {
-    const uint8_t *lows;
-    unsigned width;
-    uint64_t base;
-    /* A loop for each bucket would mispredict its end, so this marks where each one starts. */
-    const uint8_t *bucket_at;
-    uint64_t bucket;
-};
-
-MMB_INLINE uint64_t unpack_number(struct unpacker *unpacker, size_t index)
+/* Turns the table into the bucket of each offset. False if the table is out of order. A loop for
+ * each bucket would mispredict its end, so each stores a fixed number of copies, and those after it
+ * overwrite the excess. */
+static bool list_buckets(const mmb_block *block, uint8_t *buckets)
 {
-    unpacker->bucket = mmb_max(unpacker->bucket, unpacker->bucket_at[index]);
-    return unpacker->base + (unpacker->bucket * ((uint64_t)1 << unpacker->width) |
-                             mmb_low_part(unpacker->lows, unpacker->width, (int64_t)index));
+    const uint8_t *table = block->bytes;
+    const size_t count = mmb_block_last_bucket(block->descriptor) + 1;
+    if (table[0] != 0 || table[count] != mmb_block_count(block->descriptor))
+        return false;
+
+    uint8_t copies __attribute__((vector_size(MMB_BUCKET_COPIES))) = {0};
+    for (size_t bucket = 0, start = 0; bucket < count; bucket++, copies += 1) {
+        const size_t end = table[bucket + 1];
+        memcpy(buckets + start, &copies, MMB_BUCKET_COPIES);
+        if (MMB_UNLIKELY(end - start > MMB_BUCKET_COPIES)) {
+            if (end < start)
+                return false;
+            memset(buckets + start, (int)bucket, end - start);
+        }
+        start = end;
+    }
+    return true;
 }
 
-/* These two return how many runs there are, or 0 if they are out of order. */
+/* These three return the segment's count, or 0 if the numbers are out of order. One that passes
+ * 2^64 comes out below the base. */
 
-static size_t unpack_values(struct unpacker unpacker, size_t count, mmb_run *restrict runs)
+static size_t unpack_narrow_values(uint64_t base, const mmb_packed *packed, size_t count,
+                                   uint32_t *offsets)
+{
+    offsets[0] = 0;
+    if (!mmb_best_kernels()->unpack_offsets(packed, count, offsets + 1) ||
+        base + offsets[count] < base)
+        return 0;
+    mmb_pad_offsets(offsets, count + 1);
+    return count + 1;
+}
+
+static size_t unpack_values(uint64_t base, mmb_packed packed, size_t count, mmb_run *restrict runs)
 {
     mmb_run *run = runs;
-    uint64_t last = unpacker.base;
+    uint64_t last = base;
     *run = (mmb_run){last, last};
     for (size_t i = 0; i < count; i++) {
-        const uint64_t number = unpack_number(&unpacker, i);
+        const uint64_t number = base + mmb_packed_offset(packed, i);
         if (MMB_UNLIKELY(number <= last))
             return 0;
         if (MMB_UNLIKELY(number - last == 1))
@@ -119,19 +140,19 @@ static size_t unpack_values(struct unpacker unpacker, size_t count, mmb_run *res
     return (size_t)(run - runs) + 1;
 }
 
-static size_t unpack_ranges(struct unpacker unpacker, size_t count, mmb_run *restrict runs)
+static size_t unpack_ranges(uint64_t base, mmb_packed packed, size_t count, mmb_run *restrict runs)
 {
     if (count % 2 == 0)
         return 0;
-    uint64_t first = unpacker.base;
+    uint64_t first = base;
     for (size_t i = 0;; i += 2) {
-        const uint64_t last = unpack_number(&unpacker, i);
+        const uint64_t last = base + mmb_packed_offset(packed, i);
         if (MMB_UNLIKELY(last < first))
             return 0;
         runs[i / 2] = (mmb_run){first, last};
         if (i + 1 == count)
             return i / 2 + 1;
-        first = unpack_number(&unpacker, i + 1);
+        first = base + mmb_packed_offset(packed, i + 1);
         if (MMB_UNLIKELY(first <= last || first - last == 1))
             return 0;
     }
@@ -143,23 +164,20 @@ bool mmb_unpack_block(const mmb_block *block, mmb_unpacked *room, mmb_segment *s
     if (form == MMB_FORM_BITS)
         return unpack_bits(block, room->window, segment);
 
-    const size_t count = mmb_block_count(block->descriptor);
-    const size_t table_size = mmb_block_table_size(block->descriptor);
-    const uint8_t *table = block->bytes;
-    uint8_t bucket_at[256] = {0};
-    if (table[0] != 0 || table[table_size - 1] != count)
+    if (!list_buckets(block, room->buckets))
         return false;
-    for (size_t bucket = 0; bucket + 1 < table_size; bucket++) {
-        bucket_at[table[bucket]] = (uint8_t)bucket;
-        if (table[bucket] > table[bucket + 1])
-            return false;
+    const size_t count = mmb_block_count(block->descriptor);
+    const mmb_packed packed = {room->buckets,
+                               block->bytes + mmb_block_table_size(block->descriptor),
+                               mmb_block_width(block->descriptor)};
+    *segment = (mmb_segment){.runs = room->runs, .base = block->base};
+    if (form == MMB_FORM_RANGES) {
+        segment->count = unpack_ranges(block->base, packed, count, room->runs);
+    } else if (packed.width > MMB_NARROW_WIDTH) {
+        segment->count = unpack_values(block->base, packed, count, room->runs);
+    } else {
+        segment->count = unpack_narrow_values(block->base, &packed, count, room->offsets);
+        segment->offsets = room->offsets;
     }
-
-    const struct unpacker unpacker = {table + table_size, mmb_block_width(block->descriptor),
-                                      block->base, bucket_at, 0};
-    *segment = (mmb_segment){.runs = room->runs,
-                             .count = form == MMB_FORM_VALUES
-                                          ? unpack_values(unpacker, count, room->runs)
-                                          : unpack_ranges(unpacker, count, room->runs)};
     return segment->count > 0;
 }

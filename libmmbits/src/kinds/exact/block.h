@@ -3,6 +3,7 @@
 #define MMB_KINDS_EXACT_BLOCK_H
 
 #include "kinds/exact/layout.h"
+#include "simd/packed.h"
 
 /* The most that the writer puts in a block that is not of bits. */
 #define MMB_BLOCK_RUNS 128
@@ -66,13 +67,6 @@ static inline bool mmb_is_descriptor(uint64_t descriptor)
            mmb_block_size(descriptor) - 1 < MMB_MAX_BLOCK_SIZE;
 }
 
-/* The low bits of a stored offset. `index` may be one outside them, at either end. */
-MMB_INLINE uint64_t mmb_low_part(const uint8_t *lows, unsigned width, int64_t index)
-{
-    const int64_t bit = index * width;
-    return mmb_load64(lows + (bit >> 3)) >> (bit & 7) & (((uint64_t)1 << width) - 1);
-}
-
 /* Which of the two forms suits these runs. */
 mmb_form mmb_form_of_runs(const mmb_run *runs, size_t count);
 
@@ -80,8 +74,14 @@ mmb_form mmb_form_of_runs(const mmb_run *runs, size_t count);
 mmb_block mmb_pack_runs(const mmb_run *runs, size_t count, uint8_t *bytes);
 mmb_block mmb_block_of_words(const uint8_t *window, uint64_t base, size_t first, size_t end);
 
+#define MMB_BUCKET_COPIES 16
+
 typedef union mmb_unpacked {
-    mmb_run runs[256];
+    struct {
+        mmb_run runs[MMB_MOST_OFFSETS];
+        uint32_t offsets[MMB_MOST_OFFSETS + MMB_OFFSET_GROUP];
+        uint8_t buckets[MMB_MOST_OFFSETS + MMB_BUCKET_COPIES];
+    };
     uint8_t window[MMB_WINDOW_BYTES];
 } mmb_unpacked;
 

@@ -1,5 +1,6 @@
 #include "kinds/exact/encoder.h"
 
+#include "kinds/runs/offsets.h"
 #include "kinds/runs/window.h"
 
 #include <stdlib.h>
@@ -221,7 +222,7 @@ static mmb_status encode(struct encoder *encoder, mmb_run_cursor *cursor,
 {
     for (;;) {
         mmb_segment segment;
-        MMB_TRY(cursor->next(cursor, 0, &segment, err));
+        MMB_TRY(mmb_next_segment(cursor, 0, &segment, err));
         if (!mmb_is_segment(&segment))
             break;
         if (running)

@@ -188,7 +188,7 @@ static mmb_status next_segment(mmb_run_cursor *base, uint64_t from, mmb_segment 
         return MMB_FAIL_INVALID(exact, "the blocks of numbers are out of order", err);
     cursor->started = true;
     cursor->last =
-        segment->bits ? first + MMB_WINDOW_BITS - 1 : segment->runs[segment->count - 1].last;
+        segment->bits ? first + MMB_WINDOW_BITS - 1 : mmb_last_at(segment, segment->count - 1);
     if (mmb_rule_of(exact) == MMB_KEYS_IP && cursor->last > UINT32_MAX)
         return MMB_FAIL_INVALID(exact, "a number is no IPv4 address", err);
     return MMB_OK;

@@ -1,6 +1,7 @@
 /* mmb_list and its kin, for an exact set whose members an mmb_range can all name. */
 #include "kinds/exact/exact.h"
 #include "kinds/exact/layout.h"
+#include "kinds/runs/offsets.h"
 #include "kinds/runs/reader.h"
 
 static int64_t value_of(const mmb_file *file, uint64_t number)
@@ -15,7 +16,7 @@ static mmb_status find_largest(mmb_file *file, uint64_t *largest, mmb_error *err
     MMB_TRY(mmb_exact_open_cursor(file, &reader.cursor, err));
 
     /* Only the last block can hold the last number, so the cursor goes straight there. */
-    mmb_status status = reader.cursor->next(reader.cursor, UINT64_MAX, &reader.segment, err);
+    mmb_status status = mmb_next_segment(reader.cursor, UINT64_MAX, &reader.segment, err);
     reader.window = reader.segment.bits;
     mmb_run run = {0};
     for (bool found = true; found && status == MMB_OK;)

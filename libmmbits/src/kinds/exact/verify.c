@@ -5,6 +5,7 @@
 #include "kinds/exact/index.h"
 #include "kinds/exact/numbers.h"
 #include "kinds/exact/strings.h"
+#include "kinds/runs/offsets.h"
 #include "spill/runs.h"
 
 static mmb_status verify_numbers(const mmb_exact *exact, mmb_run_cursor *cursor,
@@ -16,7 +17,7 @@ static mmb_status verify_numbers(const mmb_exact *exact, mmb_run_cursor *cursor,
         mmb_segment segment;
         const mmb_u128 before = found->numbers;
         MMB_TRY(mmb_read_block(exact, found->number_blocks, &block, err));
-        MMB_TRY(cursor->next(cursor, 0, &segment, err));
+        MMB_TRY(mmb_next_segment(cursor, 0, &segment, err));
         if (mmb_is_segment(&segment))
             mmb_total_segment(running, &segment);
         if (mmb_block_start(block.descriptor) != found->number_bytes || found->numbers == before)

@@ -4,6 +4,7 @@
 
 #include "kinds/foreign/roaring.h"
 #include "kinds/kind.h"
+#include "kinds/runs/offsets.h"
 #include "kinds/runs/window.h"
 
 #include <inttypes.h>
@@ -82,7 +83,7 @@ static mmb_status next_container(struct scanner *scanner, mmb_error *err)
     scanner->bits = NULL;
     while (!scanner->ended) {
         if (!mmb_is_segment(rest)) {
-            MMB_TRY(scanner->cursor->next(scanner->cursor, 0, rest, err));
+            MMB_TRY(mmb_next_segment(scanner->cursor, 0, rest, err));
             scanner->ended = !mmb_is_segment(rest);
             continue;
         }

@@ -1,20 +1,14 @@
 /* Many inputs make a balanced tree of pairs. A pair goes forward in steps: by a window, word for
- * word, where either side has bits, and otherwise by as many runs as both sides have in hand. */
+ * word, where either side has bits, and otherwise by as many runs or offsets as both sides have in
+ * hand. */
 #include "kinds/runs/combine.h"
 
+#include "kinds/runs/arrays.h"
+#include "kinds/runs/offsets.h"
 #include "kinds/runs/window.h"
 #include "simd/kernels.h"
 
 #include <stdlib.h>
-
-/* The most runs that a step takes from each side. */
-#define STEP 256
-#define SEARCHES 4
-
-struct runs {
-    const mmb_run *each;
-    size_t count;
-};
 
 struct side {
     mmb_run_cursor *cursor;
@@ -29,150 +23,43 @@ struct pair {
 
     union {
         _Alignas(64) uint8_t windows[2][MMB_WINDOW_BYTES];
-        mmb_run runs[3][2 * STEP + 2];
+        struct {
+            mmb_run_room room;
+            mmb_run runs_of_offsets[2][MMB_MOST_OFFSETS];
+            uint32_t offsets[MMB_MOST_OFFSETS + MMB_OFFSET_GROUP];
+        };
     };
 };
 
-/* For each of SEARCHES runs: the first of `among` that does not end before it, or else the last. */
-MMB_INLINE void find_places(struct runs among, const mmb_run *const *wanted, const mmb_run **places)
+/* The runs or offsets in hand that start no later than `limit`. The last may reach past it. */
+static size_t count_up_to(const mmb_segment *segment, uint64_t limit)
 {
-    for (size_t i = 0; i < SEARCHES; i++)
-        places[i] = among.each;
-    for (size_t left = among.count, half; (half = left / 2) > 0; left -= half)
-        for (size_t i = 0; i < SEARCHES; i++)
-            places[i] += half * (places[i][half - 1].last < wanted[i]->first);
-}
-
-/* Each step of a plain merge waits for the one before. Binary searches for the runs of the shorter
- * side take more steps, but go side by side, and pass over most of a side that is much longer. */
-static struct runs intersect(struct runs a, struct runs b, mmb_run *out)
-{
-    const struct runs few = a.count <= b.count ? a : b;
-    const struct runs many = a.count <= b.count ? b : a;
-    const mmb_run *end = many.each + many.count;
-    size_t count = 0;
-    for (size_t done = 0; done < few.count; done += SEARCHES) {
-        const mmb_run *wanted[SEARCHES];
-        const mmb_run *places[SEARCHES];
-        for (size_t i = 0; i < SEARCHES; i++)
-            wanted[i] = &few.each[mmb_min(done + i, few.count - 1)];
-        find_places(many, wanted, places);
-
-        for (size_t i = 0; i < mmb_min(SEARCHES, few.count - done); i++) {
-            const mmb_run run = *wanted[i];
-            for (const mmb_run *other = places[i]; other < end && other->first <= run.last;
-                 other++) {
-                if (other->last >= run.first)
-                    out[count++] =
-                        (mmb_run){mmb_max(run.first, other->first), mmb_min(run.last, other->last)};
-            }
-        }
-    }
-    return (struct runs){out, count};
-}
-
-/* *open is the run that may yet grow, which is stored at `out`. */
-MMB_INLINE mmb_run *append(mmb_run *out, mmb_run *open, mmb_run run)
-{
-    if (MMB_UNLIKELY(run.first <= open->last || run.first - 1 == open->last)) {
-        open->last = mmb_max(open->last, run.last);
-        return out;
-    }
-    *out = *open;
-    *open = run;
-    return out + 1;
-}
-
-/* Neither is empty. Which side goes on is a toss of a coin, so there is no branch for it. */
-static struct runs unite(struct runs a, struct runs b, mmb_run *out)
-{
-    mmb_run *end = out;
-    mmb_run open = a.each->first <= b.each->first ? *a.each : *b.each;
-    size_t i = 0;
-    size_t j = 0;
-    while (i < a.count && j < b.count) {
-        const bool from_a = a.each[i].first <= b.each[j].first;
-        end = append(end, &open,
-                     (mmb_run){mmb_min(a.each[i].first, b.each[j].first),
-                               mmb_choose(from_a, a.each[i].last, b.each[j].last)});
-        i += from_a;
-        j += !from_a;
-    }
-    for (; i < a.count; i++)
-        end = append(end, &open, a.each[i]);
-    for (; j < b.count; j++)
-        end = append(end, &open, b.each[j]);
-    *end++ = open;
-    return (struct runs){out, (size_t)(end - out)};
-}
-
-/* `out` may be the runs themselves, if it has room for one more. */
-static struct runs complement(struct runs runs, mmb_run *out)
-{
-    size_t count = 0;
-    uint64_t first = 0;
-    for (size_t i = 0; i < runs.count; i++) {
-        const mmb_run run = runs.each[i];
-        out[count] = (mmb_run){first, run.first - 1};
-        count += run.first > 0;
-        first = run.last + 1;
-    }
-    out[count] = (mmb_run){first, UINT64_MAX};
-    return (struct runs){out, count + (first > 0 || runs.count == 0)};
-}
-
-static bool keeps_alone(mmb_set_operation operation, unsigned side)
-{
-    return operation != MMB_INTERSECTION && (operation != MMB_DIFFERENCE || side == 0);
-}
-
-/* Stores the result in pair->runs[0], and returns its length. */
-static size_t combine_runs(struct pair *pair, struct runs a, struct runs b)
-{
-    mmb_run *out = pair->runs[0];
-    if (a.count == 0 || b.count == 0) {
-        const struct runs alone = a.count > 0 ? a : b;
-        if (alone.count == 0 || !keeps_alone(pair->operation, a.count == 0))
-            return 0;
-        memcpy(out, alone.each, alone.count * sizeof *out);
-        return alone.count;
-    }
-
-    switch (pair->operation) {
-    case MMB_UNION:
-        return unite(a, b, out).count;
-    case MMB_INTERSECTION:
-        return intersect(a, b, out).count;
-    case MMB_DIFFERENCE:
-        return intersect(a, complement(b, pair->runs[1]), out).count;
-    default:
-        return intersect(unite(a, b, pair->runs[1]),
-                         complement(intersect(a, b, pair->runs[2]), pair->runs[2]), out)
-            .count;
-    }
-}
-
-/* The runs in hand that start no later than `limit`. The last may reach past it. */
-static size_t runs_up_to(const mmb_segment *segment, uint64_t limit)
-{
+    if (segment->count == 0 || mmb_first_at(segment, segment->count - 1) <= limit)
+        return segment->count;
+    if (segment->offsets)
+        return mmb_offsets_up_to(segment, limit);
     size_t count = 0;
     for (size_t left = segment->count; left > 0; left /= 2)
         count += mmb_choose(segment->runs[count + left / 2].first <= limit, left - left / 2, 0);
     return count;
 }
 
-/* Takes `count` runs from the segment, but leaves it what the last has past `limit`. */
+/* Takes `count` runs or offsets from the segment, but leaves it what the last has past `limit`. */
 static void consume(mmb_segment *segment, size_t count, uint64_t last, uint64_t limit)
 {
     if (count == 0)
         return;
     if (last > limit)
         segment->runs[--count] = (mmb_run){limit + 1, last};
-    segment->runs += count;
+    if (segment->offsets)
+        segment->offsets += count;
+    else
+        segment->runs += count;
     segment->count -= count;
 }
 
-static void step_by_runs(struct pair *pair, mmb_segment *out)
+/* How far a step can go with what the sides have in hand, and short of any bits. */
+static uint64_t limit_of_step(const struct pair *pair)
 {
     uint64_t limit = UINT64_MAX;
     for (unsigned i = 0; i < 2; i++) {
@@ -180,29 +67,58 @@ static void step_by_runs(struct pair *pair, mmb_segment *out)
         if (segment->bits)
             limit = mmb_min(limit, segment->base - 1);
         else if (segment->count > 0)
-            limit = mmb_min(limit, segment->runs[mmb_min(segment->count, STEP) - 1].last);
+            limit =
+                mmb_min(limit, mmb_last_at(segment, mmb_min(segment->count, MMB_OPERAND_RUNS) - 1));
     }
+    return limit;
+}
 
-    struct runs taken[2];
+static void step_by_runs(struct pair *pair, mmb_segment *out)
+{
+    const uint64_t limit = limit_of_step(pair);
+    mmb_runs taken[2];
+    size_t counts[2];
     uint64_t lasts[2] = {0};
     for (unsigned i = 0; i < 2; i++) {
         mmb_segment *segment = &pair->sides[i].segment;
-        taken[i] = (struct runs){segment->runs, runs_up_to(segment, limit)};
-        if (taken[i].count > 0) {
-            lasts[i] = segment->runs[taken[i].count - 1].last;
-            segment->runs[taken[i].count - 1].last = mmb_min(lasts[i], limit);
+        counts[i] = count_up_to(segment, limit);
+        taken[i] = (mmb_runs){segment->runs, counts[i]};
+        if (segment->offsets) {
+            mmb_run *runs = pair->runs_of_offsets[i];
+            taken[i] = (mmb_runs){runs, mmb_runs_of_offsets(segment, counts[i], runs)};
+        } else if (counts[i] > 0) {
+            lasts[i] = segment->runs[counts[i] - 1].last;
+            segment->runs[counts[i] - 1].last = mmb_min(lasts[i], limit);
         }
     }
-    *out = (mmb_segment){.runs = pair->runs[0], .count = combine_runs(pair, taken[0], taken[1])};
+    *out =
+        (mmb_segment){.runs = pair->room.result,
+                      .count = mmb_combine_runs(pair->operation, taken[0], taken[1], &pair->room)};
     for (unsigned i = 0; i < 2; i++)
-        consume(&pair->sides[i].segment, taken[i].count, lasts[i], limit);
+        consume(&pair->sides[i].segment, counts[i], lasts[i], limit);
+}
+
+/* For an intersection or a difference, whose result is some of the first side's offsets. */
+static void step_by_offsets(struct pair *pair, mmb_segment *out)
+{
+    mmb_segment *a = &pair->sides[0].segment;
+    mmb_segment *b = &pair->sides[1].segment;
+    const uint64_t limit = limit_of_step(pair);
+    const size_t counts[2] = {count_up_to(a, limit), count_up_to(b, limit)};
+    *out = (mmb_segment){.runs = pair->room.result,
+                         .count = mmb_sift_offsets(
+                             a, counts[0], b, pair->operation == MMB_INTERSECTION, pair->offsets),
+                         .offsets = pair->offsets,
+                         .base = a->base};
+    consume(a, counts[0], limit, limit);
+    consume(b, counts[1], limit, limit);
 }
 
 static uint64_t start_of(const struct side *side)
 {
     if (side->ended)
         return UINT64_MAX;
-    return side->segment.bits ? side->segment.base : side->segment.runs->first;
+    return side->segment.bits ? side->segment.base : mmb_first_at(&side->segment, 0);
 }
 
 /* Leaves the side with a segment that reaches `from`, or ended. */
@@ -211,7 +127,7 @@ static mmb_status refill(struct side *side, uint64_t from, mmb_error *err)
     mmb_segment *segment = &side->segment;
     while (!side->ended) {
         if (segment->bits ? segment->base >= mmb_window_of(from)
-                          : segment->count > 0 && segment->runs[segment->count - 1].last >= from)
+                          : segment->count > 0 && mmb_last_at(segment, segment->count - 1) >= from)
             break;
         MMB_TRY(side->cursor->next(side->cursor, from, segment, err));
         side->ended = !mmb_is_segment(segment);
@@ -232,11 +148,14 @@ static mmb_status take_window(struct side *side, uint64_t base, uint8_t *window,
         segment->bits = NULL;
         return MMB_OK;
     }
-    for (size_t count; (count = runs_up_to(segment, limit)) > 0;) {
+    for (size_t count; (count = count_up_to(segment, limit)) > 0;) {
         if (!*bits)
             *bits = memset(window, 0, MMB_WINDOW_BYTES);
-        mmb_paint_runs(window, base, segment->runs, count);
-        consume(segment, count, segment->runs[count - 1].last, limit);
+        if (segment->offsets)
+            mmb_paint_offsets(window, segment, count);
+        else
+            mmb_paint_runs(window, base, segment->runs, count);
+        consume(segment, count, mmb_last_at(segment, count - 1), limit);
         MMB_TRY(refill(side, base, err));
     }
     return MMB_OK;
@@ -255,7 +174,7 @@ static mmb_status step_by_window(struct pair *pair, uint64_t base, mmb_segment *
         mmb_best_kernels()->combine(pair->windows[0], bits[1], MMB_WINDOW_BYTES, pair->operation,
                                     1);
         out->bits = pair->windows[0];
-    } else if (keeps_alone(pair->operation, !bits[0])) {
+    } else if (mmb_keeps_alone(pair->operation, !bits[0])) {
         out->bits = bits[!bits[0]];
     }
     return MMB_OK;
@@ -266,10 +185,11 @@ static mmb_status next(mmb_run_cursor *cursor, uint64_t from, mmb_segment *out, 
     struct pair *pair = (struct pair *)cursor;
     struct side *a = &pair->sides[0];
     struct side *b = &pair->sides[1];
-    const bool needs_a = !keeps_alone(pair->operation, 1);
-    const bool needs_b = !keeps_alone(pair->operation, 0);
+    const bool needs_a = !mmb_keeps_alone(pair->operation, 1);
+    const bool needs_b = !mmb_keeps_alone(pair->operation, 0);
 
-    for (*out = (mmb_segment){0}; !mmb_is_segment(out);) {
+    do {
+        *out = (mmb_segment){0};
         /* A side skips what comes before the start of one that the result needs. */
         if (needs_b && mmb_is_segment(&b->segment))
             from = mmb_max(from, start_of(b));
@@ -284,9 +204,11 @@ static mmb_status next(mmb_run_cursor *cursor, uint64_t from, mmb_segment *out, 
         if ((a->segment.bits && a->segment.base == start) ||
             (b->segment.bits && b->segment.base == start))
             MMB_TRY(step_by_window(pair, start, out, err));
+        else if (needs_a && a->segment.offsets && b->segment.offsets)
+            step_by_offsets(pair, out);
         else
             step_by_runs(pair, out);
-    }
+    } while (!mmb_is_segment(out));
     return MMB_OK;
 }
 

@@ -23,12 +23,18 @@ static inline uint64_t mmb_number_bias(mmb_key_rule rule)
     return rule == MMB_KEYS_INT ? (uint64_t)1 << 63 : 0;
 }
 
-/* Some runs, or one window of bits, or at the end of the stream neither. */
+#define MMB_MOST_OFFSETS 256
+
+/* Some runs, some offsets, or one window of bits; or at the end of the stream none of them. */
 typedef struct mmb_segment {
     /* Ascending, with gaps between them; but the first may touch the segment before. The reader may
      * change them. */
     mmb_run *runs;
     size_t count;
+
+    /* If not NULL, the members are `base` plus each of `count` of these, and `runs` is only room
+     * for as many. They ascend, are below 2^24, and are padded as by mmb_pad_offsets. */
+    const uint32_t *offsets;
 
     /* MMB_WINDOW_BYTES of them, not aligned, and perhaps all zero. No other segment of the stream
      * has a member in this window. */
@@ -41,11 +47,24 @@ static inline bool mmb_is_segment(const mmb_segment *segment)
     return segment->count > 0 || segment->bits;
 }
 
+/* The ends of a run, or of the number that an offset stands for. */
+
+static inline uint64_t mmb_first_at(const mmb_segment *segment, size_t index)
+{
+    return segment->offsets ? segment->base + segment->offsets[index] : segment->runs[index].first;
+}
+
+static inline uint64_t mmb_last_at(const mmb_segment *segment, size_t index)
+{
+    return segment->offsets ? segment->base + segment->offsets[index] : segment->runs[index].last;
+}
+
 /* It is the first member of a larger struct. */
 typedef struct mmb_run_cursor mmb_run_cursor;
 struct mmb_run_cursor {
     /* Gives the next segment, which is valid until the next call. The caller has no use for numbers
-     * below `from`: the cursor may skip them, and what it says of them need not be true. */
+     * below `from`: the cursor may skip them, and what it says of them need not be true. A caller
+     * that has no use for offsets goes through mmb_next_segment. */
     mmb_status (*next)(mmb_run_cursor *cursor, uint64_t from, mmb_segment *segment, mmb_error *err);
     void (*close)(mmb_run_cursor *cursor);
 };

@@ -1,5 +1,6 @@
 #include "kinds/runs/reader.h"
 
+#include "kinds/runs/offsets.h"
 #include "kinds/runs/window.h"
 
 static mmb_status refill(mmb_run_reader *reader, mmb_error *err)
@@ -15,7 +16,7 @@ static mmb_status refill(mmb_run_reader *reader, mmb_error *err)
     }
 
     const uint64_t from = reader->bounds.first;
-    MMB_TRY(reader->cursor->next(reader->cursor, from, segment, err));
+    MMB_TRY(mmb_next_segment(reader->cursor, from, segment, err));
     reader->ended = segment->bits ? segment->base > reader->bounds.last : segment->count == 0;
     reader->window = segment->bits;
     reader->next_bit = (uint32_t)mmb_min(from - mmb_min(from, segment->base), MMB_WINDOW_BITS);

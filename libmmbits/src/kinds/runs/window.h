@@ -8,6 +8,9 @@
 /* Sets the bits of whatever part of the runs lies in the window at `base`. Each has such a part. */
 void mmb_paint_runs(uint8_t *bits, uint64_t base, const mmb_run *runs, size_t count);
 
+/* Sets the bits of the segment's first `count` offsets, which all lie in the window. */
+void mmb_paint_offsets(uint8_t *bits, const mmb_segment *segment, size_t count);
+
 uint32_t mmb_window_members(const uint8_t *bits);
 uint32_t mmb_window_runs(const uint8_t *bits);
 mmb_u128 mmb_segment_members(const mmb_segment *segment);
