@@ -49,7 +49,7 @@ shape shape_named(const char *name)
     fail("no shape is named %s", name);
 }
 
-bool is_exact(shape of)
+bool is_dense(shape of)
 {
     return of.kind == MMB_BITMAP || of.kind == MMB_TALLY;
 }
@@ -59,7 +59,7 @@ mmb_params params_of(shape of)
     mmb_params params = MMB_PARAMS_INIT;
     params.kind = of.kind;
     params.keys = MMB_KEYS_INT;
-    if (is_exact(of)) {
+    if (is_dense(of)) {
         params.span = REGION_SIZE * (MOST_BATCHES / BATCHES_PER_REGION);
         return params;
     }
@@ -216,7 +216,7 @@ void expect_keys_and_count(mmb_set *set, shape of, const ledger *promises)
     mmb_info info = MMB_INFO_INIT;
     MUST(mmb_get_info(set, &info, &err));
     uint64_t cells = 0;
-    if (is_exact(of))
+    if (is_dense(of))
         for (unsigned i = 0; i < promises->claimed && i < MOST_BATCHES; i++)
             cells += count_found(set, i);
     else

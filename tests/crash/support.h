@@ -40,7 +40,7 @@ enum {
 extern const shape shapes[SHAPES];
 
 shape shape_named(const char *name);
-bool is_exact(shape of);
+bool is_dense(shape of);
 mmb_params params_of(shape of);
 
 /* No two batches share a key. In a bitmap or tally, neighbouring batches share bytes, and later

@@ -25,8 +25,8 @@ target_link_libraries(live_copy PRIVATE fault_models fault_support fault_calls)
 add_executable(count_syncs count_syncs.c)
 target_link_libraries(count_syncs PRIVATE fault_support fault_calls)
 
-add_executable(injection injection.c scenarios.c follower_scenarios.c foreign_scenarios.c
-               ring_scenarios.c writer_scenarios.c)
+add_executable(injection injection.c scenarios.c exact_scenarios.c follower_scenarios.c
+               foreign_scenarios.c ring_scenarios.c writer_scenarios.c)
 target_link_libraries(injection PRIVATE fault_support fault_calls)
 
 add_executable(full_disk full_disk.c)

@@ -21,7 +21,7 @@ enum {
 
 struct plan {
     const char *name;
-    bool grows;      /* An exact kind starts short. Otherwise the adds fall in its holes. */
+    bool grows;      /* A dense kind starts short. Otherwise the adds fall in its holes. */
     bool bulk_reads; /* They leave large folios, which need room for all of their pages at once. */
     off_t room;
 };
@@ -74,7 +74,7 @@ static void make_subject(struct subject *subject, mmb_kind kind, bool grows)
 {
     subject->params = params_of_size(kind, SET_SIZE);
     for (size_t i = 0; i < VALUES; i++) {
-        subject->values[i] = (int64_t)(is_exact(kind) ? subject->params.span / VALUES * i : i);
+        subject->values[i] = (int64_t)(is_dense(kind) ? subject->params.span / VALUES * i : i);
         subject->acknowledged[i] = grows ? i < 2 : i % BUILT_ONE_IN == BUILT_ONE_IN - 1;
     }
     MUST(build(subject));
@@ -219,9 +219,9 @@ int main(int argc, char **argv)
     REQUIRE(argc == 2 && chdir(argv[1]) == 0 && statvfs(".", &disk) == 0, "full_disk FOLDER");
     REQUIRE(disk.f_blocks * disk.f_frsize < SET_SIZE, "%s is too large to fill", argv[1]);
 
-    for (mmb_kind kind = MMB_BLOOM; mmb_kind_name(kind); kind++)
+    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++)
         for (const struct plan *plan = plans; plan < plans + COUNT_OF(plans); plan++)
-            if (is_exact(kind) || !plan->grows)
+            if (is_dense(kind) || !plan->grows)
                 run_plan(plan, kind);
     fill_under_ring(0);
     fill_under_ring(MIB);

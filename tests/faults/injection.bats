@@ -32,20 +32,22 @@ inject() {
 }
 
 @test "faults in building" {
-    inject build bloom bitmap
+    inject build bloom bitmap exact
 }
 
 @test "faults in building over an old file" {
-    inject rebuild counting tally
+    inject rebuild counting tally exact
     inject rebuild-without-tmpfile bitmap
 }
 
 @test "faults in a build that spills" {
     inject spill bloom
+    inject spill-numbers exact
+    inject spill-strings exact
 }
 
 @test "faults in opening and querying" {
-    inject query bloom bitmap
+    inject query bloom bitmap exact
     inject query-after-reboot counting tally
 }
 
@@ -70,7 +72,7 @@ inject() {
 }
 
 @test "faults in verifying" {
-    inject verify bloom bitmap
+    inject verify bloom bitmap exact
 }
 
 @test "faults in flattening" {
@@ -84,7 +86,8 @@ inject() {
 }
 
 @test "faults in merging" {
-    inject merge bloom tally
+    inject merge bloom tally exact
+    inject subtract-blocks exact
     inject merge-live bitmap
 }
 
@@ -94,7 +97,7 @@ inject() {
 }
 
 @test "faults in following a replacement" {
-    inject refresh bitmap
+    inject refresh bitmap exact
 }
 
 @test "a follower answers from the old file through any fault, and then moves to the new one" {

@@ -182,7 +182,7 @@ static void query(struct trial *trial)
 
     const uint64_t members = (uint64_t)__builtin_popcountll(trial->keys);
     uint64_t count;
-    if (is_exact(trial->kind) &&
+    if (keeps_keys(trial->kind) &&
         attempt(trial, mmb_count_range(set, (mmb_range)MMB_ALL_VALUES, &count, &err)))
         REQUIRE(count == members, "the count of a range is wrong");
     ask(trial, set, trial->keys);
@@ -246,9 +246,13 @@ static const struct scenario set_scenarios[] = {
 
 const struct scenario *scenario_named(const char *name)
 {
-    static const struct scenario *const tables[] = {set_scenarios,      writer_scenarios,
-                                                    follower_scenarios, foreign_scenarios,
-                                                    ring_scenarios,     NULL};
+    static const struct scenario *const tables[] = {set_scenarios,
+                                                    writer_scenarios,
+                                                    follower_scenarios,
+                                                    foreign_scenarios,
+                                                    ring_scenarios,
+                                                    exact_scenarios,
+                                                    NULL};
     for (size_t i = 0; tables[i]; i++)
         for (const struct scenario *scenario = tables[i]; scenario->name; scenario++)
             if (strcmp(scenario->name, name) == 0)

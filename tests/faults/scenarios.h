@@ -7,7 +7,7 @@
 #define PATH "set.mmb"
 #define OTHER_PATH "other.mmb"
 
-/* The old keys fit in one chunk of an exact kind, and the new ones are in all four. */
+/* The old keys fit in one chunk of a dense kind, and the new ones are in all four. */
 #define OLD_KEYS ((key_mask)0x0000000000000155)
 #define NEW_KEYS ((key_mask)0x8421084210842a00)
 
@@ -35,6 +35,7 @@ struct scenario {
 const struct scenario *scenario_named(const char *name);
 
 /* Each ends with one that has no name. */
+extern const struct scenario exact_scenarios[];
 extern const struct scenario follower_scenarios[];
 extern const struct scenario foreign_scenarios[];
 extern const struct scenario ring_scenarios[];

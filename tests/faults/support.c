@@ -62,9 +62,14 @@ mmb_kind kind_named(const char *name)
     fail("no kind is named %s", name);
 }
 
-bool is_exact(mmb_kind kind)
+bool is_dense(mmb_kind kind)
 {
     return kind == MMB_BITMAP || kind == MMB_TALLY;
+}
+
+bool keeps_keys(mmb_kind kind)
+{
+    return is_dense(kind) || kind == MMB_EXACT;
 }
 
 mmb_params params_of_size(mmb_kind kind, uint64_t bytes)
@@ -72,9 +77,9 @@ mmb_params params_of_size(mmb_kind kind, uint64_t bytes)
     mmb_params params = MMB_PARAMS_INIT;
     params.kind = kind;
     params.keys = MMB_KEYS_INT;
-    if (is_exact(kind))
+    if (is_dense(kind))
         params.span = bytes * (kind == MMB_BITMAP ? 8 : 4);
-    else
+    else if (kind != MMB_EXACT)
         params.capacity = bytes / (kind == MMB_BLOOM ? 2 : 8);
     return params;
 }
@@ -113,7 +118,7 @@ mmb_params small_params(mmb_kind kind)
 
 int64_t value_of(mmb_kind kind, unsigned key)
 {
-    return is_exact(kind) ? (int64_t)(small_params(kind).span / KEYS * key) : key;
+    return is_dense(kind) ? (int64_t)(small_params(kind).span / KEYS * key) : key;
 }
 
 size_t values_of(mmb_kind kind, key_mask keys, int64_t values[KEYS])
@@ -197,7 +202,7 @@ key_mask keys_in(const char *path, mmb_kind kind)
     MUST(find_keys(set, kind, &keys));
     MUST(mmb_count(set, &count, &err));
     MUST(mmb_close(set, &err));
-    REQUIRE(!is_exact(kind) || count == (uint64_t)__builtin_popcountll(keys),
+    REQUIRE(!keeps_keys(kind) || count == (uint64_t)__builtin_popcountll(keys),
             "the count is %" PRIu64 ", but the keys are %016" PRIx64, count, keys);
     return keys;
 }

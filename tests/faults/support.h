@@ -27,9 +27,10 @@ void seed_random(uint64_t seed);
 unsigned random_below(size_t limit);
 
 mmb_kind kind_named(const char *name);
-bool is_exact(mmb_kind kind);
+bool is_dense(mmb_kind kind);
+bool keeps_keys(mmb_kind kind);
 
-/* Integer keys, and a payload of about this many bytes. */
+/* Integer keys, and a payload of about this many bytes, if the kind has a size to choose. */
 mmb_params params_of_size(mmb_kind kind, uint64_t bytes);
 
 mmb_status open_with(const char *path, uint32_t flags, mmb_set **set);

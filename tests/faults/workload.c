@@ -11,7 +11,7 @@ struct bounds bounds_of_either(struct bounds a, struct bounds b)
 
 bool bounds_allow(struct bounds bounds, mmb_kind kind, key_mask keys)
 {
-    return !(bounds.least & ~keys) && (!is_exact(kind) || !(keys & ~bounds.most));
+    return !(bounds.least & ~keys) && (!is_dense(kind) || !(keys & ~bounds.most));
 }
 
 struct workload workload_new(mmb_kind kind, key_mask keys)

@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-/* A file must have every key of `least`. If its kind is exact, it may have none but `most`. */
+/* A file must have every key of `least`. If its kind is dense, it may have none but `most`. */
 struct bounds {
     key_mask least;
     key_mask most;
@@ -17,7 +17,7 @@ bool bounds_allow(struct bounds bounds, mmb_kind kind, key_mask keys);
 struct workload {
     mmb_kind kind;
     unsigned counts[KEYS];
-    unsigned reach; /* Keys lie below this. It rises, so that exact kinds grow in several steps. */
+    unsigned reach; /* Keys lie below this. It rises, so that dense kinds grow in several steps. */
     key_mask busy;  /* A call that is changing these has yet to return. */
     key_mask unknown; /* A writer died in changing these, so they are left alone. */
 };

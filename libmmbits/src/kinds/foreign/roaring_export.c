@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/statvfs.h>
+#include <sys/statfs.h>
 
 enum {
     /* A key, a cardinality and one run. */
@@ -44,9 +44,9 @@ static mmb_status check_room(const mmb_draft *draft, const mmb_locked_file *set,
     const mmb_wide_count count = mmb_wide_members(&set->file.header, set->cells_set);
     const uint64_t members = count.words[1] ? UINT64_MAX : count.words[0];
     const uint64_t least = members / MMB_CONTAINER_VALUES * FULL_CONTAINER_SIZE;
-    struct statvfs disk;
-    if (fstatvfs(draft->fd, &disk) != 0 || disk.f_blocks == 0 ||
-        least <= disk.f_bfree * disk.f_frsize)
+    struct statfs disk;
+    if (fstatfs(draft->fd, &disk) != 0 || disk.f_blocks == 0 ||
+        least <= disk.f_bfree * (uint64_t)disk.f_frsize)
         return MMB_OK;
     return MMB_FAIL_SYSTEM(err, ENOSPC, "%s: %s members take at least %" PRIu64 " bytes as Roaring",
                            draft->path, count.digits, least);
