@@ -49,10 +49,9 @@ static void forbid_tail(const mmb_set *set, bool forbidden)
 {
     const mmb_mapping *mapping = &set->file.mapping;
     const size_t size = -mapping->size % MMB_PAGE_SIZE;
+    ASAN_UNPOISON_MEMORY_REGION(mapping->bytes + mapping->size, size);
     if (forbidden)
         ASAN_POISON_MEMORY_REGION(mapping->bytes + mapping->size, size);
-    else
-        ASAN_UNPOISON_MEMORY_REGION(mapping->bytes + mapping->size, size);
 }
 
 static void close_set(mmb_set *set)
@@ -127,7 +126,7 @@ struct merge {
 
 static void compare_with_inputs(mmb_set *merged, const struct merge *merge)
 {
-    mmb_set *inputs[MOST_INPUTS];
+    mmb_set *inputs[MOST_INPUTS] = {0};
     for (size_t i = 0; i < merge->count; i++)
         inputs[i] = open_sound(merge->inputs[i]);
     for (const struct exact_sample *sample = merge->samples; sample < merge->samples + merge->count;

@@ -65,6 +65,13 @@ static void ask_later(struct exact_sample *sample, struct asked_key key, bool wa
         sample->asked[sample->asked_count++] = key;
 }
 
+static uint128 highest_number(mmb_key_rule rule, bool is_ipv6)
+{
+    if (is_ipv6)
+        return ~(uint128)0;
+    return rule == MMB_KEYS_IP ? UINT32_MAX : UINT64_MAX;
+}
+
 /* Evenly spaced ranges of one length. Groups that overlap give the uneven ones. */
 static void add_ranges(struct draft *draft, size_t count)
 {
@@ -72,7 +79,7 @@ static void add_ranges(struct draft *draft, size_t count)
     const uint8_t manner = choose_byte(draft->choices);
     const bool is_ipv6 = rule == MMB_KEYS_IP && manner & 1;
     const uint128 lowest = is_ipv6 ? IPV4_ADDRESSES : 0;
-    const uint128 highest = is_ipv6 ? ~(uint128)0 : rule == MMB_KEYS_IP ? UINT32_MAX : UINT64_MAX;
+    const uint128 highest = highest_number(rule, is_ipv6);
     const unsigned scale = is_ipv6 && manner & 2 ? 64 : 0;
 
     uint128 first = choose_number(draft->choices) & highest;
