@@ -317,6 +317,21 @@ static mmb_key_fault parse_ends(mmb_key_rule rule, mmb_key low, mmb_key high, mm
     return reversed ? MMB_KEY_REVERSED : MMB_KEY_VALID;
 }
 
+static mmb_key_fault parse_lone_value(mmb_key_rule rule, mmb_key key, mmb_wide_range *range)
+{
+    if (rule == MMB_KEYS_IP) {
+        mmb_u128 address;
+        const mmb_key_fault fault = parse_any_address(key, &address);
+        if (fault == MMB_KEY_VALID)
+            *range = range_of_addresses(address, address);
+        return fault;
+    }
+    int64_t value = 0;
+    const mmb_key_fault fault = parse_integer(key, rule == MMB_KEYS_INT, &value);
+    *range = (mmb_wide_range){{0, (uint64_t)value}, {0, (uint64_t)value}, false};
+    return fault;
+}
+
 mmb_key_fault mmb_read_wide_range(mmb_key_rule rule, mmb_key key, mmb_wide_range *range)
 {
     range->is_ipv6 = false;
@@ -332,7 +347,7 @@ mmb_key_fault mmb_read_wide_range(mmb_key_rule rule, mmb_key key, mmb_wide_range
         if (text[i] == '-')
             return parse_ends(rule, slice(key, 0, i), slice(key, i + 1, key.size), range);
     }
-    return parse_ends(rule, key, key, range);
+    return parse_lone_value(rule, key, range);
 }
 
 mmb_key_fault mmb_read_range(mmb_key_rule rule, mmb_key key, mmb_range *range)
