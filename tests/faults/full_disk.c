@@ -219,9 +219,9 @@ int main(int argc, char **argv)
     REQUIRE(argc == 2 && chdir(argv[1]) == 0 && statvfs(".", &disk) == 0, "full_disk FOLDER");
     REQUIRE(disk.f_blocks * disk.f_frsize < SET_SIZE, "%s is too large to fill", argv[1]);
 
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++)
+    for (mmb_kind kind = MMB_BLOOM; mmb_kind_name(kind); kind++)
         for (const struct plan *plan = plans; plan < plans + COUNT_OF(plans); plan++)
-            if (is_dense(kind) || !plan->grows)
+            if (mmb_kind_has(kind, MMB_TRAIT_ADDS) && (is_dense(kind) || !plan->grows))
                 run_plan(plan, kind);
     fill_under_ring(0);
     fill_under_ring(MIB);

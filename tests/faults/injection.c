@@ -70,7 +70,7 @@ static void check_file(void)
     const key_mask keys = keys_in(PATH, trial.kind);
     REQUIRE(keys == trial.keys || (trial.failed && !trial.may_be_absent && keys == trial.former),
             "the keys are %016" PRIx64 ", not %016" PRIx64, keys, trial.keys);
-    if (trial.kind != MMB_EXACT)
+    if (mmb_kind_has(trial.kind, MMB_TRAIT_ADDS))
         repair(PATH);
     REQUIRE(keys_in(PATH, trial.kind) == keys, "a repair changed the keys");
     unlink(PATH);

@@ -182,7 +182,7 @@ static void query(struct trial *trial)
 
     const uint64_t members = (uint64_t)__builtin_popcountll(trial->keys);
     uint64_t count;
-    if (keeps_keys(trial->kind) &&
+    if (mmb_kind_has(trial->kind, MMB_TRAIT_LISTS) &&
         attempt(trial, mmb_count_range(set, (mmb_range)MMB_ALL_VALUES, &count, &err)))
         REQUIRE(count == members, "the count of a range is wrong");
     ask(trial, set, trial->keys);

@@ -67,11 +67,6 @@ bool is_dense(mmb_kind kind)
     return kind == MMB_BITMAP || kind == MMB_TALLY;
 }
 
-bool keeps_keys(mmb_kind kind)
-{
-    return is_dense(kind) || kind == MMB_EXACT;
-}
-
 mmb_params params_of_size(mmb_kind kind, uint64_t bytes)
 {
     mmb_params params = MMB_PARAMS_INIT;
@@ -79,7 +74,7 @@ mmb_params params_of_size(mmb_kind kind, uint64_t bytes)
     params.keys = MMB_KEYS_INT;
     if (is_dense(kind))
         params.span = bytes * (kind == MMB_BITMAP ? 8 : 4);
-    else if (kind != MMB_EXACT)
+    else if (mmb_kind_has(kind, MMB_TRAIT_HAS_CAPACITY))
         params.capacity = bytes / (kind == MMB_BLOOM ? 2 : 8);
     return params;
 }
@@ -202,7 +197,7 @@ key_mask keys_in(const char *path, mmb_kind kind)
     MUST(find_keys(set, kind, &keys));
     MUST(mmb_count(set, &count, &err));
     MUST(mmb_close(set, &err));
-    REQUIRE(!keeps_keys(kind) || count == (uint64_t)__builtin_popcountll(keys),
+    REQUIRE(!mmb_kind_has(kind, MMB_TRAIT_EXACT) || count == (uint64_t)__builtin_popcountll(keys),
             "the count is %" PRIu64 ", but the keys are %016" PRIx64, count, keys);
     return keys;
 }

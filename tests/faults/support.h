@@ -28,7 +28,6 @@ unsigned random_below(size_t limit);
 
 mmb_kind kind_named(const char *name);
 bool is_dense(mmb_kind kind);
-bool keeps_keys(mmb_kind kind);
 
 /* Integer keys, and a payload of about this many bytes, if the kind has a size to choose. */
 mmb_params params_of_size(mmb_kind kind, uint64_t bytes);
