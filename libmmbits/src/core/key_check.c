@@ -1,8 +1,24 @@
-/* The public calls that read one key as a set would. */
+/* Reading one key as a set would. */
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/host.h"
 #include "core/keys.h"
+
+bool mmb_trim_key(mmb_key_rule rule, mmb_key key, mmb_key *trimmed)
+{
+    if (key.size > MMB_MAX_KEY_SIZE)
+        return false;
+    /* An empty key may have no address, and the functions of string.h need one. */
+    if (key.size == 0)
+        key.data = "";
+    *trimmed = rule == MMB_KEYS_BYTES ? key : mmb_trim(key);
+    if (mmb_rule_has_names(rule)) {
+        *trimmed = mmb_without_last_dot(*trimmed);
+        return mmb_check_host(*trimmed) != MMB_HOST_MALFORMED;
+    }
+    uint8_t digits[MMB_UUID_DIGITS];
+    return rule != MMB_KEYS_HEX || mmb_is_digest(mmb_without_hyphens(*trimmed, digits));
+}
 
 static mmb_key_fault find_fault(mmb_key_rule rule, mmb_key key)
 {
@@ -13,14 +29,7 @@ static mmb_key_fault find_fault(mmb_key_rule rule, mmb_key key)
     }
     if (key.size > MMB_MAX_KEY_SIZE)
         return MMB_KEY_TOO_LONG;
-
-    uint8_t digits[MMB_UUID_DIGITS];
-    if (rule == MMB_KEYS_HEX && !mmb_is_digest(mmb_without_hyphens(mmb_trim(key), digits)))
-        return MMB_KEY_MALFORMED;
-    if (mmb_rule_has_names(rule) &&
-        mmb_check_host(mmb_without_last_dot(mmb_trim(key))) == MMB_HOST_MALFORMED)
-        return MMB_KEY_MALFORMED;
-    return MMB_KEY_VALID;
+    return mmb_trim_key(rule, key, &key) ? MMB_KEY_VALID : MMB_KEY_MALFORMED;
 }
 
 mmb_status mmb_check_key(mmb_key_rule rule, mmb_key key, mmb_error *err)

@@ -99,11 +99,6 @@ static mmb_status next_runs(mmb_run_cursor *base, uint64_t from, mmb_segment *se
     return MMB_OK;
 }
 
-static void close_cursor(mmb_run_cursor *cursor)
-{
-    free(cursor);
-}
-
 mmb_status mmb_dense_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error *err)
 {
     const mmb_header *header = &file->header;
@@ -112,7 +107,7 @@ mmb_status mmb_dense_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error
     if (!cursor)
         return MMB_FAIL_MEMORY(err);
     cursor->cursor =
-        (mmb_run_cursor){mmb_is_bitmap(header) ? next_window : next_runs, close_cursor};
+        (mmb_run_cursor){mmb_is_bitmap(header) ? next_window : next_runs, mmb_run_cursor_free};
     cursor->file = file;
     cursor->bias = mmb_number_bias(header->hasher.rule);
     cursor->origin = (uint64_t)mmb_value_at(header, 0) ^ cursor->bias;

@@ -130,7 +130,7 @@ static mmb_status add_string(struct build *build, unsigned workspace, mmb_batch 
     if (!mmb_trim_key(hasher.rule, key, &key))
         return mmb_invalid_key(hasher.rule, batch, *at, err);
     ++*at;
-    if (mmb_is_own_string(&hasher))
+    if (mmb_keys_are_verbatim(&hasher))
         return mmb_shared_sorter_add(&build->records, workspace, key, failure);
 
     uint8_t small_room[ROOM];

@@ -84,18 +84,13 @@ static mmb_status next_of_stream(mmb_run_cursor *base, uint64_t from, mmb_segmen
     return MMB_OK;
 }
 
-static void close_cursor(mmb_run_cursor *cursor)
-{
-    free(cursor);
-}
-
 /* These two give NULL if memory ran out. */
 
 static mmb_run_cursor *open_sorted(const uint64_t *firsts, const uint64_t *lasts, size_t count)
 {
     struct sorted_cursor *cursor = malloc(sizeof *cursor);
     if (cursor)
-        *cursor = (struct sorted_cursor){.cursor = {next_sorted, close_cursor},
+        *cursor = (struct sorted_cursor){.cursor = {next_sorted, mmb_run_cursor_free},
                                          .firsts = firsts,
                                          .lasts = lasts,
                                          .count = count};
@@ -107,7 +102,7 @@ static mmb_run_cursor *open_stream(const mmb_number_sorter *sorter, size_t strea
     struct stream_cursor *cursor = calloc(1, sizeof *cursor);
     if (!cursor)
         return NULL;
-    cursor->cursor = (mmb_run_cursor){next_of_stream, close_cursor};
+    cursor->cursor = (mmb_run_cursor){next_of_stream, mmb_run_cursor_free};
     cursor->spool = &sorter->spool;
     cursor->next = stream > 0 ? sorter->stream_ends[stream - 1] : 0;
     cursor->end = sorter->stream_ends[stream];

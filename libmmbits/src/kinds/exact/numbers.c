@@ -194,11 +194,6 @@ static mmb_status next_segment(mmb_run_cursor *base, uint64_t from, mmb_segment 
     return MMB_OK;
 }
 
-static void close_cursor(mmb_run_cursor *cursor)
-{
-    free(cursor);
-}
-
 mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error *err)
 {
     mmb_exact exact;
@@ -207,7 +202,7 @@ mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error
     struct cursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         return MMB_FAIL_MEMORY(err);
-    cursor->cursor = (mmb_run_cursor){next_segment, close_cursor};
+    cursor->cursor = (mmb_run_cursor){next_segment, mmb_run_cursor_free};
     cursor->exact = exact;
     cursor->next_block = 0;
     cursor->started = false;

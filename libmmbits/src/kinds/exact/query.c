@@ -137,7 +137,7 @@ static mmb_status ask_strings(void *context, mmb_batch block, mmb_answer *answer
     size_t i = 0;
     for (mmb_key key; i < block.count && mmb_trim_key(hasher->rule, block.keys[i], &key); i++) {
         answers[i] = MMB_NO;
-        if (mmb_is_own_string(hasher))
+        if (mmb_keys_are_verbatim(hasher))
             want(&wanted, key, i);
         else if (key.size > ROOM)
             MMB_TRY(answer_long_key(exact, &wanted, key, i, answers, err));

@@ -2,22 +2,6 @@
 
 #include "core/digest.h"
 
-bool mmb_trim_key(mmb_key_rule rule, mmb_key key, mmb_key *trimmed)
-{
-    if (key.size > MMB_MAX_KEY_SIZE)
-        return false;
-    /* An empty key may have no address, and the functions of string.h need one. */
-    if (key.size == 0)
-        key.data = "";
-    *trimmed = rule == MMB_KEYS_BYTES ? key : mmb_trim(key);
-    if (mmb_rule_has_names(rule)) {
-        *trimmed = mmb_without_last_dot(*trimmed);
-        return mmb_check_host(*trimmed) != MMB_HOST_MALFORMED;
-    }
-    uint8_t digits[MMB_UUID_DIGITS];
-    return rule != MMB_KEYS_HEX || mmb_is_digest(mmb_without_hyphens(*trimmed, digits));
-}
-
 static mmb_key reverse_labels(mmb_key name, uint8_t separator, uint8_t new_separator, uint8_t *room)
 {
     const uint8_t *label = name.data;

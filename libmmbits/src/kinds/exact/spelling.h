@@ -8,17 +8,8 @@
 
 #define MMB_LABEL_SEPARATOR ' '
 
-/* The part of a key that is spelled, under a rule that has no values. False if it is malformed. */
-bool mmb_trim_key(mmb_key_rule rule, mmb_key key, mmb_key *trimmed);
-
-/* Whether a trimmed key is its own string. */
-static inline bool mmb_is_own_string(const mmb_hasher *hasher)
-{
-    return hasher->rule == MMB_KEYS_BYTES ||
-           (hasher->rule == MMB_KEYS_TEXT && !hasher->ignore_case);
-}
-
-/* Otherwise this makes its string, in `room`, which is at least as long as the trimmed key. */
+/* The string of a trimmed key, in `room`, which is at least as long. If mmb_keys_are_verbatim, the
+ * key is its own string instead. */
 mmb_key mmb_string_of_key(mmb_key_rule rule, mmb_key trimmed, uint8_t *room);
 
 /* The canonical key, in `room`, which is at least twice as long as the string. */

@@ -3,7 +3,8 @@
 #define SEARCHES 4
 
 /* For each of SEARCHES runs: the first of `among` that does not end before it, or else the last. */
-MMB_INLINE void find_places(mmb_runs among, const mmb_run *const *wanted, const mmb_run **places)
+MMB_INLINE void find_places(mmb_run_array among, const mmb_run *const *wanted,
+                            const mmb_run **places)
 {
     for (size_t i = 0; i < SEARCHES; i++)
         places[i] = among.each;
@@ -14,10 +15,10 @@ MMB_INLINE void find_places(mmb_runs among, const mmb_run *const *wanted, const 
 
 /* Each step of a plain merge waits for the one before. Binary searches for the runs of the shorter
  * side take more steps, but go side by side, and pass over most of a side that is much longer. */
-static mmb_runs intersect(mmb_runs a, mmb_runs b, mmb_run *out)
+static mmb_run_array intersect(mmb_run_array a, mmb_run_array b, mmb_run *out)
 {
-    const mmb_runs few = a.count <= b.count ? a : b;
-    const mmb_runs many = a.count <= b.count ? b : a;
+    const mmb_run_array few = a.count <= b.count ? a : b;
+    const mmb_run_array many = a.count <= b.count ? b : a;
     const mmb_run *end = many.each + many.count;
     size_t count = 0;
     for (size_t done = 0; done < few.count; done += SEARCHES) {
@@ -37,7 +38,7 @@ static mmb_runs intersect(mmb_runs a, mmb_runs b, mmb_run *out)
             }
         }
     }
-    return (mmb_runs){out, count};
+    return (mmb_run_array){out, count};
 }
 
 /* *open is the run that may yet grow, which is stored at `out`. */
@@ -53,7 +54,7 @@ MMB_INLINE mmb_run *append(mmb_run *out, mmb_run *open, mmb_run run)
 }
 
 /* Neither is empty. Which side goes on is a toss of a coin, so there is no branch for it. */
-static mmb_runs unite(mmb_runs a, mmb_runs b, mmb_run *out)
+static mmb_run_array unite(mmb_run_array a, mmb_run_array b, mmb_run *out)
 {
     mmb_run *end = out;
     mmb_run open = a.each->first <= b.each->first ? *a.each : *b.each;
@@ -72,11 +73,11 @@ static mmb_runs unite(mmb_runs a, mmb_runs b, mmb_run *out)
     for (; j < b.count; j++)
         end = append(end, &open, b.each[j]);
     *end++ = open;
-    return (mmb_runs){out, (size_t)(end - out)};
+    return (mmb_run_array){out, (size_t)(end - out)};
 }
 
 /* `out` may be the runs themselves, if it has room for one more. */
-static mmb_runs complement(mmb_runs runs, mmb_run *out)
+static mmb_run_array complement(mmb_run_array runs, mmb_run *out)
 {
     size_t count = 0;
     uint64_t first = 0;
@@ -87,14 +88,15 @@ static mmb_runs complement(mmb_runs runs, mmb_run *out)
         first = run.last + 1;
     }
     out[count] = (mmb_run){first, UINT64_MAX};
-    return (mmb_runs){out, count + (first > 0 || runs.count == 0)};
+    return (mmb_run_array){out, count + (first > 0 || runs.count == 0)};
 }
 
-size_t mmb_combine_runs(mmb_set_operation operation, mmb_runs a, mmb_runs b, mmb_run_room *room)
+size_t mmb_combine_runs(mmb_set_operation operation, mmb_run_array a, mmb_run_array b,
+                        mmb_run_room *room)
 {
     mmb_run *out = room->result;
     if (a.count == 0 || b.count == 0) {
-        const mmb_runs alone = a.count > 0 ? a : b;
+        const mmb_run_array alone = a.count > 0 ? a : b;
         if (alone.count == 0 || !mmb_keeps_alone(operation, a.count == 0))
             return 0;
         memcpy(out, alone.each, alone.count * sizeof *out);

@@ -7,10 +7,10 @@
 #define MMB_OPERAND_RUNS 256
 
 /* Ascending, with gaps between them. */
-typedef struct mmb_runs {
+typedef struct mmb_run_array {
     const mmb_run *each;
     size_t count;
-} mmb_runs;
+} mmb_run_array;
 
 typedef struct mmb_run_room {
     mmb_run result[2 * MMB_OPERAND_RUNS + 2];
@@ -24,6 +24,7 @@ static inline bool mmb_keeps_alone(mmb_set_operation operation, unsigned side)
 }
 
 /* Each side has at most MMB_OPERAND_RUNS. Returns the length of the result. */
-size_t mmb_combine_runs(mmb_set_operation operation, mmb_runs a, mmb_runs b, mmb_run_room *room);
+size_t mmb_combine_runs(mmb_set_operation operation, mmb_run_array a, mmb_run_array b,
+                        mmb_run_room *room);
 
 #endif

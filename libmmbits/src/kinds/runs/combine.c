@@ -76,16 +76,16 @@ static uint64_t limit_of_step(const struct pair *pair)
 static void step_by_runs(struct pair *pair, mmb_segment *out)
 {
     const uint64_t limit = limit_of_step(pair);
-    mmb_runs taken[2];
+    mmb_run_array taken[2];
     size_t counts[2];
     uint64_t lasts[2] = {0};
     for (unsigned i = 0; i < 2; i++) {
         mmb_segment *segment = &pair->sides[i].segment;
         counts[i] = count_up_to(segment, limit);
-        taken[i] = (mmb_runs){segment->runs, counts[i]};
+        taken[i] = (mmb_run_array){segment->runs, counts[i]};
         if (segment->offsets) {
             mmb_run *runs = pair->runs_of_offsets[i];
-            taken[i] = (mmb_runs){runs, mmb_runs_of_offsets(segment, counts[i], runs)};
+            taken[i] = (mmb_run_array){runs, mmb_runs_of_offsets(segment, counts[i], runs)};
         } else if (counts[i] > 0) {
             lasts[i] = segment->runs[counts[i] - 1].last;
             segment->runs[counts[i] - 1].last = mmb_min(lasts[i], limit);

@@ -6,6 +6,8 @@
 #include "core/error.h"
 #include "format/header.h"
 
+#include <stdlib.h>
+
 /* A window is this many numbers, from a multiple of it. */
 #define MMB_WINDOW_BITS ((uint64_t)65536)
 #define MMB_WINDOW_BYTES ((size_t)8192)
@@ -68,6 +70,12 @@ struct mmb_run_cursor {
     mmb_status (*next)(mmb_run_cursor *cursor, uint64_t from, mmb_segment *segment, mmb_error *err);
     void (*close)(mmb_run_cursor *cursor);
 };
+
+/* The `close` of a cursor that is one allocation. */
+static inline void mmb_run_cursor_free(mmb_run_cursor *cursor)
+{
+    free(cursor);
+}
 
 /* Accepts NULL. */
 static inline void mmb_run_cursor_close(mmb_run_cursor *cursor)

@@ -2,6 +2,7 @@
 
 #include "simd/kernels.h"
 
+/* By words, and not by bytes as mmb_fill_run, so that most short runs take the same branch. */
 void mmb_paint_runs(uint8_t *bits, uint64_t base, const mmb_run *runs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
