@@ -21,12 +21,17 @@
 
 #include <mmbits/set.h>
 
-/* Makes an empty, sealed file. A filter needs a capacity. If anything is at `path` already, it is
- * left alone and the status is MMB_ERR_EXISTS. */
+/* Makes an empty, sealed file. MMB_BLOOM and MMB_COUNTING need a capacity. If anything is at `path`
+ * already, it is left alone and the status is MMB_ERR_EXISTS. */
 MMB_API mmb_status mmb_create(const char *path, const mmb_params *params, mmb_error *err);
 
-/* A counting filter or tally counts each add. A counter that reaches its largest value stays there
- * for good, so overflow never loses a key. A bitmap also takes ranges, as mmb_build_add does. */
+/* For a program that found the file there already. MMB_ERR_MISMATCH names a parameter that is not
+ * zero and is not the set's. */
+MMB_API mmb_status mmb_check_params(const mmb_set *set, const mmb_params *params, mmb_error *err);
+
+/* In a window filter, an add renews a key that is present. A counting filter or tally counts each
+ * add. A counter that reaches its largest value stays there for good, so overflow never loses a
+ * key. A bitmap also takes ranges, as mmb_build_add does. */
 MMB_API mmb_status mmb_add(mmb_set *set, mmb_key key, mmb_error *err);
 MMB_API mmb_status mmb_add_int(mmb_set *set, int64_t value, mmb_error *err);
 MMB_API mmb_status mmb_add_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_error *err);
@@ -34,7 +39,7 @@ MMB_API mmb_status mmb_add_ints(mmb_set *set, const int64_t *values, size_t coun
 
 /* Answers as mmb_has would, and adds each key that was absent, in one step. Of all the callers that
  * bring the same key, at most one is told that it was absent. A key that was present is not counted
- * again, and a range is not a key here. */
+ * again or renewed, and a range is not a key here. */
 MMB_API mmb_status mmb_test_and_add(mmb_set *set, mmb_key key, bool *found, mmb_error *err);
 MMB_API mmb_status mmb_test_and_add_int(mmb_set *set, int64_t value, bool *found, mmb_error *err);
 MMB_API mmb_status mmb_test_and_add_many(mmb_set *set, const mmb_key *keys, size_t count,

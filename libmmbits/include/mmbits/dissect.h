@@ -10,8 +10,9 @@ typedef enum mmb_part {
     MMB_PART_TABLE = 3,
     MMB_PART_PADDING = 4,
     MMB_PART_PAYLOAD = 5,
-    MMB_PART_UNKNOWN = 6, /* Past the set's end, or in a file whose header gives no layout. */
-    MMB_PART_MISSING = 7, /* What a truncated file lacks. */
+    MMB_PART_UNKNOWN = 6,   /* Past the set's end, or in a file whose header gives no layout. */
+    MMB_PART_MISSING = 7,   /* What a truncated file lacks. */
+    MMB_PART_DIRECTORY = 8, /* The list of stages, in a kind with MMB_TRAIT_GROWS. */
 } mmb_part;
 
 /* A field, a run of zeros, or a row of at most MMB_ROW_SIZE other bytes. It is valid only during

@@ -6,12 +6,16 @@
 #include <mmbits/keys.h>
 
 typedef enum mmb_kind {
-    MMB_KIND_DEFAULT = 0, /* A Bloom filter, or under MMB_KEYS_DOMAIN an exact set. */
-    MMB_BLOOM = 1,        /* Any keys; may say "maybe" to a key that it never saw. */
-    MMB_BITMAP = 2,       /* Integers or IPv4 addresses, exactly. */
-    MMB_COUNTING = 3,     /* A Bloom filter of 4-bit counters, from which keys can be removed. */
-    MMB_TALLY = 4,        /* A bitmap that counts each value: never, once, twice or more. */
-    MMB_EXACT = 5,        /* Any keys or ranges, exactly, in the space they need. Never changes. */
+    /* A Bloom filter. But under MMB_KEYS_DOMAIN it is an exact set, with a window it is a window
+     * filter, and for mmb_create with no capacity it is a growing filter. */
+    MMB_KIND_DEFAULT = 0,
+    MMB_BLOOM = 1,    /* Any keys; may say "maybe" to a key that it never saw. */
+    MMB_BITMAP = 2,   /* Integers or IPv4 addresses, exactly. */
+    MMB_COUNTING = 3, /* A Bloom filter of 4-bit counters, from which keys can be removed. */
+    MMB_TALLY = 4,    /* A bitmap that counts each value: never, once, twice or more. */
+    MMB_EXACT = 5,    /* Any keys or ranges, exactly, in the space they need. Never changes. */
+    MMB_GROWING = 6,  /* A Bloom filter that adds stages as it fills, and keeps its error rate. */
+    MMB_WINDOW = 7,   /* A growing filter that forgets each key after a time. */
 
     /* Other tools' Bloom filters, which can only be read. */
     MMB_DCSO_FILTER = 256,
@@ -34,6 +38,8 @@ typedef enum mmb_trait {
     MMB_TRAIT_HAS_CAPACITY = 1 << 11,   /* It is made for a number of keys, and can become full. */
     MMB_TRAIT_HAS_SPAN = 1 << 12,       /* It is made for a range of values, and holds no other. */
     MMB_TRAIT_NEEDS_KEY_RULE = 1 << 13, /* Only the caller can know how its keys were hashed. */
+    MMB_TRAIT_GROWS = 1 << 14,          /* It is a chain of stages: see stages.h. */
+    MMB_TRAIT_FORGETS = 1 << 15,        /* Its keys expire. */
 } mmb_trait;
 
 /* A constant of the library. It may gain fields at its end. */
@@ -56,7 +62,8 @@ MMB_API const mmb_traits *mmb_traits_at(size_t index);
 /* Whether the kind is known and has all of these MMB_TRAIT_* flags. */
 MMB_API bool mmb_kind_has(mmb_kind kind, uint32_t traits);
 
-/* "bloom", "bitmap", "counting", "tally", "exact", "dcso" or "guava"; NULL for anything else. */
+/* "bloom", "bitmap", "counting", "tally", "exact", "growing", "window", "dcso" or "guava"; NULL for
+ * anything else. */
 MMB_API const char *mmb_kind_name(mmb_kind kind);
 
 #endif

@@ -3,6 +3,7 @@
  *     bitmaps, exact sets         every operation
  *     Bloom filters               union and intersection
  *     counting filters, tallies   union, which sums the counts
+ *     growing and window filters  the union of one, which is a snapshot
  *
  * The inputs must have equal parameters; otherwise MMB_ERR_MISMATCH names the one that differs.
  * But an exact set merges with any bitmap of its key rule, and the result is an exact set.

@@ -20,6 +20,7 @@
 #include <mmbits/ring.h>
 #include <mmbits/set.h>
 #include <mmbits/sieve.h>
+#include <mmbits/stages.h>
 #include <mmbits/system.h>
 
 #endif

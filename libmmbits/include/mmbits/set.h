@@ -105,8 +105,9 @@ MMB_API mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t coun
 
 /* The number of members, which for a filter is an estimate. Under MMB_KEYS_DOMAIN it is that of the
  * names in a listing. It takes constant time, unless the file is another tool's or a crash has left
- * it to be counted. MMB_ERR_ARGUMENT for a filter whose bits do not tell: one that came of an
- * intersection, or has them all set. MMB_ERR_RANGE from 2^64 - 1 members up. */
+ * it to be counted, or it has stages, which are counted as by mmb_get_stages. MMB_ERR_ARGUMENT for
+ * a filter whose bits do not tell: one that came of an intersection, or has them all set.
+ * MMB_ERR_RANGE from 2^64 - 1 members up. */
 MMB_API mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err);
 
 /* A count of up to 2^128, which is every address of both families. */
