@@ -62,7 +62,7 @@ static void seal(uint8_t *bytes, const mmb_header *header)
         uint64_t count = 0;
         for (size_t at = 0; at < size; at += sizeof(uint64_t))
             count += (uint64_t)__builtin_popcountll(mmb_load64(start + at));
-        mmb_store64(bytes + mmb_entry_offset(chunk),
+        mmb_store64(bytes + mmb_entry_offset(header, chunk),
                     count ? mmb_clean_entry(header, chunk, count, XXH3_64bits(start, size))
                           : mmb_empty_entry(header, chunk));
         total += count;

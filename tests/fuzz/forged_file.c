@@ -275,7 +275,7 @@ static void forge_entry(struct draft *draft)
     else if (mmb_entry_tag(fields) == MMB_TAG_CLEAN)
         entry = mmb_clean_entry(header, chunk, mmb_entry_count(fields),
                                 read_chunk(draft, chunk).checksum);
-    put_word(&draft->file, mmb_entry_offset(chunk), entry);
+    put_word(&draft->file, mmb_entry_offset(header, chunk), entry);
 }
 
 static void write_count(struct draft *draft)

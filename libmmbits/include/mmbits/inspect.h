@@ -49,8 +49,8 @@ MMB_API mmb_status mmb_get_info(mmb_set *set, mmb_info *info, mmb_error *err);
  * "hash count". Returns the name of number `index`, from 0, or NULL past the last. */
 MMB_API const char *mmb_get_field(const mmb_set *set, size_t index, uint64_t *value);
 
-/* Describes the empty set that these parameters give, without making it. A filter needs a
- * capacity. file_size is the most that the file can grow to in place. */
+/* Describes the empty set that these parameters give, without making it. MMB_BLOOM and MMB_COUNTING
+ * need a capacity. file_size is the most that the file can grow to in place. */
 MMB_API mmb_status mmb_plan(const mmb_params *params, mmb_info *info, mmb_error *err);
 
 /* Whether a file that starts with these bytes is a set, of any version. It needs MMB_MAGIC_SIZE

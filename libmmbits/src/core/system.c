@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -120,4 +121,17 @@ void mmb_pages_free(void *pages, size_t size)
 {
     if (pages)
         (void)munmap(pages, mmb_round_up(size, MMB_HUGE_PAGE));
+}
+
+void *mmb_zeros_new(size_t size)
+{
+    return size < MMB_HUGE_PAGE ? calloc(size, 1) : mmb_pages_new(size, MMB_SMALL_PAGES);
+}
+
+void mmb_zeros_free(void *zeros, size_t size)
+{
+    if (size < MMB_HUGE_PAGE)
+        free(zeros);
+    else
+        mmb_pages_free(zeros, size);
 }

@@ -51,4 +51,9 @@ void *mmb_pages_new(size_t size, mmb_page_size page_size);
 /* Accepts NULL. */
 void mmb_pages_free(void *pages, size_t size);
 
+/* Zeroed memory that may be small, or vast and mostly unused. calloc would clear all of a vast
+ * block that it had used before. NULL on failure. */
+void *mmb_zeros_new(size_t size);
+void mmb_zeros_free(void *zeros, size_t size);
+
 #endif

@@ -17,7 +17,9 @@ static void decode_state(mmb_front *front, uint64_t file_size)
     if (front->state_is_valid)
         return;
     const uint64_t payload = file_size - mmb_min(file_size, header->payload_offset);
-    const uint64_t present = mmb_min(mmb_divide_up(payload, MMB_CHUNK_SIZE), header->chunks);
+    const uint64_t tables = header->has_directory ? payload / MMB_GROUP_SIZE * MMB_PAGE_SIZE : 0;
+    const uint64_t present =
+        mmb_min(mmb_divide_up(payload - tables, MMB_CHUNK_SIZE), header->chunks);
     front->state = (mmb_file_state){MMB_STATE_OPEN, mmb_max(header->fewest_chunks, present), true};
 }
 
@@ -158,6 +160,14 @@ static void as_extent(const mmb_front *front, uint64_t word, mmb_field *field)
         MMB_PRINT(field->value, "%" PRIu64 " chunks", chunks);
 }
 
+static void as_limit(const mmb_front *front, uint64_t word, mmb_field *field)
+{
+    uint64_t limit;
+    as_session_word(front, word, field);
+    if (mmb_limit_decode(&front->header, word, &limit))
+        MMB_PRINT(field->value, "%" PRIu64 " set", limit);
+}
+
 static void as_stripes(const mmb_front *front, uint64_t word, mmb_field *field)
 {
     mmb_state_sector sector = {.count = mmb_count_encode(&front->header, 0)};
@@ -197,6 +207,7 @@ static const struct {
     {MMB_STATE_FIELD(session), "session", as_session_word},
     {MMB_STATE_FIELD(extent), "extent", as_extent},
     {MMB_STATE_FIELD(last_join), "last join", as_session_word},
+    {MMB_STATE_FIELD(limit), "limit", as_limit},
     {MMB_STATE_FIELD(gap), "padding", as_zeros},
     {MMB_STATE_FIELD(count), "count", as_count},
     {MMB_STATE_FIELD(stale), "stale", as_session_word},

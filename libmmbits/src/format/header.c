@@ -94,7 +94,11 @@ mmb_flaw mmb_header_read(const uint8_t bytes[MMB_HEADER_SIZE], mmb_header *heade
         mmb_round_up(header->positions, MMB_CELL_MULTIPLE) / 8 * header->cell_bits;
     header->chunks = mmb_divide_up(header->payload_size, MMB_CHUNK_SIZE);
     header->fewest_chunks = schema->ends_early ? 0 : header->chunks;
-    header->payload_offset = mmb_round_up(mmb_entry_offset(header->chunks), MMB_PAGE_SIZE);
+    header->has_directory = schema->check_record != NULL;
+    header->group_shift = header->has_directory ? MMB_GROUP_SHIFT : 63;
+    header->table_offset = header->has_directory ? MMB_PAGE_SIZE : MMB_TABLE_OFFSET;
+    header->payload_offset =
+        mmb_round_up(mmb_entries_end(header, 0, mmb_group_end(header, 0)), MMB_PAGE_SIZE);
     return flaw;
 }
 

@@ -15,6 +15,10 @@
 #define MMB_PAGE_SIZE ((size_t)4096)
 #define MMB_CHUNK_SIZE ((size_t)65536)
 
+/* A file with a directory has a page of the table ahead of each group of 2^this many chunks. */
+#define MMB_GROUP_SHIFT 9
+#define MMB_GROUP_SIZE (MMB_PAGE_SIZE + (MMB_CHUNK_SIZE << MMB_GROUP_SHIFT))
+
 /* A payload has a multiple of this many cells, so that the kernels can take any chunk whole. */
 #define MMB_CELL_MULTIPLE ((uint64_t)512)
 
@@ -31,6 +35,10 @@ typedef struct mmb_header {
     unsigned chunk_shift; /* position >> chunk_shift is the position's chunk. */
     uint64_t chunks;
     uint64_t fewest_chunks; /* In use. */
+    bool has_directory;
+    unsigned
+        group_shift; /* chunk >> group_shift is the chunk's group. With no directory, that is 0. */
+    uint64_t table_offset;
     uint64_t payload_offset;
     uint64_t payload_size;
 
@@ -50,18 +58,44 @@ static inline size_t mmb_chunk_size(const mmb_header *header, uint64_t chunk)
 
 static inline uint64_t mmb_chunk_offset(const mmb_header *header, uint64_t chunk)
 {
-    return header->payload_offset + chunk * MMB_CHUNK_SIZE;
+    return header->payload_offset + chunk * MMB_CHUNK_SIZE +
+           (chunk >> header->group_shift) * MMB_PAGE_SIZE;
 }
 
-static inline uint64_t mmb_entry_offset(uint64_t chunk)
+static inline uint64_t mmb_chunk_end(const mmb_header *header, uint64_t chunk)
 {
-    return MMB_TABLE_OFFSET + chunk * sizeof(uint64_t);
+    return mmb_chunk_offset(header, chunk) + mmb_chunk_size(header, chunk);
+}
+
+/* The chunks of a group lie side by side, and so do their entries. These give the first chunk of
+ * the group that has `chunk`, and the one past its last. */
+static inline uint64_t mmb_group_start(const mmb_header *header, uint64_t chunk)
+{
+    return chunk >> header->group_shift << header->group_shift;
+}
+
+static inline uint64_t mmb_group_end(const mmb_header *header, uint64_t chunk)
+{
+    return mmb_min(((chunk >> header->group_shift) + 1) << header->group_shift, header->chunks);
+}
+
+static inline uint64_t mmb_entry_offset(const mmb_header *header, uint64_t chunk)
+{
+    return header->table_offset + (chunk >> header->group_shift) * MMB_GROUP_SIZE +
+           (chunk - mmb_group_start(header, chunk)) * sizeof(uint64_t);
+}
+
+/* The offset past the entries from that of `first` up to that of `end`, within one group. */
+static inline uint64_t mmb_entries_end(const mmb_header *header, uint64_t first, uint64_t end)
+{
+    return mmb_entry_offset(header, first) + (end - first) * sizeof(uint64_t);
 }
 
 /* The length of a file with this many chunks in use. */
 static inline uint64_t mmb_file_length(const mmb_header *header, uint64_t chunks)
 {
-    return header->payload_offset + mmb_min(chunks * MMB_CHUNK_SIZE, header->payload_size);
+    const uint64_t whole = chunks * MMB_CHUNK_SIZE;
+    return mmb_chunk_offset(header, chunks) - (whole - mmb_min(whole, header->payload_size));
 }
 
 /* Positions from `first` to `last`, both included. */

@@ -57,6 +57,8 @@ typedef struct mmb_field_spec {
     bool is_listed; /* By mmb_get_field. It is a number that mmb_params does not have. */
 } mmb_field_spec;
 
+typedef struct mmb_record mmb_record;
+
 /* All that the container knows of a kind. */
 typedef struct mmb_schema {
     mmb_traits traits;
@@ -74,6 +76,11 @@ typedef struct mmb_schema {
 
     /* If the cells stand for consecutive values: those of the first and the last. */
     mmb_range (*span)(const mmb_header *header);
+
+    /* If it has a directory. Both are for a record that is not vacant. The first says what is wrong
+     * with it, alone or beside those before it, and the second needs one that has passed. */
+    const char *(*check_record)(const mmb_record *records, size_t index);
+    void (*spell_record)(const mmb_header *header, const mmb_record *record, mmb_field *field);
 } mmb_schema;
 
 /* NULL for an unknown kind. The registry, a layer above, defines this. */

@@ -14,14 +14,8 @@ enum {
     ENTRY_FIELD_BITS = 22,
 };
 
-static uint64_t low_bits(uint64_t word, unsigned count)
-{
-    return word & (((uint64_t)1 << count) - 1);
-}
-
-/* The check covers where the word lies in the file, so a misplaced word is invalid. */
-static uint64_t checked_word(const mmb_header *header, uint64_t offset, uint64_t fields,
-                             unsigned field_bits, uint64_t checksum)
+uint64_t mmb_checked_word(const mmb_header *header, uint64_t offset, uint64_t fields,
+                          unsigned field_bits, uint64_t checksum)
 {
     const uint64_t covered[] = {offset, fields, checksum};
     const uint64_t check = XXH3_64bits_withSeed(covered, sizeof covered, header->checksum);
@@ -32,12 +26,12 @@ uint64_t mmb_state_encode(const mmb_header *header, mmb_file_state state)
 {
     const uint64_t falling = state.falling && state.tag == MMB_STATE_OPEN;
     const uint64_t fields = falling << FALLING_BIT | state.chunks << TAG_BITS | state.tag;
-    return checked_word(header, MMB_STATE_OFFSET, fields, STATE_FIELD_BITS, 0);
+    return mmb_checked_word(header, MMB_STATE_OFFSET, fields, STATE_FIELD_BITS, 0);
 }
 
 bool mmb_state_decode(const mmb_header *header, uint64_t word, mmb_file_state *state)
 {
-    state->tag = (mmb_state_tag)low_bits(word, TAG_BITS);
+    state->tag = (mmb_state_tag)mmb_low_bits(word, TAG_BITS);
     state->chunks = mmb_chunks_of_state(word);
     state->falling = word >> FALLING_BIT & 1 || state->tag == MMB_STATE_OPEN_0_1;
     return state->tag != 0 && word == mmb_state_encode(header, *state) &&
@@ -46,24 +40,36 @@ bool mmb_state_decode(const mmb_header *header, uint64_t word, mmb_file_state *s
 
 uint64_t mmb_extent_encode(const mmb_header *header, uint64_t chunks)
 {
-    return checked_word(header, MMB_STATE_FIELD(extent), chunks, EXTENT_FIELD_BITS, 0);
+    return mmb_checked_word(header, MMB_STATE_FIELD(extent), chunks, EXTENT_FIELD_BITS, 0);
 }
 
 bool mmb_extent_decode(const mmb_header *header, uint64_t word, uint64_t *chunks)
 {
-    *chunks = low_bits(word, EXTENT_FIELD_BITS);
+    *chunks = mmb_low_bits(word, EXTENT_FIELD_BITS);
     return word == mmb_extent_encode(header, *chunks) && *chunks <= header->chunks;
 }
 
 uint64_t mmb_count_encode(const mmb_header *header, uint64_t count)
 {
-    return checked_word(header, MMB_STATE_FIELD(count), count, COUNT_FIELD_BITS, 0);
+    return mmb_checked_word(header, MMB_STATE_FIELD(count), count, COUNT_FIELD_BITS, 0);
 }
 
 bool mmb_count_decode(const mmb_header *header, uint64_t word, uint64_t *count)
 {
-    *count = low_bits(word, COUNT_FIELD_BITS);
+    *count = mmb_low_bits(word, COUNT_FIELD_BITS);
     return word == mmb_count_encode(header, *count) && *count <= header->positions;
+}
+
+uint64_t mmb_limit_encode(const mmb_header *header, uint64_t limit)
+{
+    return mmb_checked_word(header, MMB_STATE_FIELD(limit), mmb_min(limit, header->positions),
+                            COUNT_FIELD_BITS, 0);
+}
+
+bool mmb_limit_decode(const mmb_header *header, uint64_t word, uint64_t *limit)
+{
+    *limit = mmb_low_bits(word, COUNT_FIELD_BITS);
+    return word != 0 && word == mmb_limit_encode(header, *limit);
 }
 
 bool mmb_running_count(const mmb_header *header, const mmb_state_sector *sector, uint64_t *count)
@@ -88,8 +94,8 @@ bool mmb_sector_is_tidy(const mmb_state_sector *sector, bool sealed)
 {
     bool tidy = mmb_all_zero(sector->gap, sizeof sector->gap) &&
                 mmb_all_zero(sector->padding, sizeof sector->padding);
-    uint64_t fields =
-        sector->session | sector->extent | sector->last_join | sector->stale | sector->origin;
+    uint64_t fields = sector->session | sector->extent | sector->last_join | sector->limit |
+                      sector->stale | sector->origin;
     for (const mmb_stripe *each = sector->stripes; each < sector->stripes + MMB_STRIPES; each++) {
         tidy = tidy && mmb_all_zero(each->gap, sizeof each->gap) &&
                mmb_all_zero(each->padding, sizeof each->padding);
@@ -100,7 +106,8 @@ bool mmb_sector_is_tidy(const mmb_state_sector *sector, bool sealed)
 
 static uint64_t entry(const mmb_header *header, uint64_t chunk, uint64_t fields, uint64_t checksum)
 {
-    return checked_word(header, mmb_entry_offset(chunk), fields, ENTRY_FIELD_BITS, checksum);
+    return mmb_checked_word(header, mmb_entry_offset(header, chunk), fields, ENTRY_FIELD_BITS,
+                            checksum);
 }
 
 uint64_t mmb_clean_entry(const mmb_header *header, uint64_t chunk, uint64_t count,

@@ -9,6 +9,15 @@
 
 typedef _Atomic uint64_t mmb_word;
 
+static inline uint64_t mmb_low_bits(uint64_t word, unsigned count)
+{
+    return word & (((uint64_t)1 << count) - 1);
+}
+
+/* The check covers where the word lies in the file, so a misplaced word is invalid. */
+uint64_t mmb_checked_word(const mmb_header *header, uint64_t offset, uint64_t fields,
+                          unsigned field_bits, uint64_t checksum);
+
 #define MMB_STRIPES 6U
 
 /* One of the locks that writers change cells under, in a cache line of its own. */
@@ -34,7 +43,8 @@ typedef struct mmb_state_sector {
     mmb_word session;
     mmb_word extent;
     mmb_word last_join;
-    uint8_t gap[32];
+    mmb_word limit;
+    uint8_t gap[24];
     mmb_word count;
     mmb_word stale; /* An mmb_staleness. */
     mmb_word origin;
@@ -52,7 +62,8 @@ typedef struct mmb_trailer {
     struct {
         mmb_word echo;
         mmb_word falling; /* In the first only: `session`, once cells may be lowered. */
-        uint8_t padding[48];
+        mmb_word cleared; /* In the first only: its echo when chunks were last cleared. */
+        uint8_t padding[40];
     } stripes[MMB_STRIPES];
 } mmb_trailer;
 
@@ -108,6 +119,10 @@ bool mmb_extent_decode(const mmb_header *header, uint64_t word, uint64_t *chunks
 uint64_t mmb_count_encode(const mmb_header *header, uint64_t count);
 bool mmb_count_decode(const mmb_header *header, uint64_t word, uint64_t *count);
 
+/* In a file with a directory, the most that its running count may reach in this epoch. */
+uint64_t mmb_limit_encode(const mmb_header *header, uint64_t limit);
+bool mmb_limit_decode(const mmb_header *header, uint64_t word, uint64_t *limit);
+
 /* The count word and the stripes' deltas together. False if any of them is damaged. */
 bool mmb_running_count(const mmb_header *header, const mmb_state_sector *sector, uint64_t *count);
 
@@ -131,6 +146,9 @@ uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk, uint64_t floo
 /* As the floor of a dirty entry: a writer has found cells missing. No chunk has this many. */
 #define MMB_CELLS_MISSING 0xFFFFFU
 
+/* The same: the chunk is about to be cleared. It has no floor, and no sync can give it one. */
+#define MMB_DISCARDED 0xFFFFEU
+
 static inline mmb_chunk_tag mmb_entry_tag(uint64_t entry)
 {
     return (mmb_chunk_tag)(entry & 3);
@@ -151,6 +169,8 @@ static inline bool mmb_is_dirty_entry(const mmb_header *header, uint64_t chunk, 
 static inline uint64_t mmb_entry_floor(uint64_t entry, mmb_file_state state)
 {
     const uint64_t count = mmb_entry_count(entry);
+    if (count == MMB_DISCARDED && mmb_entry_tag(entry) == MMB_TAG_DIRTY)
+        return 0;
     return state.falling && count != MMB_CELLS_MISSING ? 0 : count;
 }
 

@@ -4,6 +4,8 @@
 #include "core/structs.h"
 #include "core/wide.h"
 
+#include <inttypes.h>
+
 static const char *ability(mmb_trait trait)
 {
     static const struct {
@@ -19,6 +21,7 @@ static const char *ability(mmb_trait trait)
         {MMB_TRAIT_INTERSECTS, "be intersected"},
         {MMB_TRAIT_SUBTRACTS, "give a difference or xor"},
         {MMB_TRAIT_HAS_CELLS, "show its cells"},
+        {MMB_TRAIT_GROWS, "show stages"},
     };
     for (size_t i = 0; i < MMB_LENGTH(abilities); i++)
         if (abilities[i].trait == trait)
@@ -53,11 +56,29 @@ mmb_status mmb_require(const mmb_kind_table *kind, mmb_trait trait, const char *
                     ability(trait), noun_of_able_kind(traits, trait));
 }
 
-mmb_wide_count mmb_wide_members(const mmb_header *header, uint64_t cells_set)
+mmb_status mmb_count_members(const mmb_file *file, uint64_t cells_set, uint64_t *count,
+                             mmb_error *err)
 {
-    const mmb_kind_table *kind = mmb_kind_of(header);
-    return kind->count_wide ? kind->count_wide(header)
-                            : mmb_widen_count(kind->count_members(header, cells_set));
+    const mmb_kind_table *kind = mmb_kind_of(&file->header);
+    if (!kind->stages) {
+        *count = kind->count_members(&file->header, cells_set);
+        return MMB_OK;
+    }
+    mmb_stage stages[MMB_MAX_STAGES];
+    mmb_info info;
+    MMB_TRY(kind->stages->survey(file, stages, &(size_t){0}, &info, err));
+    *count = info.count;
+    return MMB_OK;
+}
+
+mmb_status mmb_wide_members(const mmb_locked_file *locked, mmb_wide_count *count, mmb_error *err)
+{
+    const mmb_header *header = &locked->file.header;
+    uint64_t members;
+    MMB_TRY(mmb_count_members(&locked->file, locked->cells_set, &members, err));
+    *count = mmb_kind_of(header)->count_wide ? mmb_kind_of(header)->count_wide(header)
+                                             : mmb_widen_count(members);
+    return MMB_OK;
 }
 
 mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err)
@@ -65,6 +86,8 @@ mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_e
     MMB_TRY(mmb_import_struct(params, sizeof *params, given, "mmb_params", err));
     if (params->kind == MMB_KIND_DEFAULT && params->keys == MMB_KEYS_DOMAIN)
         params->kind = MMB_EXACT;
+    if (params->kind == MMB_KIND_DEFAULT && params->window_milliseconds)
+        params->kind = MMB_WINDOW;
     const mmb_traits *traits = mmb_kind_traits(params->kind);
     if (traits && params->keys == MMB_KEYS_DEFAULT)
         params->keys = traits->default_keys;
@@ -76,6 +99,8 @@ mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_e
     params->kind = traits->kind;
     const mmb_kind_table *kind = mmb_table_of(params->kind);
     MMB_TRY(mmb_require(kind, MMB_TRAIT_NATIVE, "mmb_params", err));
+    if (params->window_milliseconds && !mmb_has_trait(kind, MMB_TRAIT_FORGETS))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s has no window", traits->noun);
     if (!kind->schema.takes_domains)
         MMB_TRY(mmb_refuse_domains(params->keys, err));
     return kind->resolve_params(params, err);
@@ -100,4 +125,42 @@ mmb_params mmb_params_of_header(const mmb_header *header)
     if (mmb_kind_of(header)->get_params)
         mmb_kind_of(header)->get_params(header, &params);
     return params;
+}
+
+#define FAIL_DIFFERENT(name, format, ours, theirs)                                                 \
+    MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: its " name " is " format ", not " format, path, ours,     \
+             theirs)
+
+mmb_status mmb_compare_params(const mmb_header *header, const mmb_params *wanted, const char *path,
+                              mmb_error *err)
+{
+    const mmb_params ours = mmb_params_of_header(header);
+    const char *noun = header->schema->traits.noun;
+    const mmb_traits *kind = mmb_kind_traits(wanted->kind);
+    if (!kind || (wanted->keys && !mmb_key_rule_name(wanted->keys)))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "mmb_params: unknown kind or key rule");
+
+    if (wanted->kind && wanted->kind != ours.kind)
+        return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: is a %s, not a %s", path, noun, kind->noun);
+    if (wanted->keys && wanted->keys != ours.keys)
+        return FAIL_DIFFERENT("key rule", "%s", mmb_key_rule_name(ours.keys),
+                              mmb_key_rule_name(wanted->keys));
+    if (wanted->ignore_case && !ours.ignore_case)
+        return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: does not ignore case", path);
+    if (wanted->window_milliseconds && !ours.window_milliseconds)
+        return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: is a %s, which has no window", path, noun);
+    if (wanted->window_milliseconds && wanted->window_milliseconds != ours.window_milliseconds)
+        return FAIL_DIFFERENT("window", "%.15g s", (double)ours.window_milliseconds / 1000,
+                              (double)wanted->window_milliseconds / 1000);
+    if (wanted->capacity && wanted->capacity != ours.capacity)
+        return FAIL_DIFFERENT("capacity", "%" PRIu64, ours.capacity, wanted->capacity);
+    if (wanted->fpr != 0 && wanted->fpr != ours.fpr)
+        return FAIL_DIFFERENT("error rate", "%.15g", ours.fpr, wanted->fpr);
+    if (wanted->seed && wanted->seed != ours.seed)
+        return FAIL_DIFFERENT("seed", "%#" PRIx64, ours.seed, wanted->seed);
+    if (wanted->span && wanted->span != ours.span)
+        return FAIL_DIFFERENT("span's length", "%" PRIu64, ours.span, wanted->span);
+    if ((wanted->base || wanted->span) && wanted->base != ours.base)
+        return FAIL_DIFFERENT("span's first value", "%" PRId64, ours.base, wanted->base);
+    return MMB_OK;
 }

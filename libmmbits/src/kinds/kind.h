@@ -12,6 +12,7 @@
 
 #include <mmbits/dissect.h>
 #include <mmbits/members.h>
+#include <mmbits/stages.h>
 
 typedef struct mmb_kind_table mmb_kind_table;
 
@@ -36,6 +37,11 @@ struct mmb_set {
     atomic_size_t users; /* Only a follower counts them. */
     mmb_writer writer;
 };
+
+static inline mmb_set *mmb_set_of(mmb_writer *writer)
+{
+    return (mmb_set *)((char *)writer - offsetof(mmb_set, writer));
+}
 
 /* It is the first member of the kind's own builder. */
 struct mmb_builder {
@@ -118,6 +124,20 @@ typedef struct mmb_string_operations {
     mmb_status (*match)(mmb_set *set, mmb_key key, mmb_match *match, mmb_error *err);
 } mmb_string_operations;
 
+/* The operations of MMB_TRAIT_GROWS. Such a kind has a directory. */
+typedef struct mmb_stage_operations {
+    /* As mmb_get_stages. It also gives all of *info that follows from them, and zeroes the rest. */
+    mmb_status (*survey)(const mmb_file *file, mmb_stage *stages, size_t *count, mmb_info *info,
+                         mmb_error *err);
+    /* For a new file with no keys, whose container has been written. */
+    mmb_status (*write_empty)(const mmb_output *output, const mmb_header *header, mmb_error *err);
+    /* Copies a merge's only input, or if `output` is NULL only checks it. */
+    mmb_status (*snapshot)(mmb_merging *merging, mmb_output *output, mmb_error *err);
+    /* Writes the file of mmb_create_from. Only the kind has been filled in of the parameters. */
+    mmb_status (*adopt)(mmb_output *output, mmb_params params, mmb_locked_file *bloom,
+                        unsigned threads, mmb_error *err);
+} mmb_stage_operations;
+
 /* The public calls check the arguments and the trait before an operation, and afterwards that the
  * file was not overwritten. So an operation is NULL if the kind lacks its trait. */
 struct mmb_kind_table {
@@ -125,12 +145,14 @@ struct mmb_kind_table {
     uint32_t explained_traits; /* Some that it lacks, whose refusal ends with `refusal_reason`. */
     const char *refusal_reason;
 
-    /* Every kind. `count_members` may give MMB_NO_COUNT. */
+    /* Every kind, but one with `stages` has no `count_members`. That may give MMB_NO_COUNT. */
     mmb_status (*ask)(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
     uint64_t (*count_members)(const mmb_header *header, uint64_t cells_set);
 
-    /* Optional. `get_params` and `describe` fill in what only the kind knows. */
+    /* Optional. `close` follows even an `open` that failed. `get_params` and `describe` fill in
+     * what only the kind knows. */
     mmb_status (*open)(mmb_set *set, mmb_error *err);
+    void (*close)(mmb_set *set);
     void (*get_params)(const mmb_header *header, mmb_params *params);
     void (*describe)(const mmb_header *header, mmb_info *info);
     /* Optional: the count of a kind whose `count_members` gives MMB_NO_COUNT only for its size. */
@@ -150,6 +172,7 @@ struct mmb_kind_table {
 
     const mmb_list_operations *list;
     const mmb_string_operations *strings;
+    const mmb_stage_operations *stages;
 
     /* MMB_TRAIT_HAS_CELLS: finds the positions of a key's cells. False if it is malformed. */
     bool (*place)(const mmb_header *header, mmb_batch key, mmb_explanation *explanation);
@@ -193,8 +216,12 @@ static inline bool mmb_has_trait(const mmb_kind_table *kind, mmb_trait trait)
 mmb_status mmb_require(const mmb_kind_table *kind, mmb_trait trait, const char *path,
                        mmb_error *err);
 
+/* The members of a file with this many nonzero cells, or MMB_NO_COUNT. */
+mmb_status mmb_count_members(const mmb_file *file, uint64_t cells_set, uint64_t *count,
+                             mmb_error *err);
+
 /* The count as mmb_count_wide gives it, with no digits if it is not known. */
-mmb_wide_count mmb_wide_members(const mmb_header *header, uint64_t cells_set);
+mmb_status mmb_wide_members(const mmb_locked_file *locked, mmb_wide_count *count, mmb_error *err);
 
 /* Checks a caller's parameters and fills in every default but the capacity. */
 mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err);
@@ -203,6 +230,10 @@ mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_e
 mmb_status mmb_header_of_params(const mmb_params *params, mmb_header *header, mmb_error *err);
 
 mmb_params mmb_params_of_header(const mmb_header *header);
+
+/* As mmb_check_params. `path` is for the message. */
+mmb_status mmb_compare_params(const mmb_header *header, const mmb_params *wanted, const char *path,
+                              mmb_error *err);
 
 static inline mmb_hasher mmb_hasher_of(const mmb_params *params)
 {

@@ -8,6 +8,8 @@
     KIND(mmb_counting_kind)                                                                        \
     KIND(mmb_tally_kind)                                                                           \
     KIND(mmb_exact_kind)                                                                           \
+    KIND(mmb_growing_kind)                                                                         \
+    KIND(mmb_window_kind)                                                                          \
     KIND(mmb_dcso_kind)                                                                            \
     KIND(mmb_guava_kind)
 

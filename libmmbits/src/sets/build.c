@@ -1,4 +1,5 @@
 /* Making a set: with keys, or empty. */
+#include "core/structs.h"
 #include "kinds/kind.h"
 #include "sets/shrink.h"
 
@@ -119,10 +120,18 @@ mmb_status mmb_build_finish(mmb_builder *builder, mmb_error *err)
 
 mmb_status mmb_create(const char *path, const mmb_params *given, mmb_error *err)
 {
+    mmb_params asked;
+    MMB_TRY(mmb_import_struct(&asked, sizeof asked, given, "mmb_params", err));
+    asked.struct_size = sizeof asked;
+    if (asked.kind == MMB_KIND_DEFAULT && asked.keys != MMB_KEYS_DOMAIN && !asked.capacity &&
+        !asked.window_milliseconds)
+        asked.kind = MMB_GROWING;
+
     mmb_params params;
     mmb_header header;
-    MMB_TRY(mmb_resolve_params(given, &params, err));
-    MMB_TRY(mmb_require(mmb_table_of(params.kind), MMB_TRAIT_ADDS, path, err));
+    MMB_TRY(mmb_resolve_params(&asked, &params, err));
+    const mmb_kind_table *kind = mmb_table_of(params.kind);
+    MMB_TRY(mmb_require(kind, MMB_TRAIT_ADDS, path, err));
     MMB_TRY(mmb_header_of_params(&params, &header, err));
 
     const mmb_payload_source nothing = {.window_chunks = 1, .threads = 1};
@@ -130,6 +139,8 @@ mmb_status mmb_create(const char *path, const mmb_params *given, mmb_error *err)
     mmb_status status = mmb_draft_begin(&output.draft, path, NULL, err);
     if (status == MMB_OK)
         status = mmb_output_write(&output, &header, &nothing, err);
+    if (status == MMB_OK && kind->stages)
+        status = kind->stages->write_empty(&output, &header, err);
     if (status == MMB_OK)
         status = mmb_output_publish(&output, err);
     mmb_output_end(&output);

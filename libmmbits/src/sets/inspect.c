@@ -6,6 +6,8 @@
 #include "store/count.h"
 #include "store/verify.h"
 
+#include <mmbits/change.h>
+
 const char *mmb_state_name(mmb_state state)
 {
     static const char *const names[] = {
@@ -17,6 +19,13 @@ mmb_status mmb_get_params(const mmb_set *set, mmb_params *params)
 {
     const mmb_params ours = mmb_params_of_header(&set->file.header);
     return mmb_export_struct(params, &ours, sizeof ours, "mmb_params", NULL);
+}
+
+mmb_status mmb_check_params(const mmb_set *set, const mmb_params *given, mmb_error *err)
+{
+    mmb_params params;
+    MMB_TRY(mmb_import_struct(&params, sizeof params, given, "mmb_params", err));
+    return mmb_compare_params(&set->file.header, &params, set->file.path, err);
 }
 
 const char *mmb_get_field(const mmb_set *set, size_t index, uint64_t *value)
@@ -41,7 +50,8 @@ mmb_status mmb_count(mmb_set *set, uint64_t *count, mmb_error *err)
 {
     uint64_t cells_set;
     MMB_TRY(count_cells(set, &cells_set, err));
-    const uint64_t members = set->kind->count_members(&set->file.header, cells_set);
+    uint64_t members;
+    MMB_TRY(mmb_conclude(set, mmb_count_members(&set->file, cells_set, &members, err), err));
     if (members == MMB_NO_COUNT && set->kind->count_wide)
         return MMB_FAIL(err, MMB_ERR_RANGE, "%s: has %s members, which only a wide count holds",
                         set->file.path, set->kind->count_wide(&set->file.header).digits);
@@ -79,12 +89,26 @@ static mmb_info describe(const mmb_header *header, uint64_t cells_set)
     return info;
 }
 
+static mmb_status describe_set(const mmb_set *set, mmb_info *info, mmb_error *err)
+{
+    if (set->kind->stages) {
+        mmb_stage stages[MMB_MAX_STAGES];
+        MMB_TRY(mmb_conclude(
+            set, set->kind->stages->survey(&set->file, stages, &(size_t){0}, info, err), err));
+        info->format_version = MMB_FORMAT_VERSION;
+        return MMB_OK;
+    }
+    uint64_t cells_set;
+    MMB_TRY(count_cells(set, &cells_set, err));
+    *info = describe(&set->file.header, cells_set);
+    return MMB_OK;
+}
+
 mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
 {
     const mmb_file *file = &set->file;
-    uint64_t cells_set;
-    MMB_TRY(count_cells(set, &cells_set, err));
-    mmb_info info = describe(&file->header, cells_set);
+    mmb_info info;
+    MMB_TRY(describe_set(set, &info, err));
     struct stat status = {.st_size = (off_t)file->identity.stx_size,
                           .st_blocks = (blkcnt_t)file->identity.stx_blocks};
     if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE)) {
@@ -144,7 +168,9 @@ mmb_status mmb_plan(const mmb_params *given, mmb_info *out, mmb_error *err)
     MMB_TRY(mmb_resolve_params(given, &params, err));
     MMB_TRY(mmb_header_of_params(&params, &header, err));
 
-    mmb_info info = describe(&header, 0);
+    mmb_info info = {.format_version = MMB_FORMAT_VERSION, .state = MMB_SEALED};
+    if (!mmb_kind_of(&header)->stages)
+        info = describe(&header, 0);
     info.file_size = mmb_file_length(&header, header.chunks);
     return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);
 }

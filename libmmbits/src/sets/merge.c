@@ -91,6 +91,14 @@ static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, si
         MMB_TRY(mmb_locked_open(&merging->inputs[i], paths[i], merging->options.wait, err));
     }
 
+    /* No parameters would make these merge, so the refusal comes ahead of any that differ. */
+    const bool is_snapshot = count == 1 && merging->operation == MMB_UNION;
+    for (size_t i = 0; i < count && !is_snapshot; i++) {
+        const mmb_kind_table *kind = mmb_kind_of(&merging->inputs[i].file.header);
+        if (kind->stages)
+            MMB_TRY(mmb_require(kind, needed[merging->operation], paths[i], err));
+    }
+
     const mmb_header *model = model_for_members(merging);
     if (model) {
         MMB_TRY(compare_fields(merging, common_fields + 1, err));
@@ -99,7 +107,8 @@ static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, si
         MMB_TRY(compare_fields(merging, common_fields, err));
         MMB_TRY(compare_fields(merging, model->schema->fields, err));
     }
-    MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation], paths[0], err));
+    if (!mmb_kind_of(model)->stages)
+        MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation], paths[0], err));
     mmb_header_start_like(&merging->header, model->schema, model);
     mmb_header_finish(&merging->header);
     return MMB_OK;
@@ -110,7 +119,11 @@ static mmb_status merge_and_release(mmb_merging *merging, mmb_output *output, mm
 {
     const mmb_kind_table *kind = mmb_kind_of(&merging->header);
     mmb_status status;
-    if (kind->merge_members) {
+    if (kind->stages) {
+        status = kind->stages->snapshot(merging, output, err);
+        if (status == MMB_OK && !output)
+            status = mmb_wide_members(&merging->inputs[0], count, err);
+    } else if (kind->merge_members) {
         status = kind->merge_members(merging, output, count, err);
     } else {
         uint64_t members = MMB_NO_COUNT;
@@ -168,7 +181,7 @@ mmb_status mmb_merge_wide_counts(const char *const *inputs, size_t input_count,
     MMB_TRY(check_request(&merging, input_count, operation, options, err));
     mmb_status status = open_inputs(&merging, inputs, input_count, err);
     for (size_t i = 0; status == MMB_OK && i < input_count; i++)
-        counts[i] = mmb_wide_members(&merging.inputs[i].file.header, merging.inputs[i].cells_set);
+        status = mmb_wide_members(&merging.inputs[i], &counts[i], err);
     if (status == MMB_OK)
         status = merge_and_release(&merging, NULL, &counts[input_count], err);
     close_inputs(&merging);

@@ -74,6 +74,14 @@ static mmb_status open_file(mmb_set *set, int folder, const char *path, const ch
     return mmb_writer_open(&set->writer, file, options, why);
 }
 
+static void close_file(mmb_set *set)
+{
+    if (set->kind && set->kind->close)
+        set->kind->close(set);
+    set->kind = NULL;
+    mmb_file_close(&set->file);
+}
+
 mmb_status mmb_open_set(int folder, const char *path, const char *name,
                         const mmb_open_options *options, mmb_set **out, mmb_error *err)
 {
@@ -82,6 +90,7 @@ mmb_status mmb_open_set(int folder, const char *path, const char *name,
     mmb_set *set = aligned_alloc(_Alignof(mmb_set), sizeof *set);
     if (!set)
         return MMB_FAIL_MEMORY(err);
+    set->kind = NULL;
     set->options = *options;
     set->writes = options->flags & WRITING_FLAGS;
     atomic_init(&set->direct_rule, 0);
@@ -95,7 +104,7 @@ mmb_status mmb_open_set(int folder, const char *path, const char *name,
             *out = set;
             return MMB_OK;
         }
-        mmb_file_close(&set->file);
+        close_file(set);
     }
     free(set);
     return mmb_pass_error(err, &why);
@@ -142,7 +151,7 @@ mmb_status mmb_close(mmb_set *set, mmb_error *err)
     if (!set)
         return MMB_OK;
     const mmb_status status = set->writes ? mmb_writer_close(&set->writer, err) : MMB_OK;
-    mmb_file_close(&set->file);
+    close_file(set);
     free(set);
     return status;
 }

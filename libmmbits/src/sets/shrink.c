@@ -20,8 +20,7 @@ static mmb_status open_counted(int fd, const char *path, mmb_file *file, uint64_
     MMB_TRY(mmb_file_attach(file, AT_FDCWD, mmb_path_of_fd(fd).text, path, false, err));
     MMB_TRY(mmb_file_map(file, false, err));
     MMB_TRY(mmb_cells_set(file, &cells_set, err));
-    *members = mmb_kind_of(&file->header)->count_members(&file->header, cells_set);
-    return MMB_OK;
+    return mmb_count_members(file, cells_set, members, err);
 }
 
 /* Opens *old and *fresh as far as it needs them. */

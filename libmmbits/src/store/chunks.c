@@ -48,9 +48,9 @@ mmb_status mmb_count_positions(mmb_file *file, mmb_run run, uint64_t *count, mmb
 void mmb_raise_floor(const mmb_file *file, uint64_t chunk, uint64_t floor)
 {
     const uint64_t raised = mmb_dirty_entry(&file->header, chunk, floor);
-    uint64_t entry = atomic_load(&file->table[chunk]);
+    uint64_t entry = atomic_load(mmb_entry_at(file, chunk));
     while (mmb_is_dirty_entry(&file->header, chunk, entry) && mmb_entry_count(entry) < floor)
-        if (atomic_compare_exchange_strong(&file->table[chunk], &entry, raised))
+        if (atomic_compare_exchange_strong(mmb_entry_at(file, chunk), &entry, raised))
             return;
 }
 
@@ -60,7 +60,7 @@ mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err)
     const size_t size = mmb_chunk_size(&file->header, chunk);
 
     const uint64_t skew = offset % (uint64_t)sysconf(_SC_PAGESIZE);
-    uint8_t *pages = file->mapping.bytes + offset - skew;
+    uint8_t *pages = mmb_chunk_bytes(file, chunk) - skew;
 
     /* With readahead off, a cold chunk would come from the disk one page at a time. */
     if (!atomic_load_explicit(&file->bulk, memory_order_relaxed))
@@ -107,7 +107,7 @@ static mmb_status judge_chunk(const mmb_file *file, uint64_t chunk, bool closely
     if (chunk >= state.chunks)
         return MMB_OK;
 
-    const uint64_t entry = atomic_load(&file->table[chunk]);
+    const uint64_t entry = atomic_load(mmb_entry_at(file, chunk));
     *verdict = mmb_judge_entry(&file->header, state, chunk, entry);
     if (*verdict == MMB_FOUND_EMPTY || *verdict == MMB_FOUND_BAD_ENTRY)
         return MMB_OK;
@@ -142,7 +142,7 @@ mmb_status mmb_excuse_torn_chunk(const mmb_file *file, uint64_t chunk, mmb_verdi
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(file, &state, err));
     MMB_TRY(mmb_load_chunk(file, chunk, err));
-    if (mmb_could_have_changed_to(&file->header, atomic_load(&file->table[chunk]), state,
+    if (mmb_could_have_changed_to(&file->header, atomic_load(mmb_entry_at(file, chunk)), state,
                                   mmb_count_chunk(file, chunk)))
         *verdict = MMB_FOUND_UNCHECKED;
     return MMB_OK;
@@ -160,7 +160,7 @@ mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb
     if (*verdict == MMB_FOUND_BAD_BYTES || *verdict == MMB_FOUND_CELLS_MISSING)
         MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
     if (consistency.torn && consistency.falling) {
-        if (mmb_entry_count(atomic_load(&file->table[chunk])) != MMB_CELLS_MISSING)
+        if (mmb_entry_count(atomic_load(mmb_entry_at(file, chunk))) != MMB_CELLS_MISSING)
             *verdict = MMB_FOUND_UNCHECKED;
     } else if (consistency.torn && *verdict == MMB_FOUND_BAD_BYTES) {
         MMB_TRY(mmb_excuse_torn_chunk(file, chunk, verdict, err));

@@ -42,7 +42,7 @@ mmb_status mmb_count_positions(mmb_file *file, mmb_run run, uint64_t *count, mmb
 
 static inline uint8_t *mmb_chunk_bytes(const mmb_file *file, uint64_t chunk)
 {
-    return file->payload + chunk * MMB_CHUNK_SIZE;
+    return mmb_mapped_bytes(&file->mapping) + mmb_chunk_offset(&file->header, chunk);
 }
 
 /* For a chunk that has been loaded. */

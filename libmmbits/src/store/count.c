@@ -28,6 +28,28 @@ static mmb_status count_in_chunk(const mmb_file *file, uint64_t chunk, uint64_t 
     return MMB_OK;
 }
 
+mmb_status mmb_clip_to_use(const mmb_file *file, mmb_chunk_range *chunks, mmb_error *err)
+{
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    chunks->end = mmb_min(chunks->end, state.chunks);
+    return MMB_OK;
+}
+
+mmb_status mmb_count_chunks(const mmb_file *file, mmb_chunk_range chunks, bool torn,
+                            uint64_t *count, mmb_error *err)
+{
+    MMB_TRY(mmb_clip_to_use(file, &chunks, err));
+    *count = 0;
+    for (uint64_t chunk = chunks.first; chunk < chunks.end; chunk++) {
+        const uint64_t entry = atomic_load(mmb_entry_at(file, chunk));
+        uint64_t cells;
+        MMB_TRY(count_in_chunk(file, chunk, entry, torn, &cells, err));
+        *count += cells;
+    }
+    return MMB_OK;
+}
+
 mmb_status mmb_cells_set(const mmb_file *file, uint64_t *count, mmb_error *err)
 {
     const mmb_state_sector *sector = file->state;
@@ -44,15 +66,7 @@ mmb_status mmb_cells_set(const mmb_file *file, uint64_t *count, mmb_error *err)
         if (!atomic_load(&sector->stale) && atomic_load(&sector->session) == session)
             return MMB_OK;
     }
-    MMB_TRY(mmb_file_read_state(file, &state, err));
-    *count = 0;
-    for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
-        const uint64_t entry = atomic_load(&file->table[chunk]);
-        uint64_t cells;
-        MMB_TRY(count_in_chunk(file, chunk, entry, consistency.torn, &cells, err));
-        *count += cells;
-    }
-    return MMB_OK;
+    return mmb_count_chunks(file, MMB_ALL_CHUNKS, consistency.torn, count, err);
 }
 
 mmb_status mmb_check_count(const mmb_file *file, mmb_staleness staleness, uint64_t *count,
@@ -66,7 +80,7 @@ mmb_status mmb_check_count(const mmb_file *file, mmb_staleness staleness, uint64
 
     *count = 0;
     for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
-        const uint64_t entry = atomic_load(&file->table[chunk]);
+        const uint64_t entry = atomic_load(mmb_entry_at(file, chunk));
         uint64_t cells;
         MMB_TRY(count_in_chunk(file, chunk, entry, false, &cells, err));
         if (cells < mmb_entry_floor(entry, state)) {

@@ -125,6 +125,23 @@ static mmb_status walk_front(struct walk *walk, uint64_t end, mmb_error *err)
     return MMB_OK;
 }
 
+static mmb_status walk_directory(struct walk *walk, mmb_error *err)
+{
+    mmb_stored_directory stored;
+    if (!walk->header->has_directory || !wanted(walk, MMB_DIRECTORY_OFFSET, MMB_PAGE_SIZE))
+        return MMB_OK;
+    MMB_TRY(mmb_raw_file_directory(walk->file, &stored, err));
+    for (uint64_t at = MMB_DIRECTORY_OFFSET; at < clip(walk, MMB_PAGE_SIZE);) {
+        const mmb_field field = mmb_directory_field_at(walk->header, &stored, at);
+        at += field.size;
+        if (field.size > sizeof(uint64_t))
+            MMB_TRY(give_rows(walk, MMB_PART_DIRECTORY, &field, err));
+        else if (wanted(walk, field.offset, at))
+            give_word(walk, MMB_PART_DIRECTORY, &field, (const void *)&stored);
+    }
+    return MMB_OK;
+}
+
 static const char *fault_of(const mmb_diagnosis *diagnosis)
 {
     const mmb_chunk_tag tag = mmb_entry_tag(diagnosis->entry);
@@ -151,7 +168,9 @@ static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *d
     field->fault = fault_of(diagnosis);
     const uint64_t count = mmb_entry_count(diagnosis->entry);
     const bool dirty = diagnosis->is_dirty || diagnosis->verdict == MMB_FOUND_UNCHECKED;
-    if (dirty && count > 0 && count != MMB_CELLS_MISSING)
+    if (dirty && count == MMB_DISCARDED)
+        MMB_PRINT(field->value, "discarded");
+    else if (dirty && count > 0 && count != MMB_CELLS_MISSING)
         MMB_PRINT(field->value, "dirty, with a floor of %" PRIu64, count);
     else if (dirty)
         MMB_PRINT(field->value, "dirty, so unchecked");
@@ -165,7 +184,7 @@ static void describe_chunks(uint64_t first, uint64_t end, const mmb_diagnosis *d
 static mmb_status give_entries(struct walk *walk, uint64_t *chunk, uint64_t end, mmb_error *err)
 {
     const uint64_t first = (*chunk)++;
-    mmb_field field = {.offset = mmb_entry_offset(first), .size = sizeof(uint64_t)};
+    mmb_field field = {.offset = mmb_entry_offset(walk->header, first), .size = sizeof(uint64_t)};
     mmb_diagnosis diagnosis = {.verdict = MMB_FOUND_BAD_ENTRY};
 
     if (field.offset + field.size > walk->file->size) {
@@ -178,7 +197,7 @@ static mmb_status give_entries(struct walk *walk, uint64_t *chunk, uint64_t end,
         uint64_t next;
         MMB_TRY(mmb_raw_file_skip_zeros(walk->file, field.offset, end, &next, err));
         *chunk = mmb_max(*chunk, first + (next - field.offset) / sizeof(uint64_t));
-        field.size = mmb_entry_offset(*chunk) - field.offset;
+        field.size = (*chunk - first) * sizeof(uint64_t);
     }
     describe_chunks(first, *chunk, &diagnosis, &field);
     give_word(walk, MMB_PART_TABLE, &field, diagnosis.entry ? &diagnosis.entry : NULL);
@@ -203,17 +222,18 @@ static mmb_status give_unused(struct walk *walk, mmb_part part, mmb_field field,
 }
 
 /* The padding takes in the entries that are not in use, and a writer touches only those. */
-static mmb_status walk_padding(struct walk *walk, uint64_t start, mmb_error *err)
+static mmb_status walk_padding(struct walk *walk, uint64_t group, uint64_t start, mmb_error *err)
 {
     bool sealed;
     MMB_TRY(mmb_raw_file_is_sealed(walk->file, &sealed, err));
-    const uint64_t entries_end = mmb_entry_offset(walk->header->chunks);
+    const mmb_header *header = walk->header;
+    const uint64_t entries_end = mmb_entries_end(header, group, mmb_group_end(header, group));
     const uint64_t first = sealed ? start : entries_end;
-    const uint64_t end = clip(walk, walk->header->payload_offset);
+    const uint64_t end = clip(walk, mmb_chunk_offset(header, group));
     uint64_t next;
     MMB_TRY(mmb_raw_file_skip_zeros(walk->file, mmb_max(first, walk->from), end, &next, err));
 
-    mmb_field field = {start, walk->header->payload_offset - start, .name = "padding"};
+    mmb_field field = {start, mmb_chunk_offset(header, group) - start, .name = "padding"};
     field.fault = next < end ? "must be zero" : NULL;
     if (next < entries_end)
         return give_unused(walk, MMB_PART_PADDING, field, err);
@@ -243,7 +263,7 @@ static mmb_status give_chunks(struct walk *walk, uint64_t *chunk, uint64_t end, 
     }
 
     mmb_field field = {.offset = mmb_chunk_offset(walk->header, first)};
-    field.size = mmb_file_length(walk->header, *chunk) - field.offset;
+    field.size = mmb_chunk_end(walk->header, *chunk - 1) - field.offset;
     describe_chunks(first, *chunk, &diagnosis, &field);
     return give_rows(walk, MMB_PART_PAYLOAD, &field, err);
 }
@@ -269,6 +289,24 @@ static mmb_status walk_rest(struct walk *walk, uint64_t end, mmb_error *err)
     return MMB_OK;
 }
 
+/* The entries and the chunks of the group that starts with chunk `first`. */
+static mmb_status walk_group(struct walk *walk, uint64_t first, mmb_error *err)
+{
+    const mmb_header *header = walk->header;
+    const uint64_t last = mmb_min(mmb_group_end(header, first), walk->file->front.state.chunks);
+    const uint64_t table_end = mmb_entries_end(header, first, last);
+    uint64_t chunk = first + first_unit(walk, mmb_entry_offset(header, first), sizeof(uint64_t));
+    while (chunk < last && wanted(walk, mmb_entry_offset(header, chunk), table_end))
+        MMB_TRY(give_entries(walk, &chunk, clip(walk, table_end), err));
+    MMB_TRY(walk_padding(walk, first, table_end, err));
+
+    const uint64_t end = first < last ? mmb_chunk_end(header, last - 1) : 0;
+    chunk = first + first_unit(walk, mmb_chunk_offset(header, first), MMB_CHUNK_SIZE);
+    while (chunk < last && wanted(walk, mmb_chunk_offset(header, chunk), end))
+        MMB_TRY(give_chunks(walk, &chunk, end, err));
+    return MMB_OK;
+}
+
 static mmb_status walk_file(struct walk *walk, mmb_error *err)
 {
     const mmb_front *front = &walk->file->front;
@@ -279,16 +317,14 @@ static mmb_status walk_file(struct walk *walk, mmb_error *err)
         return walk_rest(walk, MMB_HEADER_SIZE, err);
     }
 
-    const uint64_t table_end = mmb_entry_offset(front->state.chunks);
-    const uint64_t end = mmb_file_length(walk->header, front->state.chunks);
+    const mmb_header *header = walk->header;
+    const uint64_t end = mmb_file_length(header, front->state.chunks);
     MMB_TRY(walk_front(walk, MMB_TABLE_OFFSET, err));
-    uint64_t chunk = first_unit(walk, MMB_TABLE_OFFSET, sizeof(uint64_t));
-    while (wanted(walk, mmb_entry_offset(chunk), table_end))
-        MMB_TRY(give_entries(walk, &chunk, clip(walk, table_end), err));
-    MMB_TRY(walk_padding(walk, table_end, err));
-    chunk = first_unit(walk, walk->header->payload_offset, MMB_CHUNK_SIZE);
-    while (wanted(walk, mmb_chunk_offset(walk->header, chunk), end))
-        MMB_TRY(give_chunks(walk, &chunk, end, err));
+    MMB_TRY(walk_directory(walk, err));
+    for (uint64_t first = 0;
+         first <= front->state.chunks && mmb_entry_offset(header, first) < clip(walk, end);
+         first += (uint64_t)1 << header->group_shift)
+        MMB_TRY(walk_group(walk, first, err));
     return walk_rest(walk, end, err);
 }
 

@@ -21,6 +21,8 @@ enum {
     /* A writer may keep the exclusive lock for good, so a reader cannot always lock it out. It
      * would have to seal, reopen and reseal during each of this many looks to fool them all. */
     MOST_LOOKS = 50,
+
+    FIRST_MAPPED_CHUNKS = 128,
 };
 
 mmb_status mmb_names_file(int folder, const char *name, const struct stat *identity, bool *same,
@@ -87,11 +89,35 @@ mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_err
     return mmb_header_decode(bytes, size, path, header, err);
 }
 
+static void advise(const mmb_file *file, bool bulk)
+{
+    /* Without MADV_RANDOM, one probe of a cold file would read megabytes around it. */
+    const mmb_stretch *mapped = file->mapping.widest;
+    (void)madvise(mapped->bytes, mapped->size, bulk ? MADV_NORMAL : MADV_RANDOM);
+    if (!bulk)
+        return;
+
+    /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe. */
+    const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    if (mapped->size <= memory / 2)
+        (void)madvise(mapped->bytes, mapped->size, MADV_HUGEPAGE);
+}
+
+mmb_status mmb_file_cover(const mmb_file *file, uint64_t chunks, mmb_error *err)
+{
+    const size_t size = mmb_open_file_length(&file->header, chunks);
+    if (size <= file->mapping.widest->size)
+        return MMB_OK;
+    MMB_TRY(mmb_mapping_widen((mmb_mapping *)&file->mapping, file->fd, size, err));
+    advise(file, file->bulk);
+    return MMB_OK;
+}
+
 mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err)
 {
     if (!mmb_state_decode(&file->header, atomic_load(&file->state->state), state))
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: the state fails its check", file->path);
-    return MMB_OK;
+    return mmb_file_cover(file, state->chunks, err);
 }
 
 static mmb_status look_under_lock(const mmb_file *file, mmb_locks *locks, mmb_look *look,
@@ -176,22 +202,20 @@ mmb_status mmb_file_map(mmb_file *file, bool writable, mmb_error *err)
     const mmb_header *header = &file->header;
     mmb_mapping *mapping = &file->mapping;
     MMB_TRY(mmb_read_header(file->fd, file->path, &file->header, err));
-    const size_t size = mmb_open_file_length(header, header->chunks);
+    const size_t size =
+        mmb_open_file_length(header, header->has_directory ? FIRST_MAPPED_CHUNKS : header->chunks);
     MMB_TRY(mmb_mapping_open(mapping, file->fd, size, writable, AT_CHECKSUM, file->path, err));
-    /* Without this, one probe of a cold file would read megabytes around it. */
-    (void)madvise(mapping->bytes, size, MADV_RANDOM);
+    advise(file, false);
 
     file->state = (mmb_state_sector *)(mapping->bytes + MMB_STATE_OFFSET);
-    file->table = (mmb_word *)(mapping->bytes + MMB_TABLE_OFFSET);
-    file->payload = mapping->bytes + header->payload_offset;
+    file->payload = header->has_directory ? NULL : mapping->bytes + header->payload_offset;
     if (*mapping->guard.word != header->checksum)
         return mmb_fail_overwritten(file->path, err);
 
     /* The state shares a page with the header, so it can be read before the length is known. */
     MMB_TRY(mmb_file_check_length(file, err));
 
-    /* The file really has a table of this many entries, so no header can make this large. */
-    file->readable = calloc(file->header.chunks, sizeof *file->readable);
+    file->readable = mmb_zeros_new(header->chunks * sizeof *file->readable);
     return file->readable ? MMB_OK : MMB_FAIL_MEMORY(err);
 }
 
@@ -207,7 +231,7 @@ void mmb_file_close(mmb_file *file)
     mmb_mapping_close(&file->mapping);
     mmb_close_fd(&file->fd);
     mmb_close_fd(&file->folder);
-    free(file->readable);
+    mmb_zeros_free(file->readable, file->header.chunks * sizeof *file->readable);
     free(file->path);
     *file = (mmb_file){.folder = -1, .fd = -1};
 }
@@ -216,14 +240,8 @@ void mmb_file_expect_bulk(mmb_file *file)
 {
     /* Reading ahead in a sparse file would fill memory with the zeros of its holes. */
     const bool sparse = file->identity.stx_blocks * S_BLKSIZE < file->identity.stx_size / 4;
-    if (sparse || atomic_exchange(&file->bulk, true))
-        return;
-    (void)madvise(file->mapping.bytes, file->mapping.size, MADV_NORMAL);
-
-    /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe. */
-    const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (file->mapping.size <= memory / 2)
-        (void)madvise(file->mapping.bytes, file->mapping.size, MADV_HUGEPAGE);
+    if (!sparse && !atomic_exchange(&file->bulk, true))
+        advise(file, true);
 }
 
 mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err)

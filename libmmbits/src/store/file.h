@@ -16,11 +16,11 @@ typedef struct mmb_file {
     struct statx identity;
     const mmb_kernels *kernels;
 
-    /* The mapping covers the largest file that the header allows, so it never moves. */
+    /* The mapping covers the largest file that the header allows, or if there is a directory, all
+     * the chunks that mmb_file_read_state has found in use. */
     mmb_mapping mapping;
     mmb_state_sector *state;
-    mmb_word *table;
-    uint8_t *payload;
+    uint8_t *payload; /* NULL if there is a directory. */
 
     /* For each chunk, whether this process has found its bytes fit to read. A chunk may be empty
      * now and filled later, so emptiness is never remembered. */
@@ -47,6 +47,14 @@ void mmb_file_close(mmb_file *file);
 
 /* Says that much of the file will be read. */
 void mmb_file_expect_bulk(mmb_file *file);
+
+/* Maps this many chunks, and a trailer after them. That changes nothing that a caller can see. */
+mmb_status mmb_file_cover(const mmb_file *file, uint64_t chunks, mmb_error *err);
+
+static inline mmb_word *mmb_entry_at(const mmb_file *file, uint64_t chunk)
+{
+    return (mmb_word *)(mmb_mapped_bytes(&file->mapping) + mmb_entry_offset(&file->header, chunk));
+}
 
 mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err);
 

@@ -57,9 +57,9 @@ static bool preparations_stand(const mmb_writer *writer)
         return false;
     if (mmb_extent_decode(&file->header, file->state->extent, &extent) && extent < durable_extent)
         return false;
-    for (uint64_t chunk = 0; chunk < file->header.chunks; chunk++)
+    for (uint64_t chunk = 0; chunk < writer->prepared_end; chunk++)
         if (writer->chunk_uses[chunk] != MMB_CHUNK_UNPREPARED &&
-            mmb_entry_tag(file->table[chunk]) != MMB_TAG_DIRTY)
+            mmb_entry_tag(*mmb_entry_at(file, chunk)) != MMB_TAG_DIRTY)
             return false;
     return true;
 }
@@ -165,6 +165,7 @@ static mmb_status find_trailer(mmb_writer *writer, mmb_error *err)
         (uint64_t)status.st_size < mmb_open_file_length(&file->header, extent))
         return end_session(writer, err);
 
+    MMB_TRY(mmb_file_cover(file, extent, err));
     writer->extent_word = word;
     writer->extent = extent;
     writer->trailer = mmb_trailer_at(file, extent);
@@ -200,7 +201,10 @@ static mmb_status mend_count_and_measure_room(mmb_writer *writer, uint64_t *room
         mmb_add_to_delta(&sector->stripes[0].delta, (int64_t)(count - believed));
         sector->stale = MMB_COUNT_EXACT;
     }
-    *room = file->header.set_limit - mmb_min(count, file->header.set_limit);
+    uint64_t limit = file->header.set_limit;
+    if (file->header.has_directory && !mmb_limit_decode(&file->header, sector->limit, &limit))
+        limit = 0;
+    *room = limit - mmb_min(count, limit);
     return MMB_OK;
 }
 

@@ -151,7 +151,7 @@ MMB_INLINE mmb_status mmb_hold_end(mmb_writer *writer, const mmb_hold *hold, mmb
 {
     const mmb_file *file = writer->file;
     mmb_stripe *all = file->state->stripes;
-    const uint64_t room = file->header.set_limit ? mmb_hold_room(hold) : 0;
+    const uint64_t room = hold->first_room ? mmb_hold_room(hold) : 0;
     if (hold->stripes == MMB_ALL_STRIPES)
         for (unsigned i = 0; i < MMB_STRIPES; i++)
             atomic_store_explicit(&all[i].room, room / MMB_STRIPES, memory_order_relaxed);

@@ -181,6 +181,22 @@ mmb_status mmb_lock_holder(int fd, mmb_lock_kind kind, const char *path, pid_t *
     return mmb_slot_holder(fd, regions[kind], path, holder, err);
 }
 
+mmb_status mmb_lock_out_writers(mmb_locks *locks, mmb_waiter *waiter, mmb_error *err)
+{
+    for (;;) {
+        bool has_writers;
+        MMB_TRY(mmb_lock_take(locks, MMB_LOCK_SHARED, waiter, err));
+        MMB_TRY(mmb_lock_is_held(locks->fd, MMB_LOCK_WRITER, locks->path, &has_writers, err));
+        if (!has_writers)
+            return MMB_OK;
+        /* They need the exclusive lock to leave. */
+        pid_t writer;
+        MMB_TRY(mmb_lock_drop(locks, MMB_LOCK_SHARED, err));
+        MMB_TRY(mmb_lock_holder(locks->fd, MMB_LOCK_WRITER, locks->path, &writer, err));
+        MMB_TRY(mmb_back_off(waiter, "it has live writers, whose keys would be lost", writer, err));
+    }
+}
+
 mmb_status mmb_slot_take(mmb_locks *locks, uint32_t slot, mmb_error *err)
 {
     if (set_region(locks->fd, slot, true) != 0)

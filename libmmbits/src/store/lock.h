@@ -35,6 +35,9 @@ mmb_status mmb_lock_try(mmb_locks *locks, mmb_lock_kind kind, bool *taken, mmb_e
 mmb_status mmb_lock_take(mmb_locks *locks, mmb_lock_kind kind, mmb_waiter *waiter, mmb_error *err);
 mmb_status mmb_lock_drop(mmb_locks *locks, mmb_lock_kind kind, mmb_error *err);
 
+/* Takes MMB_LOCK_SHARED at a moment when the file has no writers. */
+mmb_status mmb_lock_out_writers(mmb_locks *locks, mmb_waiter *waiter, mmb_error *err);
+
 /* Drops all but MMB_LOCK_REPLACE, and is safe while other threads use the descriptor. */
 void mmb_locks_drop_all(const mmb_locks *locks);
 

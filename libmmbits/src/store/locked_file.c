@@ -8,12 +8,14 @@
 
 #include <fcntl.h>
 
-static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, mmb_error *err)
+static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, bool outwaits_writers,
+                                 mmb_error *err)
 {
     mmb_file *file = &locked->file;
     mmb_waiter waiter = mmb_waiter_for(wait, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
     MMB_TRY(mmb_locks_open(&locked->locks, file->fd, false, file->path, err));
-    MMB_TRY(mmb_lock_take(&locked->locks, MMB_LOCK_SHARED, &waiter, err));
+    MMB_TRY(outwaits_writers ? mmb_lock_out_writers(&locked->locks, &waiter, err)
+                             : mmb_lock_take(&locked->locks, MMB_LOCK_SHARED, &waiter, err));
     MMB_TRY(mmb_pause_writers(file, &locked->locks, &waiter, err));
 
     mmb_file_state state;
@@ -35,17 +37,30 @@ static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, mmb_err
     return mmb_check_count(file, consistency.count, &locked->cells_set, &suspects, err);
 }
 
-mmb_status mmb_locked_open(mmb_locked_file *locked, const char *path, mmb_wait wait, mmb_error *err)
+static mmb_status open_locked(mmb_locked_file *locked, const char *path, mmb_wait wait,
+                              bool outwaits_writers, mmb_error *err)
 {
     mmb_file *file = &locked->file;
     locked->locks = (mmb_locks){0};
     MMB_TRY(mmb_file_open(file, AT_FDCWD, path, false, err));
-    MMB_TRY(mmb_unless_overwritten(&file->mapping, lock_and_count(locked, wait, err), err));
+    MMB_TRY(mmb_unless_overwritten(&file->mapping,
+                                   lock_and_count(locked, wait, outwaits_writers, err), err));
 
     /* The mapping and the lock are all that is needed now, and a merge may have thousands. */
     mmb_close_fd(&file->fd);
     mmb_close_fd(&file->folder);
     return MMB_OK;
+}
+
+mmb_status mmb_locked_open(mmb_locked_file *locked, const char *path, mmb_wait wait, mmb_error *err)
+{
+    return open_locked(locked, path, wait, false, err);
+}
+
+mmb_status mmb_locked_open_unwritten(mmb_locked_file *locked, const char *path, mmb_wait wait,
+                                     mmb_error *err)
+{
+    return open_locked(locked, path, wait, true, err);
 }
 
 void mmb_locked_close(mmb_locked_file *locked)

@@ -16,6 +16,9 @@ typedef struct mmb_locked_file {
 /* Close it whatever this returns. */
 mmb_status mmb_locked_open(mmb_locked_file *locked, const char *path, mmb_wait wait,
                            mmb_error *err);
+/* The same, but it waits for the writers to leave, and does not merely pause them. */
+mmb_status mmb_locked_open_unwritten(mmb_locked_file *locked, const char *path, mmb_wait wait,
+                                     mmb_error *err);
 void mmb_locked_close(mmb_locked_file *locked);
 
 /* For when the last chunk has been read, and before anything that was made of them is synced or

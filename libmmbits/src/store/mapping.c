@@ -41,6 +41,8 @@ mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writ
     if (bytes == MAP_FAILED)
         return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
     mapping->bytes = bytes;
+    mapping->all[0] = (mmb_stretch){bytes, size};
+    mapping->widest = mapping->all;
 
     uint8_t *page = mmap(NULL, PRIVATE_SIZE, protection(true), MAP_PRIVATE, fd, 0);
     if (page == MAP_FAILED)
@@ -77,11 +79,32 @@ void mmb_mapping_close(mmb_mapping *mapping)
         mapping->next->previous = mapping->previous;
     }
     unlock_registry();
-    if (mapping->bytes)
-        (void)munmap(mapping->bytes, mapping->size);
+    for (size_t i = 0; i < MMB_MOST_MAPPINGS && mapping->all[i].bytes; i++)
+        (void)munmap(mapping->all[i].bytes, mapping->all[i].size);
     if (mapping->private_page)
         (void)munmap(mapping->private_page, PRIVATE_SIZE);
     *mapping = (mmb_mapping){0};
+}
+
+mmb_status mmb_mapping_widen(mmb_mapping *mapping, int fd, size_t size, mmb_error *err)
+{
+    int error = 0;
+    lock_registry();
+    const mmb_stretch *last = mapping->widest;
+    if (last->size < size) {
+        uint8_t *bytes = mmap(NULL, 2 * size, protection(mapping->writable), MAP_SHARED, fd, 0);
+        if (bytes == MAP_FAILED) {
+            error = errno;
+        } else {
+            mmb_stretch *next = &mapping->all[last - mapping->all + 1];
+            *next = (mmb_stretch){bytes, 2 * size};
+            mapping->widest = next;
+            /* Or its pages would count twice in the process's size. */
+            (void)madvise(last->bytes, last->size, MADV_DONTNEED);
+        }
+    }
+    unlock_registry();
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot map", mapping->path) : MMB_OK;
 }
 
 mmb_status mmb_fail_overwritten(const char *path, mmb_error *err)
@@ -103,16 +126,30 @@ static bool map_zeros(void *start, size_t size, bool writable)
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
+static bool has_address(const mmb_mapping *mapping, const void *address)
+{
+    bool found = contains(mapping->private_page, PRIVATE_SIZE, address);
+    for (const mmb_stretch *each = mapping->all; each <= mapping->widest; each++)
+        found |= contains(each->bytes, each->size, address);
+    return found;
+}
+
 /* The guard is broken first, so that whoever reads the zeros will know. */
+static bool detach(const mmb_mapping *mapping)
+{
+    bool detached = map_zeros(mapping->private_page, PRIVATE_SIZE, true);
+    for (const mmb_stretch *each = mapping->all; detached && each <= mapping->widest; each++)
+        detached = map_zeros(each->bytes, each->size, mapping->writable);
+    return detached;
+}
+
 static bool detach_mapping_at(const void *address)
 {
     bool detached = false;
     lock_registry();
     for (const mmb_mapping *each = registry.next; each != &registry; each = each->next)
-        if (contains(each->bytes, each->size, address) ||
-            contains(each->private_page, PRIVATE_SIZE, address))
-            detached = map_zeros(each->private_page, PRIVATE_SIZE, true) &&
-                       map_zeros(each->bytes, each->size, each->writable);
+        if (has_address(each, address))
+            detached = detach(each);
     unlock_registry();
     return detached;
 }

@@ -5,11 +5,27 @@
 #include "core/error.h"
 #include "core/guard.h"
 
+#include <stdatomic.h>
+
+typedef struct mmb_stretch {
+    uint8_t *bytes;
+    size_t size;
+} mmb_stretch;
+
+/* Each is at least twice the last, so these reach from one page past the largest file. */
+#define MMB_MOST_MAPPINGS 32
+
 /* It must not move while open. A zeroed one is closed. */
 typedef struct mmb_mapping {
     mmb_guard guard;
-    uint8_t *bytes;
+    uint8_t *bytes; /* As it was opened. */
     size_t size;
+
+    /* A file that outgrows that is mapped again from its start. Other threads may be using the
+     * earlier mappings, so those stay. */
+    mmb_stretch all[MMB_MOST_MAPPINGS];
+    const mmb_stretch *_Atomic widest;
+
     bool writable;
     const char *path;   /* Borrowed, for messages. */
     void *private_page; /* Of the file's start. It holds the guard's second word. */
@@ -22,6 +38,15 @@ typedef struct mmb_mapping {
 mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writable,
                             size_t guarded_offset, const char *path, mmb_error *err);
 void mmb_mapping_close(mmb_mapping *mapping);
+
+/* Makes the widest mapping at least twice as large as `size`, unless it already has that many
+ * bytes. Threads may do so at once. */
+mmb_status mmb_mapping_widen(mmb_mapping *mapping, int fd, size_t size, mmb_error *err);
+
+static inline uint8_t *mmb_mapped_bytes(const mmb_mapping *mapping)
+{
+    return atomic_load_explicit(&mapping->widest, memory_order_acquire)->bytes;
+}
 
 mmb_status mmb_fail_overwritten(const char *path, mmb_error *err);
 

@@ -161,6 +161,15 @@ mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
     return status;
 }
 
+mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header *header,
+                                      const mmb_directory *directory, mmb_error *err)
+{
+    mmb_stored_directory stored;
+    mmb_directory_encode(header, directory, &stored);
+    const int error = mmb_write_at(output->draft.fd, &stored, sizeof stored, MMB_DIRECTORY_OFFSET);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", output->draft.path) : MMB_OK;
+}
+
 mmb_status mmb_output_publish(mmb_output *output, mmb_error *err)
 {
     if (output->guards_members && output->cells_set == 0)

@@ -2,7 +2,7 @@
 #ifndef MMB_STORE_OUTPUT_H
 #define MMB_STORE_OUTPUT_H
 
-#include "format/header.h"
+#include "format/directory.h"
 #include "store/publish.h"
 
 #include <mmbits/build.h>
@@ -54,6 +54,10 @@ typedef struct mmb_payload_source {
 /* Writes the whole file, and sets output->cells_set. */
 mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
                             const mmb_payload_source *source, mmb_error *err);
+
+/* A file with a directory needs this too. */
+mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header *header,
+                                      const mmb_directory *directory, mmb_error *err);
 
 mmb_status mmb_output_publish(mmb_output *output, mmb_error *err);
 void mmb_output_end(mmb_output *output);

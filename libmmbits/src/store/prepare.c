@@ -27,7 +27,10 @@ static mmb_status extend_to_hold(mmb_writer *writer, uint64_t chunks, mmb_error 
     const mmb_file *file = writer->file;
     if (chunks <= writer->extent)
         return MMB_OK;
-    const uint64_t extent = mmb_min(chunks * EXTENSION_FACTOR, file->header.chunks);
+    /* A kind with a directory asks for all that it will need for a good while. */
+    const uint64_t extent = file->header.has_directory
+                                ? chunks
+                                : mmb_min(chunks * EXTENSION_FACTOR, file->header.chunks);
     MMB_TRY(mmb_extend(&writer->space, writer->extent, extent, err));
 
     mmb_trailer *old = writer->trailer;
@@ -35,10 +38,12 @@ static mmb_status extend_to_hold(mmb_writer *writer, uint64_t chunks, mmb_error 
     writer->extent_word = mmb_extent_encode(&file->header, extent);
     writer->trailer = mmb_trailer_at(file, extent);
     const uint64_t falling = atomic_exchange(&old->stripes[0].falling, 0);
+    const uint64_t cleared = atomic_exchange(&old->stripes[0].cleared, 0);
     for (unsigned i = 0; i < MMB_STRIPES; i++)
         old->stripes[i].echo = 0;
     file->state->extent = writer->extent_word;
     writer->trailer->stripes[0].falling = falling;
+    writer->trailer->stripes[0].cleared = cleared;
     for (unsigned i = 0; i < MMB_STRIPES; i++)
         writer->trailer->stripes[i].echo = file->state->stripes[i].sequence + 1;
     return MMB_OK;
@@ -79,11 +84,11 @@ static mmb_status check_chunk(const mmb_file *file, uint64_t chunk, mmb_verdict 
 {
     for (;;) {
         const uint64_t state = file->state->state;
-        const uint64_t entry = file->table[chunk];
+        const uint64_t entry = *mmb_entry_at(file, chunk);
         MMB_TRY(mmb_look_closely(file, chunk, verdict, err));
         if (!mmb_is_damage(*verdict))
             return MMB_OK;
-        if (state == file->state->state && entry == file->table[chunk])
+        if (state == file->state->state && entry == *mmb_entry_at(file, chunk))
             return MMB_OK;
     }
 }
@@ -94,16 +99,26 @@ static mmb_status mark_dirty(mmb_writer *writer, uint64_t chunk, mmb_error *err)
     const mmb_header *header = &file->header;
     MMB_TRY(mmb_reserve(&writer->space, mmb_chunk_offset(header, chunk),
                         mmb_chunk_size(header, chunk), err));
-    MMB_TRY(mmb_reserve(&writer->space, mmb_entry_offset(chunk), sizeof(uint64_t), err));
-    const uint64_t entry = file->table[chunk];
+    MMB_TRY(mmb_reserve(&writer->space, mmb_entry_offset(header, chunk), sizeof(uint64_t), err));
+    writer->prepared_end = mmb_max(writer->prepared_end, chunk + 1);
+    const uint64_t entry = *mmb_entry_at(file, chunk);
     if (mmb_entry_tag(entry) != MMB_TAG_DIRTY)
-        file->table[chunk] = mmb_dirty_entry(header, chunk, mmb_entry_count(entry));
+        *mmb_entry_at(file, chunk) = mmb_dirty_entry(header, chunk, mmb_entry_count(entry));
     return MMB_OK;
 }
 
 static mmb_status mark_cells_missing(mmb_writer *writer, uint64_t chunk, mmb_error *err)
 {
     return mmb_mark_cells_missing(&writer->space, chunk, err);
+}
+
+mmb_status mmb_check_before_change(mmb_writer *writer, uint64_t chunk, mmb_verdict *verdict,
+                                   mmb_error *err)
+{
+    MMB_TRY(check_chunk(writer->file, chunk, verdict, err));
+    if (*verdict == MMB_FOUND_CELLS_MISSING)
+        MMB_TRY(with_every_stripe(writer, mark_cells_missing, chunk, err));
+    return mmb_is_damage(*verdict) ? mmb_chunk_error(writer->file, chunk, *verdict, err) : MMB_OK;
 }
 
 mmb_status mmb_prepare(mmb_writer *writer, uint64_t chunk, mmb_error *err)
@@ -113,15 +128,8 @@ mmb_status mmb_prepare(mmb_writer *writer, uint64_t chunk, mmb_error *err)
     if (writer->chunk_uses[chunk] == MMB_CHUNK_UNPREPARED) {
         const mmb_file *file = writer->file;
         MMB_TRY(mmb_grow(writer, chunk + 1, err));
-
-        /* The chunk is about to lose its checksum: this is the last chance to see all damage. */
         mmb_verdict verdict;
-        MMB_TRY(check_chunk(file, chunk, &verdict, err));
-        if (verdict == MMB_FOUND_CELLS_MISSING)
-            MMB_TRY(with_every_stripe(writer, mark_cells_missing, chunk, err));
-        if (mmb_is_damage(verdict))
-            return mmb_chunk_error(file, chunk, verdict, err);
-
+        MMB_TRY(mmb_check_before_change(writer, chunk, &verdict, err));
         MMB_TRY(with_every_stripe(writer, mark_dirty, chunk, err));
         if (verdict == MMB_FOUND_EMPTY)
             MMB_TRY(mmb_load_chunk(file, chunk, err));

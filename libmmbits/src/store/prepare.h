@@ -19,6 +19,11 @@ static inline bool mmb_all_prepared(const mmb_writer *writer)
 /* After this, the chunk's cells may be read and changed under their stripes. */
 mmb_status mmb_prepare(mmb_writer *writer, uint64_t chunk, mmb_error *err);
 
+/* Part of that, for a chunk in use that is about to lose its checksum: the last chance to see all
+ * damage. */
+mmb_status mmb_check_before_change(mmb_writer *writer, uint64_t chunk, mmb_verdict *verdict,
+                                   mmb_error *err);
+
 /* Puts at least this many chunks in use, as mmb_prepare does for one. */
 mmb_status mmb_grow(mmb_writer *writer, uint64_t chunks, mmb_error *err);
 

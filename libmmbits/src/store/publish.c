@@ -95,18 +95,7 @@ static mmb_status lock_old_file(mmb_draft *draft, mmb_waiter *waiter, mmb_error 
     mmb_locks *locks = &draft->old_locks;
     MMB_TRY(mmb_locks_open(locks, draft->old_fd, false, draft->path, err));
     MMB_TRY(mmb_lock_take(locks, MMB_LOCK_REPLACE, waiter, err));
-    for (;;) {
-        bool has_writers;
-        MMB_TRY(mmb_lock_take(locks, MMB_LOCK_SHARED, waiter, err));
-        MMB_TRY(mmb_lock_is_held(locks->fd, MMB_LOCK_WRITER, draft->path, &has_writers, err));
-        if (!has_writers)
-            return MMB_OK;
-        /* They need the exclusive lock to leave. */
-        pid_t writer;
-        MMB_TRY(mmb_lock_drop(locks, MMB_LOCK_SHARED, err));
-        MMB_TRY(mmb_lock_holder(locks->fd, MMB_LOCK_WRITER, draft->path, &writer, err));
-        MMB_TRY(mmb_back_off(waiter, "it has live writers, whose keys would be lost", writer, err));
-    }
+    return mmb_lock_out_writers(locks, waiter, err);
 }
 
 static mmb_status claim_target(mmb_draft *draft, bool may_replace, mmb_waiter *waiter,

@@ -136,6 +136,19 @@ mmb_status mmb_raw_file_skip_zeros(mmb_raw_file *raw, uint64_t offset, uint64_t 
     return MMB_OK;
 }
 
+mmb_status mmb_raw_file_directory(const mmb_raw_file *raw, mmb_stored_directory *stored,
+                                  mmb_error *err)
+{
+    const size_t size = mmb_min(sizeof *stored, raw->size - MMB_DIRECTORY_OFFSET);
+    *stored = (mmb_stored_directory){0};
+    for (int looks = 0; looks < LOOKS; looks++) {
+        MMB_TRY(read_exactly(raw, stored, size, MMB_DIRECTORY_OFFSET, err));
+        if (!mmb_directory_decode(&raw->front.header, stored, &(mmb_directory){0}).text)
+            break;
+    }
+    return MMB_OK;
+}
+
 static mmb_status has_writer_come(const mmb_raw_file *raw, bool *come, mmb_error *err)
 {
     const mmb_front *front = &raw->front;
@@ -162,7 +175,8 @@ mmb_status mmb_raw_file_is_sealed(mmb_raw_file *raw, bool *sealed, mmb_error *er
 static mmb_status read_entry(mmb_raw_file *raw, uint64_t chunk, uint64_t *entry, mmb_error *err)
 {
     const uint8_t *bytes;
-    MMB_TRY(read_through(raw, &raw->table, mmb_entry_offset(chunk), sizeof *entry, &bytes, err));
+    MMB_TRY(read_through(raw, &raw->table, mmb_entry_offset(&raw->front.header, chunk),
+                         sizeof *entry, &bytes, err));
     *entry = mmb_load64(bytes);
     return MMB_OK;
 }
@@ -190,15 +204,16 @@ static uint64_t cells_of(const mmb_header *header, uint64_t chunk, const uint8_t
 mmb_status mmb_raw_file_total(mmb_raw_file *raw, uint64_t *total, mmb_error *err)
 {
     const mmb_header *header = &raw->front.header;
-    const uint64_t end = mmb_min(mmb_entry_offset(raw->front.state.chunks), raw->size);
     *total = 0;
-    for (uint64_t chunk = 0; mmb_entry_offset(chunk + 1) <= end; chunk++) {
+    for (uint64_t chunk = 0;
+         chunk < raw->front.state.chunks && mmb_entries_end(header, chunk, chunk + 1) <= raw->size;
+         chunk++) {
         uint64_t entry;
         const uint8_t *bytes = NULL;
         MMB_TRY(read_entry(raw, chunk, &entry, err));
         const bool dirty =
             mmb_judge_entry(header, raw->front.state, chunk, entry) == MMB_FOUND_UNCHECKED;
-        if (dirty && mmb_file_length(header, chunk + 1) <= raw->size)
+        if (dirty && mmb_chunk_end(header, chunk) <= raw->size)
             MMB_TRY(read_chunk(raw, chunk, &bytes, err));
         *total += dirty ? cells_of(header, chunk, bytes) : mmb_entry_count(entry);
     }
@@ -220,7 +235,7 @@ static mmb_status look(mmb_raw_file *raw, uint64_t chunk, bool with_bytes, mmb_d
         (mmb_diagnosis){entry, .verdict = mmb_judge_entry(header, state, chunk, entry), is_dirty};
     if (!with_bytes && diagnosis->verdict != MMB_FOUND_SOUND)
         return MMB_OK;
-    diagnosis->cut_off = mmb_file_length(header, chunk + 1) > raw->size;
+    diagnosis->cut_off = mmb_chunk_end(header, chunk) > raw->size;
     if (diagnosis->cut_off)
         return MMB_OK;
 
@@ -245,7 +260,8 @@ mmb_status mmb_diagnose(mmb_raw_file *raw, uint64_t chunk, bool with_bytes,
 
         /* If a writer was the cause of bad bytes, it has changed the entry. */
         uint64_t entry;
-        MMB_TRY(read_exactly(raw, &entry, sizeof entry, mmb_entry_offset(chunk), err));
+        MMB_TRY(read_exactly(raw, &entry, sizeof entry, mmb_entry_offset(&raw->front.header, chunk),
+                             err));
         if (entry == diagnosis->entry)
             return MMB_OK;
         raw->table.size = raw->data.size = 0;

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "format/describe.h"
+#include "format/directory.h"
 #include "store/judge.h"
 
 typedef struct mmb_view {
@@ -43,6 +44,10 @@ mmb_status mmb_raw_file_skip_zeros(mmb_raw_file *raw, uint64_t offset, uint64_t 
 mmb_status mmb_raw_file_is_sealed(mmb_raw_file *raw, bool *sealed, mmb_error *err);
 
 /* The rest need a layout. */
+
+/* For a file that has the start of one. It is zero past the end of the file. */
+mmb_status mmb_raw_file_directory(const mmb_raw_file *raw, mmb_stored_directory *stored,
+                                  mmb_error *err);
 
 /* The sum of the counts in the table. In an open file, the dirty chunks are read and counted. */
 mmb_status mmb_raw_file_total(mmb_raw_file *raw, uint64_t *total, mmb_error *err);

@@ -6,7 +6,8 @@
 
 mmb_status mmb_mark_cells_missing(mmb_space *space, uint64_t chunk, mmb_error *err)
 {
-    MMB_TRY(mmb_reserve(space, mmb_entry_offset(chunk), sizeof(uint64_t), err));
+    MMB_TRY(
+        mmb_reserve(space, mmb_entry_offset(&space->file->header, chunk), sizeof(uint64_t), err));
     mmb_raise_floor(space->file, chunk, MMB_CELLS_MISSING);
     return MMB_OK;
 }
@@ -38,7 +39,7 @@ static mmb_status recover_chunk(mmb_space *space, uint64_t chunk, mmb_reporter *
         return MMB_OK;
 
     mmb_report_chunk(reporter, chunk, false, "changed after its checksum was made");
-    const uint64_t floor = mmb_entry_count(atomic_load(&file->table[chunk]));
+    const uint64_t floor = mmb_entry_count(atomic_load(mmb_entry_at(file, chunk)));
     return mmb_store_entry(space, chunk, mmb_dirty_entry(&file->header, chunk, floor), err);
 }
 
@@ -65,7 +66,7 @@ mmb_status mmb_settle_table(mmb_space *space, mmb_error *err)
     MMB_TRY(mmb_file_read_state(file, &state, err));
 
     for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
-        if (!mmb_is_dirty_entry(header, chunk, atomic_load(&file->table[chunk])))
+        if (!mmb_is_dirty_entry(header, chunk, atomic_load(mmb_entry_at(file, chunk))))
             continue;
         const uint64_t entry = mmb_entry_of_bytes(header, chunk, mmb_chunk_bytes(file, chunk));
         MMB_TRY(mmb_unless_overwritten(&file->mapping, MMB_OK, err));

@@ -27,14 +27,15 @@ static int write_entries(mmb_sink *sink)
     const size_t count = sink->entry_count;
     sink->entry_count = 0;
     return mmb_write_at(sink->fd, sink->entries, count * sizeof(uint64_t),
-                        mmb_entry_offset(sink->next_chunk - count));
+                        mmb_entry_offset(sink->header, sink->next_chunk - count));
 }
 
 static int add_entry(mmb_sink *sink, uint64_t entry)
 {
     sink->entries[sink->entry_count++] = entry;
     sink->next_chunk++;
-    return sink->entry_count == MMB_SINK_ENTRIES ? write_entries(sink) : 0;
+    const bool ends_group = sink->next_chunk == mmb_group_start(sink->header, sink->next_chunk);
+    return ends_group || sink->entry_count == MMB_SINK_ENTRIES ? write_entries(sink) : 0;
 }
 
 static int add_empty_entries(mmb_sink *sink, uint64_t end)
@@ -45,6 +46,15 @@ static int add_empty_entries(mmb_sink *sink, uint64_t end)
     return error;
 }
 
+static bool has_table(const mmb_header *header, uint64_t piece_offset)
+{
+    if (piece_offset < header->payload_offset)
+        return true;
+    const uint64_t last_page = piece_offset + MMB_HUGE_PAGE - MMB_PAGE_SIZE;
+    return header->has_directory &&
+           (last_page - header->table_offset) % MMB_GROUP_SIZE < MMB_HUGE_PAGE;
+}
+
 /* The kernel maps a piece with a huge page only if it was written in one call. For a piece that is
  * nearly full, that is worth more than its few holes. */
 static void fill_gaps_if_dense(mmb_sink *sink)
@@ -53,7 +63,7 @@ static void fill_gaps_if_dense(mmb_sink *sink)
     for (size_t page = 0; page < MMB_PIECE_PAGES; page++)
         pages += sink->page_has_bytes[page];
     if (pages < MMB_PIECE_PAGES * 3 / 4 || sink->piece_end < MMB_HUGE_PAGE ||
-        sink->piece_offset < sink->header->payload_offset)
+        has_table(sink->header, sink->piece_offset))
         return;
 
     for (size_t page = 0; page < MMB_PIECE_PAGES; page++) {

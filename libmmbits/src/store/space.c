@@ -50,10 +50,17 @@ mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error
     return MMB_OK;
 }
 
+mmb_status mmb_reserve_again(mmb_space *space, uint64_t offset, size_t size, mmb_error *err)
+{
+    for (size_t unit = offset / MMB_HUGE_PAGE; unit * MMB_HUGE_PAGE < offset + size; unit++)
+        space->reserved[unit] = false;
+    return mmb_reserve(space, offset, size, err);
+}
+
 mmb_status mmb_store_entry(mmb_space *space, uint64_t chunk, uint64_t entry, mmb_error *err)
 {
-    MMB_TRY(mmb_reserve(space, mmb_entry_offset(chunk), sizeof entry, err));
-    atomic_store(&space->file->table[chunk], entry);
+    MMB_TRY(mmb_reserve(space, mmb_entry_offset(&space->file->header, chunk), sizeof entry, err));
+    atomic_store(mmb_entry_at(space->file, chunk), entry);
     return MMB_OK;
 }
 
@@ -61,12 +68,14 @@ mmb_status mmb_store_entry(mmb_space *space, uint64_t chunk, uint64_t entry, mmb
 static int write_unused_entries(const mmb_file *file, uint64_t first, uint64_t end, bool empty)
 {
     int error = 0;
-    for (; first < end && !error; first += ENTRIES_PER_WRITE) {
+    for (size_t count; first < end && !error; first += count) {
         uint64_t entries[ENTRIES_PER_WRITE];
-        const size_t count = mmb_min(ENTRIES_PER_WRITE, end - first);
+        count =
+            mmb_min(ENTRIES_PER_WRITE, mmb_min(end, mmb_group_end(&file->header, first)) - first);
         for (size_t i = 0; i < count; i++)
             entries[i] = empty ? mmb_empty_entry(&file->header, first + i) : 0;
-        error = mmb_write_at(file->fd, entries, count * sizeof *entries, mmb_entry_offset(first));
+        error = mmb_write_at(file->fd, entries, count * sizeof *entries,
+                             mmb_entry_offset(&file->header, first));
     }
     return error;
 }
@@ -79,6 +88,7 @@ mmb_status mmb_extend(mmb_space *space, uint64_t old_extent, uint64_t extent, mm
     const uint64_t length = mmb_open_file_length(header, extent);
     const uint64_t reserved_end =
         mmb_round_up(mmb_open_file_length(header, old_extent), MMB_HUGE_PAGE);
+    MMB_TRY(mmb_file_cover(file, extent, err));
     MMB_TRY(
         allocate(file, mmb_file_length(header, old_extent), mmb_min(reserved_end, length), err));
 
@@ -98,11 +108,11 @@ mmb_status mmb_cut_back(const mmb_file *file, mmb_error *err)
     bool zero;
     MMB_TRY(mmb_file_read_state(file, &state, err));
     MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
-    MMB_TRY(mmb_stretch_is_zero(file, mmb_entry_offset(state.chunks),
-                                (header->chunks - state.chunks) * sizeof(uint64_t), &zero, err));
+    const uint64_t end = mmb_group_end(header, state.chunks);
+    MMB_TRY(mmb_entries_are_zeroed(file, state.chunks, end - state.chunks, &zero, err));
 
     const uint64_t length = mmb_file_length(header, state.chunks);
-    int error = zero ? 0 : write_unused_entries(file, state.chunks, header->chunks, false);
+    int error = zero ? 0 : write_unused_entries(file, state.chunks, end, false);
     if (!error && (uint64_t)status.st_size > length)
         error = mmb_set_length(file->fd, length);
     return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", file->path) : MMB_OK;

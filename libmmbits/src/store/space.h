@@ -17,13 +17,17 @@ void mmb_space_free(mmb_space *space);
 
 static inline mmb_trailer *mmb_trailer_at(const mmb_file *file, uint64_t extent)
 {
-    return (mmb_trailer *)(file->mapping.bytes + mmb_file_length(&file->header, extent));
+    return (mmb_trailer *)(mmb_mapped_bytes(&file->mapping) +
+                           mmb_file_length(&file->header, extent));
 }
 
 /* The rest need every stripe, or no other writer. Where a file system cannot allocate, the C
  * library writes zeros over zeros, which could undo another writer's change. */
 
 mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error *err);
+
+/* The same, for bytes in which a writer may have punched holes since they were reserved. */
+mmb_status mmb_reserve_again(mmb_space *space, uint64_t offset, size_t size, mmb_error *err);
 
 /* Stores a chunk's table entry. */
 mmb_status mmb_store_entry(mmb_space *space, uint64_t chunk, uint64_t entry, mmb_error *err);

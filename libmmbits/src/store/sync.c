@@ -2,12 +2,17 @@
 
 #include "core/system.h"
 #include "store/chunks.h"
-#include "store/hold.h"
+#include "store/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
+
+enum {
+    FIRST_STRIPE = 1,
+    MOST_TRIES = 16,
+};
 
 /* The kernel reports a failed write once, and may then treat the pages as written. */
 static mmb_status sync_under_mutex(mmb_writer *writer, mmb_error *err)
@@ -37,7 +42,7 @@ static mmb_status count_changed_chunks(mmb_writer *writer, uint64_t chunks, mmb_
         writer->chunk_uses[chunk] = MMB_CHUNK_DIRTY;
 
         mmb_file_state state;
-        const uint64_t entry = atomic_load(&file->table[chunk]);
+        const uint64_t entry = atomic_load(mmb_entry_at(file, chunk));
         const uint64_t cells = writer->may_lower_cells ? 0 : mmb_count_chunk(file, chunk);
         MMB_TRY(mmb_file_read_state(file, &state, err));
         const bool missing = cells < mmb_entry_floor(entry, state);
@@ -46,10 +51,30 @@ static mmb_status count_changed_chunks(mmb_writer *writer, uint64_t chunks, mmb_
     return MMB_OK;
 }
 
+/* Chunks that were cleared after they were counted must not get those counts as floors. The lock
+ * keeps the epoch from changing until they are all stored. Floors can wait, so this hardly does. */
+static bool lock_in_epoch(const mmb_writer *writer, uint64_t epoch)
+{
+    for (unsigned tries = 0; tries < MOST_TRIES; tries++) {
+        if (mmb_lock_stripes(writer, FIRST_STRIPE))
+            continue;
+        if (mmb_epoch(writer->file) == epoch)
+            return true;
+        mmb_unlock_stripes(writer, FIRST_STRIPE);
+        break;
+    }
+    return false;
+}
+
 /* A floor must never reach the disk ahead of its cells, so this follows the sync. */
-static mmb_status raise_floors(mmb_writer *writer, uint64_t chunks, mmb_error *err)
+static mmb_status raise_floors(mmb_writer *writer, uint64_t chunks, uint64_t epoch, mmb_error *err)
 {
     const mmb_file *file = writer->file;
+    if (file->header.has_directory && !lock_in_epoch(writer, epoch)) {
+        memset(writer->new_floors, 0, chunks * sizeof *writer->new_floors);
+        return MMB_OK;
+    }
+
     mmb_status status = MMB_OK;
     for (uint64_t chunk = 0; chunk < chunks; chunk++) {
         const uint32_t floor = writer->new_floors[chunk];
@@ -60,6 +85,8 @@ static mmb_status raise_floors(mmb_writer *writer, uint64_t chunks, mmb_error *e
         if (floor == MMB_CELLS_MISSING && status == MMB_OK)
             status = mmb_chunk_error(file, chunk, MMB_FOUND_CELLS_MISSING, err);
     }
+    if (file->header.has_directory)
+        mmb_unlock_stripes(writer, FIRST_STRIPE);
     return status;
 }
 
@@ -71,13 +98,14 @@ mmb_status mmb_sync_changes(mmb_writer *writer, mmb_error *err)
     MMB_TRY(mmb_file_read_state(writer->file, &state, err));
 
     pthread_mutex_lock(&writer->sync_mutex);
+    const uint64_t epoch = writer->file->header.has_directory ? mmb_epoch(writer->file) : 0;
     mmb_status status = count_changed_chunks(writer, state.chunks, err);
     if (status == MMB_OK)
         status = sync_under_mutex(writer, err);
     if (status == MMB_OK)
         status = mmb_check_session(writer, err);
     if (status == MMB_OK)
-        status = raise_floors(writer, state.chunks, err);
+        status = raise_floors(writer, state.chunks, epoch, err);
     pthread_mutex_unlock(&writer->sync_mutex);
     return status;
 }

@@ -72,7 +72,7 @@ static enum trailer_state compare_echoes(const mmb_state_sector *sector, const m
     return result;
 }
 
-/* It also heeds the falling mark. */
+/* It also heeds the falling and clearing marks. */
 static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
                                mmb_consistency *consistency, enum trailer_state *result,
                                mmb_error *err)
@@ -98,6 +98,8 @@ static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
     const bool extended = (uint64_t)status.st_size > mmb_open_file_length(subject->header, extent);
     *result = compare_echoes(sector, &trailer, !extended || consistency->has_writers);
     consistency->falling |= sector->session && trailer.stripes[0].falling == sector->session;
+    consistency->falling |=
+        subject->header->has_directory && trailer.stripes[0].cleared > sector->stripes[0].sequence;
     return MMB_OK;
 }
 

@@ -10,7 +10,7 @@
 typedef struct mmb_consistency {
     bool has_writers;
     bool torn;    /* A chunk may be newer than its entry. */
-    bool falling; /* By the state or, in a copy that the first removal overtook, the trailer. */
+    bool falling; /* By the state or, in a copy that a removal or clearing overtook, the trailer. */
     mmb_staleness count;
 } mmb_consistency;
 

@@ -3,6 +3,7 @@
 #include "core/threads.h"
 #include "format/schema.h"
 #include "store/count.h"
+#include "store/directory.h"
 #include "store/torn.h"
 
 #include <inttypes.h>
@@ -16,15 +17,15 @@ enum {
 mmb_status mmb_entries_are_zeroed(const mmb_file *file, uint64_t first, uint64_t count,
                                   bool *zeroed, mmb_error *err)
 {
-    return mmb_stretch_is_zero(file, mmb_entry_offset(first), count * sizeof(uint64_t), zeroed,
-                               err);
+    return mmb_stretch_is_zero(file, mmb_entry_offset(&file->header, first),
+                               count * sizeof(uint64_t), zeroed, err);
 }
 
 static bool count_matches_table(const mmb_file *file, uint64_t chunks)
 {
     uint64_t total = 0;
     for (uint64_t chunk = 0; chunk < chunks; chunk++)
-        total += mmb_entry_count(atomic_load(&file->table[chunk]));
+        total += mmb_entry_count(atomic_load(mmb_entry_at(file, chunk)));
     return atomic_load(&file->state->count) == mmb_count_encode(&file->header, total);
 }
 
@@ -45,7 +46,8 @@ static mmb_status look_at_state_sector(const mmb_file *file, uint64_t trust_tabl
     return MMB_OK;
 }
 
-/* Beside writers, the count that is read before the cells can only be a lower bound. */
+/* Beside writers, the count that is read before the cells can only be a lower bound, and is none if
+ * chunks are cleared meanwhile. */
 static mmb_status look_at_running_count(const mmb_file *file, uint64_t unused, mmb_verdict *verdict,
                                         mmb_error *err)
 {
@@ -62,12 +64,20 @@ static mmb_status look_at_running_count(const mmb_file *file, uint64_t unused, m
     uint64_t count;
     mmb_chunk_range suspects;
     mmb_error why;
+    const bool has_directory = file->header.has_directory;
+    const uint64_t epoch = has_directory ? mmb_epoch(file) : 0;
     const mmb_status status =
         mmb_check_count(file, consistency.has_writers ? MMB_COUNT_LOWER_BOUND : consistency.count,
                         &count, &suspects, &why);
-    if (status == MMB_ERR_DAMAGED)
+    if (status == MMB_ERR_DAMAGED && (!has_directory || mmb_epoch_lasts(file, epoch)))
         *verdict = MMB_FOUND_BAD_ENTRY;
     return status == MMB_OK || status == MMB_ERR_DAMAGED ? MMB_OK : mmb_pass_error(err, &why);
+}
+
+/* Of the part that has the entry of `chunk`, with its padding. */
+static uint64_t end_of_table(const mmb_header *header, uint64_t chunk)
+{
+    return mmb_chunk_offset(header, mmb_group_start(header, chunk));
 }
 
 /* Writers add entries ahead of need. That excuses those that are not in use, but not the padding
@@ -78,13 +88,15 @@ static mmb_status look_at_table_end(const mmb_file *file, uint64_t unused, mmb_v
     (void)unused;
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(file, &state, err));
-    const uint64_t entries = mmb_entry_offset(state.chunks);
-    const uint64_t padding = mmb_entry_offset(file->header.chunks);
+    const mmb_header *header = &file->header;
+    const uint64_t entries = mmb_entry_offset(header, state.chunks);
+    const uint64_t padding =
+        mmb_entries_end(header, state.chunks, mmb_group_end(header, state.chunks));
     bool entries_zero;
     bool padding_zero;
     MMB_TRY(mmb_stretch_is_zero(file, entries, padding - entries, &entries_zero, err));
-    MMB_TRY(mmb_stretch_is_zero(file, padding, file->header.payload_offset - padding, &padding_zero,
-                                err));
+    MMB_TRY(mmb_stretch_is_zero(file, padding, end_of_table(header, state.chunks) - padding,
+                                &padding_zero, err));
 
     const bool sound = padding_zero && (entries_zero || !mmb_is_sealed(state));
     *verdict = sound ? MMB_FOUND_SOUND : MMB_FOUND_BAD_ENTRY;
@@ -146,8 +158,8 @@ static void report_verdict(mmb_reporter *reporter, uint64_t chunk, mmb_verdict v
     else if (verdict == MMB_FOUND_CELLS_MISSING)
         mmb_report_chunk(reporter, chunk, true, "keys that were stored here may have been lost");
     else if (verdict == MMB_FOUND_BAD_ENTRY)
-        add_finding(reporter, (mmb_finding){mmb_entry_offset(chunk), sizeof(uint64_t), true,
-                                            "the chunk table is invalid",
+        add_finding(reporter, (mmb_finding){mmb_entry_offset(reporter->header, chunk),
+                                            sizeof(uint64_t), true, "the chunk table is invalid",
                                             values_of_chunk(reporter->header, chunk)});
 }
 
@@ -205,11 +217,15 @@ static mmb_status verify_metadata(const mmb_file *file, uint64_t chunks, mmb_rep
         add_finding(reporter, (mmb_finding){MMB_STATE_OFFSET, sizeof(mmb_state_sector), true,
                                             "the state sector is invalid", no_values});
 
+    if (file->header.has_directory && mmb_look_at_directory(file, &(mmb_directory){0}).text)
+        add_finding(reporter, (mmb_finding){MMB_DIRECTORY_OFFSET, sizeof(mmb_stored_directory),
+                                            true, "the directory is invalid", no_values});
+
     MMB_TRY(mmb_examine(file, look_at_table_end, 0, &verdict, err));
-    const uint64_t offset = mmb_entry_offset(chunks);
+    const uint64_t offset = mmb_entry_offset(&file->header, chunks);
     if (mmb_is_damage(verdict))
         add_finding(reporter,
-                    (mmb_finding){offset, file->header.payload_offset - offset, true,
+                    (mmb_finding){offset, end_of_table(&file->header, chunks) - offset, true,
                                   "the padding after the chunk table is not zero", no_values});
     mmb_report_end(reporter);
     if (reporter->damaged_count > 0)

@@ -1,6 +1,7 @@
 /* Joining and leaving a file's writers. The first begins a session, and the last seals the file. */
 #include "store/writer.h"
 
+#include "core/system.h"
 #include "store/chunks.h"
 #include "store/count.h"
 #include "store/hold.h"
@@ -9,7 +10,6 @@
 #include "store/torn.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/random.h>
 
 static mmb_status has_other_writers(const mmb_writer *writer, bool *others, mmb_error *err)
@@ -27,6 +27,7 @@ static void clear_session(const mmb_file *file, uint64_t count)
     sector->extent = 0;
     sector->session = 0;
     sector->last_join = 0;
+    sector->limit = 0;
     for (unsigned i = 0; i < MMB_STRIPES; i++) {
         mmb_stripe *stripe = &sector->stripes[i];
         stripe->lock = 0;
@@ -175,8 +176,8 @@ static mmb_status join(mmb_writer *writer, const mmb_open_options *options, mmb_
 {
     const mmb_file *file = writer->file;
     MMB_TRY(mmb_space_init(&writer->space, file, err));
-    writer->chunk_uses = calloc(file->header.chunks, sizeof *writer->chunk_uses);
-    writer->new_floors = calloc(file->header.chunks, sizeof *writer->new_floors);
+    writer->chunk_uses = mmb_zeros_new(file->header.chunks * sizeof *writer->chunk_uses);
+    writer->new_floors = mmb_zeros_new(file->header.chunks * sizeof *writer->new_floors);
     if (!writer->chunk_uses || !writer->new_floors)
         return MMB_FAIL_MEMORY(err);
 
@@ -199,10 +200,11 @@ static mmb_status join(mmb_writer *writer, const mmb_open_options *options, mmb_
 
 static void release(mmb_writer *writer)
 {
+    const uint64_t chunks = writer->file->header.chunks;
     mmb_locks_close(&writer->locks);
     mmb_space_free(&writer->space);
-    free(writer->chunk_uses);
-    free(writer->new_floors);
+    mmb_zeros_free(writer->chunk_uses, chunks * sizeof *writer->chunk_uses);
+    mmb_zeros_free(writer->new_floors, chunks * sizeof *writer->new_floors);
 }
 
 mmb_status mmb_writer_open(mmb_writer *writer, mmb_file *file, const mmb_open_options *options,

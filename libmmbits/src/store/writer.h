@@ -39,6 +39,7 @@ typedef struct mmb_writer {
     _Atomic uint64_t durable_extent;
     atomic_bool may_lower_cells;
     _Atomic uint8_t *chunk_uses;
+    _Atomic uint64_t prepared_end;    /* Past the last chunk that is not MMB_CHUNK_UNPREPARED. */
     _Atomic uint64_t changing_chunks; /* Never too high, even for a moment. */
 
     /* The kernel reports a failed sync to one caller only, so syncs go one at a time. */

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-static void spell_rate(const mmb_header *header, uint64_t word, mmb_field *field)
+void mmb_spell_rate(const mmb_header *header, uint64_t word, mmb_field *field)
 {
     (void)word;
     MMB_PRINT(field->value, "%.15g", mmb_target_fpr(header));
@@ -24,7 +24,7 @@ static void spell_probe_seed(const mmb_header *header, uint64_t word, mmb_field 
 
 static const mmb_field_spec fields[] = {
     {AT_KEY_SEED, 8, "key seed", mmb_spell_hex, false},
-    {AT_FPR, 8, "target fpr", spell_rate, false},
+    {AT_FPR, 8, "target fpr", mmb_spell_rate, false},
     {AT_CAPACITY, 8, "capacity", mmb_spell_number, false},
     {AT_POSITIONS, 8, "positions", mmb_spell_number, false},
     {AT_HASH_COUNT, 1, "hash count", mmb_spell_number, true},

@@ -7,6 +7,8 @@
 extern const mmb_kind_table mmb_bloom_kind;
 extern const mmb_kind_table mmb_counting_kind;
 
+mmb_speller mmb_spell_rate;
+
 /* Their operations, as in mmb_kind_table. */
 mmb_status mmb_filter_open(mmb_set *set, mmb_error *err);
 mmb_status mmb_filter_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);

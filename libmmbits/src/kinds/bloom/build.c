@@ -5,10 +5,10 @@
  *
  * A Bloom filter's cache misses can hide behind its hashing, which costs less than sorting. So if
  * each workspace can have a copy of the payload, one that proves busy sets bits straight in it. */
+#include "kinds/bloom/build.h"
+
 #include "kinds/bloom/bloom.h"
 #include "kinds/bloom/probe.h"
-#include "kinds/bloom/sample.h"
-#include "kinds/cells/updates.h"
 #include "simd/cells.h"
 
 #include <inttypes.h>
@@ -18,23 +18,6 @@ enum {
     PROBES_AT_ONCE = 128,
     /* Fewer updates than fill this fraction of a payload are not worth a copy of it. */
     COPY_SIZE_PER_ARENA = 16,
-};
-
-struct workspace {
-    _Alignas(64) struct build *build;
-    uint64_t keys;
-    mmb_sample sample;
-    mmb_partitions hashes; /* Until the size is known. */
-    uint8_t *copy;
-    bool uses_copy;
-};
-
-struct build {
-    mmb_builder base;
-    mmb_header header;
-    bool is_sized;
-    struct workspace each[MMB_MAX_THREADS];
-    mmb_updates updates;
 };
 
 static void apply(const mmb_header *header, mmb_window window, const uint8_t *updates, size_t count)
@@ -67,7 +50,7 @@ static void apply(const mmb_header *header, mmb_window window, const uint8_t *up
 }
 
 /* Once there is a capacity. */
-static mmb_status make_payload(struct build *build, mmb_error *err)
+static mmb_status make_payload(mmb_filter_builder *build, mmb_error *err)
 {
     const mmb_header *header = &build->header;
     const unsigned workspaces = build->base.workspaces.count;
@@ -88,9 +71,9 @@ static mmb_status make_payload(struct build *build, mmb_error *err)
     return MMB_OK;
 }
 
-static mmb_status start(mmb_builder *builder, mmb_error *err)
+mmb_status mmb_filter_build_start(mmb_builder *builder, mmb_error *err)
 {
-    struct build *build = (struct build *)builder;
+    mmb_filter_builder *build = (mmb_filter_builder *)builder;
     const unsigned workspaces = builder->workspaces.count;
     builder->memory -= workspaces * MMB_SAMPLE_MEMORY;
     for (unsigned i = 0; i < workspaces; i++) {
@@ -107,9 +90,9 @@ static mmb_status start(mmb_builder *builder, mmb_error *err)
     return MMB_OK;
 }
 
-static void free_build(mmb_builder *builder)
+void mmb_filter_build_free(mmb_builder *builder)
 {
-    struct build *build = (struct build *)builder;
+    mmb_filter_builder *build = (mmb_filter_builder *)builder;
     for (unsigned i = 0; i < builder->workspaces.count; i++) {
         mmb_partitions_free(&build->each[i].hashes);
         mmb_sample_free(&build->each[i].sample);
@@ -118,7 +101,7 @@ static void free_build(mmb_builder *builder)
     mmb_updates_free(&build->updates);
 }
 
-static mmb_bloom copy_of(const struct workspace *own, unsigned round)
+static mmb_bloom copy_of(const mmb_filter_workspace *own, unsigned round)
 {
     const mmb_header *header = &own->build->header;
     return (mmb_bloom){own->copy, mmb_buckets(header), mmb_probe_seed(header, round),
@@ -126,7 +109,7 @@ static mmb_bloom copy_of(const struct workspace *own, unsigned round)
 }
 
 /* Makes the probes of each hash, from number `round` on. */
-static mmb_status add_probes(struct workspace *own, unsigned round, const uint64_t *hashes,
+static mmb_status add_probes(mmb_filter_workspace *own, unsigned round, const uint64_t *hashes,
                              size_t count, mmb_error *err)
 {
     const mmb_header *header = &own->build->header;
@@ -153,11 +136,11 @@ static mmb_status add_probes(struct workspace *own, unsigned round, const uint64
     return MMB_OK;
 }
 
-static mmb_status add(mmb_builder *builder, unsigned workspace, mmb_batch batch, size_t *at,
-                      mmb_error *err)
+mmb_status mmb_filter_build_add(mmb_builder *builder, unsigned workspace, mmb_batch batch,
+                                size_t *at, mmb_error *err)
 {
-    struct build *build = (struct build *)builder;
-    struct workspace *own = &build->each[workspace];
+    mmb_filter_builder *build = (mmb_filter_builder *)builder;
+    mmb_filter_workspace *own = &build->each[workspace];
     mmb_error *failure = mmb_workspace_failure(&builder->workspaces, workspace);
     const mmb_hasher hasher = mmb_hasher_of(&builder->params);
     const mmb_batch block = mmb_batch_slice(batch, *at, build->is_sized ? MMB_KERNEL_BATCH : BLOCK);
@@ -193,7 +176,7 @@ static mmb_status replay_records(void *own, const uint8_t *records, size_t size,
 static mmb_status replay_workspace(void *build, size_t index, unsigned worker, mmb_error *err)
 {
     (void)worker;
-    struct workspace *own = &((struct build *)build)->each[index];
+    mmb_filter_workspace *own = &((mmb_filter_builder *)build)->each[index];
     const mmb_status status = mmb_partitions_visit(&own->hashes, 0, replay_records, own, err);
     mmb_partitions_free(&own->hashes);
     return status;
@@ -202,7 +185,7 @@ static mmb_status replay_workspace(void *build, size_t index, unsigned worker, m
 /* The first copy in use becomes the window, and the others are merged into it. */
 static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 {
-    const struct build *build = context;
+    const mmb_filter_builder *build = context;
     bool first = true;
     for (unsigned i = 0; i < build->base.workspaces.count; i++) {
         if (!build->each[i].uses_copy)
@@ -219,11 +202,12 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
     return mmb_updates_fill(&build->updates, window, err);
 }
 
-static mmb_status write_file(mmb_builder *builder, mmb_error *err)
+mmb_status mmb_filter_build_payload(mmb_filter_builder *build, mmb_payload_source *source,
+                                    mmb_error *err)
 {
-    struct build *build = (struct build *)builder;
+    mmb_builder *builder = &build->base;
     const unsigned workspaces = builder->workspaces.count;
-    struct workspace *all = &build->each[0];
+    mmb_filter_workspace *all = &build->each[0];
     for (unsigned i = 1; i < workspaces; i++) {
         all->keys += build->each[i].keys;
         mmb_sample_absorb(&all->sample, &build->each[i].sample);
@@ -234,7 +218,17 @@ static mmb_status write_file(mmb_builder *builder, mmb_error *err)
         MMB_TRY(make_payload(build, err));
         MMB_TRY(mmb_run_tasks(workspaces, workspaces, replay_workspace, NULL, build, err));
     }
-    MMB_TRY(mmb_updates_write(&build->updates, builder, fill_window, err));
+    *source = mmb_updates_source(&build->updates, builder, fill_window);
+    return MMB_OK;
+}
+
+static mmb_status write_file(mmb_builder *builder, mmb_error *err)
+{
+    mmb_filter_builder *build = (mmb_filter_builder *)builder;
+    mmb_filter_workspace *all = &build->each[0];
+    mmb_payload_source source;
+    MMB_TRY(mmb_filter_build_payload(build, &source, err));
+    MMB_TRY(mmb_output_write(&builder->output, &build->header, &source, err));
     if (builder->output.cells_set <= build->header.set_limit)
         return MMB_OK;
     return MMB_FAIL(err, MMB_ERR_FULL,
@@ -244,5 +238,6 @@ static mmb_status write_file(mmb_builder *builder, mmb_error *err)
                     builder->params.capacity, mmb_sample_capacity(&all->sample));
 }
 
-const mmb_build_operations mmb_filter_build = {sizeof(struct build), start,     add, NULL,
-                                               write_file,           free_build};
+const mmb_build_operations mmb_filter_build = {
+    sizeof(mmb_filter_builder), mmb_filter_build_start, mmb_filter_build_add, NULL, write_file,
+    mmb_filter_build_free};

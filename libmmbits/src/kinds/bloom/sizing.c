@@ -70,17 +70,16 @@ static double highest_load(double fpr, unsigned probes)
 }
 
 /* Each probe costs a cache miss, so one is added only while that saves a fiftieth of the size. */
-static unsigned best_probes(double fpr, double *keys_per_bucket)
+mmb_filter_shape mmb_shape_for(double fpr)
 {
-    unsigned probes = 1;
-    *keys_per_bucket = highest_load(fpr, 1);
-    for (; probes < MMB_MAX_PROBES; probes++) {
-        const double with_one_more = highest_load(fpr, probes + 1) / (probes + 1);
-        if (with_one_more <= *keys_per_bucket * 1.02)
+    mmb_filter_shape shape = {1, highest_load(fpr, 1)};
+    for (; shape.probes < MMB_MAX_PROBES; shape.probes++) {
+        const double with_one_more = highest_load(fpr, shape.probes + 1) / (shape.probes + 1);
+        if (with_one_more <= shape.keys_per_bucket * 1.02)
             break;
-        *keys_per_bucket = with_one_more;
+        shape.keys_per_bucket = with_one_more;
     }
-    return probes;
+    return shape;
 }
 
 static uint64_t integer_root(uint64_t value)
@@ -101,8 +100,7 @@ static double buckets_for(uint64_t capacity, double keys_per_bucket)
 
 uint64_t mmb_filter_capacity(double fpr, uint64_t buckets)
 {
-    double keys_per_bucket;
-    (void)best_probes(fpr, &keys_per_bucket);
+    const double keys_per_bucket = mmb_shape_for(fpr).keys_per_bucket;
     uint64_t capacity = 0;
     for (uint64_t bit = (uint64_t)1 << 63; bit > 0; bit >>= 1)
         if (buckets_for(capacity | bit, keys_per_bucket) < (double)buckets)
@@ -111,6 +109,11 @@ uint64_t mmb_filter_capacity(double fpr, uint64_t buckets)
 }
 
 /* A non-member whose 64-bit hash equals a member's passes whatever the size. */
+uint64_t mmb_hashable_keys(double fpr)
+{
+    return (uint64_t)(fpr / 10 * TWO_TO_THE_64);
+}
+
 static mmb_status check_hash_width(uint64_t capacity, double fpr, mmb_error *err)
 {
     const double collisions = (double)capacity / TWO_TO_THE_64;
@@ -131,10 +134,24 @@ mmb_status mmb_resolve_filter(mmb_params *params, mmb_error *err)
         params->fpr = MMB_DEFAULT_FPR;
     if (!(params->fpr > 0 && params->fpr < MMB_FPR_BOUND))
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "a new filter's error rate must be above 0 and below %g, not %g, since it "
-                        "is full at twice that rate",
-                        MMB_FPR_BOUND, params->fpr);
+                        "a new filter's error rate must be above 0 and below %g, not %g%s",
+                        MMB_FPR_BOUND, params->fpr,
+                        mmb_kind_has(params->kind, MMB_TRAIT_HAS_CAPACITY)
+                            ? ", since it is full at twice that rate"
+                            : "");
     return check_hash_width(mmb_max(params->capacity, 1), params->fpr, err);
+}
+
+void mmb_store_filter_params(const mmb_params *params, unsigned probes, mmb_header *header)
+{
+    uint8_t *bytes = header->bytes;
+    bytes[AT_HASH_ID] = HASH_XXH3_64;
+    mmb_store64(bytes + AT_CAPACITY, params->capacity);
+    memcpy(bytes + AT_FPR, &params->fpr, sizeof params->fpr);
+    mmb_store64(bytes + AT_KEY_SEED, params->seed);
+    uint64_t random = params->seed;
+    for (unsigned i = 0; i < probes; i++)
+        mmb_store64(bytes + AT_PROBE_SEEDS + i * sizeof random, mmb_next_random(&random));
 }
 
 mmb_status mmb_size_filter(const mmb_params *params, mmb_header *header, mmb_error *err)
@@ -144,9 +161,9 @@ mmb_status mmb_size_filter(const mmb_params *params, mmb_header *header, mmb_err
                         header->schema->traits.noun);
     MMB_TRY(check_hash_width(params->capacity, params->fpr, err));
 
-    double keys_per_bucket;
-    const unsigned probes = best_probes(params->fpr, &keys_per_bucket);
-    const double buckets = buckets_for(params->capacity, keys_per_bucket);
+    const mmb_filter_shape shape = mmb_shape_for(params->fpr);
+    const unsigned probes = shape.probes;
+    const double buckets = buckets_for(params->capacity, shape.keys_per_bucket);
     if (buckets >= (double)MMB_MAX_BUCKETS)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "a capacity of %" PRIu64 " at an error rate of %g needs more than the "
@@ -156,38 +173,46 @@ mmb_status mmb_size_filter(const mmb_params *params, mmb_header *header, mmb_err
         mmb_max((uint64_t)buckets + 1, MMB_MIN_BUCKETS) * MMB_BUCKET_POSITIONS;
     const double worst_fill = odds_at(highest_load(2 * params->fpr, probes)).fill;
 
-    uint8_t *bytes = header->bytes;
-    bytes[AT_HASH_ID] = HASH_XXH3_64;
-    bytes[AT_HASH_COUNT] = (uint8_t)(probes * MMB_LANES);
-    mmb_store64(bytes + AT_POSITIONS, positions);
-    mmb_store64(bytes + AT_CAPACITY, params->capacity);
-    memcpy(bytes + AT_FPR, &params->fpr, sizeof params->fpr);
-    mmb_store64(bytes + AT_SET_LIMIT, (uint64_t)(worst_fill * (double)positions));
-    mmb_store64(bytes + AT_KEY_SEED, params->seed);
-    uint64_t random = params->seed;
-    for (unsigned i = 0; i < probes; i++)
-        mmb_store64(bytes + AT_PROBE_SEEDS + i * sizeof random, mmb_next_random(&random));
+    mmb_store_filter_params(params, probes, header);
+    header->bytes[AT_HASH_COUNT] = (uint8_t)(probes * MMB_LANES);
+    mmb_store64(header->bytes + AT_POSITIONS, positions);
+    mmb_store64(header->bytes + AT_SET_LIMIT, (uint64_t)(worst_fill * (double)positions));
     return MMB_OK;
 }
 
-/* Inverts fill = 1 - e^(-load / 64). A filter with every bit set counts as one short of that. */
-static double estimate_load(const mmb_header *header, uint64_t cells_set)
+uint64_t mmb_fill_of_keys(mmb_filter_size size, uint64_t keys)
 {
-    const uint64_t set = mmb_min(cells_set, header->positions - 1);
-    return -64 * log1p(-(double)set / (double)header->positions);
+    const double load = fmin((double)keys * size.probes / (double)size.buckets, MAX_LOAD);
+    return (uint64_t)(odds_at(load).fill * (double)(size.buckets * MMB_BUCKET_POSITIONS));
+}
+
+/* Inverts fill = 1 - e^(-load / 64). A filter with every bit set counts as one short of that. */
+static double estimate_load(mmb_filter_size size, uint64_t cells_set)
+{
+    const uint64_t positions = size.buckets * MMB_BUCKET_POSITIONS;
+    return -64 * log1p(-(double)mmb_min(cells_set, positions - 1) / (double)positions);
+}
+
+uint64_t mmb_keys_of_fill(mmb_filter_size size, uint64_t cells_set)
+{
+    return (uint64_t)round(estimate_load(size, cells_set) * (double)size.buckets / size.probes);
+}
+
+double mmb_rate_of_fill(mmb_filter_size size, uint64_t cells_set)
+{
+    if (cells_set >= size.buckets * MMB_BUCKET_POSITIONS)
+        return 1;
+    return error_rate(fmin(estimate_load(size, cells_set), MAX_LOAD), size.probes);
 }
 
 uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set)
 {
-    const double probes = estimate_load(header, cells_set) * (double)mmb_buckets(header);
-    return (uint64_t)round(probes / mmb_probes(header));
+    return mmb_keys_of_fill((mmb_filter_size){mmb_buckets(header), mmb_probes(header)}, cells_set);
 }
 
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set)
 {
-    if (cells_set == header->positions)
-        return 1;
-    return error_rate(fmin(estimate_load(header, cells_set), MAX_LOAD), mmb_probes(header));
+    return mmb_rate_of_fill((mmb_filter_size){mmb_buckets(header), mmb_probes(header)}, cells_set);
 }
 
 /* Buckets this crowded are filled evenly, so the classic formula for the error rate will do. */

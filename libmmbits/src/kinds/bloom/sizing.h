@@ -8,15 +8,37 @@
 mmb_status mmb_resolve_filter(mmb_params *params, mmb_error *err);
 mmb_status mmb_size_filter(const mmb_params *params, mmb_header *header, mmb_error *err);
 
+/* Stores the fields that do not depend on the size, with this many probe seeds. */
+void mmb_store_filter_params(const mmb_params *params, unsigned probes, mmb_header *header);
+
+/* The best way to reach an error rate. */
+typedef struct mmb_filter_shape {
+    unsigned probes;
+    double keys_per_bucket;
+} mmb_filter_shape;
+mmb_filter_shape mmb_shape_for(double fpr);
+
+/* The most keys that a 64-bit hash can tell apart well enough for this rate. */
+uint64_t mmb_hashable_keys(double fpr);
+
+typedef struct mmb_filter_size {
+    uint64_t buckets;
+    unsigned probes;
+} mmb_filter_size;
+
+/* Estimates: the cells that this many keys set, and from the cells the keys and the error rate. */
+uint64_t mmb_fill_of_keys(mmb_filter_size size, uint64_t keys);
+uint64_t mmb_keys_of_fill(mmb_filter_size size, uint64_t cells_set);
+double mmb_rate_of_fill(mmb_filter_size size, uint64_t cells_set);
+
 /* The largest capacity that needs no more than this many buckets. */
 uint64_t mmb_filter_capacity(double fpr, uint64_t buckets);
 
-/* Estimates, for a filter with this many nonzero cells: the keys that would set as many, and the
- * error rate. They never reach a file. */
+/* The last two of those, for a whole file. */
 uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set);
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set);
 
-/* The first of those, or MMB_NO_COUNT if the cells do not tell. */
+/* As mmb_estimate_keys, or MMB_NO_COUNT if the cells do not tell. */
 uint64_t mmb_estimate_members(const mmb_header *header, uint64_t cells_set);
 
 /* A stored filter with an error rate of 0.5 or more has a set_limit that nothing can exceed. */

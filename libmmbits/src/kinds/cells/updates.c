@@ -121,10 +121,9 @@ mmb_status mmb_updates_fill(const mmb_updates *updates, mmb_window *window, mmb_
     return MMB_OK;
 }
 
-mmb_status mmb_updates_write(const mmb_updates *updates, mmb_builder *builder,
-                             mmb_window_filler *fill, mmb_error *err)
+mmb_payload_source mmb_updates_source(const mmb_updates *updates, mmb_builder *builder,
+                                      mmb_window_filler *fill)
 {
-    const mmb_payload_source source = {fill, builder, updates->header->chunks,
-                                       updates->window_chunks, updates->workspaces};
-    return mmb_output_write(&builder->output, updates->header, &source, err);
+    return (mmb_payload_source){fill, builder, updates->header->chunks, updates->window_chunks,
+                                updates->workspaces};
 }

@@ -58,10 +58,10 @@ MMB_INLINE bool mmb_updates_append(mmb_updates *updates, unsigned workspace, siz
 /* Empties a workspace. */
 mmb_status mmb_updates_flush(mmb_updates *updates, unsigned workspace, mmb_error *err);
 
-/* Once all have been appended: writes the file, with a thread for each workspace. `fill` must call
- * mmb_updates_fill, and may add cells of its own. */
-mmb_status mmb_updates_write(const mmb_updates *updates, mmb_builder *builder,
-                             mmb_window_filler *fill, mmb_error *err);
+/* Once all have been appended: what writes the file, with a thread for each workspace. `fill` must
+ * call mmb_updates_fill, and may add cells of its own. */
+mmb_payload_source mmb_updates_source(const mmb_updates *updates, mmb_builder *builder,
+                                      mmb_window_filler *fill);
 mmb_status mmb_updates_fill(const mmb_updates *updates, mmb_window *window, mmb_error *err);
 
 #endif

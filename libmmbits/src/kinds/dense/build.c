@@ -158,7 +158,8 @@ static mmb_status write_file(mmb_builder *builder, mmb_error *err)
         if (build->pending[i].end > build->pending[i].first)
             (void)add_run(build, i, (mmb_run){build->pending[i].first, build->pending[i].end - 1});
     MMB_TRY(mmb_workspaces_check(&builder->workspaces, err));
-    return mmb_updates_write(&build->updates, builder, fill_window, err);
+    const mmb_payload_source source = mmb_updates_source(&build->updates, builder, fill_window);
+    return mmb_output_write(&builder->output, build->updates.header, &source, err);
 }
 
 const mmb_build_operations mmb_dense_build = {sizeof(struct build), start,     add, add_range,

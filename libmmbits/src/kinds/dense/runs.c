@@ -71,7 +71,7 @@ mmb_status mmb_bitmap_count_runs(const mmb_file *file, uint64_t enough, uint64_t
 
     struct run_counter counter = {.file = file};
     for (uint64_t chunk = 0; chunk < state.chunks && counter.runs < enough; chunk++) {
-        const uint64_t entry = atomic_load(&file->table[chunk]);
+        const uint64_t entry = atomic_load(mmb_entry_at(file, chunk));
         const uint64_t offset = mmb_chunk_offset(&file->header, chunk);
         const uint64_t size = mmb_chunk_size(&file->header, chunk);
         if (mmb_entry_tag(entry) == MMB_TAG_CLEAN && mmb_entry_count(entry) == size * 8) {

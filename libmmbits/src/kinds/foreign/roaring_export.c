@@ -41,7 +41,8 @@ static mmb_status check_set(const mmb_file *file, mmb_error *err)
  * petabytes. Some file systems, such as ramfs, give no size. */
 static mmb_status check_room(const mmb_draft *draft, const mmb_locked_file *set, mmb_error *err)
 {
-    const mmb_wide_count count = mmb_wide_members(&set->file.header, set->cells_set);
+    mmb_wide_count count;
+    MMB_TRY(mmb_wide_members(set, &count, err));
     const uint64_t members = count.words[1] ? UINT64_MAX : count.words[0];
     const uint64_t least = members / MMB_CONTAINER_VALUES * FULL_CONTAINER_SIZE;
     struct statfs disk;
