@@ -2,15 +2,18 @@
 #include "commands/command.h"
 #include "output/stdout.h"
 #include "process/stop.h"
+#include "sets/creation.h"
 #include "sets/feed.h"
 #include "sets/open.h"
 #include "sets/writer.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <mmbits/change.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,7 +24,8 @@ struct removal {
 
 static struct settings {
     struct input input;
-    int64_t wait_milliseconds;
+    bool creates;
+    struct creation creation; /* Its wait is also the writer's. */
     struct removal removal;
 } settings;
 
@@ -94,15 +98,11 @@ static void report_early_end(const struct feed *feed, const char *path)
                taken, taken == 1 ? "" : "s", count);
 }
 
-/* A file that does not open is left for the writer to report. */
-static bool check_changeable(const struct action *action, const char *path)
+static bool check_changeable(const struct action *action, const char *path, const mmb_traits *kind)
 {
-    mmb_set *set;
-
-    if (mmb_open(path, NULL, &set, NULL) != MMB_OK)
-        return true;
-    const mmb_traits *kind = mmb_kind_traits(params_of(set).kind);
-    mmb_close(set, NULL);
+    if (action == &removing && kind->flags & MMB_TRAIT_ADDS && !(kind->flags & MMB_TRAIT_REMOVES))
+        return complain("%s: keys cannot be removed from a %s; make it with --counting", path,
+                        kind->noun);
     if (kind->flags & MMB_TRAIT_ADDS || !(kind->flags & MMB_TRAIT_SUBTRACTS))
         return true;
     return complain("%s: a %s never changes; %sput the keys in a set with 'mmbits build "
@@ -112,6 +112,45 @@ static bool check_changeable(const struct action *action, const char *path)
                     path, action == &removing ? "--diff" : "--union", path, path);
 }
 
+/* A refusal should not wait for a lock. A file that does not open is left for the writer to report.
+ */
+static bool check_set(const struct action *action, const char *path)
+{
+    mmb_set *set;
+
+    if (mmb_open(path, NULL, &set, NULL) != MMB_OK)
+        return true;
+    const bool changeable = check_changeable(action, path, mmb_kind_traits(params_of(set).kind));
+    mmb_close(set, NULL);
+    return changeable;
+}
+
+static bool find_or_create(const struct action *action, const char *path)
+{
+    if (settings.creates)
+        return create_missing_set(path, &settings.creation, &settings.input);
+    if (settings.creation.from)
+        return complain("--from needs --create");
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return complain("%s: %s; make it first with 'mmbits create'%s", path, strerror(ENOENT),
+                        action == &removing ? "" : ", or add --create");
+    return true;
+}
+
+/* What to do about a set that is full. Its keys may be known nowhere else. */
+static const char *fix_for_full(const char *path, mmb_kind kind)
+{
+    static char fix[2 * PATH_MAX];
+
+    if (mmb_kind_has(kind, MMB_TRAIT_GROWS))
+        return "";
+    if (mmb_kind_has(kind, MMB_TRAIT_COUNTS))
+        return NULL;
+    snprintf(fix, sizeof fix, "; to keep its keys and go on: mmbits create %s --grow --from %s",
+             path, path);
+    return fix;
+}
+
 static int change(const struct action *action, struct words operands)
 {
     const char *path = operands.items[0];
@@ -119,12 +158,8 @@ static int change(const struct action *action, struct words operands)
 
     if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}))
         return EXIT_TROUBLE;
-    /* Only the user knows what kind and size of set to make. */
-    if (access(path, F_OK) != 0 && errno == ENOENT) {
-        complain("%s: %s; make it first with 'mmbits create'", path, strerror(ENOENT));
-        return EXIT_TROUBLE;
-    }
-    if (!check_changeable(action, path) || !writer_open(&writer, path, settings.wait_milliseconds))
+    if (!find_or_create(action, path) || !check_set(action, path) ||
+        !writer_open(&writer, path, settings.creation.wait_milliseconds))
         return EXIT_TROUBLE;
 
     /* One thread applies nothing that follows a failure. */
@@ -137,11 +172,9 @@ static int change(const struct action *action, struct words operands)
         .threads = 1,
         .skip_saturated = settings.removal.skip_saturated,
     };
-    const mmb_traits *kind = mmb_kind_traits(feed.params.kind);
-    bool suitable = action != &removing || kind->flags & MMB_TRAIT_REMOVES
-                        ? input_suits(feed.input, path, feed.params.keys)
-                        : complain("%s: keys cannot be removed from a %s; make it with --counting",
-                                   path, kind->noun);
+    feed.fix_for_full = fix_for_full(path, feed.params.kind);
+    bool suitable = params_agree(&settings.creation.params, writer.set, path) &&
+                    input_suits(feed.input, path, feed.params.keys);
     bool complete = suitable && feed_input(&feed);
 
     if (!writer_close(&writer) || !suitable)
@@ -178,9 +211,21 @@ static int run_dedup(struct words operands)
     return change(&deduplicating, operands);
 }
 
+static const struct option_group creation_options = {
+    "If FILE is missing",
+    (const struct option_spec[]){
+        {"create", 0, NULL, "make it first; by default, a filter that grows", read_flag,
+         offsetof(struct settings, creates)},
+        FROM_OPTION(offsetof(struct settings, creation.from)),
+        {0},
+    },
+};
+
 static const struct option_use options[] = {
+    {&creation_options, 0},
+    {&param_options, offsetof(struct settings, creation.params)},
     {&input_options, offsetof(struct settings, input)},
-    {&writer_options, offsetof(struct settings, wait_milliseconds)},
+    {&writer_options, offsetof(struct settings, creation.wait_milliseconds)},
     {0},
 };
 
@@ -198,7 +243,7 @@ static const struct option_group removal_options = {
 static const struct option_use remove_options[] = {
     {&removal_options, offsetof(struct settings, removal)},
     {&input_options, offsetof(struct settings, input)},
-    {&writer_options, offsetof(struct settings, wait_milliseconds)},
+    {&writer_options, offsetof(struct settings, creation.wait_milliseconds)},
     {0},
 };
 
@@ -207,7 +252,8 @@ const struct command add_command = {
     .synopsis = "FILE [OPTION...] [INPUT...]",
     .summary = "add keys to a set in place",
     .description = "Add the keys in each INPUT, or in standard input, to FILE. Other processes\n"
-                   "may read and change FILE meanwhile. After an error the keys before it stay.\n",
+                   "may read and change FILE meanwhile. After an error the keys before it stay.\n"
+                   "Options for the set must agree with a FILE that exists.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = options,
@@ -233,9 +279,12 @@ const struct command dedup_command = {
     .name = "dedup",
     .synopsis = "FILE [OPTION...] [INPUT...]",
     .summary = "print the input lines whose key is new to a set, and add them",
-    .description = "Add the key of each input line to FILE, and print the line if the key was\n"
-                   "new. No key is printed twice, by this or any other dedup on FILE. A filter\n"
-                   "also drops a few new lines, at its false-positive rate.\n",
+    .description =
+        "Add the key of each input line to FILE, and print the line if the key was\n"
+        "new. No key is printed twice, by this or any other dedup on FILE. A filter\n"
+        "also drops a few new lines, at its false-positive rate. With --window, a key is\n"
+        "new again once that time has passed since it was printed. Options for the set\n"
+        "must agree with a FILE that exists.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = options,

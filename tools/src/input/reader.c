@@ -59,6 +59,8 @@ static bool account(struct reader *reader, const struct work *work)
     }
     if (block->kind == BLOCK_FAILURE)
         return !stop_signal() && complain("%s: %s", block->name, block->reason->cause);
+    if (work->failed && !work->fatal && work->error_fix)
+        return complain("%s%s", work->error.message, work->error_fix);
     if (work->failed && !work->fatal)
         return work->error.status != MMB_OK && complain_of(&work->error);
     if (!omissions_add(&reader->omissions, work, reader->position) || !review(reader, false))

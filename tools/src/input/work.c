@@ -235,6 +235,7 @@ void work_fail(struct work *work, const mmb_error *error)
 {
     work->failed = true;
     work->error = *error;
+    work->error_fix = NULL;
 }
 
 void work_fail_for_memory(struct work *work)

@@ -54,7 +54,8 @@ struct work {
     struct rejects rejects;
     bool fatal; /* The job ends here, and `rejects` says why. */
     bool failed;
-    mmb_error error; /* If failed; MMB_OK when it was the output that failed. */
+    mmb_error error;       /* If failed; MMB_OK when it was the output that failed. */
+    const char *error_fix; /* Unless NULL, it follows the message in place of the usual one. */
 
     size_t output_size;
     char output[BLOCK_SIZE];

@@ -105,6 +105,30 @@ bool parse_size(const char *text, uint64_t *bytes)
     return !__builtin_mul_overflow(number, unit, bytes);
 }
 
+bool parse_duration(const char *text, uint64_t *milliseconds)
+{
+    static const uint64_t unit_milliseconds[] = {1000, 60000, 3600000, 86400000};
+    uint64_t divisor = 1;
+
+    *milliseconds = 0;
+    if (!take_digits(&text, milliseconds))
+        return false;
+    if (*text == '.') {
+        const char *digit = ++text;
+        if (!take_digits(&text, milliseconds))
+            return false;
+        for (; digit < text; digit++)
+            if (__builtin_mul_overflow(divisor, 10, &divisor))
+                return false;
+    }
+    const unsigned rank = *text == 'M' ? 0 : suffix_rank(text, "SMHD");
+    if (!rank || __builtin_mul_overflow(*milliseconds, unit_milliseconds[rank - 1], milliseconds) ||
+        *milliseconds % divisor)
+        return false;
+    *milliseconds /= divisor;
+    return true;
+}
+
 bool parse_real(const char *text, double *value)
 {
     char *end;

@@ -25,6 +25,9 @@ bool parse_signed_count(const char *text, int64_t *value);
  * physical memory. */
 bool parse_size(const char *text, uint64_t *bytes);
 
+/* 90s, 30m, 1.5h or 7d. The unit is needed, and M could be months. */
+bool parse_duration(const char *text, uint64_t *milliseconds);
+
 /* 0.001 or 1e-3: finite and not negative. */
 bool parse_real(const char *text, double *value);
 

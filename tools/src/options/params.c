@@ -5,19 +5,21 @@
 #include "output/stdout.h"
 #include "sets/open.h"
 
+#include <inttypes.h>
+#include <mmbits/change.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 
-/* Each kind's option is its name. */
-static const char *read_kind(const char *name, void *target)
+/* Each kind's name starts with its option. */
+static const char *read_kind(const char *option, void *target)
 {
     mmb_kind *kind = target;
     size_t i = 0;
-    while (strcmp(name, mmb_traits_at(i)->name) != 0)
+    while (strncmp(option, mmb_traits_at(i)->name, strlen(option)) != 0)
         i++;
     if (*kind != MMB_KIND_DEFAULT && *kind != mmb_traits_at(i)->kind)
-        return "only one of --bloom, --counting, --exact, --bitmap and --tally";
+        return "only one of --bloom, --grow, --counting, --exact, --bitmap and --tally";
     *kind = mmb_traits_at(i)->kind;
     return NULL;
 }
@@ -58,13 +60,24 @@ const char *read_fpr(const char *text, void *target)
     return NULL;
 }
 
+static const char *read_window(const char *text, void *target)
+{
+    uint64_t *window = target;
+    if (!parse_duration(text, window))
+        return "a time with one of the units s, m, h and d, such as 90s, 24h or 7d";
+    if (*window < MMB_MIN_WINDOW_MILLISECONDS || *window > MMB_MAX_WINDOW_MILLISECONDS)
+        return "a time from 1s to 50000d";
+    return NULL;
+}
+
 static const char *read_seed(const char *text, void *target)
 {
     struct param_settings *settings = target;
     uint64_t *seed = &settings->params.seed;
 
     settings->has_seed = true;
-    if (strcmp(text, "random") == 0)
+    settings->seed_is_random = strcmp(text, "random") == 0;
+    if (settings->seed_is_random)
         return getentropy(seed, sizeof *seed) == 0 ? NULL : "a number: the system gave no entropy";
     return parse_whole_or_hex(text, seed) ? NULL : "a 64-bit number, decimal or 0x, or 'random'";
 }
@@ -111,7 +124,12 @@ static const char *read_span(const char *text, void *target)
 const struct option_group param_options = {
     "The set",
     (const struct option_spec[]){
-        {"bloom", 0, NULL, "a Bloom filter of any keys (the default)", read_kind, AT(params.kind)},
+        {"bloom", 0, NULL, "a Bloom filter of any keys (build's default)", read_kind,
+         AT(params.kind)},
+        {"grow", 0, NULL, "a Bloom filter that grows (the default of an empty set)", read_kind,
+         AT(params.kind)},
+        {"window", 0, "TIME", "a growing filter that forgets keys after, say, 24h or 7d",
+         read_window, AT(params.window_milliseconds)},
         {"counting", 0, NULL, "a Bloom filter that allows remove, at four times the size",
          read_kind, AT(params.kind)},
         {"exact", 0, NULL, "any keys, ranges or blocks, exactly; it never changes", read_kind,
@@ -141,6 +159,8 @@ static const char *filter_option(const struct param_settings *settings)
         return "--capacity";
     if (settings->params.fpr > 0)
         return "--fpr";
+    if (settings->params.window_milliseconds)
+        return "--window";
     return settings->has_seed ? "--seed" : NULL;
 }
 
@@ -175,6 +195,8 @@ static bool check_params(const struct param_settings *settings, const mmb_params
         return complain("%s does not apply to a %s, which %s", filter_option(settings), kind->noun,
                         has_span ? "is exact and grows within its --span"
                                  : "has no false positives and sizes itself");
+    if (params->window_milliseconds && !(kind->flags & MMB_TRAIT_FORGETS))
+        return complain("--window makes a growing filter, not a %s", kind->noun);
     if (has_span && !takes_integers(params->keys))
         return complain(
             "a %s holds --keys int, uint or ip, not %s; --exact and --bloom take any keys",
@@ -186,14 +208,23 @@ static bool check_params(const struct param_settings *settings, const mmb_params
     return true;
 }
 
+static mmb_params given_params(const struct param_settings *settings)
+{
+    mmb_params params = settings->params;
+
+    params.struct_size = sizeof params;
+    params.ignore_case = settings->ignore_case;
+    if (params.window_milliseconds && (!params.kind || mmb_kind_has(params.kind, MMB_TRAIT_GROWS)))
+        params.kind = MMB_WINDOW;
+    return params;
+}
+
 bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mmb_params *params)
 {
     if (settings->like)
         return copy_params(settings, params);
 
-    *params = settings->params;
-    params->struct_size = sizeof *params;
-    params->ignore_case = settings->ignore_case;
+    *params = given_params(settings);
     if (params->kind == MMB_KIND_DEFAULT && params->keys == MMB_KEYS_DOMAIN)
         params->kind = MMB_EXACT;
     params->kind = mmb_kind_traits(params->kind)->kind;
@@ -202,4 +233,29 @@ bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mm
     if (params->keys == MMB_KEYS_DEFAULT)
         params->keys = mmb_kind_traits(params->kind)->default_keys;
     return check_params(settings, params);
+}
+
+bool params_agree(const struct param_settings *settings, const mmb_set *set, const char *path)
+{
+    const mmb_params actual = params_of(set);
+    mmb_params wanted = given_params(settings);
+    mmb_error error;
+
+    if (settings->like && !copy_params(settings, &wanted))
+        return false;
+    /* An earlier run drew another. */
+    if (settings->seed_is_random)
+        wanted.seed = 0;
+    if (mmb_check_params(set, &wanted, &error) != MMB_OK)
+        return complain_of(&error);
+
+    /* The library takes zero for "any". */
+    if (settings->seed_is_random && !actual.seed)
+        return complain("%s: has no random seed", path);
+    if (!settings->seed_is_random && (settings->has_seed || settings->like) &&
+        actual.seed != wanted.seed)
+        return complain("%s: its seed is %#" PRIx64 ", not 0", path, actual.seed);
+    if (settings->like && actual.ignore_case && !wanted.ignore_case)
+        return complain("%s: ignores case, and %s does not", path, settings->like);
+    return true;
 }

@@ -4,12 +4,13 @@
 
 #include "options/parser.h"
 
-#include <mmbits/params.h>
+#include <mmbits/set.h>
 
 struct param_settings {
     mmb_params params; /* Zero where no option was given. */
     bool ignore_case;
     bool has_seed;
+    bool seed_is_random;
     const char *like;
 };
 
@@ -25,6 +26,9 @@ option_reader read_range;           /* LO:HI. Fills an mmb_range, never with an 
 /* The parameters that the options ask for, with the kind and the key rule filled in. `rule`, unless
  * it is zero, is the default of any kind. False after reporting a failure. */
 bool params_resolve(const struct param_settings *settings, mmb_key_rule rule, mmb_params *params);
+
+/* False after reporting an option that the set at `path` was not made with. */
+bool params_agree(const struct param_settings *settings, const mmb_set *set, const char *path);
 
 /* Fills an mmb_key_rule, for open_any_set. */
 #define KEYS_OPTION(offset)                                                                        \

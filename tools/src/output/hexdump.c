@@ -140,7 +140,7 @@ static void print_heading(const struct hexdump *dump, mmb_part part)
         [MMB_PART_HEADER] = "Header",     [MMB_PART_STATE] = "State",
         [MMB_PART_TABLE] = "Chunk table", [MMB_PART_PADDING] = "Padding",
         [MMB_PART_PAYLOAD] = "Payload",   [MMB_PART_UNKNOWN] = "Other bytes",
-        [MMB_PART_MISSING] = "Missing",
+        [MMB_PART_MISSING] = "Missing",   [MMB_PART_DIRECTORY] = "Directory of stages",
     };
     output_format("%s%s%s%s\n", dump->end ? "\n" : "", style(STYLE_HEADING), titles[part],
                   style(STYLE_PLAIN));
@@ -148,7 +148,8 @@ static void print_heading(const struct hexdump *dump, mmb_part part)
 
 static bool is_field(const mmb_piece *piece)
 {
-    return piece->bytes && piece->name && piece->size <= WORD_SIZE && piece->part <= MMB_PART_TABLE;
+    return piece->bytes && piece->name && piece->size <= WORD_SIZE &&
+           (piece->part <= MMB_PART_TABLE || piece->part == MMB_PART_DIRECTORY);
 }
 
 static bool print_piece(const mmb_piece *piece)

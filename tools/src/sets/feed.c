@@ -179,6 +179,8 @@ static void apply_all(struct portion *portion, size_t count)
                 return;
         } else {
             work_fail(portion->work, &error);
+            if (status == MMB_ERR_FULL)
+                portion->work->error_fix = portion->feed->fix_for_full;
             return;
         }
         next = end + 1;

@@ -26,9 +26,10 @@ struct feed {
     enum purpose purpose;
     const struct action *action;
     void *target;
-    mmb_params params;   /* The target's. The kind is zero if it is not a set. */
-    uint64_t threads;    /* Unless this is 1, keys after a failure may be applied too. */
-    bool skip_saturated; /* Go on past MMB_ERR_SATURATED. */
+    mmb_params params;        /* The target's. The kind is zero if it is not a set. */
+    uint64_t threads;         /* Unless this is 1, keys after a failure may be applied too. */
+    bool skip_saturated;      /* Go on past MMB_ERR_SATURATED. */
+    const char *fix_for_full; /* As error_fix in struct work. */
 
     /* As in struct read_job. */
     uint64_t memory;
