@@ -70,7 +70,9 @@ typedef struct mmb_explanation {
 } mmb_explanation;
 #define MMB_EXPLANATION_INIT MMB_SIZED(mmb_explanation)
 
-/* Looks a key up, and says how the answer came about. It fails as mmb_has does. */
+/* Looks a key up, and says how the answer came about. It fails as mmb_has does. In a filter with
+ * stages, the cells are in the newest that has the key, or else the newest that has not expired,
+ * and there are none if there is no such stage. */
 MMB_API mmb_status mmb_explain(mmb_set *set, mmb_key key, mmb_explanation *explanation,
                                mmb_error *err);
 

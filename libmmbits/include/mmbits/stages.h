@@ -27,6 +27,8 @@ typedef struct mmb_stage {
     int64_t start_milliseconds;  /* Since 1970 UTC. */
     int64_t expiry_milliseconds; /* The same, or MMB_NEVER. */
     uint64_t expired; /* Nonzero: lookups pass over it, and a later add will reuse its space. */
+    uint64_t serial;  /* From 1, in the order that the file's stages were begun. */
+    uint64_t first_position; /* Of its bits, as mmb_explain counts them. */
 } mmb_stage;
 #define MMB_STAGE_INIT MMB_SIZED(mmb_stage)
 #define MMB_NEVER INT64_MAX

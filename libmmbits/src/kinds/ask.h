@@ -44,4 +44,7 @@ static inline mmb_status mmb_ask(mmb_set *set, mmb_batch batch, mmb_answer *answ
 mmb_status mmb_ask_key(mmb_set *set, mmb_key key, bool *found, mmb_error *err);
 mmb_value_query mmb_ask_value;
 
+/* Completes an explanation whose cells have their positions. */
+mmb_status mmb_read_key_cells(mmb_file *file, mmb_explanation *explanation, mmb_error *err);
+
 #endif

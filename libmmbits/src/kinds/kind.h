@@ -129,6 +129,8 @@ typedef struct mmb_stage_operations {
     /* As mmb_get_stages. It also gives all of *info that follows from them, and zeroes the rest. */
     mmb_status (*survey)(const mmb_file *file, mmb_stage *stages, size_t *count, mmb_info *info,
                          mmb_error *err);
+    mmb_status (*explain)(mmb_set *set, mmb_batch key, mmb_explanation *explanation,
+                          mmb_error *err);
     /* For a new file with no keys, whose container has been written. */
     mmb_status (*write_empty)(const mmb_output *output, const mmb_header *header, mmb_error *err);
     /* Copies a merge's only input, or if `output` is NULL only checks it. */

@@ -2,7 +2,6 @@
 #include "core/key_hash.h"
 #include "core/structs.h"
 #include "sets/set.h"
-#include "simd/cells.h"
 
 mmb_status mmb_has(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
 {
@@ -30,28 +29,20 @@ mmb_status mmb_has_ints(mmb_set *set, const int64_t *values, size_t count, mmb_a
     return mmb_ask(set, mmb_value_batch(values, count), answers, err);
 }
 
+static mmb_status explain(mmb_set *set, mmb_batch key, mmb_explanation *explanation, mmb_error *err)
+{
+    if (set->kind->stages)
+        return set->kind->stages->explain(set, key, explanation, err);
+    MMB_TRY(mmb_require_of(set, MMB_TRAIT_HAS_CELLS, err));
+    if (!set->kind->place(&set->file.header, key, explanation))
+        return mmb_invalid_key(set->file.header.hasher.rule, key, 0, err);
+    return mmb_read_key_cells(&set->file, explanation, err);
+}
+
 mmb_status mmb_explain(mmb_set *set, mmb_key key, mmb_explanation *explanation, mmb_error *err)
 {
-    const mmb_header *header = &set->file.header;
-    const mmb_batch batch = mmb_key_batch(&key, 1);
-    mmb_explanation ours = {.struct_size = sizeof ours, .cell_bits = header->cell_bits};
-    MMB_TRY(mmb_require_of(set, MMB_TRAIT_HAS_CELLS, err));
-    if (!set->kind->place(header, batch, &ours))
-        return mmb_invalid_key(header->hasher.rule, batch, 0, err);
-
-    ours.found = ours.cell_count > 0;
-    for (mmb_cell_reading *cell = ours.cells; cell < ours.cells + ours.cell_count; cell++) {
-        const uint64_t bit = cell->position * header->cell_bits;
-        bool has_bytes = false;
-        const mmb_status status =
-            mmb_touch(&set->file, cell->position >> header->chunk_shift, &has_bytes, err);
-        cell->offset = header->payload_offset + bit / 8;
-        cell->bit = bit % 8;
-        cell->value =
-            has_bytes ? mmb_cell(set->file.payload, cell->position, header->cell_bits) : 0;
-        MMB_TRY(mmb_conclude(set, status, err));
-        ours.found &= cell->value != 0;
-    }
+    mmb_explanation ours = {.struct_size = sizeof ours, .cell_bits = set->file.header.cell_bits};
+    MMB_TRY(mmb_conclude(set, explain(set, mmb_key_batch(&key, 1), &ours, err), err));
     return mmb_export_struct(explanation, &ours, sizeof ours, "mmb_explanation", err);
 }
 

@@ -10,6 +10,7 @@
 #include "ring/rings.h"
 #include "sets/foreign.h"
 #include "sets/open.h"
+#include "sets/stages.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -97,15 +98,35 @@ static unsigned print_cells(const mmb_explanation *lookup)
     return zeros;
 }
 
-static void print_lookup(const mmb_params *params, const char *key, const mmb_explanation *lookup)
+static void print_stage_of(const struct stages *stages, const mmb_cell_reading *cell)
 {
+    for (size_t i = 0; i < stages->count; i++) {
+        const mmb_stage *stage = &stages->items[i];
+        if (cell->position - stage->first_position >= stage->bits)
+            continue;
+        print_label("stage");
+        output_format("%" PRIu64 ", ", stage->serial);
+        print_stage_times(stages, stage);
+        output_format("\n");
+    }
+}
+
+static void print_lookup(const mmb_params *params, const struct stages *stages, const char *key,
+                         const mmb_explanation *lookup)
+{
+    const bool grows = mmb_kind_has(params->kind, MMB_TRAIT_GROWS);
     const char *cell = lookup->cell_bits > 1 ? "counter" : "bit";
 
     print_identity(params, key);
     print_hash_or_value(params, lookup);
+    if (lookup->cell_count)
+        print_stage_of(stages, lookup->cells);
     unsigned zeros = lookup->cell_count ? print_cells(lookup) : 0;
     print_answer(params->kind, lookup->found);
-    if (!lookup->cell_count)
+    if (grows && !lookup->found)
+        output_format("no stage has all of its bits set%s\n",
+                      params->window_milliseconds ? ", unless it has expired" : "");
+    else if (!lookup->cell_count)
         output_format("%s\n", lookup->has_value ? "the value is outside the span"
                                                 : "the set holds only IPv4 addresses");
     else if (mmb_kind_has(params->kind, MMB_TRAIT_EXACT))
@@ -136,8 +157,12 @@ static void print_match(const mmb_params *params, const char *key, const mmb_mat
 static bool explain_keys(mmb_set *set)
 {
     const mmb_params params = params_of(set);
-    const bool has_cells = mmb_kind_has(params.kind, MMB_TRAIT_HAS_CELLS);
+    const bool grows = mmb_kind_has(params.kind, MMB_TRAIT_GROWS);
+    const bool has_cells = grows || mmb_kind_has(params.kind, MMB_TRAIT_HAS_CELLS);
+    struct stages stages = {0};
 
+    if (grows && !read_stages(set, &stages))
+        return false;
     for (size_t i = 0; i < settings.keys.count; i++) {
         const char *key = settings.keys.items[i];
         mmb_explanation lookup = MMB_EXPLANATION_INIT;
@@ -155,7 +180,7 @@ static bool explain_keys(mmb_set *set)
         if (i > 0)
             output_format("\n");
         if (has_cells)
-            print_lookup(&params, key, &lookup);
+            print_lookup(&params, &stages, key, &lookup);
         else
             print_match(&params, key, answer == MMB_YES ? &match : NULL);
     }

@@ -3,10 +3,10 @@
 #include "output/format.h"
 #include "output/report.h"
 #include "output/style.h"
-#include "output/terminal.h"
 #include "ring/inspect.h"
 #include "ring/rings.h"
 #include "sets/open.h"
+#include "sets/stages.h"
 
 #include <inttypes.h>
 #include <mmbits/inspect.h>
@@ -15,7 +15,6 @@
 
 #define SEED_FORMAT "0x%016" PRIx64
 #define SEEDS_PER_LINE 3
-#define BAR_WIDTH 20
 #define LONGEST_FIELD_NAME 64
 
 static struct settings {
@@ -30,6 +29,7 @@ struct facts {
     mmb_params params;
     mmb_info info;
     mmb_wide_count count; /* With no digits if it is not known. */
+    struct stages stages;
 
     bool surveyed;    /* The rest comes from the payload, and is unknown if that is damaged. */
     mmb_range bounds; /* Empty unless the members are values that an int64_t holds. */
@@ -43,18 +43,11 @@ static bool has(const struct facts *facts, mmb_trait trait)
 
 static void print_fill(uint64_t part, uint64_t whole, enum style color, const char *of_what)
 {
-    const bool utf8 = terminal_is_utf8();
     const double share = (double)part / (double)whole;
-    const double length = share * BAR_WIDTH + 0.5;
-    int drawn = 0;
 
-    PRINT_FIELD("fill:", "[%s", style(color));
-    for (; drawn < BAR_WIDTH && drawn + 1 <= length; drawn++)
-        output_format("%s", utf8 ? "█" : "#");
-    output_format("%s%s", style(STYLE_PLAIN), style(STYLE_FAINT));
-    for (; drawn < BAR_WIDTH; drawn++)
-        output_format("%s", utf8 ? "·" : ".");
-    output_format("%s] ", style(STYLE_PLAIN));
+    print_label("fill:");
+    print_bar(share, color);
+    output_format(" ");
     if (part && share < 0.001)
         output_format("under 0.1%% of %s\n", of_what);
     else
@@ -73,6 +66,7 @@ static void print_identity(const struct facts *facts)
     };
     const mmb_params *params = &facts->params;
     const mmb_state state = facts->info.state;
+    const uint64_t window = params->window_milliseconds;
 
     PRINT_FIELD("kind:", "%s (%s)\n", facts->kind->name, facts->kind->summary);
     PRINT_FIELD("keys:", "%s%s%s\n", mmb_key_rule_name(params->keys),
@@ -80,6 +74,9 @@ static void print_identity(const struct facts *facts)
                 funnel_is_unknown(params, settings.keys)
                     ? " (not recorded; --keys int for a filter of longs)"
                     : "");
+    if (window)
+        PRINT_FIELD("window:", "%s (a key is gone by %s)\n", format_duration(window).text,
+                    format_duration(window + window / 4).text);
     if (has(facts, MMB_TRAIT_NATIVE))
         PRINT_FIELD("state:", "%s%s%s (%s)\n", style(states[state].color), mmb_state_name(state),
                     style(STYLE_PLAIN), states[state].meaning);
@@ -146,7 +143,7 @@ static void print_load(const struct facts *facts)
                              : target > 0 && info->current_fpr > target ? STYLE_WARNING
                                                                         : STYLE_GOOD;
 
-    if (capacity)
+    if (capacity && !has(facts, MMB_TRAIT_GROWS))
         PRINT_FIELD("capacity:", "%s\n", format_count(capacity).text);
     if (can_fill)
         print_fill(info->count_by_fill, capacity, color, "capacity");
@@ -160,9 +157,12 @@ static void print_load(const struct facts *facts)
                     format_count(room).text);
     if (can_fill && room < info->count_by_fill / 2)
         PRINT_FIELD("", "for more, build it with a larger --capacity\n");
-    PRINT_FIELD("positions:", "%s %s, %.1f%% set\n", format_count(info->bits).text,
-                positions_noun(facts->params.kind),
-                100 * (double)info->bits_set / (double)info->bits);
+    if (has(facts, MMB_TRAIT_GROWS))
+        print_stages(&facts->stages);
+    else
+        PRINT_FIELD("positions:", "%s %s, %.1f%% set\n", format_count(info->bits).text,
+                    positions_noun(facts->params.kind),
+                    100 * (double)info->bits_set / (double)info->bits);
 }
 
 static bool print_plain(const struct facts *facts)
@@ -278,6 +278,12 @@ static bool print_json(const struct facts *facts)
         object = with_members(object, describe_filter(params, info));
     if (has(facts, MMB_TRAIT_HAS_CAPACITY))
         object = with_integer(object, "count_limit", info->count_limit);
+    if (has(facts, MMB_TRAIT_FORGETS))
+        object = with_members(object, json_pack("{s:f}", "window_seconds",
+                                                (double)params->window_milliseconds / 1000));
+    if (has(facts, MMB_TRAIT_GROWS))
+        object =
+            with_members(object, json_pack("{s:o}", "stages", describe_stages(&facts->stages)));
     for (size_t i = 0; (name = mmb_get_field(facts->set, i, &value)); i++) {
         char member[LONGEST_FIELD_NAME];
         snprintf(member, sizeof member, "%s", name);
@@ -310,6 +316,8 @@ static bool print_info(mmb_set *set)
     facts.kind = mmb_kind_traits(facts.params.kind);
     if (mmb_get_info(set, &facts.info, &error) != MMB_OK)
         return complain_of(&error);
+    if (has(&facts, MMB_TRAIT_GROWS) && !read_stages(set, &facts.stages))
+        return false;
     if (facts.info.count != MMB_NO_COUNT) {
         facts.count.words[0] = facts.info.count;
         snprintf(facts.count.digits, sizeof facts.count.digits, "%" PRIu64, facts.info.count);

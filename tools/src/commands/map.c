@@ -1,6 +1,7 @@
 #include "commands/command.h"
 #include "map/density.h"
 #include "map/groups.h"
+#include "map/stages.h"
 #include "options/numbers.h"
 #include "options/params.h"
 #include "output/message.h"
@@ -23,6 +24,12 @@ static bool draw(mmb_set *set, const char *path)
 
     if (mmb_kind_has(params.kind, MMB_TRAIT_HAS_CELLS))
         return map_cells(set, path, settings.span);
+    if (mmb_kind_has(params.kind, MMB_TRAIT_GROWS))
+        return is_empty(settings.span.places)
+                   ? map_stages(set)
+                   : complain(
+                         "%s: the map of a filter that grows shows its stages, and has no --span",
+                         path);
     if (!check_keeps_keys(set, path, "map"))
         return false;
     if (takes_integers(params.keys))
@@ -114,7 +121,8 @@ const struct command map_command = {
     .summary = "draw where a set's members or bits are",
     .description = "Draw the density of a set's integers or addresses from the smallest to the\n"
                    "largest, or that of a filter's bits. Rows read from left to right. For an\n"
-                   "exact set of other keys, chart how they start, or how domains end.\n",
+                   "exact set of other keys, chart how they start, or how domains end. For a\n"
+                   "filter that grows, show how full and how old each stage is.\n",
     .min_operands = 1,
     .max_operands = 1,
     .options = (const struct option_use[]){{&own_options, 0}, {&color_options, AT(color)}, {0}},

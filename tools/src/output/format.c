@@ -1,7 +1,9 @@
 #include "output/format.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #define IPV6_GROUPS 8
 #define EIGHT_DIGITS 100000000
@@ -233,4 +235,49 @@ struct short_text format_size(double bytes)
         bytes /= 1024;
     snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
     return size;
+}
+
+struct short_text format_time(int64_t seconds)
+{
+    struct short_text out = {"unknown"};
+    struct tm parts;
+    if (gmtime_r(&(time_t){seconds}, &parts))
+        strftime(out.text, sizeof out.text, "%FT%TZ", &parts);
+    return out;
+}
+
+static const struct {
+    uint64_t milliseconds;
+    char letter;
+} time_units[] = {{86400000, 'd'}, {3600000, 'h'}, {60000, 'm'}, {1000, 's'}};
+#define SECONDS (sizeof time_units / sizeof *time_units - 1)
+
+struct short_text format_duration(uint64_t milliseconds)
+{
+    struct short_text out;
+    size_t unit = 0;
+
+    while (unit < SECONDS && milliseconds % time_units[unit].milliseconds)
+        unit++;
+    snprintf(out.text, sizeof out.text, "%.15g%c",
+             (double)milliseconds / (double)time_units[unit].milliseconds, time_units[unit].letter);
+    return out;
+}
+
+struct short_text format_rough_duration(uint64_t milliseconds)
+{
+    struct short_text out;
+    size_t unit = 0;
+
+    while (unit < SECONDS && milliseconds < time_units[unit].milliseconds)
+        unit++;
+    const uint64_t whole = time_units[unit].milliseconds;
+    const uint64_t rest =
+        unit < SECONDS ? milliseconds % whole / time_units[unit + 1].milliseconds : 0;
+    const int size = snprintf(out.text, sizeof out.text, "%" PRIu64 "%c", milliseconds / whole,
+                              time_units[unit].letter);
+    if (rest)
+        snprintf(out.text + size, sizeof out.text - (size_t)size, " %" PRIu64 "%c", rest,
+                 time_units[unit + 1].letter);
+    return out;
 }

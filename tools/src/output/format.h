@@ -51,4 +51,13 @@ struct short_text format_readable(mmb_key_rule rule, int64_t value);
 /* Such as "1.5 MiB". */
 struct short_text format_size(double bytes);
 
+/* Such as "2026-03-01T12:00:00Z". */
+struct short_text format_time(int64_t seconds);
+
+/* Exactly, as an option takes it: "7d" or "90m". */
+struct short_text format_duration(uint64_t milliseconds);
+
+/* Rounded down to two units, such as "3h 20m". */
+struct short_text format_rough_duration(uint64_t milliseconds);
+
 #endif

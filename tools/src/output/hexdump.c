@@ -179,15 +179,20 @@ static bool is_whole_row(const mmb_piece *piece)
     return piece->bytes && piece->size == MMB_ROW_SIZE;
 }
 
-static bool is_empty_entry(const mmb_piece *piece)
+/* Of the table, or any piece of a vacant record of the directory. */
+static bool is_empty_entry(const struct hexdump *dump, const mmb_piece *piece)
 {
+    if (piece->part == MMB_PART_DIRECTORY)
+        return piece->name ? !piece->fault && strcmp(piece->value, "vacant") == 0
+                           : dump->after_empty_entry;
     return piece->part == MMB_PART_TABLE && !piece->fault && strcmp(piece->value, "empty") == 0;
 }
 
 static bool repeats(const struct hexdump *dump, const mmb_piece *piece)
 {
     if (dump->after_empty_entry)
-        return dump->folds_entries && is_empty_entry(piece);
+        return dump->folds_entries && piece->part == dump->part && is_empty_entry(dump, piece) &&
+               (piece->name || dump->folded);
     return dump->after_row && !piece->name && is_whole_row(piece) &&
            memcmp(dump->row, piece->bytes, MMB_ROW_SIZE) == 0;
 }
@@ -206,14 +211,14 @@ bool hexdump_piece(void *context, const mmb_piece *piece)
     bool written = true;
 
     if (repeats(dump, piece)) {
-        dump->folded++;
+        dump->folded += piece->name || dump->after_row;
     } else {
         end_fold(dump);
         if (piece->part != dump->part)
             print_heading(dump, piece->part);
         written = print_piece(piece);
-        dump->after_empty_entry = is_empty_entry(piece);
-        dump->after_row = is_whole_row(piece);
+        dump->after_empty_entry = is_empty_entry(dump, piece);
+        dump->after_row = is_whole_row(piece) && !dump->after_empty_entry;
         if (dump->after_row)
             memcpy(dump->row, piece->bytes, MMB_ROW_SIZE);
     }

@@ -1,7 +1,7 @@
 #include "output/report.h"
 
 #include "output/message.h"
-#include "output/style.h"
+#include "output/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,21 @@
 void print_label(const char *label)
 {
     output_format("%s%-*s%s", style(STYLE_LABEL), LABEL_WIDTH, label, style(STYLE_PLAIN));
+}
+
+void print_bar(double share, enum style color)
+{
+    const int width = 20;
+    const bool utf8 = terminal_is_utf8();
+    int drawn = 0;
+
+    output_format("[%s", style(color));
+    for (; drawn < width && drawn + 1 <= share * width + 0.5; drawn++)
+        output_format("%s", utf8 ? "█" : "#");
+    output_format("%s%s", style(STYLE_PLAIN), style(STYLE_FAINT));
+    for (; drawn < width; drawn++)
+        output_format("%s", utf8 ? "·" : ".");
+    output_format("%s]", style(STYLE_PLAIN));
 }
 
 /* jansson's integers end at 2^63, so a wider one travels as a string. It starts with a NUL, as no

@@ -3,12 +3,16 @@
 #define TOOLS_OUTPUT_REPORT_H
 
 #include "output/stdout.h"
+#include "output/style.h"
 
 #include <jansson.h>
 
 /* Pads the label, so that what follows lines up. */
 void print_label(const char *label);
 #define PRINT_FIELD(label, ...) (print_label(label), output_format(__VA_ARGS__))
+
+/* A bar in brackets, of which this share is filled. */
+void print_bar(double share, enum style color);
 
 /* Prints the value and releases it. False after reporting that memory ran out, as NULL means. */
 bool report_json(json_t *value);

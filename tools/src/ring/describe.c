@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-#include <time.h>
 
 struct load load_of(const mmb_ring *ring, const mmb_ring_info *info, uint32_t node)
 {
@@ -30,15 +29,6 @@ struct short_text format_skew(double skew)
     struct short_text out = {"0.0%"};
     if (skew <= -0.0005 || skew >= 0.0005)
         snprintf(out.text, sizeof out.text, "%+.1f%%", 100 * skew);
-    return out;
-}
-
-struct short_text format_time(int64_t seconds)
-{
-    struct short_text out = {"unknown"};
-    struct tm parts;
-    if (gmtime_r(&(time_t){seconds}, &parts))
-        strftime(out.text, sizeof out.text, "%FT%TZ", &parts);
     return out;
 }
 

@@ -24,9 +24,6 @@ struct short_text format_share(double share);
 /* Such as "+3.1%". */
 struct short_text format_skew(double skew);
 
-/* Such as "2026-01-31T12:00:00Z". */
-struct short_text format_time(int64_t seconds);
-
 /* The command that makes such a change, such as "init". */
 const char *action_name(mmb_ring_action action);
 

@@ -83,18 +83,26 @@ static void describe(const mmb_header *header, mmb_info *info)
 
 _Static_assert(MMB_MAX_KEY_CELLS == MMB_MAX_PROBES * MMB_LANES, "room for every cell of a key");
 
-static bool place(const mmb_header *header, mmb_batch key, mmb_explanation *explanation)
+void mmb_place_hash(const mmb_header *header, mmb_filter_size size, uint64_t first_bucket,
+                    mmb_explanation *explanation)
 {
-    if (mmb_hash_batch(&header->hasher, key, &explanation->hash) == 0)
-        return false;
-    for (unsigned round = 0; round < mmb_probes(header); round++) {
+    explanation->cell_count = 0;
+    for (unsigned round = 0; round < size.probes; round++) {
         const uint64_t word = mmb_probe_word(explanation->hash, mmb_probe_seed(header, round));
-        const uint64_t bucket = mmb_probe_bucket(word, mmb_buckets(header));
+        const uint64_t bucket = first_bucket + mmb_probe_bucket(word, size.buckets);
         const mmb_probe probe = {.pattern = mmb_probe_pattern(word)};
         for (unsigned lane = 0; lane < MMB_LANES; lane++)
             explanation->cells[explanation->cell_count++].position =
                 bucket * MMB_BUCKET_POSITIONS + mmb_probe_cell(probe, lane);
     }
+}
+
+static bool place(const mmb_header *header, mmb_batch key, mmb_explanation *explanation)
+{
+    if (mmb_hash_batch(&header->hasher, key, &explanation->hash) == 0)
+        return false;
+    mmb_place_hash(header, (mmb_filter_size){mmb_buckets(header), mmb_probes(header)}, 0,
+                   explanation);
     return true;
 }
 

@@ -3,11 +3,16 @@
 #define MMB_KINDS_BLOOM_BLOOM_H
 
 #include "kinds/ask.h"
+#include "kinds/bloom/sizing.h"
 
 extern const mmb_kind_table mmb_bloom_kind;
 extern const mmb_kind_table mmb_counting_kind;
 
 mmb_speller mmb_spell_rate;
+
+/* Gives the positions of explanation->hash, in a filter that starts at this bucket of the file. */
+void mmb_place_hash(const mmb_header *header, mmb_filter_size size, uint64_t first_bucket,
+                    mmb_explanation *explanation);
 
 /* Their operations, as in mmb_kind_table. */
 mmb_status mmb_filter_open(mmb_set *set, mmb_error *err);

@@ -127,8 +127,8 @@ static mmb_status adopt(mmb_output *output, mmb_params params, mmb_locked_file *
     return write_adopted(output, &header, old, &source, err);
 }
 
-const mmb_stage_operations mmb_staged_operations = {mmb_survey_stages, write_empty, snapshot,
-                                                    adopt};
+const mmb_stage_operations mmb_staged_operations = {mmb_survey_stages, mmb_explain_in_stages,
+                                                    write_empty, snapshot, adopt};
 
 /* A build is that of a Bloom filter which sizes itself, at the rate of a first stage. */
 struct build {

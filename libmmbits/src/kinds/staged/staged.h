@@ -21,5 +21,7 @@ extern const mmb_build_operations mmb_staged_build;
 /* As in mmb_stage_operations. */
 mmb_status mmb_survey_stages(const mmb_file *file, mmb_stage *stages, size_t *count, mmb_info *info,
                              mmb_error *err);
+mmb_status mmb_explain_in_stages(mmb_set *set, mmb_batch key, mmb_explanation *explanation,
+                                 mmb_error *err);
 
 #endif

@@ -43,6 +43,8 @@ static mmb_stage describe_stage(const mmb_header *header, const mmb_chain_stage 
         .start_milliseconds = stage->start,
         .expiry_milliseconds = mmb_expiry_of(header, stage),
         .expired = now >= mmb_expiry_of(header, stage),
+        .serial = stage->serial,
+        .first_position = stage->first_chunk << header->chunk_shift,
     };
 }
 
