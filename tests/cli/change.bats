@@ -18,7 +18,7 @@ load common
 }
 
 @test "create refuses what it cannot make, and leaves nothing behind" {
-    refused --capacity create set
+    refused --capacity create set --bloom
     refused --capacity create set --counting
     refused 'capacity.*tally' create set --tally --capacity 5
     refused 'only one' create set --tally --counting
@@ -59,7 +59,7 @@ load common
 @test "a full filter says how many keys went in, keeps them and is sealed" {
     keys 1 1000000 >input
     mmbits create set --capacity 1000
-    refused --capacity add set input
+    refused 'full.*--grow --from set' add set input
     [[ $stderr =~ ([0-9]+)\ keys\ went\ in$ ]]
     count=${BASH_REMATCH[1]}
     between "$count" 1000 5000
@@ -119,7 +119,7 @@ load common
     mmbits create set --capacity 1000
     keys 1 100000 >input
     try 2 dedup set input
-    says --capacity
+    says full
     mmbits build --like set -o expected <<<"$output"
     cmp set expected
 }

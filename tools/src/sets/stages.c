@@ -48,8 +48,9 @@ void print_stages(const struct stages *stages)
     for (const mmb_stage *stage = stages->items; stage < stages->items + stages->count; stage++) {
         char label[sizeof "stage 18446744073709551615:"];
         snprintf(label, sizeof label, "stage %" PRIu64 ":", stage->serial);
-        PRINT_FIELD(label, "%s%s keys in %s, ", style(stage->expired ? STYLE_FAINT : STYLE_PLAIN),
-                    format_count(stage->count).text, format_size((double)stage->bits / 8).text);
+        PRINT_FIELD(label, "%s%s key%s in %s, ", style(stage->expired ? STYLE_FAINT : STYLE_PLAIN),
+                    format_count(stage->count).text, stage->count == 1 ? "" : "s",
+                    format_size((double)stage->bits / 8).text);
         print_stage_times(stages, stage);
         output_format("%s\n", style(STYLE_PLAIN));
     }
