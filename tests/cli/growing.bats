@@ -100,7 +100,7 @@ under_rate() {
     says 'full.*: mmbits create set --grow --from set$'
 
     try 0 create set --grow --from set
-    says 'about 2,[0-9]{3}, at an error rate of 0.002; as it grows, the rate stays under 0.003'
+    says 'about 2,[0-9]{3} keys, at an error rate of 0.002; as it grows, the rate stays under 0.003'
     mmbits dedup set input >second
     equal "$(sort first second | uniq --repeated)" ""
     between "$(wc -l <second)" 97000 98000

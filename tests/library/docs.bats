@@ -16,6 +16,10 @@ check_page() {
     check_page choosing.md
 }
 
+@test "the examples of filters that grow" {
+    check_page growing.md
+}
+
 @test "the recipes" {
     check_page recipes.md
 }

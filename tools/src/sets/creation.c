@@ -37,7 +37,7 @@ static bool plan(const char *path, const struct creation *creation, mmb_key_rule
     return true;
 }
 
-static bool report_rates(const char *path, const char *old_path)
+static bool report_rates(const char *path)
 {
     mmb_info info = MMB_INFO_INIT;
     mmb_error error;
@@ -45,9 +45,9 @@ static bool report_rates(const char *path, const char *old_path)
 
     const bool known = set && (mmb_get_info(set, &info, &error) == MMB_OK || complain_of(&error));
     if (known)
-        notify("%s: has the keys of %s, about %s, at an error rate of %.2g; as it grows, the rate "
+        notify("%s: starts with about %s keys, at an error rate of %.2g; as it grows, the rate "
                "stays under %g",
-               path, old_path, format_count(info.count).text, info.current_fpr, params_of(set).fpr);
+               path, format_count(info.count).text, info.current_fpr, params_of(set).fpr);
     return close_set(set) && known;
 }
 
@@ -66,7 +66,7 @@ static bool make(const char *path, const struct creation *creation, const mmb_pa
         return may_exist || complain("%s: exists already, and create never replaces a file", path);
     if (status != MMB_OK)
         return complain_of(&error);
-    return !creation->from || report_rates(path, creation->from);
+    return !creation->from || report_rates(path);
 }
 
 bool create_set(const char *path, const struct creation *creation)

@@ -8,7 +8,7 @@
 
 /* The rate for a stage of a filter with this target, whose other stages' rates add up to `spent`.
  * A tenth of the target is for keys that share a hash. Taking a tenth of what is left never uses it
- * up, and costs each stage only a third of a bit a key more than the one before. */
+ * up, and costs each stage only a fifth of a bit a key more than the one before. */
 static inline double mmb_stage_fpr(double target, double spent)
 {
     return (0.9 * target - spent) / 10;
