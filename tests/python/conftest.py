@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,35 @@ def command():
         ).stdout
 
     return run
+
+
+class Clock:
+    """The real-time clock of a program that is run in `environment`. It moves only when set."""
+
+    START = datetime(2026, 1, 1, tzinfo=UTC)
+
+    def __init__(self, library):
+        self.file = Path("clock").resolve()
+        self.environment = {**os.environ, "LD_PRELOAD": str(library), "CLOCK_FILE": str(self.file)}
+        self.set(timedelta(0))
+
+    def set(self, since_start):
+        new = self.file.with_suffix(".new")
+        new.write_text(str(round((self.START + since_start).timestamp() * 1000)))
+        new.replace(self.file)
+
+
+@pytest.fixture(scope="session")
+def clock_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("clock") / "clock.so"
+    source = ROOT / "tests/cli/clock.c"
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library
+
+
+@pytest.fixture
+def clock(clock_library):
+    return Clock(clock_library)
 
 
 def pytest_terminal_summary(terminalreporter):

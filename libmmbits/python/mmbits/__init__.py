@@ -4,12 +4,14 @@
     with mmbits.open("seen.mmb") as seen:
         print("https://example.org/" in seen)
 
-To make and change rings, see mmbits.ring. For builds across a cluster, see mmbits.spark.
+To make and change rings, see mmbits.ring. For builds across a cluster, see mmbits.spark. For a
+crawler's duplicate filter, see mmbits.scrapy.
 """
 
 from . import _native, ring
 from ._answers import Answers
 from ._build import Builder, MergeCounts, build, merge, merge_counts
+from ._create import create, create_from
 from ._errors import (
     AbandonedError,
     AbsentKeyError,
@@ -32,7 +34,8 @@ from ._members import Match
 from ._params import Params
 from ._ranges import AddressRange
 from ._ring import Move, Node, Ring, open_ring
-from ._set import Info, Set, create, info, open
+from ._set import Info, Set, info, open
+from ._stages import Stage
 
 __version__: str = _native.version
 
@@ -64,9 +67,11 @@ __all__ = [
     "Ring",
     "SaturatedError",
     "Set",
+    "Stage",
     "VersionError",
     "build",
     "create",
+    "create_from",
     "info",
     "merge",
     "merge_counts",

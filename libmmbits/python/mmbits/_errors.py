@@ -24,7 +24,7 @@ class RangeError(Error, ValueError):
 
 
 class FullError(Error):
-    """More keys would take a filter past twice its target error rate."""
+    """More keys would take a filter past twice its target error rate, or its limit of growth."""
 
 
 class FormatError(Error):
@@ -52,7 +52,7 @@ class ReplacedError(Error):
 
 
 class MismatchError(Error):
-    """Sets that were to be merged have different parameters."""
+    """A set's parameters are not those asked for, or those of a set to merge it with."""
 
 
 class AbandonedError(Error):

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from enum import IntFlag
 from numbers import Real
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack, get_args
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 State: TypeAlias = Literal["sealed", "live", "abandoned"]
-Kind: TypeAlias = Literal["bloom", "bitmap", "counting", "tally", "exact", "dcso", "guava"]
+Kind: TypeAlias = Literal[
+    "bloom", "bitmap", "counting", "tally", "exact", "growing", "window", "dcso", "guava"
+]
 
 # Each is in the order of its C enum, which starts at 1.
 KeyRule: TypeAlias = Literal["text", "bytes", "int", "ip", "hex", "uint", "host", "domain"]
@@ -26,6 +29,7 @@ Action: TypeAlias = Literal["create", "add", "set", "remove", "zone", "revert", 
 
 _NEVER_WAIT = -1
 _WAIT_FOREVER = 2**63 - 1
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 class Trait(IntFlag):
@@ -39,6 +43,8 @@ class Trait(IntFlag):
     UNITES = 1 << 7
     HAS_CAPACITY = 1 << 11
     HAS_SPAN = 1 << 12
+    GROWS = 1 << 14
+    FORGETS = 1 << 15
 
 
 _KINDS = _native.kinds()
@@ -74,23 +80,26 @@ class ParamChoices(TypedDict, total=False):
     fpr: float | None
     seed: int
     span: range | None
+    window: timedelta | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Params:
-    """What a set is. The same parameters and keys always give the same file."""
+    """What a set is. The same parameters and keys give the same file, unless it has stages."""
 
     kind: Kind = "bloom"
     key_rule: KeyRule | None = None
     """By default int for a bitmap or tally, and otherwise text."""
     ignore_case: bool = False
     capacity: int | None = None
-    """Without one, a build sizes a filter itself."""
+    """Without one, a build sizes a filter itself. In a filter that grows, the first stage's."""
     fpr: float | None = None
     """By default 0.001. For a new filter, below 0.5."""
     seed: int = 0
     span: range | None = None
     """The values that a bitmap or tally can hold; by default range(2**32)."""
+    window: timedelta | None = None
+    """A window filter keeps a key for at least this long, and at most a quarter longer."""
 
     @property
     def is_exact(self) -> bool:
@@ -99,7 +108,12 @@ class Params:
 
 def choose_params(**choices: Unpack[ParamChoices]) -> Params:
     rest: dict[str, object] = dict(choices)
-    default = Params(kind="exact") if rest.get("key_rule") == "domain" else Params()
+    if choices.get("key_rule") == "domain":
+        default = Params(kind="exact")
+    elif choices.get("window") is not None:
+        default = Params(kind="window")
+    else:
+        default = Params()
     like = rest.pop("like", default)
     if not isinstance(like, Params):
         raise TypeError(f"like must be a set's params, not {like!r}")
@@ -114,6 +128,15 @@ def key_rule_of(params: Params) -> KeyRule | None:
 
 def key_rule_to_native(key_rule: KeyRule | None) -> int:
     return number_of(key_rule, get_args(KeyRule), "key_rule") if key_rule else 0
+
+
+def _window_to_native(window: timedelta | None) -> int:
+    """Rounded up, so that no key is forgotten early."""
+    if window is None:
+        return 0
+    if not (isinstance(window, timedelta) and window > timedelta(0)):
+        raise ArgumentError(f"window must be a timedelta of a second or more, not {window!r}")
+    return -(window // -_MILLISECOND)
 
 
 def params_to_native(params: Params) -> "_Params":
@@ -137,11 +160,20 @@ def params_to_native(params: Params) -> "_Params":
         whole_number(params.seed, "seed"),
         span.start if span else 0,
         whole_number(span.stop - span.start, "the size of span") if span else 0,
+        _window_to_native(params.window),
     )
 
 
+def choices_to_native(choices: ParamChoices) -> "_Params":
+    """A kind or key rule that was not chosen is left to the library, or to an existing file."""
+    params = choose_params(**choices)
+    native = params_to_native(params)
+    kind = native[0] if choices.keys() & {"kind", "like"} else 0
+    return (kind, key_rule_to_native(params.key_rule), *native[2:])
+
+
 def params_from_native(native: "_Params") -> Params:
-    kind, key_rule, ignore_case, capacity, fpr, seed, base, span = native
+    kind, key_rule, ignore_case, capacity, fpr, seed, base, span, window = native
     return Params(
         kind=next(name for name, number, *_ in _KINDS if number == kind),
         key_rule=get_args(KeyRule)[key_rule - 1],
@@ -150,6 +182,7 @@ def params_from_native(native: "_Params") -> Params:
         fpr=fpr or None,
         seed=seed,
         span=range(base, base + span) if span else None,
+        window=window * _MILLISECOND or None,
     )
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, Unpack, overload
+from typing import Any, Self, overload
 
 from . import _members, _native
 from ._answers import Answers, Column, Mask, answers_for
@@ -14,20 +14,18 @@ from ._keys import Key, Keys, call_in_batches
 from ._members import Match
 from ._params import (
     KeyRule,
-    ParamChoices,
     Params,
     Path,
     State,
     Trait,
-    choose_params,
     key_rule_to_native,
     kinds_with,
     lasting_path,
     params_from_native,
-    params_to_native,
     wait_to_native,
 )
 from ._ranges import RULES_WITH_VALUES, Network
+from ._stages import Stage, stage_from_native
 
 _OPEN_BULK = 1
 _OPEN_WRITE = 2
@@ -113,12 +111,16 @@ class Set(_native.Set):
 
     @property
     def params(self) -> Params:
-        """As `like`, they make a file that merges with this one."""
+        """As `like`, they make a file that merges with this one, if its kind merges."""
         return params_from_native(self._params())
 
     def info(self) -> Info:
         params, fields = self._info()
         return Info(params=params_from_native(params), **fields)
+
+    def stages(self) -> list[Stage]:
+        """Those of a growing or window filter, oldest first. Its first key begins the first."""
+        return [stage_from_native(native) for native in self._stages()]
 
     @property
     def closed(self) -> bool:
@@ -217,15 +219,6 @@ def open(
         opened.close()
         raise MismatchError(f"{os.fsdecode(name)}: has {opened._key_rule} keys, not {key_rule}")
     return opened
-
-
-def create(path: Path, **params: Unpack[ParamChoices]) -> Set:
-    """Makes an empty set and opens it for writing. A filter needs a capacity.
-
-    It never replaces a file.
-    """
-    _native.create(os.fsencode(path), params_to_native(choose_params(**params)))
-    return open(path, write=True)
 
 
 def info(path: Path, *, key_rule: KeyRule | None = None) -> Info:

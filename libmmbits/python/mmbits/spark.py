@@ -238,7 +238,8 @@ def filter(
     With an exact set or a bitmap that is a semi-join, or an anti-join. A Bloom filter's false
     positives are kept, or with `invert` lost. A null is in no set.
 
-    The set is taken as it is now, and sent once to each executor.
+    The set is taken as it is now, and sent once to each executor. A window filter's keys go on
+    expiring there.
     """
     # Spark never replaces a file that it has sent, so each snapshot needs a name of its own.
     name = f"{uuid.uuid4()}.mmb"
@@ -256,6 +257,9 @@ def filter(
     ask = arrow_udf(are_members, "boolean")  # type: ignore[call-overload]
     if _may_be_malformed(frame.select(keys).schema[0].dataType, params):
         # Otherwise Spark may ask before a join, and fail on a row that is not in the frame.
+        ask = ask.asNondeterministic()
+    if params.kind in kinds_with(Trait.FORGETS):
+        # Otherwise Spark may ask about one row twice, and act on two different answers.
         ask = ask.asNondeterministic()
     is_member = ask(keys)
     return frame.filter(~is_member if invert else is_member)

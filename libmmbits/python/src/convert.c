@@ -111,16 +111,16 @@ int to_params(PyObject *tuple, void *params)
 {
     mmb_params *out = params;
     *out = (mmb_params)MMB_PARAMS_INIT;
-    return PyArg_ParseTuple(tuple, "iipO&dO&LO&", &out->kind, &out->keys, &out->ignore_case, to_u64,
-                            &out->capacity, &out->fpr, to_u64, &out->seed, &out->base, to_u64,
-                            &out->span);
+    return PyArg_ParseTuple(tuple, "iipO&dO&LO&O&", &out->kind, &out->keys, &out->ignore_case,
+                            to_u64, &out->capacity, &out->fpr, to_u64, &out->seed, &out->base,
+                            to_u64, &out->span, to_u64, &out->window_milliseconds);
 }
 
 PyObject *from_params(const mmb_params *params)
 {
-    return Py_BuildValue("iiNKdKLK", params->kind, params->keys,
+    return Py_BuildValue("iiNKdKLKK", params->kind, params->keys,
                          PyBool_FromLong(params->ignore_case), params->capacity, params->fpr,
-                         params->seed, params->base, params->span);
+                         params->seed, params->base, params->span, params->window_milliseconds);
 }
 
 int to_build_options(PyObject *tuple, void *options)
@@ -145,6 +145,17 @@ PyObject *from_info(const mmb_info *info, const mmb_wide_count *count)
                          "disk_size", info->disk_size, "current_fpr", info->current_fpr, "ranges",
                          info->ranges, "ipv6_ranges", info->ipv6_ranges, "ipv4_count",
                          info->ipv4_count);
+}
+
+PyObject *from_stage(const mmb_stage *stage)
+{
+    const int64_t expiry = stage->expiry_milliseconds;
+    return Py_BuildValue("LN{sNsKsKsKsKsIsdsd}", stage->start_milliseconds,
+                         expiry == MMB_NEVER ? Py_NewRef(Py_None) : PyLong_FromLongLong(expiry),
+                         "expired", PyBool_FromLong(stage->expired != 0), "capacity",
+                         stage->capacity, "count", stage->count, "bits", stage->bits, "bits_set",
+                         stage->bits_set, "hash_count", stage->hash_count, "target_fpr",
+                         stage->target_fpr, "current_fpr", stage->current_fpr);
 }
 
 PyObject *from_count(const mmb_wide_count *count)

@@ -13,6 +13,21 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments)
     return none_or_raise(status, &error);
 }
 
+static PyObject *create_from(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *path;
+    mmb_params params;
+    const char *bloom_path;
+    mmb_build_options options;
+    if (!PyArg_ParseTuple(arguments, "yO&yO&", &path, to_params, &params, &bloom_path,
+                          to_build_options, &options))
+        return NULL;
+    mmb_error error;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_create_from(path, &params, bloom_path, &options, &error));
+    return none_or_raise(status, &error);
+}
+
 static PyObject *planned_size(PyObject *Py_UNUSED(module), PyObject *tuple)
 {
     mmb_params params;
@@ -81,6 +96,7 @@ static PyObject *kinds(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 PyMethodDef file_functions[] = {
     {"kinds", kinds, METH_NOARGS, NULL},
     {"create", create, METH_VARARGS, NULL},
+    {"create_from", create_from, METH_VARARGS, NULL},
     {"planned_size", planned_size, METH_O, NULL},
     {"merge", merge, METH_VARARGS, NULL},
     {"merge_counts", merge_counts, METH_VARARGS, NULL},

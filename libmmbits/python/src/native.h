@@ -46,6 +46,7 @@ int to_nodes(PyObject *tuple, void *array);   /* Of mmb_node, from names and wei
 
 PyObject *from_params(const mmb_params *params);
 PyObject *from_info(const mmb_info *info, const mmb_wide_count *count);
+PyObject *from_stage(const mmb_stage *stage);
 PyObject *from_count(const mmb_wide_count *count); /* None if it is not known. */
 PyObject *from_value(mmb_wide_value value, mmb_key_rule rule);
 PyObject *from_range(const mmb_wide_range *range, mmb_key_rule rule);

@@ -386,6 +386,26 @@ static PyObject *set_params(struct set *self, PyObject *Py_UNUSED(none))
     return from_params(&params);
 }
 
+static PyObject *set_check_params(struct set *self, PyObject *tuple)
+{
+    mmb_params params;
+    if (!to_params(tuple, &params))
+        return NULL;
+    CALL_OR_RAISE(self, mmb_check_params(set, &params, &error));
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_stages(struct set *self, PyObject *Py_UNUSED(none))
+{
+    mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
+    size_t count;
+    CALL_OR_RAISE(self, mmb_get_stages(set, stages, &count, &error));
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append(&list, from_stage(&stages[i]));
+    return list;
+}
+
 static PyObject *set_is_closed(struct set *self, PyObject *Py_UNUSED(none))
 {
     return PyBool_FromLong(!self->handle.pointer);
@@ -393,7 +413,8 @@ static PyObject *set_is_closed(struct set *self, PyObject *Py_UNUSED(none))
 
 static PyMethodDef methods[] = {
     {"add", (PyCFunction)set_add, METH_O,
-     "add($self, key, /)\n--\n\nAdds a key, which every reader sees at once."},
+     "add($self, key, /)\n--\n\nAdds a key, which every reader sees at once. A window filter "
+     "renews it."},
     {"test_and_add", (PyCFunction)set_test_and_add, METH_O,
      "test_and_add($self, key, /)\n--\n\nAdds a key, and says whether it was there already.\n\n"
      "Of all the processes and threads that bring a key, at most one gets False."},
@@ -416,6 +437,8 @@ static PyMethodDef methods[] = {
     {"_count", (PyCFunction)set_count, METH_NOARGS, NULL},
     {"_info", (PyCFunction)set_info, METH_NOARGS, NULL},
     {"_params", (PyCFunction)set_params, METH_NOARGS, NULL},
+    {"_check_params", (PyCFunction)set_check_params, METH_O, NULL},
+    {"_stages", (PyCFunction)set_stages, METH_NOARGS, NULL},
     {"_listing", (PyCFunction)set_listing, METH_NOARGS, NULL},
     {"_which_many", (PyCFunction)set_which_many, METH_VARARGS, NULL},
     {"_is_closed", (PyCFunction)set_is_closed, METH_NOARGS, NULL},

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 from random import Random
 
@@ -172,6 +173,19 @@ def test_filtering_sees_a_rebuilt_file_and_passes_nulls_only_when_inverted(spark
     assert [row.id for row in before.collect()] == [1, 4]
     after = mmbits.spark.filter(frame, "id", "f", invert=True)
     assert [row.id for row in after.collect()] == [1, 2, None, 4]
+
+
+@pytest.mark.parametrize("window", [None, timedelta(days=1)], ids=["growing", "window"])
+def test_a_live_filter_with_stages_filters_a_frame_but_is_not_built(spark, window):
+    frame = spark.range(0, 6000, 1, 2)
+    with mmbits.create("f", key_rule="int", fpr=1e-9, window=window) as seen:
+        seen.update(np.arange(0, 600_000, 2))
+        assert len(seen.stages()) > 1
+        new = mmbits.spark.filter(frame, "id", "f", invert=True)
+        seen.add(1)
+        assert [row.id for row in new.collect()] == list(range(1, 6000, 2))
+        with pytest.raises(mmbits.ArgumentError, match=f"not {seen.params.kind}"):
+            mmbits.spark.build(frame, "id", "other", like=seen.params)
 
 
 def test_filtering_never_asks_about_a_row_that_a_join_dropped(spark):
