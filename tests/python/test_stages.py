@@ -274,3 +274,12 @@ def test_a_plain_filter_has_no_stages():
         pytest.raises(mmbits.ArgumentError, match="a Bloom filter cannot show stages"),
     ):
         bloom.stages()
+
+
+def test_the_command_and_the_package_share_a_window_filter(command):
+    dedup = ["dedup", "--create", "--window", "24h", "f"]
+    assert command(*dedup, input="a\n") == "a\n"
+    with mmbits.create("f", window=DAY, exist_ok=True) as shared:
+        assert shared.test_and_add_many(["a", "b"]) == [True, False]
+        assert command(*dedup, input="b\nc\n") == "c\n"
+        assert "c" in shared
