@@ -24,7 +24,10 @@ class RangeError(Error, ValueError):
 
 
 class FullError(Error):
-    """More keys would take a filter past twice its target error rate, or its limit of growth."""
+    """More keys would take a filter past twice its target error rate, or its limit of growth.
+
+    `create_from` makes a growing filter that goes on from a full Bloom filter.
+    """
 
 
 class FormatError(Error):

@@ -137,7 +137,7 @@ static bool find_or_create(const struct action *action, const char *path)
     return true;
 }
 
-/* What to do about a set that is full. Its keys may be known nowhere else. */
+/* Follows the library's own advice on a set that is full, if it has any. */
 static const char *fix_for_full(const char *path, mmb_kind kind)
 {
     static char fix[2 * PATH_MAX];
@@ -146,8 +146,7 @@ static const char *fix_for_full(const char *path, mmb_kind kind)
         return "";
     if (mmb_kind_has(kind, MMB_TRAIT_COUNTS))
         return NULL;
-    snprintf(fix, sizeof fix, "; to keep its keys and go on: mmbits create %s --grow --from %s",
-             path, path);
+    snprintf(fix, sizeof fix, ": mmbits create %s --grow --from %s", path, path);
     return fix;
 }
 

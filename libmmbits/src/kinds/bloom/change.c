@@ -89,6 +89,17 @@ static mmb_status pass_over(mmb_operation operation)
     return operation == MMB_REMOVE ? MMB_ERR_ABSENT : MMB_OK;
 }
 
+static mmb_status fail_full(const mmb_file *file, uint64_t cells_set, const char *cause,
+                            mmb_error *err)
+{
+    char sequel[160];
+    snprintf(sequel, sizeof sequel, "%s%s", cause,
+             mmb_kind_of(&file->header) == &mmb_bloom_kind
+                 ? "; a growing filter can go on from its keys"
+                 : "");
+    return mmb_fail_full(&file->header, file->path, cells_set, sequel, err);
+}
+
 /* For a filter that records no limit, where no hold runs out of room. This comes ahead of a look at
  * the keys, since in a filter that was stored with every cell set they would all seem present. */
 __attribute__((cold)) static mmb_status check_fill(const mmb_file *file, mmb_operation operation,
@@ -101,8 +112,7 @@ __attribute__((cold)) static mmb_status check_fill(const mmb_file *file, mmb_ope
                                              : mmb_read_count(file, &cells_set, err));
     if (cells_set <= mmb_fill_limit(&file->header))
         return MMB_OK;
-    return mmb_fail_full(&file->header, file->path, cells_set,
-                         ", and it takes most new keys for members", err);
+    return fail_full(file, cells_set, ", and it takes most new keys for members", err);
 }
 
 /* Looks at a key's cells before it changes any. */
@@ -115,9 +125,8 @@ static mmb_status apply_carefully(const mmb_file *file, mmb_hold hold, mmb_opera
         return pass_over(operation);
     /* Only a holder of every stripe can find too little room, and its room is the filter's. */
     if (missing > mmb_hold_room(&hold))
-        return mmb_fail_full(&file->header, file->path,
-                             file->header.set_limit - mmb_hold_room(&hold),
-                             ", and more would take the error rate past twice its target", err);
+        return fail_full(file, file->header.set_limit - mmb_hold_room(&hold),
+                         ", and more would take the error rate past twice its target", err);
 
     if (mmb_is_removal(operation))
         mmb_lower_counters(probes, mmb_probes(&file->header), hold.delta);
