@@ -78,6 +78,18 @@ Test(api, impossible_parameters_are_refused)
         {.kind = MMB_TALLY, .keys = MMB_KEYS_TEXT},
         {.kind = MMB_TALLY, .capacity = 10},
         {.kind = MMB_TALLY, .span = MMB_MAX_SPAN + 1},
+        {.kind = MMB_GROWING, .span = 10},
+        {.kind = MMB_GROWING, .keys = MMB_KEYS_DOMAIN},
+        {.kind = MMB_GROWING, .fpr = 1e-19},
+        {.kind = MMB_GROWING, .capacity = (uint64_t)1 << 40},
+        {.kind = MMB_GROWING, .window_milliseconds = 1000},
+        {.kind = MMB_BLOOM, .capacity = 10, .window_milliseconds = 1000},
+        {.kind = MMB_BITMAP, .window_milliseconds = 1000},
+        {.kind = MMB_EXACT, .window_milliseconds = 1000},
+        {.kind = MMB_WINDOW},
+        {.window_milliseconds = MMB_MIN_WINDOW_MILLISECONDS - 1},
+        {.window_milliseconds = MMB_MAX_WINDOW_MILLISECONDS + 1},
+        {.window_milliseconds = UINT64_MAX},
     };
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
         mmb_params params = refused[i];
@@ -188,6 +200,8 @@ Test(api, names)
     cr_expect_str_eq(mmb_kind_name(MMB_BITMAP), "bitmap");
     cr_expect_str_eq(mmb_kind_name(MMB_COUNTING), "counting");
     cr_expect_str_eq(mmb_kind_name(MMB_TALLY), "tally");
+    cr_expect_str_eq(mmb_kind_name(MMB_GROWING), "growing");
+    cr_expect_str_eq(mmb_kind_name(MMB_WINDOW), "window");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_HEX), "hex");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_UINT), "uint");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_HOST), "host");

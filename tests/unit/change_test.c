@@ -76,9 +76,11 @@ Test(change, a_read_only_handle_refuses_every_change)
 {
     const int64_t member = 1;
     const mmb_key key = text_key("2");
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        const mmb_kind kind = kinds_that_add[k];
         unlink("set");
         build_ints("set", sample_params(kind), &member, 1);
+        copy_file("set", "before", true);
         mmb_set *set = open_set("set");
         bool found = false;
         mmb_answer answer = MMB_NO;
@@ -101,7 +103,8 @@ Test(change, a_read_only_handle_refuses_every_change)
         for (size_t i = 0; i < COUNT_OF(statuses); i++)
             cr_expect_eq(statuses[i], MMB_ERR_ARGUMENT, "call %zu, on a %s", i,
                          mmb_kind_name(kind));
-        assert_closes_as(set, sample_params(kind), &member, 1);
+        close_set(set);
+        cr_assert(same_bytes("set", "before"));
     }
 }
 
@@ -200,7 +203,8 @@ Test(change, a_range_to_add_must_lie_within_the_span_and_is_no_key_to_test)
 
 Test(change, only_a_bitmap_takes_ranges)
 {
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        const mmb_kind kind = kinds_that_add[k];
         const bool takes = kind == MMB_BITMAP;
         mmb_set *set = start_live("set", sample_params(kind));
         ASSERT_STATUS(mmb_add_range(set, (mmb_range){1, 5}, &last_error),

@@ -194,7 +194,8 @@ Test(counting, flattening_refuses_damage)
 
 Test(counting, flattening_refuses_other_kinds_and_spares_its_input)
 {
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        const mmb_kind kind = kinds_that_add[k];
         const char *name = mmb_kind_name(kind);
         BUILD_TEXTS(name, sample_params(kind), "1");
         if (kind != MMB_COUNTING)

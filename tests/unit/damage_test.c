@@ -1,5 +1,5 @@
 /* Whatever is damaged in a sealed file, verifying fails, and no call gives a wrong answer. */
-#include "support.h"
+#include "staged_support.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -26,18 +26,13 @@ typedef struct subject {
 
 static subject file;
 
-static void make_subject(mmb_params params, size_t members, int64_t (*member_at)(size_t))
+static void study_subject(size_t members, int64_t (*member_at)(size_t))
 {
-    mmb_builder *builder = start_build("set", params, NULL);
     for (size_t i = 0; i < members; i++) {
         file.probes[2 * i] = member_at(i);
         file.probes[2 * i + 1] = member_at(i) + 1;
-        ASSERT_OK(mmb_build_add_ints(builder, &file.probes[2 * i], 1, &last_error));
     }
-    finish_build(builder);
-
     file.probe_count = 2 * members;
-    file.is_exact = params.kind == MMB_BITMAP || params.kind == MMB_TALLY;
     file.size = size_of_file("set");
     file.fd = open("set", O_RDWR);
     cr_assert_geq(file.fd, 0);
@@ -46,6 +41,16 @@ static void make_subject(mmb_params params, size_t members, int64_t (*member_at)
     ASSERT_OK(mmb_has_ints(set, file.probes, file.probe_count, file.answers, &last_error));
     assert_verifies(set);
     close_set(set);
+}
+
+static void make_subject(mmb_params params, size_t members, int64_t (*member_at)(size_t))
+{
+    mmb_builder *builder = start_build("set", params, NULL);
+    for (size_t i = 0; i < members; i++)
+        ASSERT_OK(mmb_build_add_ints(builder, &(int64_t){member_at(i)}, 1, &last_error));
+    finish_build(builder);
+    file.is_exact = mmb_kind_has(params.kind, MMB_TRAIT_EXACT);
+    study_subject(members, member_at);
 }
 
 static bool right_or_refused(mmb_status status, bool right)
@@ -312,6 +317,39 @@ Test(damage, bytes_pages_and_chunks_of_a_tally_with_a_gap)
 {
     make_subject(with_counters(bitmap_params(0, 6UL * CHUNK * 8)), 48, around_an_empty_chunk);
     check_large_subject();
+}
+
+/* The epoch and the first records, then a sample of the vacant ones, and then the table. */
+static void check_directory_and_table(void)
+{
+    const size_t directory = 1024;
+    const size_t record = 64;
+    check_bytes(directory, directory + 4 * record, 1);
+    check_bytes(directory + 4 * record, 2 * PAGE, 61);
+    check_bytes(PAGE, PAGE + 32, 1);
+    check_zeroed_blocks(record, 2 * PAGE);
+    check_misplaced_blocks(record, directory, PAGE);
+}
+
+Test(damage, the_front_of_a_window_filter)
+{
+    make_subject(sample_params(MMB_WINDOW), 50, close_together);
+    check_bytes(0, 1024, 7);
+    check_directory_and_table();
+}
+
+Test(damage, the_front_and_the_chunks_of_a_growing_filter_of_two_stages)
+{
+    mmb_set *set = start_live("set", staged_params(MMB_GROWING, 1, 0.1));
+    add_run(set, 100000, 60000);
+    for (size_t i = 0; i < 300; i++)
+        add_int(set, close_together(i));
+    cr_assert_eq(stages_of(set).count, 2);
+    close_set(set);
+    study_subject(300, close_together);
+    check_directory_and_table();
+    check_bytes(2 * PAGE, file.size, 19997);
+    check_misplaced_blocks(CHUNK, 2 * PAGE, file.size);
 }
 
 Test(damage, a_file_cut_short_does_not_open)

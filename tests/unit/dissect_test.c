@@ -1,5 +1,5 @@
 /* Taking files apart, and explaining lookups. */
-#include "support.h"
+#include "staged_support.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,8 +8,6 @@
 #include <unistd.h>
 
 SCRATCH_SUITE(dissect);
-
-static const mmb_kind kinds[] = {MMB_BLOOM, MMB_BITMAP, MMB_COUNTING, MMB_TALLY};
 
 static void build_sample(mmb_kind kind)
 {
@@ -74,8 +72,8 @@ static struct record dissect_all(mmb_status expected)
 Test(dissect, any_stretch_of_a_sound_file_is_covered_without_faults)
 {
     uint64_t random = 1;
-    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-        build_sample(kinds[k]);
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        build_sample(kinds_that_add[k]);
         cr_assert_eq(dissect_all(MMB_OK).faults, 0);
 
         const uint64_t size = size_of_file("set");
@@ -94,10 +92,12 @@ Test(dissect, any_stretch_of_a_sound_file_is_covered_without_faults)
 Test(dissect, every_flipped_bit_is_a_fault)
 {
     uint64_t random = 2;
-    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-        build_sample(kinds[k]);
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        build_sample(kinds_that_add[k]);
         const size_t size = size_of_file("set");
-        for (size_t offset = 4; offset < size; offset += offset < 1200 ? 3 : 9973) {
+        for (size_t offset = 4; offset < size; offset += offset < 1200   ? 3
+                                                         : offset < 8192 ? 101
+                                                                         : 9973) {
             const unsigned mask = 1U << next_random(&random) % 8;
             flip_bits("set", offset, mask);
             cr_assert_gt(dissect_all(MMB_ERR_DAMAGED).faults, 0, "at byte %zu", offset);
@@ -128,9 +128,26 @@ Test(dissect, damage_outside_the_stretch_is_not_looked_for)
 
 Test(dissect, an_abandoned_file_is_not_damaged)
 {
-    build_sample(MMB_BITMAP);
-    abandon("set");
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        build_sample(kinds_that_add[k]);
+        abandon("set");
+        cr_assert_eq(dissect_all(MMB_OK).faults, 0);
+    }
+}
+
+Test(dissect, a_table_that_is_in_pieces_is_covered_and_checked)
+{
+    mmb_set *set = start_live("set", staged_params(MMB_GROWING, 5500000, NO_ERRORS));
+    add_run(set, 0, 200);
     cr_assert_eq(dissect_all(MMB_OK).faults, 0);
+    close_set(set);
+    cr_assert_eq(dissect_all(MMB_OK).faults, 0);
+    for (size_t offset = SECOND_TABLE_PAGE - 1; offset <= SECOND_TABLE_PAGE + 4096; offset += 241) {
+        flip_bits("set", offset, 1);
+        ASSERT_STATUS(dissect(SECOND_TABLE_PAGE - 8, 4 * MIB, &(struct record){0}),
+                      MMB_ERR_DAMAGED);
+        flip_bits("set", offset, 1);
+    }
 }
 
 Test(dissect, a_foreign_file_is_plain_bytes)
@@ -164,8 +181,10 @@ static void check_explanation(mmb_set *set, int fd, const char *key)
 
 Test(dissect, an_explanation_agrees_with_the_answer_and_the_bytes)
 {
-    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-        build_sample(kinds[k]);
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        if (!mmb_kind_has(kinds_that_add[k], MMB_TRAIT_HAS_CELLS))
+            continue;
+        build_sample(kinds_that_add[k]);
         mmb_set *set = open_set("set");
         const int fd = open("set", O_RDONLY | O_CLOEXEC);
         for (int value = -2; value <= 100; value++) {

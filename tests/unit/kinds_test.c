@@ -31,7 +31,9 @@ static mmb_set *open_sample(const mmb_traits *traits)
 {
     const mmb_params params = {.struct_size = sizeof params,
                                .kind = traits->kind,
-                               .keys = traits->flags & MMB_TRAIT_LISTS ? MMB_KEYS_INT : 0};
+                               .keys = traits->flags & MMB_TRAIT_LISTS ? MMB_KEYS_INT : 0,
+                               .window_milliseconds =
+                                   traits->flags & MMB_TRAIT_FORGETS ? 86400000 : 0};
     if (traits->kind == MMB_DCSO_FILTER)
         write_bytes(traits->name, dcso, sizeof dcso);
     else if (traits->kind == MMB_GUAVA_FILTER)
@@ -61,7 +63,7 @@ Test(kinds, traits_and_operations_agree)
         cr_assert_eq(mmb_kind_traits(traits->kind), traits);
         cr_assert_str_eq(mmb_kind_name(traits->kind), traits->name);
         cr_assert(traits->noun && traits->summary && mmb_key_rule_name(traits->default_keys));
-        cr_assert(kind->ask && kind->count_members && kind->schema.fields);
+        cr_assert(kind->ask && kind->schema.fields);
 
         const struct {
             mmb_trait trait;
@@ -75,6 +77,8 @@ Test(kinds, traits_and_operations_agree)
             {MMB_TRAIT_ADDS, kind->change},
             {MMB_TRAIT_UNITES, kind->merge || kind->merge_members},
             {MMB_TRAIT_HAS_CELLS, kind->place},
+            {MMB_TRAIT_GROWS, kind->stages && kind->schema.check_record},
+            {MMB_TRAIT_GROWS, !kind->count_members},
         };
         for (size_t j = 0; j < COUNT_OF(pairs); j++)
             cr_assert_eq(mmb_kind_has(traits->kind, pairs[j].trait), pairs[j].supplied,
@@ -100,6 +104,7 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
         int64_t value = 7;
         size_t count;
         uint8_t tally;
+        mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
 
         cr_assert(has_text(set, "7"), "%s", traits->name);
         cr_assert_gt(count_members(set), 0);
@@ -111,6 +116,7 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
         check_trait(traits, MMB_TRAIT_LISTS, mmb_tally_of(set, &value, 1, &tally, err));
         check_trait(traits, MMB_TRAIT_LISTS, mmb_list(set, &range, &value, 1, &count, err));
         check_trait(traits, MMB_TRAIT_LISTS, mmb_bounds(set, &range, err));
+        check_trait(traits, MMB_TRAIT_GROWS, mmb_get_stages(set, stages, &count, err));
         check_trait(traits, MMB_TRAIT_ADDS, mmb_add(set, key, err));
         check_trait(traits, MMB_TRAIT_REMOVES, mmb_remove(set, key, NULL, err));
         check_trait(traits,
@@ -123,8 +129,9 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
             continue;
         const char *twice[] = {traits->name, traits->name};
         uint64_t counts[3];
+        ASSERT_OK(mmb_merge_counts(twice, 1, MMB_UNION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_UNITES,
-                    mmb_merge_counts(twice, 1, MMB_UNION, NULL, counts, err));
+                    mmb_merge_counts(twice, 2, MMB_UNION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_INTERSECTS,
                     mmb_merge_counts(twice, 2, MMB_INTERSECTION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_SUBTRACTS,
@@ -139,6 +146,9 @@ Test(kinds, a_refusal_names_a_kind_that_can)
     assert_message_has("bloom: a Bloom filter cannot remove keys; a counting filter can");
     ASSERT_STATUS(mmb_add_range(set, (mmb_range){1, 2}, &last_error), MMB_ERR_ARGUMENT);
     assert_message_has("cannot take a range; a bitmap can");
+    mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
+    ASSERT_STATUS(mmb_get_stages(set, stages, &(size_t){0}, &last_error), MMB_ERR_ARGUMENT);
+    assert_message_has("cannot show stages; a growing filter can");
     close_set(set);
 }
 

@@ -58,7 +58,8 @@ static void check_reader(mmb_params params, mmb_params next, bool truncating)
 
 Test(overwrite, a_reader_of_any_kind_fails_and_a_refresh_opens_the_new_file)
 {
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        const mmb_kind kind = kinds_that_add[k];
         const mmb_params params = sample_params(kind);
         check_reader(params, larger(params), true);
         check_reader(params, larger(params), false);
@@ -105,7 +106,8 @@ static void check_writer(mmb_kind kind, const char *source, bool truncating)
 
 Test(overwrite, a_writer_fails_and_leaves_what_was_put_there)
 {
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        const mmb_kind kind = kinds_that_add[k];
         unlink("same");
         unlink("larger");
         BUILD_TEXTS("same", sample_params(kind), "1");

@@ -51,7 +51,8 @@ Test(sharing, verifying_a_live_file_names_what_it_could_not_check)
 
 Test(sharing, an_abandoned_file_answers_and_the_next_writer_seals_it)
 {
-    for (mmb_kind kind = MMB_BLOOM; kind <= MMB_TALLY; kind++) {
+    for (size_t k = 0; k < COUNT_OF(kinds_that_add); k++) {
+        const mmb_kind kind = kinds_that_add[k];
         const char *name = mmb_kind_name(kind);
         BUILD_TEXTS(name, sample_params(kind), "1");
         abandon(name);
@@ -62,7 +63,8 @@ Test(sharing, an_abandoned_file_answers_and_the_next_writer_seals_it)
         close_set(open_with(name, MMB_OPEN_WRITE));
         unlink("built");
         BUILD_TEXTS("built", sample_params(kind), "1", "7");
-        cr_expect(same_bytes(name, "built"));
+        cr_expect(mmb_kind_has(kind, MMB_TRAIT_GROWS) || same_bytes(name, "built"));
+        cr_expect(state_of(name) == MMB_SEALED && file_has(name, "7"));
     }
 }
 

@@ -27,9 +27,8 @@ static mmb_status build_entries(mmb_params params, int64_t count, mmb_build_opti
 
 Test(shrink, every_kind_keeps_its_old_file)
 {
-    const mmb_kind kinds[] = {MMB_BLOOM, MMB_COUNTING, MMB_BITMAP, MMB_TALLY};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const mmb_params params = sample_params(kinds[i]);
+    for (size_t i = 0; i < COUNT_OF(kinds_that_add); i++) {
+        const mmb_params params = sample_params(kinds_that_add[i]);
         ASSERT_OK(build_entries(params, 5000, guarded(10)));
         copy_file("set", "copy", true);
         ASSERT_STATUS(build_entries(params, 450, guarded(10)), MMB_ERR_EXISTS);

@@ -7,6 +7,7 @@
 SCRATCH_SUITE(struct_size);
 
 static mmb_set *set;
+static mmb_set *growing;
 static mmb_ring *ring;
 static mmb_foreign *foreign;
 
@@ -29,6 +30,12 @@ static mmb_status plan(void *out)
 static mmb_status explain(void *out)
 {
     return mmb_explain(set, text_key("1"), out, &last_error);
+}
+
+/* The filter has one stage. */
+static mmb_status get_stages(void *out)
+{
+    return mmb_get_stages(growing, out, &(size_t){0}, &last_error);
 }
 
 static mmb_status get_foreign_info(void *out)
@@ -76,6 +83,8 @@ Test(struct_size, a_struct_is_filled_only_if_some_release_had_one_as_small)
 {
     BUILD_TEXTS("set", bitmap_params(-4, 10), "1");
     set = open_set("set");
+    BUILD_TEXTS("growing", sample_params(MMB_GROWING), "1");
+    growing = open_set("growing");
     create_equal_ring(RING, ring_params(MMB_BALANCED), 2);
     ring = open_ring(0);
     open_guava_filter();
@@ -85,12 +94,14 @@ Test(struct_size, a_struct_is_filled_only_if_some_release_had_one_as_small)
     assert_message_has("mmb_info: struct_size");
     check_sizes(plan, 224);
     check_sizes(explain, 3104);
+    check_sizes(get_stages, 88);
     check_sizes(get_foreign_info, 80);
     check_sizes(get_ring_info, 40);
     check_sizes(get_ring_params, 20);
 
     mmb_foreign_close(foreign);
     mmb_ring_close(ring);
+    close_set(growing);
     close_set(set);
 }
 

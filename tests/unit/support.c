@@ -99,12 +99,16 @@ mmb_params with_counters(mmb_params params)
     return params;
 }
 
+const mmb_kind kinds_that_add[] = {MMB_BLOOM, MMB_BITMAP,  MMB_COUNTING,
+                                   MMB_TALLY, MMB_GROWING, MMB_WINDOW};
+
 mmb_params sample_params(mmb_kind kind)
 {
-    mmb_params params = kind == MMB_BLOOM || kind == MMB_COUNTING
-                            ? bloom_params(MMB_KEYS_INT, 100000, 1e-6)
-                            : bitmap_params(0, SAMPLE_SPAN);
+    mmb_params params = mmb_kind_has(kind, MMB_TRAIT_EXACT)
+                            ? bitmap_params(0, SAMPLE_SPAN)
+                            : bloom_params(MMB_KEYS_INT, 100000, 1e-6);
     params.kind = kind;
+    params.window_milliseconds = mmb_kind_has(kind, MMB_TRAIT_FORGETS) ? 86400000 : 0;
     return params;
 }
 

@@ -33,9 +33,11 @@ mmb_params bitmap_params(int64_t base, uint64_t span);
 /* The same, for the kind that counts: a counting filter, or a tally. */
 mmb_params with_counters(mmb_params params);
 
-/* A set of integers, a few chunks long, with room for 100,000 of those below SAMPLE_SPAN. */
+/* A set of integers, a few chunks long, with room for 100,000 of those below SAMPLE_SPAN. None
+ * expires within a day. */
 mmb_params sample_params(mmb_kind kind);
 #define SAMPLE_SPAN ((int64_t)1 << 21)
+extern const mmb_kind kinds_that_add[6];
 
 mmb_builder *start_build(const char *path, mmb_params params, const mmb_build_options *options);
 void finish_build(mmb_builder *builder);
