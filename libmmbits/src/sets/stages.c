@@ -6,14 +6,15 @@
 
 mmb_status mmb_get_stages(mmb_set *set, mmb_stage *stages, size_t *count, mmb_error *err)
 {
-    mmb_stage ours[MMB_MAX_STAGES];
+    mmb_stage ours[MMB_MAX_STAGES] = {0};
     size_t found = *count = 0;
     MMB_TRY(mmb_require_of(set, MMB_TRAIT_GROWS, err));
     MMB_TRY(mmb_conclude(
         set, set->kind->stages->survey(&set->file, ours, &found, &(mmb_info){0}, err), err));
 
+    /* The first is stored even if there is none, so that a wrong size never goes unnoticed. */
     const uint32_t size = stages->struct_size;
-    for (size_t i = 0; i < found; i++) {
+    for (size_t i = 0; i < mmb_max(found, 1); i++) {
         uint8_t *theirs = (uint8_t *)stages + i * size;
         mmb_store32(theirs, size);
         MMB_TRY(mmb_export_struct(theirs, &ours[i], sizeof ours[i], "mmb_stage", err));
