@@ -5,6 +5,7 @@
 #include "kinds/staged/plan.h"
 #include "kinds/staged/staged.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* Handles go by the epoch, so two files with one header should not share it: rsync may write one
@@ -98,6 +99,18 @@ static mmb_status choose_target(const mmb_locked_file *bloom, double *fpr, mmb_e
     return MMB_OK;
 }
 
+/* The rate that the bits give leaves out the non-members that share a hash with a key. */
+static mmb_status check_hashes_suffice(const mmb_locked_file *bloom, double fpr, mmb_error *err)
+{
+    const uint64_t keys = mmb_estimate_keys(&bloom->file.header, bloom->cells_set);
+    if (fpr < MMB_FPR_BOUND && keys > mmb_hashable_keys(fpr))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: has about %" PRIu64 " keys, and a 64-bit hash can give an error rate "
+                        "of %g for only %" PRIu64,
+                        bloom->file.path, keys, fpr, mmb_hashable_keys(fpr));
+    return MMB_OK;
+}
+
 static mmb_status adopt(mmb_output *output, mmb_params params, mmb_locked_file *bloom,
                         unsigned threads, mmb_error *err)
 {
@@ -113,6 +126,7 @@ static mmb_status adopt(mmb_output *output, mmb_params params, mmb_locked_file *
     params.ignore_case = old->hasher.ignore_case;
     params.seed = old->hasher.seed;
     MMB_TRY(choose_target(bloom, &params.fpr, err));
+    MMB_TRY(check_hashes_suffice(bloom, params.fpr, err));
 
     mmb_params resolved;
     mmb_header header;
