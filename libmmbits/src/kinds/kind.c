@@ -5,6 +5,7 @@
 #include "core/wide.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 static const char *ability(mmb_trait trait)
 {
@@ -111,8 +112,19 @@ mmb_status mmb_header_of_params(const mmb_params *params, mmb_header *header, mm
     const mmb_kind_table *kind = mmb_table_of(params->kind);
     mmb_header_start(header, &kind->schema, mmb_hasher_of(params));
     MMB_TRY(kind->write_fields(params, header, err));
-    mmb_header_finish(header);
+    mmb_finish_new_header(header);
     return MMB_OK;
+}
+
+void mmb_finish_new_header(mmb_header *header)
+{
+    if (mmb_kind_of(header)->stages) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        mmb_store64(header->bytes + MMB_AT_MADE,
+                    (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
+    }
+    mmb_header_finish(header);
 }
 
 mmb_params mmb_params_of_header(const mmb_header *header)

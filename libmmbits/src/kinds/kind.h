@@ -231,6 +231,11 @@ mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_e
 /* For parameters that have been resolved, and have any capacity that they need. */
 mmb_status mmb_header_of_params(const mmb_params *params, mmb_header *header, mmb_error *err);
 
+/* Finishes the header of a new file. Two with stages can hold one key in different cells, and a mix
+ * of their pages would lose it. So theirs have the time of making, and differ like any others. */
+void mmb_finish_new_header(mmb_header *header);
+#define MMB_AT_MADE AT_RESERVED
+
 mmb_params mmb_params_of_header(const mmb_header *header);
 
 /* As mmb_check_params. `path` is for the message. */

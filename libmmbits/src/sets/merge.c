@@ -110,7 +110,7 @@ static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, si
     if (!mmb_kind_of(model)->stages)
         MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation], paths[0], err));
     mmb_header_start_like(&merging->header, model->schema, model);
-    mmb_header_finish(&merging->header);
+    mmb_finish_new_header(&merging->header);
     return MMB_OK;
 }
 

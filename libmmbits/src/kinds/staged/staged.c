@@ -14,6 +14,12 @@ static void spell_window(const mmb_header *header, uint64_t word, mmb_field *fie
     MMB_PRINT(field->value, "%" PRIu64 " ms", word);
 }
 
+static void spell_made(const mmb_header *header, uint64_t word, mmb_field *field)
+{
+    (void)header;
+    MMB_PRINT(field->value, "%" PRIu64 " ns after 1970", word);
+}
+
 static void spell_probe_seed(const mmb_header *header, uint64_t word, mmb_field *field)
 {
     field->size = sizeof word;
@@ -27,6 +33,7 @@ static const mmb_field_spec fields[] = {
     {AT_CAPACITY, 8, "first capacity", mmb_spell_number, false},
     {AT_WINDOW, 8, "window", spell_window, false},
     {AT_PROBE_SEEDS, AT_RESERVED - AT_PROBE_SEEDS, "probe seeds", spell_probe_seed, false},
+    {MMB_AT_MADE, 8, "made", spell_made, false},
     {0},
 };
 
