@@ -23,6 +23,7 @@ struct mmb_set {
     /* The kind's own. First, so that its address is the handle's: a single query out of cache is
      * slower by each instruction that it takes. */
     uint64_t state[12];
+    bool writes;
 
     /* Once a kind sets `direct_rule` to its key rule, mmb_has jumps to direct[(size - 1) / 16] for
      * each key of which mmb_is_usual holds. */
@@ -33,7 +34,6 @@ struct mmb_set {
 
     mmb_file file;
     mmb_open_options options;
-    bool writes;
     atomic_size_t users; /* Only a follower counts them. */
     mmb_writer writer;
 };
