@@ -92,16 +92,16 @@ static size_t ask_singly(mmb_set *set, mmb_key_rule rule, uint32_t first, uint32
 Test(growing, single_keys_of_every_rule_are_kept_across_stages)
 {
     const uint32_t keys = 30000;
-    const double fpr = 0.001;
+    const uint32_t most_errors = keys / 1000;
     for (mmb_key_rule rule = MMB_KEYS_TEXT; rule <= MMB_KEYS_HOST; rule++) {
-        mmb_params params = staged_params(MMB_GROWING, 1, fpr);
+        mmb_params params = staged_params(MMB_GROWING, 1, 0.001);
         params.keys = rule;
         params.seed = rule - MMB_KEYS_TEXT;
         mmb_set *set = start_live("set", params);
-        cr_assert_leq(test_and_add_singly(set, rule, keys), keys * fpr);
+        cr_assert_leq(test_and_add_singly(set, rule, keys), most_errors);
         cr_assert_eq(stages_of(set).count, 2);
         cr_assert_eq(ask_singly(set, rule, 0, keys), keys, "%s", mmb_key_rule_name(rule));
-        cr_assert_leq(ask_singly(set, rule, keys, keys), keys * fpr);
+        cr_assert_leq(ask_singly(set, rule, keys, keys), most_errors);
         close_set(set);
     }
 }

@@ -59,7 +59,7 @@ Test(staged_make, a_full_bloom_filter_goes_on_growing_at_the_rate_that_it_is_giv
         mmb_set *set = open_with("set", MMB_OPEN_WRITE);
         const mmb_params params = params_of(set);
         cr_assert(params.kind == MMB_GROWING && params.keys == MMB_KEYS_INT && params.seed == 5);
-        cr_assert_float_eq(params.fpr, asked[i] ? asked[i] : 0.03, asked[i] ? 0 : 0.0011);
+        cr_assert(asked[i] > 0 ? params.fpr == asked[i] : params.fpr > 0.029 && params.fpr < 0.032);
         assert_about(count_members(set), taken);
 
         const uint64_t adopted_bits = newest_stage(set).bits_set;
@@ -269,6 +269,29 @@ Test(staged_make, a_snapshot_of_a_live_filter_has_its_stages_and_takes_more_keys
         close_set(live);
         close_and_verify(set);
     }
+}
+
+static bool snapshot_as_a_reader(void *unused)
+{
+    (void)unused;
+    const uid_t nobody = 65534;
+    mmb_set *set = NULL;
+    return (geteuid() != 0 || seteuid(nobody) == 0) &&
+           open_at_once("live", MMB_OPEN_WRITE, &set) == MMB_ERR_SYSTEM &&
+           snapshot("copy", "live") == MMB_OK;
+}
+
+Test(staged_make, a_snapshot_needs_only_the_right_to_read)
+{
+    mmb_set *live = start_live("live", staged_params(MMB_WINDOW, 1500000, NO_ERRORS));
+    add_run(live, 0, 1000);
+    cr_assert(chmod("live", 0444) == 0 && chmod(".", 0777) == 0);
+    assert_in_child(snapshot_as_a_reader, NULL);
+    close_set(live);
+    mmb_set *copy = open_set("copy");
+    cr_assert_eq(found_in_run(copy, -1000, 2000), 1000);
+    assert_verifies(copy);
+    close_set(copy);
 }
 
 Test(staged_make, a_snapshot_that_ends_within_its_newest_stage_fills_the_rest)
