@@ -8,8 +8,8 @@
  * applied and answered, and the caller may go on from there. These failures are particular to
  * changes:
  *
- *     MMB_ERR_FULL       A key that is already present never fails so, unless the filter's error
- *                        rate is MMB_FPR_BOUND or more. See mmb_create_from.
+ *     MMB_ERR_FULL       See mmb_create_from. A key that is already present never fails so,
+ *                        unless it is renewed, or the filter's error rate is MMB_FPR_BOUND or more.
  *     MMB_ERR_REPLACED   The file was renamed over, moved, deleted or overwritten, with its keys.
  *     MMB_ERR_ABSENT     A counting filter lacks this key of a batch to remove.
  *     MMB_ERR_SATURATED  A tally's value has reached MMB_TALLY_MORE, so no call can remove it.

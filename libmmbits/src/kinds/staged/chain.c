@@ -83,6 +83,12 @@ mmb_status mmb_current_chain(mmb_set *set, mmb_chain *chain, mmb_error *err)
     MMB_TRY(mmb_read_chain(file, chain, err));
     for (size_t i = 0; i < chain->count; i++)
         MMB_TRY(mmb_file_cover(file, mmb_chunks_of(&chain->stages[i]).end, err));
+
+    /* A later copy may be on its way over the file, and its chunks come after its directory. */
+    mmb_file_state state;
+    MMB_TRY(mmb_file_read_state(file, &state, err));
+    for (uint64_t chunk = 0; mmb_is_sealed(state) && chunk < file->readable_end; chunk++)
+        file->readable[chunk] = false;
     remember(*cache_of(set), chain);
     return MMB_OK;
 }

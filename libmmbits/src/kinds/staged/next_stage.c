@@ -64,6 +64,7 @@ static mmb_status publish(struct work *work, mmb_hold *hold, mmb_error *err)
     const uint64_t offset = mmb_chunk_offset(header, chunks.first);
     MMB_TRY(mmb_reserve_again(&work->writer->space, offset,
                               mmb_chunk_end(header, chunks.end - 1) - offset, err));
+    mmb_announce_change(work->writer->file);
     MMB_TRY(mmb_keep_chunks(work->writer, MMB_ALL_CHUNKS, err));
 
     /* A short step back must not cut short the keys that come after it, if it is then undone. */

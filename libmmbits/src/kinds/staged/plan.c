@@ -81,7 +81,9 @@ mmb_status mmb_plan_stage(const mmb_file *file, const mmb_chain *chain, mmb_chai
     const mmb_header *header = &file->header;
     const double target = mmb_target_fpr(header);
     const struct totals totals = totals_of(chain);
-    const double keys_left = (double)mmb_hashable_keys(target) - totals.keys;
+    /* A window's stage may close nearly empty, so it must leave some for those that follow. */
+    const double unspent = (double)mmb_hashable_keys(target) - totals.keys;
+    const double keys_left = mmb_window_length(header) ? ceil(unspent / 2) : unspent;
     if (keys_left < 1)
         return MMB_FAIL(err, MMB_ERR_FULL,
                         "%s: full: a 64-bit hash cannot give an error rate of %g for more than its "

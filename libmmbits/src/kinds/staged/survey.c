@@ -8,16 +8,16 @@
 static mmb_status check_counts(const mmb_file *file, mmb_error *err)
 {
     mmb_file_state state;
-    uint64_t expected;
+    uint64_t least;
+    uint64_t most;
     uint64_t total;
     MMB_TRY(mmb_file_read_state(file, &state, err));
-    if (!mmb_is_sealed(state))
-        return MMB_OK;
-    MMB_TRY(mmb_read_count(file, &expected, err));
+    MMB_TRY(mmb_read_count(file, &least, err));
     MMB_TRY(mmb_count_chunks(file, MMB_ALL_CHUNKS, false, &total, err));
+    MMB_TRY(mmb_read_count(file, &most, err));
 
     /* A writer may have come meanwhile, so only a chunk that fails is damage. */
-    for (uint64_t chunk = 0; total != expected && chunk < state.chunks; chunk++) {
+    for (uint64_t chunk = 0; (total < least || total > most) && chunk < state.chunks; chunk++) {
         mmb_verdict verdict;
         MMB_TRY(mmb_examine(file, mmb_look_at_chunk, chunk, &verdict, err));
         if (mmb_is_damage(verdict))
