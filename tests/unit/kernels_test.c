@@ -102,6 +102,32 @@ Test(kernels, a_probe_passes_only_with_all_eight_bits)
     }
 }
 
+Test(kernels, a_pattern_gets_a_bit_for_each_of_its_buckets_that_has_it)
+{
+    enum {
+        WIDTH = 47
+    };
+    _Alignas(64) uint8_t lines[SIZE];
+    _Alignas(64) uint8_t full[64];
+    mmb_probe probes[PROBES];
+    scatter_probes(lines, probes, 4);
+    memset(full, 0xFF, sizeof full);
+    memset(probes[0].bucket, 0xFF, 64);
+    const unsigned bit = position_in_line(probes[0], MMB_LANES - 1);
+    probes[0].bucket[bit / 8] ^= (uint8_t)(1U << bit % 8);
+
+    const uint64_t patterns[] = {probes[0].pattern, probes[0].pattern};
+    const uint64_t expected[] = {0x400000000005, 0x200100000002};
+    uint8_t *buckets[2 * WIDTH];
+    for (size_t at = 0; at < sizeof buckets / sizeof *buckets; at++)
+        buckets[at] = expected[at / WIDTH] >> at % WIDTH & 1 ? full : probes[0].bucket;
+    for (size_t i = 0; level(i); i++) {
+        uint64_t hits[2];
+        level(i)->test_patterns(patterns, 2, buckets, WIDTH, hits);
+        cr_assert_arr_eq(hits, expected, sizeof hits, "%s", level(i)->name);
+    }
+}
+
 static unsigned combined(unsigned a, unsigned b, mmb_set_operation operation, unsigned width)
 {
     const unsigned results[] = {[MMB_UNION] = (unsigned)mmb_min(a + b, (1U << width) - 1),

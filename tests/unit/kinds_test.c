@@ -110,7 +110,8 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
         cr_assert_gt(count_members(set), 0);
         cr_assert_eq(count_saturated(set), 0);
         check_trait(traits, MMB_TRAIT_NATIVE, mmb_verify(set, NULL, NULL, &state, err));
-        check_trait(traits, MMB_TRAIT_HAS_CELLS, mmb_explain(set, key, &explanation, err));
+        check_trait(traits, MMB_TRAIT_HAS_CELLS | MMB_TRAIT_GROWS,
+                    mmb_explain(set, key, &explanation, err));
         check_trait(traits, MMB_TRAIT_HAS_CELLS, mmb_count_bits_set(set, 0, 64, &number, err));
         check_trait(traits, MMB_TRAIT_LISTS, mmb_count_range(set, range, &number, err));
         check_trait(traits, MMB_TRAIT_LISTS, mmb_tally_of(set, &value, 1, &tally, err));

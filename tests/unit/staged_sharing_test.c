@@ -21,9 +21,10 @@ static bool has_paused;
 
 static void (*work_after_probe)(void);
 
-static void test_probes_and_pause(const mmb_probe *probes, size_t count, uint8_t *hits)
+static void test_patterns_and_pause(const uint64_t *patterns, size_t count, uint8_t *const *buckets,
+                                    size_t width, uint64_t *hits)
 {
-    mmb_best_kernels()->test_probes(probes, count, hits);
+    mmb_best_kernels()->test_patterns(patterns, count, buckets, width, hits);
     void (*work)(void) = work_after_probe;
     work_after_probe = NULL;
     if (work)
@@ -35,7 +36,7 @@ static void pause_after_probe(mmb_set *set, void (*work)(void))
 {
     static mmb_kernels pausing;
     pausing = *mmb_best_kernels();
-    pausing.test_probes = test_probes_and_pause;
+    pausing.test_patterns = test_patterns_and_pause;
     set->file.kernels = &pausing;
     work_after_probe = work;
 }

@@ -94,7 +94,7 @@ Test(struct_size, a_struct_is_filled_only_if_some_release_had_one_as_small)
     assert_message_has("mmb_info: struct_size");
     check_sizes(plan, 224);
     check_sizes(explain, 3104);
-    check_sizes(get_stages, 88);
+    check_sizes(get_stages, sizeof(mmb_stage));
     check_sizes(get_foreign_info, 80);
     check_sizes(get_ring_info, 40);
     check_sizes(get_ring_params, 20);

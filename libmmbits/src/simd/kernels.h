@@ -75,6 +75,10 @@ typedef struct mmb_kernels {
     uint64_t (*count_cells)(const uint8_t *bytes, size_t size, unsigned cell_bits);
     /* hits[i] becomes 1 if all the bits of probes[i] are set, and 0 if not. */
     void (*test_probes)(const mmb_probe *probes, size_t count, uint8_t *hits);
+    /* Tests each pattern in `width` buckets, which follow those of the pattern before. Bit j of
+     * hits[i] is for the j-th bucket of patterns[i]. */
+    void (*test_patterns)(const uint64_t *patterns, size_t count, uint8_t *const *buckets,
+                          size_t width, uint64_t *hits);
     /* Hashes up to MMB_KERNEL_BATCH keys for which mmb_hashes_directly holds, and tests their
      * probes. It stops at an invalid key, and returns how many came before. */
     size_t (*probe_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes, uint8_t *hits);

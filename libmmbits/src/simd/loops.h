@@ -72,6 +72,18 @@ static void test_probes(const mmb_probe *probes, size_t count, uint8_t *hits)
     }
 }
 
+static void test_patterns(const uint64_t *patterns, size_t count, uint8_t *const *buckets,
+                          size_t width, uint64_t *hits)
+{
+    for (size_t i = 0; i < count; i++, buckets += width) {
+        const line wanted = line_of_pattern(patterns[i]);
+        uint64_t found = 0;
+        for (size_t j = width; j-- > 0;)
+            found = 2 * found + line_covers(line_load(buckets[j]), wanted);
+        hits[i] = found;
+    }
+}
+
 static void set_probes(const mmb_probe *probes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -156,6 +168,7 @@ static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_o
         .checksum = checksum,                                                                      \
         .count_cells = count_cells,                                                                \
         .test_probes = test_probes,                                                                \
+        .test_patterns = test_patterns,                                                            \
         .probe_keys = probe_keys,                                                                  \
         .probe_key = {probe_key_16, probe_key_32, probe_key_64, probe_key_64, probe_key_96,        \
                       probe_key_96, probe_key_128, probe_key_128},                                 \

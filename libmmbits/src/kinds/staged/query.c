@@ -1,123 +1,165 @@
-/* Asking a chain of stages. A block of keys goes through one stage at a time, from the newest,
- * which has the most members. Nearly every other key is turned away by its first probe there. */
+/* Asking a chain of stages.
+ *
+ * The stages share their seeds, so a key has one pattern for its first probe in all of them. Those
+ * probes go together, which lets the small stages' work hide behind the large ones' cache misses.
+ * They turn away nearly every stage that lacks the key, and the others get their further probes. */
 #include "kinds/staged/query.h"
 
 #include "kinds/staged/staged.h"
 
 enum {
     BLOCK = MMB_STAGED_BLOCK,
-    STRIDE = 32,
-    LAG = 2 * STRIDE, /* How far testing is behind locating. */
-    FEW = 4,          /* So few keys cannot overlap their misses within one stage. */
+    STRIDE_PROBES = 14, /* About how many are located at once. */
+    STRIDES_AHEAD = 8,  /* How far locating is ahead of testing. */
+    FURTHER_PROBES = 256,
 };
 
-/* Keys of a block, and where each one's answer goes. */
-struct keys {
+/* The stages that have not expired, newest first. */
+struct live_stages {
+    mmb_file *file;
     size_t count;
-    uint64_t hashes[BLOCK];
-    uint16_t places[BLOCK];
+    const mmb_chain_stage *stages[MMB_RECORDS];
+    mmb_stage_round first_rounds[MMB_RECORDS];
 };
 
-static mmb_status locate(mmb_file *file, mmb_stage_round round, const uint64_t *hashes,
-                         size_t count, mmb_probe *probes, mmb_error *err)
+static mmb_status touch_bucket(mmb_file *file, uint64_t chunk, uint8_t **bucket, mmb_error *err)
 {
     static _Alignas(64) uint8_t empty_bucket[64];
+    bool has_bytes;
+    MMB_TRY(mmb_first_touch(file, chunk, &has_bytes, err));
+    if (!has_bytes)
+        *bucket = empty_bucket;
+    return MMB_OK;
+}
+
+/* The bucket can then be read. */
+MMB_INLINE mmb_status locate(mmb_file *file, const atomic_bool *readable, mmb_stage_round round,
+                             uint64_t hash, uint8_t **bucket, mmb_error *err)
+{
+    uint64_t chunk;
+    *bucket = mmb_locate_in_stage(round, hash, &chunk).bucket;
+    if (MMB_UNLIKELY(!atomic_load_explicit(&readable[chunk], memory_order_relaxed)))
+        return touch_bucket(file, chunk, bucket, err);
+    return MMB_OK;
+}
+
+/* Some keys' first probes. */
+struct stride {
+    uint64_t patterns[STRIDE_PROBES];
+    uint8_t *buckets[STRIDE_PROBES + MMB_RECORDS];
+};
+
+static mmb_status locate_stride(const struct live_stages *live, const uint64_t *hashes,
+                                size_t count, struct stride *stride, mmb_error *err)
+{
+    mmb_file *file = live->file;
     const atomic_bool *readable = file->readable;
+    const mmb_stage_round shared = live->first_rounds[0];
+    const mmb_stage_round *end = live->first_rounds + live->count;
+    uint8_t **bucket = stride->buckets;
     for (size_t i = 0; i < count; i++) {
-        uint64_t chunk;
-        probes[i] = mmb_locate_in_stage(round, hashes[i], &chunk);
-        if (MMB_UNLIKELY(!atomic_load_explicit(&readable[chunk], memory_order_relaxed))) {
-            bool has_bytes;
-            MMB_TRY(mmb_first_touch(file, chunk, &has_bytes, err));
-            if (!has_bytes)
-                probes[i].bucket = empty_bucket;
+        const uint64_t hash = hashes[i];
+        stride->patterns[i] = mmb_probe_pattern(mmb_probe_word(hash, shared.seed));
+        for (const mmb_stage_round *each = live->first_rounds; each < end; each++) {
+            const mmb_stage_round round = {shared.payload, each->first_bucket, each->buckets,
+                                           shared.seed};
+            MMB_TRY(locate(file, readable, round, hash, bucket++, err));
         }
     }
     return MMB_OK;
 }
 
-static mmb_status probe(mmb_file *file, mmb_stage_round round, const struct keys *keys,
-                        uint8_t *hits, mmb_error *err)
+/* Gives each key a bit for each stage in which its first probe passes. */
+static mmb_status make_first_probes(const struct live_stages *live, const uint64_t *hashes,
+                                    size_t count, uint64_t *candidates, mmb_error *err)
 {
-    mmb_probe probes[BLOCK];
-    size_t tested = 0;
-    for (size_t at = 0; at < keys->count; at += STRIDE) {
-        MMB_TRY(locate(file, round, keys->hashes + at, mmb_min(STRIDE, keys->count - at),
-                       probes + at, err));
-        if (at >= LAG) {
-            file->kernels->test_probes(probes + tested, STRIDE, hits + tested);
-            tested += STRIDE;
-        }
+    struct stride strides[STRIDES_AHEAD];
+    const size_t keys = mmb_divide_up(STRIDE_PROBES, live->count);
+    const size_t lag = STRIDES_AHEAD * keys;
+    for (size_t at = 0, turn = 0; at < count + lag; at += keys, turn++) {
+        struct stride *stride = &strides[turn % STRIDES_AHEAD];
+        if (at >= lag)
+            live->file->kernels->test_patterns(stride->patterns, mmb_min(keys, count + lag - at),
+                                               stride->buckets, live->count, candidates + at - lag);
+        if (at < count)
+            MMB_TRY(locate_stride(live, hashes + at, mmb_min(keys, count - at), stride, err));
     }
-    file->kernels->test_probes(probes + tested, keys->count - tested, hits + tested);
     return MMB_OK;
 }
 
-/* `passed` may be `keys`. `hits` is padded with zeros to a whole word. */
-static void keep_hits(const struct keys *keys, const uint8_t *hits, struct keys *passed)
+/* A block of keys that may be in the stages of their `candidates`. */
+struct lookup {
+    const uint64_t *hashes;
+    mmb_answer *answers;
+    uint64_t candidates[BLOCK];
+    uint16_t undecided[BLOCK]; /* The places of those that have a candidate, and no "yes" yet. */
+    size_t undecided_count;
+};
+
+/* Makes the further probes of the last undecided keys in their newest candidates. */
+static mmb_status decide_some(const struct live_stages *live, struct lookup *lookup, mmb_error *err)
 {
-    size_t count = 0;
-    for (size_t at = 0; at < keys->count; at += sizeof(uint64_t)) {
-        if (mmb_load64(hits + at) == 0)
-            continue;
-        for (size_t i = at; i < mmb_min(at + sizeof(uint64_t), keys->count); i++) {
-            passed->hashes[count] = keys->hashes[i];
-            passed->places[count] = keys->places[i];
-            count += hits[i];
+    mmb_file *file = live->file;
+    mmb_probe probes[FURTHER_PROBES];
+    uint8_t hits[FURTHER_PROBES];
+    uint16_t owners[FURTHER_PROBES];
+    size_t probe_count = 0;
+    const size_t end = lookup->undecided_count;
+    size_t first = end;
+    while (first > 0 && probe_count + MMB_MAX_PROBES <= FURTHER_PROBES) {
+        const uint16_t key = lookup->undecided[--first];
+        const mmb_chain_stage *stage = live->stages[__builtin_ctzll(lookup->candidates[key])];
+        for (unsigned i = 1; i < stage->probes; i++, probe_count++) {
+            const mmb_stage_round round = mmb_round_of(file, stage, i);
+            const uint64_t hash = lookup->hashes[key];
+            owners[probe_count] = key;
+            probes[probe_count].pattern = mmb_probe_pattern(mmb_probe_word(hash, round.seed));
+            MMB_TRY(locate(file, file->readable, round, hash, &probes[probe_count].bucket, err));
         }
+        lookup->answers[key] = MMB_YES;
+        lookup->candidates[key] &= lookup->candidates[key] - 1;
     }
-    passed->count = count;
-}
 
-/* Answers those of the keys that the stage has, and takes them out of `pending`. */
-static mmb_status ask_stage(mmb_file *file, const mmb_chain_stage *stage, struct keys *pending,
-                            mmb_answer *answers, mmb_error *err)
-{
-    struct keys passed;
-    const struct keys *keys = pending;
-    for (unsigned round = 0; round < stage->probes && keys->count > 0; round++) {
-        uint8_t hits[BLOCK + sizeof(uint64_t)];
-        MMB_TRY(probe(file, mmb_round_of(file, stage, round), keys, hits, err));
-        mmb_store64(hits + keys->count, 0);
-        keep_hits(keys, hits, &passed);
-        keys = &passed;
+    file->kernels->test_probes(probes, probe_count, hits);
+    for (size_t i = 0; i < probe_count; i++)
+        lookup->answers[owners[i]] &= hits[i];
+    size_t left = first;
+    for (size_t i = first; i < end; i++) {
+        const uint16_t key = lookup->undecided[i];
+        lookup->undecided[left] = key;
+        left += (lookup->answers[key] == MMB_NO) & (lookup->candidates[key] != 0);
     }
-    if (keys->count == 0)
-        return MMB_OK;
-
-    for (size_t i = 0; i < keys->count; i++)
-        answers[keys->places[i]] = MMB_YES;
-    size_t left = 0;
-    for (size_t i = 0; i < pending->count; i++) {
-        const uint16_t place = pending->places[i];
-        pending->hashes[left] = pending->hashes[i];
-        pending->places[left] = place;
-        left += answers[place] == MMB_NO;
-    }
-    pending->count = left;
+    lookup->undecided_count = left;
     return MMB_OK;
 }
 
 static mmb_status ask_chain(mmb_file *file, const mmb_chain *chain, const uint64_t *hashes,
                             size_t count, mmb_answer *answers, mmb_error *err)
 {
-    for (size_t i = 0; count <= FEW && i < chain->count; i++)
-        for (size_t key = 0; key < count; key++)
-            (void)mmb_locate_in_stage(mmb_round_of(file, &chain->stages[i], 0), hashes[key],
-                                      &(uint64_t){0});
-
-    struct keys pending;
-    pending.count = count;
-    for (size_t i = 0; i < count; i++) {
-        pending.hashes[i] = hashes[i];
-        pending.places[i] = (uint16_t)i;
+    const int64_t now = mmb_time_for(&file->header);
+    struct live_stages live;
+    live.file = file;
+    live.count = 0;
+    for (const mmb_chain_stage *each = chain->stages; each < chain->stages + chain->count; each++) {
+        live.stages[live.count] = each;
+        live.first_rounds[live.count] = mmb_round_of(file, each, 0);
+        live.count += now < mmb_expiry_of(&file->header, each);
     }
     memset(answers, MMB_NO, count);
+    if (live.count == 0)
+        return MMB_OK;
 
-    const int64_t now = mmb_time_for(&file->header);
-    for (size_t i = 0; i < chain->count && pending.count > 0; i++)
-        if (now < mmb_expiry_of(&file->header, &chain->stages[i]))
-            MMB_TRY(ask_stage(file, &chain->stages[i], &pending, answers, err));
+    struct lookup lookup;
+    lookup.hashes = hashes;
+    lookup.answers = answers;
+    MMB_TRY(make_first_probes(&live, hashes, count, lookup.candidates, err));
+    size_t undecided = 0;
+    for (size_t i = 0; i < count; i++) {
+        lookup.undecided[undecided] = (uint16_t)i;
+        undecided += lookup.candidates[i] != 0;
+    }
+    for (lookup.undecided_count = undecided; lookup.undecided_count > 0;)
+        MMB_TRY(decide_some(&live, &lookup, err));
     return MMB_OK;
 }
 
