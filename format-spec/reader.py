@@ -3,6 +3,8 @@
 
 Usage: reader.py verify FILE         print sealed, open, foreign, newer or damaged
        reader.py has FILE KEY...     print yes, maybe, no or malformed, a tab and the key
+       reader.py has --at MS FILE KEY...
+                                     the same, that many milliseconds after 1970 UTC
        reader.py count FILE          print the number of nonzero cells, or an exact set's count
        reader.py list FILE           print the values in a bitmap or tally, or the ranges or keys in
                                      an exact set
@@ -19,6 +21,7 @@ import os
 import re
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from enum import Enum, IntEnum, auto
 from pathlib import Path
@@ -27,21 +30,27 @@ from typing import BinaryIO, NamedTuple
 from conventions import GOLDEN_RATIO, U64, Foreign, Newer, Refused, ceil_div, require, xxh3
 from exact_reader import Exact
 from key_rules import DOMAIN, INT, IP, TEXT, UINT, canonical
+from probes import probe
+from staged_reader import GROWING, WINDOW, Staged
 
 MAGIC = b"\x89MMB\r\n\x1a\n"
 FRAME = struct.Struct("<8sIIIBB")
 CHECKSUM, STATE, COUNT, TABLE = 504, 512, 576, 1024
-SESSION, EXTENT, LAST_JOIN, STALE, ORIGIN = 520, 528, 536, 584, 592
+SESSION, EXTENT, LAST_JOIN, LIMIT, STALE, ORIGIN = 520, 528, 536, 544, 584, 592
 STRIPES = range(640, 1024, 64)
 STRIPE = struct.Struct("<I4xQQQ")
 TRAILER = struct.Struct("<" + "Q56x" * len(STRIPES))
-FALLING_MARK = 8
-CHUNK_SIZE = 65536
+FALLING_MARK, CLEARING_MARK = 8, 16
+CHUNK_SIZE, PAGE_SIZE = 65536, 4096
+EPOCH, RECORDS = 1024, range(1088, 4096, 64)
+VACANT, CHANGING = 0, 255
+GROUP_CHUNKS = 512
+GROUP_SIZE = PAGE_SIZE + GROUP_CHUNKS * CHUNK_SIZE
 IGNORE_CASE = 1
 SEALED, OPEN_0_1, OPEN = 1, 2, 3
 FALLING = 1 << 31
 EMPTY, CLEAN, DIRTY = 1, 2, 3
-CELLS_MISSING = 2**20 - 1
+CELLS_MISSING, DISCARDED = 2**20 - 1, 2**20 - 2
 WRITER_BYTE, REGION_SIZE = 1, 2**23
 GOLDEN_RATIO_INVERSE = 0xF1DE83E19937733D
 
@@ -54,14 +63,20 @@ def checked_word(seed: int, offset: int, n: int, fields: int, chunk_sum: int = 0
 
 
 class Set:
-    """A file being read. Each chunk is checked when it is first used."""
+    """A file being read. Each chunk is checked when it is first used.
 
-    def __init__(self, path: str | Path) -> None:
+    A window filter answers as of `now`, in milliseconds since 1970 UTC, or else by the clock.
+    """
+
+    def __init__(self, path: str | Path, now: int | None = None) -> None:
+        self.now = time.time_ns() // 10**6 if now is None else now
         with open(path, "rb") as file:
             self.read_header(file.read(512))
             self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             self.read_layout()
             self.read_state()
+            if isinstance(self.kind, Staged):
+                self.kind.read_stages(self.read_directory())
             self.session = None if self.sealed else Session(self, file)
         self.torn = self.session is not None and self.session.torn
         self.checked: dict[int, bytes] = {}
@@ -87,7 +102,9 @@ class Set:
     def read_layout(self) -> None:
         self.payload_size = ceil_div(self.positions, 512) * 64 * self.cell_bits
         self.chunks = ceil_div(self.payload_size, CHUNK_SIZE)
-        self.payload_offset = ceil_div(TABLE + 8 * self.chunks, 4096) * 4096
+        self.has_directory = isinstance(self.kind, Staged)
+        table_end = 2 * PAGE_SIZE if self.has_directory else TABLE + 8 * self.chunks
+        self.payload_offset = ceil_div(table_end, PAGE_SIZE) * PAGE_SIZE
         self.chunk_cells = CHUNK_SIZE * 8 // self.cell_bits
 
     def read_state(self) -> None:
@@ -103,8 +120,26 @@ class Set:
         length = self.length(self.in_use)
         require(len(self.data) == length if self.sealed else len(self.data) >= length, "length")
 
+    def read_directory(self) -> Iterator[tuple[int, bytes]]:
+        """The tag and the other bytes of each record that is not vacant."""
+        require(self.passes_check(EPOCH, 40), "epoch")
+        for offset in RECORDS:
+            tag, body = self.data[offset], self.data[offset + 8 : offset + RECORDS.step]
+            body_sum = 0 if tag == CHANGING else xxh3(body)
+            require(self.passes_check(offset, 8, body_sum), f"the record at {offset}")
+            if tag not in (VACANT, CHANGING):
+                yield tag, body
+
     def length(self, chunks: int) -> int:
-        return self.payload_offset + min(chunks * CHUNK_SIZE, self.payload_size)
+        """That of a file with so many chunks, which is also where the next would start."""
+        table_pages = chunks // GROUP_CHUNKS * PAGE_SIZE if self.has_directory else 0
+        return self.payload_offset + table_pages + min(chunks * CHUNK_SIZE, self.payload_size)
+
+    def entry_offset(self, index: int) -> int:
+        if not self.has_directory:
+            return TABLE + 8 * index
+        group, within = divmod(index, GROUP_CHUNKS)
+        return PAGE_SIZE + GROUP_SIZE * group + 8 * within
 
     def word(self, offset: int) -> int:
         return int.from_bytes(self.data[offset : offset + 8], "little")
@@ -118,12 +153,12 @@ class Set:
         return self.word(offset) % (1 << n)
 
     def stored_chunk(self, index: int) -> bytes:
-        start = self.payload_offset + index * CHUNK_SIZE
+        start = self.length(index)
         return self.data[start : start + min(CHUNK_SIZE, self.payload_size - index * CHUNK_SIZE)]
 
     def entry(self, index: int) -> tuple[int, int]:
         """A chunk's count and tag, unchecked."""
-        return divmod(self.word(TABLE + 8 * index) % 2**22, 4)
+        return divmod(self.word(self.entry_offset(index)) % 2**22, 4)
 
     def chunk(self, index: int) -> bytes:
         """A chunk's bytes, or none if its cells are all zero."""
@@ -139,13 +174,14 @@ class Set:
 
     def check_chunk(self, index: int) -> bytes:
         count, tag = self.entry(index)
+        offset = self.entry_offset(index)
         if tag == EMPTY:
-            require(self.fields(TABLE + 8 * index, 22) == EMPTY, f"entry {index}")
+            require(self.fields(offset, 22) == EMPTY, f"entry {index}")
             return b""
         if tag == DIRTY:
-            require(not self.sealed and self.passes_check(TABLE + 8 * index, 22), f"entry {index}")
+            require(not self.sealed and self.passes_check(offset, 22), f"entry {index}")
             require(count != CELLS_MISSING, f"a writer found cells missing from chunk {index}")
-            self.check_floor(index, count)
+            self.check_floor(index, 0 if count == DISCARDED else count)
         else:
             require(tag == CLEAN, f"entry {index}")
             if not self.matches_entry(index):
@@ -157,7 +193,7 @@ class Set:
         """For a chunk whose entry is clean or empty."""
         if self.entry(index)[1] == EMPTY:
             return not self.stored_chunk(index).strip(b"\0")
-        return self.passes_check(TABLE + 8 * index, 22, xxh3(self.stored_chunk(index)))
+        return self.passes_check(self.entry_offset(index), 22, xxh3(self.stored_chunk(index)))
 
     def trailer_offset(self) -> int | None:
         """None if the extent is 0 or invalid."""
@@ -165,14 +201,17 @@ class Set:
         valid = self.passes_check(EXTENT, 32) and self.in_use <= extent <= self.chunks
         return self.length(extent) if valid else None
 
-    def has_falling_mark(self) -> bool:
+    def is_marked_falling(self) -> bool:
+        """Whether the trailer shows a removal, or a clearing that the state sector predates."""
         trailer = self.trailer_offset()
         if trailer is None or trailer + TRAILER.size > len(self.data):
             return False
-        return self.word(trailer + FALLING_MARK) == self.word(SESSION) != 0
+        first_stripe = Stripe(*STRIPE.unpack_from(self.data, STRIPES[0]))
+        cleared = self.word(trailer + CLEARING_MARK) > first_stripe.sequence
+        return cleared or self.word(trailer + FALLING_MARK) == self.word(SESSION) != 0
 
     def check_floor(self, index: int, floor: int) -> None:
-        falling = self.falling or (self.torn and self.has_falling_mark())
+        falling = self.falling or (self.torn and self.is_marked_falling())
         require(falling or self.cells_in(index) >= floor, f"chunk {index} is below its floor")
 
     def cells_in(self, index: int) -> int:
@@ -220,13 +259,23 @@ class Set:
     def has(self, key: bytes) -> bool:
         return self.kind.has(self, canonical(key, self.rule, self.ignore_case))
 
+    def padding(self) -> Iterator[bytes]:
+        """What must be zero in the directory and the table."""
+        if not self.has_directory:
+            entries = self.in_use if self.sealed else self.chunks
+            yield self.data[TABLE + 8 * entries : self.payload_offset]
+            return
+        yield self.data[EPOCH + 8 : RECORDS.start]
+        if self.sealed:
+            last_page_end = self.length(self.in_use - self.in_use % GROUP_CHUNKS)
+            yield self.data[self.entry_offset(self.in_use) : last_page_end]
+
     def verify(self) -> None:
         rest = bytearray(self.data[:TABLE])
         for offset, size in [(STATE, 8), (COUNT, 8), *([] if self.sealed else SESSION_FIELDS)]:
             rest[offset : offset + size] = bytes(size)
         require(not any(rest[STATE:]), "state sector")
-        entries = self.in_use if self.sealed else self.chunks
-        require(not any(self.data[TABLE + 8 * entries : self.payload_offset]), "table padding")
+        require(not any(b"".join(self.padding())), "padding")
         count = self.count_word()
         cells = sum(self.verify_chunk(index) for index in range(self.in_use))
         if self.session is None:
@@ -264,7 +313,7 @@ def verdict(path: str | Path) -> str:
 # sharing.md
 
 SESSION_FIELDS = [
-    *((offset, 8) for offset in (SESSION, EXTENT, LAST_JOIN, STALE, ORIGIN)),
+    *((offset, 8) for offset in (SESSION, EXTENT, LAST_JOIN, LIMIT, STALE, ORIGIN)),
     *((stripe, 4) for stripe in STRIPES),
     *((stripe + 8, 24) for stripe in STRIPES),
 ]
@@ -331,7 +380,7 @@ class Session:
         trailer = self.read_trailer()
         if trailer == Trailer.MATCHES or (self.has_writer and trailer == Trailer.WIPED):
             return False, Trust.EXACT
-        if not (self.opened.falling or self.opened.has_falling_mark()):
+        if not (self.opened.falling or self.opened.is_marked_falling()):
             return True, Trust.LOWER_BOUND
         return (False, Trust.LOWER_BOUND) if trailer == Trailer.WIPED else (True, Trust.UNKNOWN)
 
@@ -372,21 +421,6 @@ class Session:
 
 
 # bloom.md
-
-
-class Probe(NamedTuple):
-    word: int
-    bucket: int
-    pattern: int
-    positions: list[int]
-
-
-def probe(key_hash: int, seed: int, buckets: int) -> Probe:
-    word = (key_hash ^ seed) * GOLDEN_RATIO % U64
-    bucket = word * buckets >> 64
-    pattern = word * 0xD6E8FEB86659FD93 % U64
-    cells = [512 * bucket + 64 * lane + (pattern >> (16 + 6 * lane) & 63) for lane in range(8)]
-    return Probe(word, bucket, pattern, cells)
 
 
 class Bloom:
@@ -503,8 +537,9 @@ class Dense:
 
 
 # By id: the class, which checks its header fields and looks keys up, and cell_bits.
-KINDS: dict[int, tuple[type[Bloom | Dense | Exact], int]]
+KINDS: dict[int, tuple[type[Bloom | Dense | Exact | Staged], int]]
 KINDS = {1: (Bloom, 1), 2: (Dense, 1), 3: (Bloom, 4), 4: (Dense, 2), 5: (Exact, 1)}
+KINDS |= {GROWING: (Staged, 1), WINDOW: (Staged, 1)}
 
 
 def answer(opened: Set, key: bytes) -> str:
@@ -514,14 +549,19 @@ def answer(opened: Set, key: bytes) -> str:
         return "malformed"
 
 
+def print_answers(opened: Set, keys: list[str]) -> None:
+    for key in map(os.fsencode, keys):
+        sys.stdout.buffer.write(b"%s\t%s\n" % (answer(opened, key).encode(), key))
+
+
 def main(arguments: list[str]) -> None:
     match arguments:
         case ["verify", path]:
             print(verdict(path))
+        case ["has", "--at", now, path, *keys]:
+            print_answers(Set(path, int(now)), keys)
         case ["has", path, *keys]:
-            opened = Set(path)
-            for key in map(os.fsencode, keys):
-                sys.stdout.buffer.write(b"%s\t%s\n" % (answer(opened, key).encode(), key))
+            print_answers(Set(path), keys)
         case ["count", path]:
             opened = Set(path)
             print(opened.kind.count() if isinstance(opened.kind, Exact) else opened.count())
