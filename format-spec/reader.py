@@ -62,6 +62,15 @@ def checked_word(seed: int, offset: int, n: int, fields: int, chunk_sum: int = 0
     return xxh3(struct.pack("<3Q", offset, fields, chunk_sum), seed) >> n << n | fields
 
 
+def grouped_entry_offset(index: int) -> int:
+    group, within = divmod(index, GROUP_CHUNKS)
+    return PAGE_SIZE + GROUP_SIZE * group + 8 * within
+
+
+def grouped_chunk_offset(index: int) -> int:
+    return 2 * PAGE_SIZE + index // GROUP_CHUNKS * PAGE_SIZE + index * CHUNK_SIZE
+
+
 class Set:
     """A file being read. Each chunk is checked when it is first used.
 
@@ -132,14 +141,12 @@ class Set:
 
     def length(self, chunks: int) -> int:
         """That of a file with so many chunks, which is also where the next would start."""
-        table_pages = chunks // GROUP_CHUNKS * PAGE_SIZE if self.has_directory else 0
-        return self.payload_offset + table_pages + min(chunks * CHUNK_SIZE, self.payload_size)
+        if self.has_directory:
+            return grouped_chunk_offset(chunks)
+        return self.payload_offset + min(chunks * CHUNK_SIZE, self.payload_size)
 
     def entry_offset(self, index: int) -> int:
-        if not self.has_directory:
-            return TABLE + 8 * index
-        group, within = divmod(index, GROUP_CHUNKS)
-        return PAGE_SIZE + GROUP_SIZE * group + 8 * within
+        return grouped_entry_offset(index) if self.has_directory else TABLE + 8 * index
 
     def word(self, offset: int) -> int:
         return int.from_bytes(self.data[offset : offset + 8], "little")
@@ -498,10 +505,14 @@ def split_mix(state: int) -> int:
     return z ^ z >> 31
 
 
+def probe_seeds(key_seed: int, probes: int) -> list[int]:
+    return [split_mix((key_seed + (j + 1) * GOLDEN_RATIO) % U64) for j in range(probes)]
+
+
 def filter_header(kind: int, rule: int, flags: int, capacity: int, fpr: float, seed: int) -> bytes:
     """The 512 bytes that every writer makes from these parameters."""
     probes, positions, set_limit = size(capacity, fpr)
-    seeds = [split_mix((seed + (j + 1) * GOLDEN_RATIO) % U64) for j in range(probes)]
+    seeds = probe_seeds(seed, probes)
     body = FRAME.pack(MAGIC, 1, flags, 0, kind, rule)
     body += Bloom.FIELDS.pack(1, 8 * probes, positions, 0, capacity, fpr, set_limit, seed)
     body = (body + struct.pack(f"<{probes}Q", *seeds)).ljust(CHECKSUM, b"\0")

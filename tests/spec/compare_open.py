@@ -18,10 +18,12 @@ from compare import command_answers, command_verdict, mmbits, same
 from conventions import Damaged
 
 SHAPES = {
-    "bloom": ["--capacity", 5000],
-    "counting": ["--capacity", 30_000],
-    "bitmap": ["--span", "0:1999999"],
-    "tally": ["--span", "0:999999"],
+    "bloom": ["--bloom", "--capacity", 5000],
+    "counting": ["--counting", "--capacity", 30_000],
+    "bitmap": ["--bitmap", "--span", "0:1999999"],
+    "tally": ["--tally", "--span", "0:999999"],
+    "growing": ["--grow", "--fpr", 0.49],
+    "window": ["--window", "7d", "--fpr", 0.49],
 }
 PATH = Path("open.mmb")
 
@@ -33,7 +35,7 @@ def abandon(rng, kind, falling):
     built = [b"%d" % n for n in [*rng.sample(range(1000), 20), in_third_chunk]]
     added = [b"%d" % n for n in rng.sample(range(1000, rng.choice([5000, 530_000])), 3)]
     PATH.unlink(missing_ok=True)
-    mmbits("build", "-o", PATH, f"--{kind}", "--keys", "int", *SHAPES[kind], lines=built)
+    mmbits("build", "-o", PATH, "--keys", "int", *SHAPES[kind], lines=built)
     sealed = PATH.read_bytes()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["mmbits", "dedup", PATH], bufsize=0, **pipes) as writer:
@@ -43,7 +45,7 @@ def abandon(rng, kind, falling):
         if falling:
             mmbits("remove", PATH, lines=built[:2])
         writer.kill()
-    return sealed, [*built[:4], built[-1], *added, b"999999"]
+    return sealed.ljust(PATH.stat().st_size, b"\0"), [*built[:4], built[-1], *added, b"999999"]
 
 
 def flip_bit(rng, data, offset, size):
@@ -56,13 +58,14 @@ def change(rng, data, layout, sealed):
     lock = reader.STRIPES[stripe]
     trailer = len(layout.data) - reader.TRAILER.size
     chunk = rng.randrange(layout.in_use)
-    entry = reader.TABLE + 8 * chunk
+    entry = layout.entry_offset(chunk)
     start, end = layout.length(chunk), layout.length(chunk + 1)
     step = rng.choice([-1, 1, 2])
 
     what = rng.choice(
         ["origin", "stale", "lock", "echo", "zero echo", "extent", "delta", "tag", "sector bit"]
         + ["old entry", "old chunk", "floor", "lost byte", "extra cell", "entry bit"]
+        + ["limit", "clearing mark"]
     )
     match what:
         case "origin":
@@ -92,6 +95,13 @@ def change(rng, data, layout, sealed):
         case "sector bit":
             value = rng.choice([*range(reader.STATE, 640, 8), *range(lock, lock + 40, 4)])
             flip_bit(rng, data, value, 4)
+        case "limit":
+            forge.put_word(data, reader.LIMIT, value := rng.choice([0, 1, 2**44 - 1]))
+            if rng.random() < 0.5:
+                forge.fix_word(data, reader.LIMIT, 44)
+        case "clearing mark":
+            first_sequence = layout.word(reader.STRIPES[0] + 8)
+            forge.put_word(data, trailer + reader.CLEARING_MARK, first_sequence + (value := step))
         case "old entry":
             data[entry : entry + 8] = sealed[entry : entry + 8]
             value = chunk
@@ -100,7 +110,7 @@ def change(rng, data, layout, sealed):
             value = chunk
         case "floor":
             floor = rng.choice([0, layout.cells_in(chunk), layout.cells_in(chunk) + 1])
-            value = chunk, rng.choice([floor, floor, reader.CELLS_MISSING])
+            value = chunk, rng.choice([floor, floor, reader.CELLS_MISSING, reader.DISCARDED])
             forge.put_word(data, entry, 4 * value[1] | reader.DIRTY)
             forge.fix_word(data, entry, 22)
         case "lost byte":
@@ -155,7 +165,7 @@ def main(seed=1, rounds=1):
         rng = random.Random(number)
         seen = Counter()
         for kind in SHAPES:
-            for falling in [False] if kind == "bloom" else [False, True]:
+            for falling in [False, True] if kind in ("counting", "bitmap", "tally") else [False]:
                 seen.update(compare_changes(rng, kind, falling))
         untorn = {(False, trust) for trust in reader.Trust}
         torn = {(True, reader.Trust.LOWER_BOUND), (True, reader.Trust.UNKNOWN)}

@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 import reader
+from probes import probe
 
 GOLDEN = Path(reader.__file__).parent / "golden"
 
@@ -37,13 +38,13 @@ def probes(opened, key):
     yield "canonical bytes", key.hex(" ")
     yield "hash", f"{key_hash:#018x}"
     for j, seed in enumerate(opened.kind.probe_seeds):
-        probe = reader.probe(key_hash, seed, opened.positions // 512)
+        picked = probe(key_hash, seed, opened.positions // 512)
         yield f"probe_seed[{j}]", f"{seed:#018x}"
-        yield "  word", f"{probe.word:#018x}"
-        yield "  bucket", probe.bucket
-        yield "  pattern", f"{probe.pattern:#018x}"
-        yield "  positions", " ".join(map(str, probe.positions))
-        yield "  lane 0", cell(opened, probe.positions[0])
+        yield "  word", f"{picked.word:#018x}"
+        yield "  bucket", picked.bucket
+        yield "  pattern", f"{picked.pattern:#018x}"
+        yield "  positions", " ".join(map(str, picked.positions))
+        yield "  lane 0", cell(opened, picked.positions[0])
 
 
 def words(opened):

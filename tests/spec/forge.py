@@ -24,13 +24,21 @@ def fix_word(data, offset, n, chunk_sum=0):
     put_word(data, offset, reader.checked_word(seed, offset, n, word % (1 << n), chunk_sum))
 
 
+def fix_directory(data):
+    fix_word(data, reader.EPOCH, 40)
+    for offset in reader.RECORDS:
+        body = bytes(data[offset + 8 : offset + reader.RECORDS.step])
+        fix_word(data, offset, 8, 0 if data[offset] == reader.CHANGING else reader.xxh3(body))
+
+
 def fix_all(data, original):
     """`original` is the reader.Set that the bytes came from, and gives the layout."""
     fix_header(data)
     fix_word(data, reader.STATE, 32)
     fix_word(data, reader.COUNT, 44)
+    if original.has_directory:
+        fix_directory(data)
     for index in range(original.in_use):
-        offset = reader.TABLE + 8 * index
-        start = original.payload_offset + index * reader.CHUNK_SIZE
+        offset, start = original.entry_offset(index), original.length(index)
         chunk = bytes(data[start : start + reader.CHUNK_SIZE])
         fix_word(data, offset, 22, reader.xxh3(chunk) if data[offset] % 4 == reader.CLEAN else 0)

@@ -2,6 +2,7 @@
 # The golden files, which every release must read.
 
 load common
+load ../cli/clock
 
 # expected FILE: its rows of answers.tsv, as `has` prints them.
 expected() {
@@ -18,8 +19,23 @@ adopt() {
 }
 
 count_of() {
-    if [[ $1 == exact-* ]]; then fact "$1" count; else fact "$1" bits_set; fi
+    case $1 in
+    exact-*) fact "$1" count ;;
+    # `info` leaves out the cells that no live stage has.
+    window-*) mmbits dump "$1" | awk '$1 == "00000240" { print $(NF - 1) }' ;;
+    *) fact "$1" bits_set ;;
+    esac
 }
+
+# In a subshell, so that bats keeps the true time.
+check_timed_answers() (
+    use_clock "$BATS_TEST_TMPDIR"
+    while IFS=$'\t' read -r file now answer key; do
+        echo "$now" >"$CLOCK_FILE"
+        equal "$now $(reader has --at "$now" "$GOLDEN/$file" "$key")" "$now $answer"$'\t'"$key"
+        equal "$now $(mmbits has "$GOLDEN/$file" "$key")" "$now $answer"$'\t'"$key"
+    done <"$GOLDEN/timed-answers.tsv"
+)
 
 @test "files.tsv lists every golden file" {
     cd "$GOLDEN"
@@ -58,6 +74,10 @@ count_of() {
         equal "$(mmbits has "$GOLDEN/$file" -- "${asked[@]}")" \
             "$(expected "$file" | grep -v ^malformed)"
     done < <(cut -f 1 "$GOLDEN/answers.tsv" | uniq)
+}
+
+@test "the command and the reader give the expected answers at each time" {
+    check_timed_answers
 }
 
 @test "the reader lists members and sizes a filter" {

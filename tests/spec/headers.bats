@@ -3,7 +3,7 @@
 
 load common
 
-OPTIONAL_FLAGS=16 FPR=48 SET_LIMIT=56 LAST_PROBE_SEED=192 RESERVED=200
+OPTIONAL_FLAGS=16 HASH_ID=22 CAPACITY=40 FPR=48 SET_LIMIT=56 WINDOW=56 LAST_PROBE_SEED=192 RESERVED=200
 
 # forge FILE OFFSET HEX: changes the header, and makes every check right again.
 forge() {
@@ -64,4 +64,61 @@ merges_as_before() {
         forge b "$offset" fb
         refused 'differ in' merge -o merged a b
     done
+}
+
+# make_staged: a filter of each kind with stages, named for its kind.
+make_staged() {
+    mmbits build -o growing --grow --fpr 0.49 -e 1
+    mmbits build -o window --window 7d --fpr 0.49 -e 1
+}
+
+# both_say VERDICT FILE OFFSET HEX: of that file with that change.
+both_say() {
+    cp "$2" forged
+    forge forged "$3" "$4"
+    equal "$* $(reader verify forged)" "$* $1"
+    case $1 in
+    sealed) try 0 has forged 1 ;;
+    newer) refused 'newer mmbits' has forged 1 ;;
+    damaged) refused 'restore a copy' has forged 1 ;;
+    esac
+}
+
+@test "a filter with stages keeps what a reader ignores in its header, and a snapshot drops it" {
+    make_staged
+    for file in growing window; do
+        mmbits merge --force -o expected "$file"
+        forge "$file" "$OPTIONAL_FLAGS" 03000080
+        forge "$file" "$RESERVED" 01
+        head -c 512 "$file" >header
+        mmbits add "$file" -e 2
+        cmp -n 512 "$file" header
+
+        mmbits merge --force -o snapshot "$file"
+        cmp -n 512 snapshot expected
+        equal "$(reader verify snapshot)" sealed
+        equal "$(reader has snapshot 1 2 3 | xargs)" "maybe 1 maybe 2 no 3"
+    done
+}
+
+@test "each header field of a filter with stages has the bounds that its page gives" {
+    make_staged
+    for file in growing window; do
+        both_say damaged "$file" "$HASH_ID" 00
+        both_say newer "$file" "$HASH_ID" 02
+        both_say damaged "$file" $((HASH_ID + 1)) 08
+        both_say damaged "$file" $((CAPACITY - 1)) 01
+        both_say damaged "$file" "$CAPACITY" 0000000000000000
+        both_say sealed "$file" "$CAPACITY" ffffffffffffffff
+        both_say damaged "$file" "$FPR" 0000000000000000
+        both_say sealed "$file" "$FPR" 0100000000000000
+        both_say sealed "$file" "$FPR" ffffffffffffdf3f
+        both_say damaged "$file" "$FPR" 000000000000e03f
+        both_say damaged "$file" "$FPR" 000000000000f87f
+    done
+    both_say damaged growing "$WINDOW" e803000000000000
+    both_say damaged window "$WINDOW" 0000000000000000
+    both_say damaged window "$WINDOW" e703000000000000
+    both_say sealed window "$WINDOW" 0000000000040000
+    both_say damaged window "$WINDOW" 0100000000040000
 }

@@ -2,6 +2,7 @@
 # The command against the specification's reader, on seeded random files.
 
 load common
+load ../cli/clock
 
 @test "they agree on answers, counts and members for every kind and key rule" {
     python "$BATS_TEST_DIRNAME/compare.py" answers
@@ -29,4 +30,26 @@ load common
 
 @test "they agree on the verdict when an exact set is changed under good checksums" {
     python "$BATS_TEST_DIRNAME/compare_exact.py" damage
+}
+
+# In a subshell, so that bats keeps the true time.
+compare_staged() (
+    use_clock "$BATS_TEST_TMPDIR"
+    python "$BATS_TEST_DIRNAME/compare_staged.py" "$1"
+)
+
+@test "they agree on the stages and answers of filters that grow and forget" {
+    compare_staged history
+}
+
+@test "they agree on a filter that the command has spread over two groups of chunks" {
+    compare_staged groups
+}
+
+@test "the command reads, copies and adds to any layout of stages" {
+    compare_staged layouts
+}
+
+@test "they agree on the verdict when a filter with stages is changed" {
+    compare_staged damage
 }
