@@ -132,6 +132,7 @@ class Set:
     def read_directory(self) -> Iterator[tuple[int, bytes]]:
         """The tag and the other bytes of each record that is not vacant."""
         require(self.passes_check(EPOCH, 40), "epoch")
+        require(not any(self.data[EPOCH + 8 : RECORDS.start]), "the directory's padding")
         for offset in RECORDS:
             tag, body = self.data[offset], self.data[offset + 8 : offset + RECORDS.step]
             body_sum = 0 if tag == CHANGING else xxh3(body)
@@ -267,13 +268,11 @@ class Set:
         return self.kind.has(self, canonical(key, self.rule, self.ignore_case))
 
     def padding(self) -> Iterator[bytes]:
-        """What must be zero in the directory and the table."""
+        """What must be zero in the table."""
         if not self.has_directory:
             entries = self.in_use if self.sealed else self.chunks
             yield self.data[TABLE + 8 * entries : self.payload_offset]
-            return
-        yield self.data[EPOCH + 8 : RECORDS.start]
-        if self.sealed:
+        elif self.sealed:
             last_page_end = self.length(self.in_use - self.in_use % GROUP_CHUNKS)
             yield self.data[self.entry_offset(self.in_use) : last_page_end]
 

@@ -1,9 +1,11 @@
 #include "forged_file.h"
 
 #include "core/hash.h"
+#include "forged_directory.h"
 #include "format/words.h"
 #include "kinds/bloom/fields.h"
 #include "kinds/dense/positions.h"
+#include "kinds/staged/chain.h"
 #include "store/torn.h"
 
 #include <fcntl.h>
@@ -12,6 +14,10 @@
 enum {
     /* Enough for verification to use threads. A file whose header needs more is cut short. */
     MOST_CHUNKS = 130,
+    /* Empty chunks that take a file with a directory to just short of its second group. */
+    LEADING_CHUNKS = (1 << MMB_GROUP_SHIFT) - 2,
+    /* The high half of the third byte that gives a filter with stages. */
+    STAGED_SHAPE = 0xB,
     MOST_EDITS = 8,
     HEADER_CHECKSUM_OFFSET = 504,
 };
@@ -47,7 +53,8 @@ struct draft {
     struct forged_file file;
     mmb_header header;
     uint64_t chunks; /* That the file really has. */
-    bool written[MOST_CHUNKS];
+    uint64_t leading_chunks;
+    bool written[LEADING_CHUNKS + MOST_CHUNKS];
 };
 
 static void put(const struct forged_file *file, uint64_t offset, const void *bytes, size_t size)
@@ -77,26 +84,43 @@ static unsigned choose_faults(struct draft *draft, enum fault fault)
     return draft->faults & fault ? 1 + choose_byte(draft->choices) % (unsigned)MOST_EDITS : 0;
 }
 
-static void choose_filter(struct draft *draft, const mmb_schema *schema, unsigned variety)
+/* The fields that filters have with stages or without. */
+static void start_filter(struct draft *draft, const mmb_schema *schema, unsigned variety,
+                         unsigned probes)
 {
     const bool ignores_case = draft->traits & IGNORES_CASE && variety % 5 == 0;
     mmb_header_start(&draft->header, schema,
                      (mmb_hasher){MMB_KEYS_TEXT + variety % 5, ignores_case, 0});
-    const unsigned probes = 1 + choose_byte(draft->choices) % (unsigned)MMB_MAX_PROBES;
-    const uint64_t positions =
-        (MMB_MIN_BUCKETS + choose_number(draft->choices) % 4096) * MMB_BUCKET_POSITIONS;
-
     uint8_t *bytes = draft->header.bytes;
     bytes[AT_HASH_ID] = HASH_XXH3_64;
-    bytes[AT_HASH_COUNT] = (uint8_t)(probes * MMB_LANES);
-    mmb_store64(bytes + AT_POSITIONS, positions);
-    mmb_store64(bytes + AT_SET_LIMIT, positions - choose_number(draft->choices) % positions);
     mmb_store64(bytes + AT_CAPACITY, 1000);
     memcpy(bytes + AT_FPR, &(double){MMB_DEFAULT_FPR}, sizeof(double));
     mmb_store64(bytes + AT_KEY_SEED, variety);
     uint64_t random = 0;
     for (unsigned i = 0; i < probes; i++)
         mmb_store64(bytes + AT_PROBE_SEEDS + i * sizeof random, mmb_next_random(&random));
+}
+
+static void choose_filter(struct draft *draft, const mmb_schema *schema, unsigned variety)
+{
+    const unsigned probes = 1 + choose_byte(draft->choices) % (unsigned)MMB_MAX_PROBES;
+    const uint64_t positions =
+        (MMB_MIN_BUCKETS + choose_number(draft->choices) % 4096) * MMB_BUCKET_POSITIONS;
+
+    start_filter(draft, schema, variety, probes);
+    uint8_t *bytes = draft->header.bytes;
+    bytes[AT_HASH_COUNT] = (uint8_t)(probes * MMB_LANES);
+    mmb_store64(bytes + AT_POSITIONS, positions);
+    mmb_store64(bytes + AT_SET_LIMIT, positions - choose_number(draft->choices) % positions);
+}
+
+static void choose_staged(struct draft *draft, unsigned shape)
+{
+    const uint64_t hour = 3600000;
+    const bool forgets = shape & 1;
+    start_filter(draft, mmb_schema_of(forgets ? MMB_WINDOW : MMB_GROWING), shape >> 1 & 7,
+                 MMB_MAX_PROBES);
+    mmb_store64(draft->header.bytes + AT_WINDOW, forgets ? hour : 0);
 }
 
 static void choose_span(struct draft *draft, const mmb_schema *schema, unsigned variety)
@@ -114,7 +138,10 @@ static void write_header(struct draft *draft)
     const unsigned shape = choose_byte(draft->choices);
     mmb_header *header = &draft->header;
     const mmb_schema *schema = mmb_schema_of(MMB_BLOOM + shape % 4);
-    (schema->span ? choose_span : choose_filter)(draft, schema, shape / 4);
+    if (shape >> 4 == STAGED_SHAPE)
+        choose_staged(draft, shape);
+    else
+        (schema->span ? choose_span : choose_filter)(draft, schema, shape / 4);
     mmb_header_finish(header);
 
     uint8_t bytes[MMB_HEADER_SIZE];
@@ -156,11 +183,16 @@ static void write_state(struct draft *draft)
     if (draft->traits & IS_OPEN)
         state.tag = draft->traits & IS_OF_0_1 ? MMB_STATE_OPEN_0_1 : MMB_STATE_OPEN;
     state.falling = has_session(draft) && draft->traits & IS_FALLING;
+    if (header->has_directory && choose_byte(draft->choices) == UINT8_MAX)
+        draft->leading_chunks = LEADING_CHUNKS;
     if (header->schema->ends_early)
-        state.chunks = mmb_min(state.chunks, choose_byte(draft->choices) % (MOST_CHUNKS + 1U));
+        state.chunks = mmb_min(state.chunks, draft->leading_chunks +
+                                                 choose_byte(draft->choices) % (MOST_CHUNKS + 1U));
     if (draft->faults & FORGED_STATE)
         state.chunks = choose_number(draft->choices) % (1U << 30);
-    draft->chunks = mmb_min(mmb_min(state.chunks, header->chunks), MOST_CHUNKS);
+    draft->chunks =
+        mmb_min(mmb_min(state.chunks, header->chunks), draft->leading_chunks + MOST_CHUNKS);
+    draft->leading_chunks = mmb_min(draft->leading_chunks, draft->chunks);
 
     struct forged_file *file = &draft->file;
     uint64_t origin = draft->traits & HAS_OTHER_ORIGIN ? 2 : 0; /* A real one is odd. */
@@ -175,6 +207,14 @@ static void write_state(struct draft *draft)
     put_word(file, MMB_STATE_OFFSET, mmb_state_encode(header, state));
     put_word(file, MMB_STATE_FIELD(stale), stale);
     put_word(file, MMB_STATE_FIELD(origin), origin);
+}
+
+static void write_directory(struct draft *draft)
+{
+    mmb_stored_directory stored;
+    if (!forge_directory(&draft->header, draft->leading_chunks, draft->choices, &stored))
+        draft->file.sound = false;
+    put(&draft->file, MMB_DIRECTORY_OFFSET, &stored, sizeof stored);
 }
 
 /* What the writers of a session leave behind if they are killed. */
@@ -202,15 +242,19 @@ static void write_run(struct draft *draft)
 {
     static uint8_t run[MMB_CHUNK_SIZE];
     const mmb_header *header = &draft->header;
-    const uint64_t payload = draft->file.size - header->payload_offset;
+    const uint64_t skipped = draft->leading_chunks * MMB_CHUNK_SIZE;
+    const uint64_t payload = mmb_min(draft->chunks * MMB_CHUNK_SIZE, header->payload_size);
     const uint8_t byte = choose_byte(draft->choices);
-    const uint64_t first = choose_number(draft->choices) % payload;
+    const uint64_t first = skipped + choose_number(draft->choices) % (payload - skipped);
     const size_t size = mmb_min(1 + choose_number(draft->choices) % sizeof run, payload - first);
 
     memset(run, byte, size);
-    put(&draft->file, header->payload_offset + first, run, size);
-    draft->written[first / MMB_CHUNK_SIZE] = true;
-    draft->written[(first + size - 1) / MMB_CHUNK_SIZE] = true;
+    for (uint64_t at = first, part; at < first + size; at += part) {
+        const uint64_t chunk = at / MMB_CHUNK_SIZE;
+        part = mmb_min(first + size, (chunk + 1) * MMB_CHUNK_SIZE) - at;
+        put(&draft->file, mmb_chunk_offset(header, chunk) + at % MMB_CHUNK_SIZE, run, part);
+        draft->written[chunk] = true;
+    }
     if ((first + size) * 8 > header->positions * header->cell_bits)
         draft->file.sound = false;
 }
@@ -247,25 +291,34 @@ static void write_table(struct draft *draft)
 {
     const mmb_header *header = &draft->header;
     const unsigned dirty = draft->file.sealed ? 0 : choose_byte(draft->choices);
-    uint64_t table[MOST_CHUNKS] = {0};
+    const unsigned discarded =
+        header->has_directory && has_session(draft) ? choose_byte(draft->choices) : 0;
+    uint64_t table[LEADING_CHUNKS + MOST_CHUNKS] = {0};
     for (uint64_t chunk = 0; chunk < draft->chunks; chunk++) {
         const struct contents contents =
             draft->written[chunk] ? read_chunk(draft, chunk) : (struct contents){0};
         draft->file.cells_set += contents.count;
-        if (chunk < 8 && dirty >> chunk & 1)
+        const uint64_t place = chunk - draft->leading_chunks;
+        if (place < 8 && discarded >> place & 1)
+            table[chunk] = mmb_dirty_entry(header, chunk, MMB_DISCARDED);
+        else if (place < 8 && dirty >> place & 1)
             table[chunk] = mmb_dirty_entry(header, chunk, has_session(draft) ? contents.count : 0);
         else if (contents.count == 0)
             table[chunk] = mmb_empty_entry(header, chunk);
         else
             table[chunk] = mmb_clean_entry(header, chunk, contents.count, contents.checksum);
     }
-    put(&draft->file, MMB_TABLE_OFFSET, table, draft->chunks * sizeof *table);
+    for (uint64_t first = 0, end; first < draft->chunks; first = end) {
+        end = mmb_min(mmb_group_end(header, first), draft->chunks);
+        put(&draft->file, mmb_entry_offset(header, first), table + first,
+            (end - first) * sizeof *table);
+    }
 }
 
 static void forge_entry(struct draft *draft)
 {
     const mmb_header *header = &draft->header;
-    const uint64_t chunk = choose_byte(draft->choices) % draft->chunks;
+    const uint64_t chunk = (draft->leading_chunks + choose_byte(draft->choices)) % draft->chunks;
     const uint64_t fields = choose_number(draft->choices);
     uint64_t entry = 0;
     if (mmb_entry_tag(fields) == MMB_TAG_EMPTY)
@@ -314,9 +367,13 @@ struct forged_file forged_file_make(struct choices *choices)
 
     write_header(&draft);
     write_state(&draft);
-    if (draft.chunks > 0) {
+    if (draft.header.has_directory)
+        write_directory(&draft);
+    if (draft.chunks > draft.leading_chunks) {
         for (unsigned n = choose_byte(choices) % (unsigned)MOST_EDITS; n > 0; n--)
             write_run(&draft);
+    }
+    if (draft.chunks > 0) {
         write_table(&draft);
         for (unsigned n = choose_faults(&draft, FORGED_ENTRIES); n > 0; n--)
             forge_entry(&draft);

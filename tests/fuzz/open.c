@@ -2,26 +2,70 @@
  * sound, and no file loses a key that it has taken. */
 #include "forged_file.h"
 #include "questions.h"
+#include "snapshot.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <sys/resource.h>
 
 enum {
     /* Storing a value grows the table up to it, which is slow for a distant one. */
     FARTHEST_VALUE = 1 << 22,
     KEY_SIZE = 24,
+    /* A stage takes all its space at once, and these files are in memory. */
+    LARGEST_FILE = 128 << 20,
+    /* A filter with stages that claims no more than these must grow within that. */
+    MODEST_KEYS = 1 << 20,
+    MODEST_BITS = 48 << 23,
 };
+
+/* Whether it is entitled to a stage that LARGEST_FILE has no room for. */
+static bool claims_to_be_large(mmb_set *set)
+{
+    mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
+    size_t count;
+    if (mmb_get_stages(set, stages, &count, NULL) != MMB_OK)
+        return true;
+    uint64_t keys = params_of(set).capacity;
+    for (const mmb_stage *stage = stages; stage < stages + count; stage++) {
+        if (keys > MODEST_KEYS || stage->capacity > MODEST_KEYS || stage->count > MODEST_KEYS ||
+            stage->first_position + stage->bits > MODEST_BITS)
+            return true;
+        keys += stage->capacity;
+    }
+    return keys > MODEST_KEYS;
+}
+
+/* A large filter that is refused the space for a stage counts as full. */
+static mmb_status add_to_stages(mmb_set *set, mmb_key key, mmb_error *err)
+{
+    const bool large = claims_to_be_large(set);
+    struct rlimit usual;
+    REQUIRE(signal(SIGXFSZ, SIG_IGN) != SIG_ERR && getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_FILE, usual.rlim_max}) == 0);
+    const mmb_status status = mmb_add(set, key, err);
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+    return status == MMB_ERR_SYSTEM && err->system_error == EFBIG && large ? MMB_ERR_FULL : status;
+}
 
 static void read_file(const struct forged_file *file, uint32_t flags, struct choices *choices)
 {
     mmb_set *set = forged_file_open(file, flags);
     if (!set)
         return;
-    ask_everything(set, file->sound ? CONSISTENT : MAYBE_DAMAGED, choices);
+    const enum health health = file->sound ? CONSISTENT : MAYBE_DAMAGED;
+    const mmb_params params = params_of(set);
+    ask_everything(set, health, choices);
+    if (has_stages(&params))
+        check_snapshot(set, file->path, health, choose_key(choices));
 
     mmb_info info = MMB_INFO_INIT;
     if (file->sound) {
         REQUIRE(mmb_get_info(set, &info, NULL) == MMB_OK);
-        REQUIRE(info.bits_set == file->cells_set && info.file_size == file->size);
+        REQUIRE(has_stages(&params) ? info.bits_set <= file->cells_set
+                                    : info.bits_set == file->cells_set);
+        REQUIRE(info.file_size == file->size);
         REQUIRE(info.state == (file->sealed ? MMB_SEALED : MMB_ABANDONED));
     }
     REQUIRE(mmb_close(set, NULL) == MMB_OK);
@@ -69,17 +113,19 @@ static void change_file(const struct forged_file *file, uint32_t flags, bool rem
     const mmb_key key = choose_valid_key(&params, choices, text);
 
     mmb_error err;
-    if (remove_first && params.kind != MMB_BLOOM) {
+    if (remove_first && mmb_kind_has(params.kind, MMB_TRAIT_REMOVES)) {
         const mmb_status removal = mmb_remove(set, key, NULL, &err);
         if (removal != MMB_ERR_SATURATED || params.kind != MMB_TALLY)
             succeeded(removal, &err, health);
     }
-    const mmb_status status = mmb_add(set, key, &err);
+    const mmb_status status = (has_stages(&params) ? add_to_stages : mmb_add)(set, key, &err);
     const bool full = status == MMB_ERR_FULL && !is_exact(&params);
     const bool added = !full && succeeded(status, &err, health);
     const bool closed = succeeded(mmb_close(set, &err), &err, health);
 
-    if (added && closed)
+    /* A forged window may be over before the key is asked for. */
+    const bool lasts = params.window_milliseconds == 0 || params.window_milliseconds >= 60000;
+    if (added && closed && lasts)
         confirm_added(file, key);
     if (file->sound)
         confirm_sealed(file);

@@ -34,6 +34,31 @@ mmb_params params_of(const mmb_set *set)
     succeeded(call((subject)->set, __VA_ARGS__, &(subject)->err), &(subject)->err,                 \
               (subject)->health)
 
+/* The stages are in order, lie apart, and add up to `info`. */
+static void ask_stages(struct subject *subject, const mmb_info *info)
+{
+    mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
+    size_t count;
+    REQUIRE(ASK(subject, mmb_get_stages, stages, &count) && count <= MMB_MAX_STAGES);
+
+    uint64_t bits = 0;
+    uint64_t bits_set = 0;
+    for (const mmb_stage *stage = stages; stage < stages + count; stage++) {
+        REQUIRE(stage->bits > 0 && stage->bits_set <= stage->bits);
+        REQUIRE(stage->current_fpr >= 0 && stage->current_fpr <= 1);
+        REQUIRE(stage->expiry_milliseconds > stage->start_milliseconds);
+        REQUIRE(!stage->expired || subject->params.kind == MMB_WINDOW);
+        for (const mmb_stage *older = stages; older < stage; older++) {
+            REQUIRE(older->serial < stage->serial);
+            REQUIRE(older->first_position + older->bits <= stage->first_position ||
+                    stage->first_position + stage->bits <= older->first_position);
+        }
+        bits += stage->expired ? 0 : stage->bits;
+        bits_set += stage->expired ? 0 : stage->bits_set;
+    }
+    REQUIRE(bits == info->bits && bits_set == info->bits_set);
+}
+
 static void ask_totals(struct subject *subject)
 {
     mmb_info info = MMB_INFO_INIT;
@@ -47,6 +72,11 @@ static void ask_totals(struct subject *subject)
         REQUIRE(ASK(subject, mmb_count, &count) && count == info.count);
     REQUIRE(info.seed_count <= MMB_MAX_SEEDS && mmb_state_name(info.state));
     REQUIRE(info.current_fpr >= 0 && info.current_fpr <= 1);
+
+    if (has_stages(&subject->params)) {
+        ask_stages(subject, &info);
+        return;
+    }
 
     uint64_t cells;
     if (ASK(subject, mmb_count_bits_set, 0, UINT64_MAX, &cells) && subject->health == CONSISTENT)

@@ -21,6 +21,11 @@ static inline bool is_exact(const mmb_params *params)
     return params->kind == MMB_BITMAP || params->kind == MMB_TALLY;
 }
 
+static inline bool has_stages(const mmb_params *params)
+{
+    return mmb_kind_has(params->kind, MMB_TRAIT_GROWS);
+}
+
 void ask_everything(mmb_set *set, enum health health, struct choices *choices);
 
 #endif
