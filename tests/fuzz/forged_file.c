@@ -318,6 +318,7 @@ static void write_table(struct draft *draft)
 static void forge_entry(struct draft *draft)
 {
     const mmb_header *header = &draft->header;
+    REQUIRE(draft->chunks > 0);
     const uint64_t chunk = (draft->leading_chunks + choose_byte(draft->choices)) % draft->chunks;
     const uint64_t fields = choose_number(draft->choices);
     uint64_t entry = 0;
