@@ -66,6 +66,7 @@ def compare_snapshot(what):
     same(opened.data[:512], snapshot.data[:512], what)
     same(opened.kind.stages, snapshot.kind.stages, what)
     assert all(opened.chunk(i) == snapshot.chunk(i) for i in range(opened.in_use)), what
+    assert snapshot.in_use == 0 or snapshot.chunk(snapshot.in_use - 1), what
 
 
 def follow_history(rng, rule, window, adopts):
