@@ -101,7 +101,8 @@ static mmb_status dissect(struct tiling *tiling, uint64_t length)
 static void check_cell(const struct forged_file *file, const mmb_cell_reading *cell, unsigned bits)
 {
     uint8_t byte = 0;
-    REQUIRE(pread(file->fd, &byte, 1, (off_t)cell->offset) >= 0);
+    if (cell->offset < file->cells_end)
+        REQUIRE(pread(file->fd, &byte, 1, (off_t)cell->offset) == 1);
     REQUIRE(cell->bit == cell->position * bits % 8);
     REQUIRE(cell->value == ((unsigned)byte >> cell->bit & ((1U << bits) - 1)));
 }

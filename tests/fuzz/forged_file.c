@@ -203,7 +203,8 @@ static void write_state(struct draft *draft)
     file->sealed = mmb_is_sealed(state);
     if (draft->chunks != state.chunks || (file->sealed && (stale || origin)))
         file->sound = false;
-    resize(file, mmb_file_length(header, draft->chunks));
+    file->cells_end = mmb_file_length(header, draft->chunks);
+    resize(file, file->cells_end);
     put_word(file, MMB_STATE_OFFSET, mmb_state_encode(header, state));
     put_word(file, MMB_STATE_FIELD(stale), stale);
     put_word(file, MMB_STATE_FIELD(origin), origin);

@@ -13,6 +13,7 @@ struct forged_file {
     /* The file keeps every rule of the format. If false, it may or may not. */
     bool sound;
     uint64_t cells_set; /* If sound. */
+    uint64_t cells_end; /* If sound. An open file has its trailer here. */
 };
 
 /* The file is in memory and has no name in any folder, so a crash leaves nothing behind. */

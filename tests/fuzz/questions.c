@@ -68,8 +68,10 @@ static void ask_totals(struct subject *subject)
     if (info.count == MMB_NO_COUNT)
         REQUIRE(!is_exact(&subject->params) &&
                 mmb_count(subject->set, &count, NULL) == MMB_ERR_ARGUMENT);
-    else
-        REQUIRE(ASK(subject, mmb_count, &count) && count == info.count);
+    else if (ASK(subject, mmb_count, &count))
+        REQUIRE(count == info.count);
+    else /* Only counting looks at the chunks that no stage has. */
+        REQUIRE(has_stages(&subject->params));
     REQUIRE(info.seed_count <= MMB_MAX_SEEDS && mmb_state_name(info.state));
     REQUIRE(info.current_fpr >= 0 && info.current_fpr <= 1);
 
