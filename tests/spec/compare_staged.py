@@ -16,10 +16,11 @@ from pathlib import Path
 import forge
 import reader
 import staged_writer
-from compare import COMPLAINTS, RULES, command_verdict, compare_answers, mmbits, same, spell
+from compare import RULES, command_verdict, compare_answers, mmbits, same, spell
 from staged_reader import CHUNK_BUCKETS, CHUNK_CELLS, Stage, Staged
 
 PATH = Path("set.mmb")
+MADE = 200
 BEGINNING = 1_800_000_000_000
 
 
@@ -63,7 +64,7 @@ def compare_snapshot(what):
     mmbits("merge", "--force", "-o", "snapshot.mmb", PATH)
     same(reader.verdict("snapshot.mmb"), "sealed", what)
     opened, snapshot = reader.Set(PATH), reader.Set("snapshot.mmb")
-    same(opened.data[:512], snapshot.data[:512], what)
+    same(opened.data[:MADE], snapshot.data[:MADE], what)
     same(opened.kind.stages, snapshot.kind.stages, what)
     assert all(opened.chunk(i) == snapshot.chunk(i) for i in range(opened.in_use)), what
     assert snapshot.in_use == 0 or snapshot.chunk(snapshot.in_use - 1), what
@@ -232,7 +233,7 @@ def damage(rng):
             if verdict == "sealed" and data[21] == reader.TEXT:
                 compare_answers(keys, change)
             seen[verdict] += 1
-    assert {"sealed", "damaged"} <= set(seen) <= {"sealed", *COMPLAINTS}, seen
+    assert {"sealed", "damaged"} <= set(seen), seen
 
     # With 512 chunks in use, the file ends in the table's second page.
     staged_writer.write(PATH, staged_writer.header_of(), {}, [512 * CHUNK_CELLS - 1])

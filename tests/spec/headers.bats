@@ -4,6 +4,7 @@
 load common
 
 OPTIONAL_FLAGS=16 HASH_ID=22 CAPACITY=40 FPR=48 SET_LIMIT=56 WINDOW=56 LAST_PROBE_SEED=192 RESERVED=200
+MADE=200 STAGED_RESERVED=208
 
 # forge FILE OFFSET HEX: changes the header, and makes every check right again.
 forge() {
@@ -89,13 +90,14 @@ both_say() {
     for file in growing window; do
         mmbits merge --force -o expected "$file"
         forge "$file" "$OPTIONAL_FLAGS" 03000080
-        forge "$file" "$RESERVED" 01
+        forge "$file" "$STAGED_RESERVED" 01
         head -c 512 "$file" >header
         mmbits add "$file" -e 2
         cmp -n 512 "$file" header
 
         mmbits merge --force -o snapshot "$file"
-        cmp -n 512 snapshot expected
+        cmp -n "$MADE" snapshot expected
+        cmp -i "$STAGED_RESERVED" -n $((504 - STAGED_RESERVED)) snapshot expected
         equal "$(reader verify snapshot)" sealed
         equal "$(reader has snapshot 1 2 3 | xargs)" "maybe 1 maybe 2 no 3"
     done
@@ -104,6 +106,7 @@ both_say() {
 @test "each header field of a filter with stages has the bounds that its page gives" {
     make_staged
     for file in growing window; do
+        both_say sealed "$file" "$MADE" ffffffffffffffff
         both_say damaged "$file" "$HASH_ID" 00
         both_say newer "$file" "$HASH_ID" 02
         both_say damaged "$file" $((HASH_ID + 1)) 08
