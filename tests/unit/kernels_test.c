@@ -102,29 +102,45 @@ Test(kernels, a_probe_passes_only_with_all_eight_bits)
     }
 }
 
-Test(kernels, a_pattern_gets_a_bit_for_each_of_its_buckets_that_has_it)
+Test(kernels, a_hash_gets_a_bit_for_each_stage_that_has_its_probe_or_cannot_be_read)
 {
     enum {
-        WIDTH = 47
+        STAGES = 47,
+        HASHES = 300,
+        SEED = 5
     };
-    _Alignas(64) uint8_t lines[SIZE];
-    _Alignas(64) uint8_t full[64];
-    mmb_probe probes[PROBES];
-    scatter_probes(lines, probes, 4);
-    memset(full, 0xFF, sizeof full);
-    memset(probes[0].bucket, 0xFF, 64);
-    const unsigned bit = position_in_line(probes[0], MMB_LANES - 1);
-    probes[0].bucket[bit / 8] ^= (uint8_t)(1U << bit % 8);
+    static _Alignas(64) uint8_t payload[2 * MMB_CHUNK_BUCKETS * 64];
+    mmb_bucket_range ranges[STAGES];
+    uint64_t hashes[HASHES];
+    for (size_t at = 0; at < sizeof payload; at++)
+        payload[at] = (uint8_t) ~(1U << mmb_probe_word(at * at, 0) % 7);
+    for (size_t j = 0; j < STAGES; j++)
+        ranges[j] = (mmb_bucket_range){j * 40, 1 + j % 40};
+    for (size_t key = 0; key < HASHES; key++)
+        hashes[key] = mmb_probe_word(key, 1);
 
-    const uint64_t patterns[] = {probes[0].pattern, probes[0].pattern};
-    const uint64_t expected[] = {0x400000000005, 0x200100000002};
-    uint8_t *buckets[2 * WIDTH];
-    for (size_t at = 0; at < sizeof buckets / sizeof *buckets; at++)
-        buckets[at] = expected[at / WIDTH] >> at % WIDTH & 1 ? full : probes[0].bucket;
-    for (size_t i = 0; level(i); i++) {
-        uint64_t hits[2];
-        level(i)->test_patterns(patterns, 2, buckets, WIDTH, hits);
-        cr_assert_arr_eq(hits, expected, sizeof hits, "%s", level(i)->name);
+    for (size_t width = 1; width <= STAGES; width += 2) {
+        const atomic_bool readable[2] = {true, width % 4 == 1};
+        const mmb_stage_array stages = {payload, readable, SEED, ranges, width};
+        const size_t count = width % 3 == 0 ? 2 : HASHES;
+        uint64_t expected[HASHES] = {0};
+        bool read_all = true;
+        for (size_t at = 0; at < count * width; at++) {
+            const uint64_t word = mmb_probe_word(hashes[at / width], SEED);
+            const mmb_bucket_range range = ranges[at % width];
+            const uint64_t bucket = range.first + mmb_probe_bucket(word, range.count);
+            uint8_t hit;
+            mmb_scalar_kernels.test_probes(
+                &(mmb_probe){payload + bucket * 64, mmb_probe_pattern(word)}, 1, &hit);
+            read_all &= readable[bucket / MMB_CHUNK_BUCKETS];
+            expected[at / width] |= (uint64_t)(hit || !readable[bucket / MMB_CHUNK_BUCKETS])
+                                    << at % width;
+        }
+        for (size_t i = 0; level(i); i++) {
+            uint64_t hits[HASHES] = {0};
+            cr_assert_eq(level(i)->probe_stages(&stages, hashes, count, hits), read_all);
+            cr_assert_arr_eq(hits, expected, sizeof hits, "%s, %zu stages", level(i)->name, width);
+        }
     }
 }
 

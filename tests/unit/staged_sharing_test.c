@@ -21,14 +21,15 @@ static bool has_paused;
 
 static void (*work_after_probe)(void);
 
-static void test_patterns_and_pause(const uint64_t *patterns, size_t count, uint8_t *const *buckets,
-                                    size_t width, uint64_t *hits)
+static bool probe_stages_and_pause(const mmb_stage_array *stages, const uint64_t *hashes,
+                                   size_t count, uint64_t *hits)
 {
-    mmb_best_kernels()->test_patterns(patterns, count, buckets, width, hits);
+    const bool read_all = mmb_best_kernels()->probe_stages(stages, hashes, count, hits);
     void (*work)(void) = work_after_probe;
     work_after_probe = NULL;
     if (work)
         work();
+    return read_all;
 }
 
 /* Runs `work` once, when this handle's next lookup has made its first probe. */
@@ -36,7 +37,7 @@ static void pause_after_probe(mmb_set *set, void (*work)(void))
 {
     static mmb_kernels pausing;
     pausing = *mmb_best_kernels();
-    pausing.test_patterns = test_patterns_and_pause;
+    pausing.probe_stages = probe_stages_and_pause;
     set->file.kernels = &pausing;
     work_after_probe = work;
 }

@@ -64,6 +64,30 @@ static inline mmb_probe mmb_probe_of(const mmb_bloom *bloom, uint64_t hash)
                        mmb_probe_pattern(word)};
 }
 
+/* The payload of a filter with stages has a gap of one page after each group of chunks. */
+#define MMB_CHUNK_BUCKETS 1024U
+#define MMB_GROUP_BUCKETS (512U * MMB_CHUNK_BUCKETS)
+#define MMB_GAP_BUCKETS 64U
+
+typedef struct mmb_bucket_range {
+    uint64_t first;
+    uint64_t count;
+} mmb_bucket_range;
+
+/* One of the probes of 1 to 64 stages. They share its seed, so a key has one pattern in all. */
+typedef struct mmb_stage_array {
+    uint8_t *payload;
+    const atomic_bool *readable; /* For each chunk. */
+    uint64_t probe_seed;
+    const mmb_bucket_range *ranges;
+    size_t count;
+} mmb_stage_array;
+
+static inline uint8_t *mmb_grouped_bucket(uint8_t *payload, uint64_t bucket)
+{
+    return payload + (bucket + bucket / MMB_GROUP_BUCKETS * MMB_GAP_BUCKETS) * 64;
+}
+
 #define MMB_KERNEL_BATCH 1024
 
 /* Sizes are in bytes, and multiples of 64. */
@@ -75,10 +99,10 @@ typedef struct mmb_kernels {
     uint64_t (*count_cells)(const uint8_t *bytes, size_t size, unsigned cell_bits);
     /* hits[i] becomes 1 if all the bits of probes[i] are set, and 0 if not. */
     void (*test_probes)(const mmb_probe *probes, size_t count, uint8_t *hits);
-    /* Tests each pattern in `width` buckets, which follow those of the pattern before. Bit j of
-     * hits[i] is for the j-th bucket of patterns[i]. */
-    void (*test_patterns)(const uint64_t *patterns, size_t count, uint8_t *const *buckets,
-                          size_t width, uint64_t *hits);
+    /* Sets bit j of hits[i] if the probe of hashes[i] passes in stage j. False if some lay in
+     * chunks that are not readable: those count as passing. */
+    bool (*probe_stages)(const mmb_stage_array *stages, const uint64_t *hashes, size_t count,
+                         uint64_t *hits);
     /* Hashes up to MMB_KERNEL_BATCH keys for which mmb_hashes_directly holds, and tests their
      * probes. It stops at an invalid key, and returns how many came before. */
     size_t (*probe_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes, uint8_t *hits);

@@ -27,6 +27,7 @@ enum {
 };
 
 #include "simd/pipeline.h"
+#include "simd/stages.h"
 
 static uint64_t checksum(const uint8_t *bytes, size_t size)
 {
@@ -69,18 +70,6 @@ static void test_probes(const mmb_probe *probes, size_t count, uint8_t *hits)
         /* The caller's prefetch goes only as far as the second-level cache. */
         __builtin_prefetch(probes[mmb_min(i + PREFETCH_AHEAD, count - 1)].bucket);
         hits[i] = passes(probes[i].bucket, probes[i].pattern);
-    }
-}
-
-static void test_patterns(const uint64_t *patterns, size_t count, uint8_t *const *buckets,
-                          size_t width, uint64_t *hits)
-{
-    for (size_t i = 0; i < count; i++, buckets += width) {
-        const line wanted = line_of_pattern(patterns[i]);
-        uint64_t found = 0;
-        for (size_t j = width; j-- > 0;)
-            found = 2 * found + line_covers(line_load(buckets[j]), wanted);
-        hits[i] = found;
     }
 }
 
@@ -168,7 +157,7 @@ static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_o
         .checksum = checksum,                                                                      \
         .count_cells = count_cells,                                                                \
         .test_probes = test_probes,                                                                \
-        .test_patterns = test_patterns,                                                            \
+        .probe_stages = probe_stages,                                                              \
         .probe_keys = probe_keys,                                                                  \
         .probe_key = {probe_key_16, probe_key_32, probe_key_64, probe_key_64, probe_key_96,        \
                       probe_key_96, probe_key_128, probe_key_128},                                 \

@@ -12,7 +12,10 @@ enum {
     AT_WINDOW = 56
 };
 
-#define MMB_CHUNK_BUCKETS (MMB_CHUNK_SIZE * 8 / MMB_BUCKET_POSITIONS)
+_Static_assert(MMB_CHUNK_BUCKETS == MMB_CHUNK_SIZE / 64 && MMB_GAP_BUCKETS == MMB_PAGE_SIZE / 64 &&
+                   MMB_GROUP_BUCKETS == MMB_CHUNK_BUCKETS << MMB_GROUP_SHIFT,
+               "the kernels have the container's layout");
+
 #define MMB_STAGED_CHUNKS (MMB_MAX_BUCKETS / MMB_CHUNK_BUCKETS)
 
 /* In milliseconds. 0 in a growing filter. */

@@ -1,166 +1,151 @@
 /* Asking a chain of stages.
  *
- * The stages share their seeds, so a key has one pattern for its first probe in all of them. Those
- * probes go together, which lets the small stages' work hide behind the large ones' cache misses.
- * They turn away nearly every stage that lacks the key, and the others get their further probes. */
+ * A key's first probe turns away nearly every stage that lacks it. The others, its candidates, get
+ * their further probes. The two newest stages have most of the members, so they are asked first,
+ * which spares those keys their cache misses in the rest. */
 #include "kinds/staged/query.h"
 
 #include "kinds/staged/staged.h"
 
 enum {
     BLOCK = MMB_STAGED_BLOCK,
-    STRIDE_PROBES = 14, /* About how many are located at once. */
-    STRIDES_AHEAD = 8,  /* How far locating is ahead of testing. */
-    FURTHER_PROBES = 256,
+    FURTHER_PROBES = 256, /* At a time. */
+    NEWEST_STAGES = 2,
+    FEW = 16, /* So few keys can overlap their misses only across all the stages. */
 };
 
-/* The stages that have not expired, newest first. */
-struct live_stages {
+/* The keys of a block that no stage has been found to have. */
+struct lookup {
     mmb_file *file;
+    mmb_answer *answers;
     size_t count;
-    const mmb_chain_stage *stages[MMB_RECORDS];
-    mmb_stage_round first_rounds[MMB_RECORDS];
+    uint64_t hashes[BLOCK];
+    uint16_t places[BLOCK]; /* Of their answers. */
 };
 
-static mmb_status touch_bucket(mmb_file *file, uint64_t chunk, uint8_t **bucket, mmb_error *err)
-{
-    static _Alignas(64) uint8_t empty_bucket[64];
-    bool has_bytes;
-    MMB_TRY(mmb_first_touch(file, chunk, &has_bytes, err));
-    if (!has_bytes)
-        *bucket = empty_bucket;
-    return MMB_OK;
-}
+/* Some stages, and each key's candidates among them. */
+struct candidates {
+    const mmb_chain_stage *const *stages;
+    unsigned first_round; /* Of the probes that are still to be made. */
+    uint64_t masks[BLOCK];
+    uint16_t keys[BLOCK]; /* Those that have any left, and no "yes" yet. */
+    size_t count;
+};
 
 /* The bucket can then be read. */
-MMB_INLINE mmb_status locate(mmb_file *file, const atomic_bool *readable, mmb_stage_round round,
-                             uint64_t hash, uint8_t **bucket, mmb_error *err)
+static mmb_status locate(mmb_file *file, mmb_stage_round round, uint64_t hash, mmb_probe *probe,
+                         mmb_error *err)
 {
+    static _Alignas(64) uint8_t empty_bucket[64];
     uint64_t chunk;
-    *bucket = mmb_locate_in_stage(round, hash, &chunk).bucket;
-    if (MMB_UNLIKELY(!atomic_load_explicit(&readable[chunk], memory_order_relaxed)))
-        return touch_bucket(file, chunk, bucket, err);
+    bool has_bytes;
+    *probe = mmb_locate_in_stage(round, hash, &chunk);
+    MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+    if (!has_bytes)
+        probe->bucket = empty_bucket;
     return MMB_OK;
 }
 
-/* Some keys' first probes. */
-struct stride {
-    uint64_t patterns[STRIDE_PROBES];
-    uint8_t *buckets[STRIDE_PROBES + MMB_RECORDS];
-};
-
-static mmb_status locate_stride(const struct live_stages *live, const uint64_t *hashes,
-                                size_t count, struct stride *stride, mmb_error *err)
+/* Makes the further probes of the last few keys, each in its newest candidate. */
+static mmb_status try_candidates(const struct lookup *lookup, struct candidates *candidates,
+                                 mmb_error *err)
 {
-    mmb_file *file = live->file;
-    const atomic_bool *readable = file->readable;
-    const mmb_stage_round shared = live->first_rounds[0];
-    const mmb_stage_round *end = live->first_rounds + live->count;
-    uint8_t **bucket = stride->buckets;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t hash = hashes[i];
-        stride->patterns[i] = mmb_probe_pattern(mmb_probe_word(hash, shared.seed));
-        for (const mmb_stage_round *each = live->first_rounds; each < end; each++) {
-            const mmb_stage_round round = {shared.payload, each->first_bucket, each->buckets,
-                                           shared.seed};
-            MMB_TRY(locate(file, readable, round, hash, bucket++, err));
-        }
-    }
-    return MMB_OK;
-}
-
-/* Gives each key a bit for each stage in which its first probe passes. */
-static mmb_status make_first_probes(const struct live_stages *live, const uint64_t *hashes,
-                                    size_t count, uint64_t *candidates, mmb_error *err)
-{
-    struct stride strides[STRIDES_AHEAD];
-    const size_t keys = mmb_divide_up(STRIDE_PROBES, live->count);
-    const size_t lag = STRIDES_AHEAD * keys;
-    for (size_t at = 0, turn = 0; at < count + lag; at += keys, turn++) {
-        struct stride *stride = &strides[turn % STRIDES_AHEAD];
-        if (at >= lag)
-            live->file->kernels->test_patterns(stride->patterns, mmb_min(keys, count + lag - at),
-                                               stride->buckets, live->count, candidates + at - lag);
-        if (at < count)
-            MMB_TRY(locate_stride(live, hashes + at, mmb_min(keys, count - at), stride, err));
-    }
-    return MMB_OK;
-}
-
-/* A block of keys that may be in the stages of their `candidates`. */
-struct lookup {
-    const uint64_t *hashes;
-    mmb_answer *answers;
-    uint64_t candidates[BLOCK];
-    uint16_t undecided[BLOCK]; /* The places of those that have a candidate, and no "yes" yet. */
-    size_t undecided_count;
-};
-
-/* Makes the further probes of the last undecided keys in their newest candidates. */
-static mmb_status decide_some(const struct live_stages *live, struct lookup *lookup, mmb_error *err)
-{
-    mmb_file *file = live->file;
     mmb_probe probes[FURTHER_PROBES];
+    uint16_t places[FURTHER_PROBES];
     uint8_t hits[FURTHER_PROBES];
-    uint16_t owners[FURTHER_PROBES];
-    size_t probe_count = 0;
-    const size_t end = lookup->undecided_count;
+    mmb_answer *answers = lookup->answers;
+    const size_t end = candidates->count;
     size_t first = end;
-    while (first > 0 && probe_count + MMB_MAX_PROBES <= FURTHER_PROBES) {
-        const uint16_t key = lookup->undecided[--first];
-        const mmb_chain_stage *stage = live->stages[__builtin_ctzll(lookup->candidates[key])];
-        for (unsigned i = 1; i < stage->probes; i++, probe_count++) {
-            const mmb_stage_round round = mmb_round_of(file, stage, i);
-            const uint64_t hash = lookup->hashes[key];
-            owners[probe_count] = key;
-            probes[probe_count].pattern = mmb_probe_pattern(mmb_probe_word(hash, round.seed));
-            MMB_TRY(locate(file, file->readable, round, hash, &probes[probe_count].bucket, err));
+    size_t count = 0;
+    while (first > 0 && count + MMB_MAX_PROBES <= FURTHER_PROBES) {
+        const uint16_t key = candidates->keys[--first];
+        const uint64_t mask = candidates->masks[key];
+        const mmb_chain_stage *stage = candidates->stages[__builtin_ctzll(mask)];
+        for (unsigned round = candidates->first_round; round < stage->probes; round++, count++) {
+            places[count] = lookup->places[key];
+            MMB_TRY(locate(lookup->file, mmb_round_of(lookup->file, stage, round),
+                           lookup->hashes[key], &probes[count], err));
         }
-        lookup->answers[key] = MMB_YES;
-        lookup->candidates[key] &= lookup->candidates[key] - 1;
+        candidates->masks[key] = mask & (mask - 1);
+        answers[lookup->places[key]] = MMB_YES;
     }
 
-    file->kernels->test_probes(probes, probe_count, hits);
-    for (size_t i = 0; i < probe_count; i++)
-        lookup->answers[owners[i]] &= hits[i];
+    if (count > 0)
+        lookup->file->kernels->test_probes(probes, count, hits);
+    for (size_t i = 0; i < count; i++)
+        answers[places[i]] &= hits[i];
     size_t left = first;
     for (size_t i = first; i < end; i++) {
-        const uint16_t key = lookup->undecided[i];
-        lookup->undecided[left] = key;
-        left += (lookup->answers[key] == MMB_NO) & (lookup->candidates[key] != 0);
+        const uint16_t key = candidates->keys[i];
+        candidates->keys[left] = key;
+        left += (answers[lookup->places[key]] == MMB_NO) & (candidates->masks[key] != 0);
     }
-    lookup->undecided_count = left;
+    candidates->count = left;
     return MMB_OK;
+}
+
+static mmb_status ask_stages(const struct lookup *lookup, const mmb_chain_stage *const *stages,
+                             size_t count, mmb_error *err)
+{
+    mmb_file *file = lookup->file;
+    mmb_bucket_range ranges[MMB_RECORDS];
+    for (size_t i = 0; i < count; i++)
+        ranges[i] =
+            (mmb_bucket_range){stages[i]->first_chunk * MMB_CHUNK_BUCKETS, stages[i]->buckets};
+    const mmb_stage_array array = {mmb_chunk_bytes(file, 0), file->readable,
+                                   mmb_probe_seed(&file->header, 0), ranges, count};
+
+    struct candidates candidates;
+    candidates.stages = stages;
+    const bool read_all =
+        file->kernels->probe_stages(&array, lookup->hashes, lookup->count, candidates.masks);
+    candidates.first_round = read_all ? 1 : 0;
+    size_t keys = 0;
+    for (size_t i = 0; i < lookup->count; i++) {
+        candidates.keys[keys] = (uint16_t)i;
+        keys += candidates.masks[i] != 0;
+    }
+    for (candidates.count = keys; candidates.count > 0;)
+        MMB_TRY(try_candidates(lookup, &candidates, err));
+    return MMB_OK;
+}
+
+static void drop_members(struct lookup *lookup)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < lookup->count; i++) {
+        const uint16_t place = lookup->places[i];
+        lookup->hashes[left] = lookup->hashes[i];
+        lookup->places[left] = place;
+        left += lookup->answers[place] == MMB_NO;
+    }
+    lookup->count = left;
 }
 
 static mmb_status ask_chain(mmb_file *file, const mmb_chain *chain, const uint64_t *hashes,
                             size_t count, mmb_answer *answers, mmb_error *err)
 {
     const int64_t now = mmb_time_for(&file->header);
-    struct live_stages live;
-    live.file = file;
-    live.count = 0;
-    for (const mmb_chain_stage *each = chain->stages; each < chain->stages + chain->count; each++) {
-        live.stages[live.count] = each;
-        live.first_rounds[live.count] = mmb_round_of(file, each, 0);
-        live.count += now < mmb_expiry_of(&file->header, each);
-    }
-    memset(answers, MMB_NO, count);
-    if (live.count == 0)
-        return MMB_OK;
+    const mmb_chain_stage *live[MMB_RECORDS];
+    size_t live_count = 0;
+    for (const mmb_chain_stage *each = chain->stages; each < chain->stages + chain->count; each++)
+        if (now < mmb_expiry_of(&file->header, each))
+            live[live_count++] = each;
 
     struct lookup lookup;
-    lookup.hashes = hashes;
-    lookup.answers = answers;
-    MMB_TRY(make_first_probes(&live, hashes, count, lookup.candidates, err));
-    size_t undecided = 0;
+    lookup.file = file;
+    lookup.answers = memset(answers, MMB_NO, count);
+    lookup.count = count;
     for (size_t i = 0; i < count; i++) {
-        lookup.undecided[undecided] = (uint16_t)i;
-        undecided += lookup.candidates[i] != 0;
+        lookup.hashes[i] = hashes[i];
+        lookup.places[i] = (uint16_t)i;
     }
-    for (lookup.undecided_count = undecided; lookup.undecided_count > 0;)
-        MMB_TRY(decide_some(&live, &lookup, err));
-    return MMB_OK;
+    const size_t first = count > FEW && live_count > NEWEST_STAGES + 1 ? NEWEST_STAGES : 0;
+    if (first > 0) {
+        MMB_TRY(ask_stages(&lookup, live, first, err));
+        drop_members(&lookup);
+    }
+    return live_count > 0 ? ask_stages(&lookup, live + first, live_count - first, err) : MMB_OK;
 }
 
 mmb_status mmb_find_hashes(mmb_set *set, const uint64_t *hashes, size_t count, mmb_chain *chain,

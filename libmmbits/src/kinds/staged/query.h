@@ -27,7 +27,7 @@ MMB_INLINE mmb_probe mmb_locate_in_stage(mmb_stage_round round, uint64_t hash, u
     const uint64_t word = mmb_probe_word(hash, round.seed);
     const uint64_t bucket = round.first_bucket + mmb_probe_bucket(word, round.buckets);
     *chunk = bucket / MMB_CHUNK_BUCKETS;
-    uint8_t *line = round.payload + bucket * 64 + (*chunk >> MMB_GROUP_SHIFT) * MMB_PAGE_SIZE;
+    uint8_t *line = mmb_grouped_bucket(round.payload, bucket);
     mmb_fetch_far(line);
     return (mmb_probe){line, mmb_probe_pattern(word)};
 }
