@@ -8,16 +8,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Handles go by the epoch, so two files with one header should not share it: rsync may write one
- * over the other. */
 static mmb_status write_directory(const mmb_output *output, const mmb_header *header,
                                   const mmb_chain *chain, mmb_error *err)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    mmb_directory directory;
-    directory.epoch =
-        mmb_epoch_encode(header, 2 * (uint64_t)(now.tv_sec * 1000000 + now.tv_nsec / 1000));
+    mmb_directory directory = {.epoch = mmb_epoch_encode(header, 0)};
     mmb_records_of_chain(chain, directory.records);
     return mmb_output_write_directory(output, header, &directory, err);
 }
