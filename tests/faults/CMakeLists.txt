@@ -1,6 +1,7 @@
 # Programs that put the library through power loss, copying, failing calls and full disks.
-add_library(fault_support OBJECT support.c)
+add_library(fault_support OBJECT clock.c support.c)
 target_link_libraries(fault_support PUBLIC mmbits_static)
+target_link_options(fault_support INTERFACE "LINKER:--wrap=clock_gettime")
 
 add_library(fault_calls OBJECT calls.c)
 target_link_libraries(fault_calls PUBLIC mmbits_static Threads::Threads)
@@ -13,7 +14,11 @@ target_link_options(fault_calls INTERFACE ${wrappers})
 add_library(fault_models STATIC disk.c workload.c)
 target_link_libraries(fault_models PUBLIC mmbits_static)
 
-add_executable(power_loss power_loss.c reboot.c recording.c)
+add_executable(power_loss power_loss.c reboot.c recording.c stage_syncs.c)
+target_include_directories(power_loss PRIVATE
+                           ${PROJECT_SOURCE_DIR}/libmmbits/src ${MMBITS_XXHASH_INCLUDE_DIRS})
+target_link_options(power_loss PRIVATE
+                    "LINKER:--wrap=mmb_discard_chunks,--wrap=mmb_clear_discarded")
 target_link_libraries(power_loss PRIVATE fault_models fault_support fault_calls)
 
 add_executable(lasting_damage lasting_damage.c)

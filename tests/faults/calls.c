@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <lmdb.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,10 +16,6 @@
 #include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
-
-enum {
-    TICK_MILLISECONDS = 3
-};
 
 unsigned calls_boot;
 struct calls_disguise calls_disguise;
@@ -36,6 +33,16 @@ call_hook *calls_set_hook(call_hook *hook)
     call_hook *previous = current_hook;
     current_hook = hook;
     return previous;
+}
+
+bool is_call(const struct call *call, const char *name)
+{
+    return strcmp(call->name, name) == 0;
+}
+
+bool only_reads(const struct call *call)
+{
+    return is_call(call, "madvise") || is_call(call, "lseek") || is_call(call, "pread");
 }
 
 struct holdings calls_holdings(void)
@@ -134,13 +141,14 @@ WRAP_ALLOCATOR(char *, strdup, (const char *text), (text))
 WRAP_ALLOCATOR(char *, strndup, (const char *text, size_t size), (text, size))
 
 WRAP_SYSTEM(int, access, (const char *path, int mode), (path, mode), -1, EIO, ENOMEM)
+WRAP_SYSTEM(int, fallocate, (int fd, int mode, off_t offset, off_t size), (fd, mode, offset, size),
+            fd, EOPNOTSUPP, ENOSPC, EIO, EINTR)
 WRAP_SYSTEM(int, fchmod, (int fd, mode_t mode), (fd, mode), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, fchown, (int fd, uid_t user, gid_t group), (fd, user, group), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, flock, (int fd, int operation), (fd, operation), fd, ENOLCK, EINTR)
 WRAP_SYSTEM(int, fremovexattr, (int fd, const char *name), (fd, name), fd, EIO)
 WRAP_SYSTEM(int, fsetxattr, (int fd, const char *name, const void *value, size_t size, int flags),
             (fd, name, value, size, flags), fd, ENOSPC, EINVAL)
-WRAP_SYSTEM(int, fstatfs, (int fd, struct statfs *system), (fd, system), fd, EIO)
 WRAP_SYSTEM(int, ftruncate, (int fd, off_t length), (fd, length), fd, ENOSPC, EIO, EINTR)
 WRAP_SYSTEM(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
             (path, name, value, size), -1, EIO, ENOMEM)
@@ -281,6 +289,15 @@ WRAP(int, fstatat, (int fd, const char *path, struct stat *status, int flags))
     return disguise(__real_fstatat(fd, path, status, flags), status);
 }
 
+/* The tests run on tmpfs for speed, and it stands in for a disk, where holes are punched. */
+WRAP(int, fstatfs, (int fd, struct statfs *system))
+{
+    const int result = FATE(fstatfs, fd, EIO) ? -1 : __real_fstatfs(fd, system);
+    if (result == 0 && system->f_type == TMPFS_MAGIC)
+        system->f_type = EXT4_SUPER_MAGIC;
+    return result;
+}
+
 /* Which of two sessions drew the higher number decides how a copy is judged, so a seed fixes it. */
 WRAP(int, getentropy, (void *bytes, size_t size))
 {
@@ -288,16 +305,6 @@ WRAP(int, getentropy, (void *bytes, size_t size))
         return -1;
     for (size_t i = 0; i < size; i++)
         ((uint8_t *)bytes)[i] = (uint8_t)random_below(256);
-    return 0;
-}
-
-WRAP(int, clock_gettime, (clockid_t clock, struct timespec *now))
-{
-    static atomic_long simulated;
-    if (clock != CLOCK_MONOTONIC_COARSE)
-        return __real_clock_gettime(clock, now);
-    const long milliseconds = atomic_fetch_add(&simulated, TICK_MILLISECONDS);
-    *now = (struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000};
     return 0;
 }
 

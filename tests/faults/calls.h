@@ -1,8 +1,5 @@
 /* Stands between the library and the system. The linker's --wrap sends here every call that can
- * fail, so the library under test is the one that ships.
- *
- * The coarse clock is simulated, and outruns a writer's lease between any two readings. So every
- * hold of stripes makes its system calls, and a run repeats however loaded the machine is. */
+ * fail, so the library under test is the one that ships. */
 #ifndef FAULTS_CALLS_H
 #define FAULTS_CALLS_H
 
@@ -20,6 +17,11 @@ struct call {
     int fd;            /* Or -1. */
     const int *faults; /* What could plausibly become of it, ending with 0. */
 };
+
+bool is_call(const struct call *call, const char *name);
+
+/* A large file takes several such calls for each chunk. */
+bool only_reads(const struct call *call);
 
 /* Runs before each call but its own, on one thread at a time. */
 typedef int call_hook(const struct call *call);

@@ -6,17 +6,27 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #define PATH "set.mmb"
 #define RING_PATH "full.ring"
 #define MIB ((off_t)1 << 20)
 #define SET_SIZE (48 * MIB)
+#define STAGE_SIZE (12 * MIB) /* A stage is allocated whole when it is begun, so it has to fit. */
+
+#define FIRST_KEYS ((key_mask)0x000f)
+#define SECOND_KEYS ((key_mask)0x00f0)
+#define THIRD_KEYS ((key_mask)0x0f00)
+#define LATER_KEYS ((key_mask)0xf000)
 
 enum {
     VALUES = 256,
     BUILT_ONE_IN = 16,
+    STAGE_CHUNKS = 100, /* Enough for holes to be punched. */
 };
 
 struct plan {
@@ -70,14 +80,32 @@ static mmb_status build(const struct subject *subject)
     return mmb_build_finish(builder, &err);
 }
 
+/* A build would size its stage to the keys. A snapshot keeps the size, and has holes. */
+static void make_sparse_stage(const struct subject *subject)
+{
+    mmb_set *set;
+    MUST(mmb_create(PATH, &subject->params, &err));
+    MUST(open_with(PATH, MMB_OPEN_WRITE, &set));
+    for (size_t i = 0; i < VALUES; i++)
+        if (subject->acknowledged[i])
+            MUST(mmb_add_int(set, subject->values[i], &err));
+    MUST(mmb_close(set, &err));
+    MUST(mmb_merge("snapshot.mmb", (const char *[]){PATH}, 1, MMB_UNION, NULL, &err));
+    release(PATH);
+    REQUIRE(rename("snapshot.mmb", PATH) == 0, "cannot rename");
+}
+
 static void make_subject(struct subject *subject, mmb_kind kind, bool grows)
 {
-    subject->params = params_of_size(kind, SET_SIZE);
+    subject->params = params_of_size(kind, has_stages(kind) ? STAGE_SIZE : SET_SIZE);
     for (size_t i = 0; i < VALUES; i++) {
         subject->values[i] = (int64_t)(is_dense(kind) ? subject->params.span / VALUES * i : i);
         subject->acknowledged[i] = grows ? i < 2 : i % BUILT_ONE_IN == BUILT_ONE_IN - 1;
     }
-    MUST(build(subject));
+    if (has_stages(kind))
+        make_sparse_stage(subject);
+    else
+        MUST(build(subject));
 
     const int fd = open(PATH, O_RDONLY);
     REQUIRE(posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0, "cannot drop the cached pages");
@@ -162,6 +190,86 @@ static void run_plan(const struct plan *plan, mmb_kind kind)
     release(PATH);
 }
 
+static bool is_in_memory(void)
+{
+    struct statfs system;
+    return statfs(".", &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+static blkcnt_t blocks_in_use(void)
+{
+    struct stat status;
+    REQUIRE(stat(PATH, &status) == 0, "cannot find " PATH);
+    return status.st_blocks;
+}
+
+static void require_keys(mmb_set *set, mmb_kind kind, key_mask expected)
+{
+    key_mask keys;
+    MUST(find_keys(set, kind, &keys));
+    REQUIRE(keys == expected, "keys were lost, or came back");
+}
+
+/* The disk is full. Once it is not, the same writer must be able to go on. */
+static void require_refusal_and_retry(mmb_set *writer, mmb_kind kind, key_mask keys)
+{
+    REQUIRE(!succeeded(add_keys(writer, kind, LATER_KEYS)) && err.system_error == ENOSPC,
+            "a stage found room");
+    require_keys(writer, kind, keys);
+    succeeded(mmb_sync(writer, &err));
+
+    release("ballast");
+    MUST(add_keys(writer, kind, LATER_KEYS));
+    MUST(mmb_close(writer, &err));
+    REQUIRE(verified_state(PATH) == MMB_SEALED, "the file is not sealed");
+    REQUIRE(keys_in(PATH, kind) == (keys | LATER_KEYS), "keys were lost, or came back");
+    release(PATH);
+}
+
+/* A stage that was built is full, and the next is as large as the capacity asks. */
+static void fill_before_growth(off_t room)
+{
+    DESCRIBE("growing, %zu bytes of room for a stage", (size_t)room);
+    mmb_set *writer;
+    const mmb_params params = params_of_size(MMB_GROWING, STAGE_SIZE);
+    MUST(build_keys(PATH, &params, FIRST_KEYS, 1));
+    MUST(open_with(PATH, MMB_OPEN_WRITE, &writer));
+    fill_disk(room);
+    require_refusal_and_retry(writer, MMB_GROWING, FIRST_KEYS);
+}
+
+/* One writer fills a large stage. Another punches it out, and something else takes the room. The
+ * first has then allocated, read and changed chunks that are holes. Reading one takes room on
+ * tmpfs, so there none may be punched. */
+static void fill_after_punching(off_t room)
+{
+    DESCRIBE("window, %zu bytes of room after a hole is punched", (size_t)room);
+    mmb_set *writer;
+    mmb_set *other;
+    small_chunks = STAGE_CHUNKS;
+    const mmb_params params = small_params(MMB_WINDOW);
+    MUST(mmb_create(PATH, &params, &err));
+    MUST(open_with(PATH, MMB_OPEN_WRITE, &writer));
+    MUST(open_with(PATH, MMB_OPEN_WRITE, &other));
+    MUST(add_keys(writer, MMB_WINDOW, FIRST_KEYS));
+    add_filler(writer);
+    current_quarter++;
+    MUST(add_keys(other, MMB_WINDOW, SECOND_KEYS));
+
+    const blkcnt_t blocks = blocks_in_use();
+    current_quarter += QUARTERS_TO_FORGET - 1;
+    MUST(add_keys(other, MMB_WINDOW, THIRD_KEYS));
+    REQUIRE(is_in_memory() || blocks_in_use() < blocks, "no hole was punched");
+    fill_disk(room);
+    MUST(mmb_sync(writer, &err));
+    MUST(mmb_close(other, &err));
+    require_keys(writer, MMB_WINDOW, SECOND_KEYS | THIRD_KEYS);
+
+    /* Every stage expires, so the next is a large one again. */
+    current_quarter += QUARTERS_TO_FORGET;
+    require_refusal_and_retry(writer, MMB_WINDOW, 0);
+}
+
 static void require_ring_version(uint64_t version)
 {
     mmb_ring *ring;
@@ -223,7 +331,10 @@ int main(int argc, char **argv)
         for (const struct plan *plan = plans; plan < plans + COUNT_OF(plans); plan++)
             if (mmb_kind_has(kind, MMB_TRAIT_ADDS) && (is_dense(kind) || !plan->grows))
                 run_plan(plan, kind);
-    fill_under_ring(0);
-    fill_under_ring(MIB);
+    for (off_t room = 0; room <= MIB; room += MIB) {
+        fill_before_growth(room);
+        fill_after_punching(room);
+        fill_under_ring(room);
+    }
     return 0;
 }

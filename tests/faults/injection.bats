@@ -18,7 +18,8 @@ inject() {
     infallible+='|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|qsort$'
     # The only use of syscall is for futexes, whose result nothing depends on.
     infallible+='|syscall$|getpid$|sigaction$|raise$|llabs$'
-    infallible+='|pow$|sqrt$|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open)$'
+    infallible+='|pow$|sqrt$|ceil$|floor$|fmax$|ilogb$|ldexp$|log10$'
+    infallible+='|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open)$'
     infallible+='|mdb_(strerror|txn_abort|version)$)'
     nm --undefined-only --just-symbols "$BUILD/lib/libmmbits.a" | grep -vE "$infallible|:$|^$" |
         sort -u >called
@@ -28,11 +29,11 @@ inject() {
 }
 
 @test "faults in creating" {
-    inject create bloom tally
+    inject create bloom tally window
 }
 
 @test "faults in building" {
-    inject build bloom bitmap exact
+    inject build bloom bitmap exact growing
 }
 
 @test "faults in building over an old file" {
@@ -47,32 +48,45 @@ inject() {
 }
 
 @test "faults in opening and querying" {
-    inject query bloom bitmap exact
-    inject query-after-reboot counting tally
+    inject query bloom bitmap exact growing
+    inject query-after-reboot counting tally window
 }
 
 @test "faults in adding, growing, removing, syncing and closing" {
-    inject write bloom bitmap counting tally
+    inject write bloom bitmap counting tally growing window
     inject write-exclusive bitmap
+}
+
+@test "faults in beginning a stage" {
+    inject first-stage growing window
+    inject second-table-page window
+}
+
+@test "faults in retiring a stage and using its chunks again" {
+    inject reuse window
+    inject outlive-stage window
+    run -0 inject reuse-large window
+    shows ' [1-9][0-9]* were in punching holes'
 }
 
 @test "faults in one writer hold up no other" {
     inject write-beside-another bloom tally
+    inject reuse-beside-another window
 }
 
 @test "faults in taking a stripe from a dead writer" {
-    inject take-over bloom bitmap
+    inject take-over bloom bitmap window
 }
 
 @test "faults in recovering" {
-    inject recover bloom tally
-    inject recover-after-reboot counting bitmap
+    inject recover bloom tally window
+    inject recover-after-reboot counting bitmap growing
     inject recover-copy bloom
     inject recover-restored-copy bitmap
 }
 
 @test "faults in verifying" {
-    inject verify bloom bitmap exact
+    inject verify bloom bitmap exact window
 }
 
 @test "faults in flattening" {
@@ -88,7 +102,7 @@ inject() {
 @test "faults in merging" {
     inject merge bloom tally exact
     inject subtract-blocks exact
-    inject merge-live bitmap
+    inject merge-live bitmap window
 }
 
 @test "faults in an exact count that spills, and in an intersection that does not" {

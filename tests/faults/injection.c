@@ -23,8 +23,8 @@ static bool call_has_more_faults;
 
 static int strike(const struct call *call)
 {
-    trial.reads += strcmp(call->name, "pread") == 0;
-    if (calls_seen++ != aim.call)
+    trial.reads += is_call(call, "pread");
+    if ((trial.spares_reads && only_reads(call)) || calls_seen++ != aim.call)
         return CALL_PROCEEDS;
 
     /* Threads may reorder the calls, so this one can have fewer faults than the last run's. */
@@ -43,8 +43,9 @@ static int strike(const struct call *call)
 
 static void check_status(void)
 {
-    const bool harmless =
-        !trial.failed_call || trial.fault == EINTR || trial.fault == CALL_IS_SHORT;
+    /* Where no hole can be punched, zeros are stored. */
+    const bool harmless = !trial.failed_call || trial.fault == EINTR ||
+                          trial.fault == CALL_IS_SHORT || has_failed(&trial, "fallocate");
     REQUIRE(!harmless || !trial.failed, "a needless error: %s", err.message);
     REQUIRE(!has_failed(&trial, "fsync") || trial.failed, "a failed sync went unreported");
 }
@@ -124,13 +125,15 @@ int main(int argc, char **argv)
     /* The last trial aims past the last call, and so is free of faults. */
     unsigned faults = 0;
     unsigned errors = 0;
+    unsigned in_punching = 0;
     for (run_trial(scenario, kind); trial.failed_call; run_trial(scenario, kind)) {
         faults++;
         errors += trial.failed;
+        in_punching += has_failed(&trial, "fallocate");
         aim = call_has_more_faults ? (struct aim){aim.call, aim.fault + 1}
                                    : (struct aim){aim.call + 1, 0};
     }
     REQUIRE(errors > 0, "no fault gave an error");
-    printf("%u faults in %zu calls gave %u errors\n", faults, calls_seen, errors);
+    printf("%u faults in %zu calls gave %u errors; %u were in punching holes\n", faults, calls_seen, errors, in_punching);
     return 0;
 }

@@ -25,3 +25,11 @@ copies_hold() {
 @test "a copy of a live tally recovers, or is called damaged where it may be" {
     copies_hold tally
 }
+
+@test "a copy of a live growing filter recovers, or is called damaged where it may be" {
+    live_copy growing 1 "${HISTORIES:-2}"
+}
+
+@test "a copy of a live window filter recovers, or is called damaged where it may be" {
+    copies_hold window 2
+}

@@ -20,10 +20,10 @@ enum {
     MOST_MOMENTS = 512,
     DELAYS = 3,
     LONGEST_DELAY = 12,
-    CHUNK = 65536,
     TRAILER = 384,
     TABLE = 1024,
-    PAYLOAD = 4096, /* Where that of a small set starts. */
+    PAYLOAD = 4096, /* Where that of a small set starts, or with stages its table. */
+    CLEARING_MARK = 16, /* In the trailer. */
 };
 
 struct moment {
@@ -35,6 +35,8 @@ struct moment {
     bool falling; /* A removal has returned in this session. */
     unsigned removals_begun;
     unsigned removals_done;
+    unsigned clearings;
+    unsigned quarter;
 };
 
 static struct history {
@@ -44,6 +46,8 @@ static struct history {
     struct moment now;
     struct moment moments[MOST_MOMENTS];
     size_t moment_count;
+    size_t largest_size;
+    uint64_t clearing_mark;
 } history;
 
 struct copy {
@@ -60,6 +64,17 @@ static unsigned long recovered;
 static unsigned long sound;
 static unsigned long damaged;
 
+static void note_clearing(struct image image)
+{
+    uint64_t mark = 0;
+    if (has_stages(kind) && history.now.in_session)
+        memcpy(&mark, image.bytes + image.size - TRAILER + CLEARING_MARK, sizeof mark);
+    if (mark != 0 && mark != history.clearing_mark) {
+        history.clearing_mark = mark;
+        history.now.clearings++;
+    }
+}
+
 static void note_moment(bool even_if_unchanged)
 {
     history.now.image = image_of_path(PATH);
@@ -69,6 +84,10 @@ static void note_moment(bool even_if_unchanged)
         return;
     }
     REQUIRE(history.moment_count < MOST_MOMENTS, "too many moments for the model");
+    note_clearing(history.now.image);
+    history.now.quarter = current_quarter;
+    if (history.largest_size < history.now.image.size)
+        history.largest_size = history.now.image.size;
     history.moments[history.moment_count++] = history.now;
 }
 
@@ -108,6 +127,9 @@ static void sync_writer(void)
 
 static void change(bool add)
 {
+    if (kind == MMB_WINDOW)
+        history.now.keys =
+            bounds_without(history.now.keys, pass_quarters(&history.workload, any_quarters()));
     const key_mask keys = (add ? choose_keys_to_add : choose_keys_to_remove)(&history.workload);
     history.now.keys = bounds_of_either(history.now.keys, workload_bounds(&history.workload));
     history.now.removals_begun += !add && keys;
@@ -124,7 +146,7 @@ static void add_some(void)
 
 static void remove_some(void)
 {
-    change(kind == MMB_BLOOM);
+    change(!can_remove(kind));
 }
 
 /* Chance would seldom make a file fall before it has grown. */
@@ -135,8 +157,10 @@ static void run_history(bool falls_early)
                                           close_writer, close_writer};
     const mmb_params params = small_params(kind);
     unlink(PATH);
-    MUST(mmb_create(PATH, &params, &err));
-    history = (struct history){.workload = workload_new(kind, 0)};
+    /* A stage that was built is full, so the first add makes a growing filter grow. */
+    const key_mask keys = kind == MMB_GROWING ? KEY_BIT(0) : 0;
+    MUST(keys ? build_keys(PATH, &params, keys, 1) : mmb_create(PATH, &params, &err));
+    history = (struct history){.workload = workload_new(kind, keys), .now.keys = {keys, keys}};
     note_moment(true);
 
     while (history.now.step < STEPS || history.writer_count > 0) {
@@ -162,7 +186,9 @@ struct delay {
 static struct delay any_delay(size_t size)
 {
     const size_t places[] = {TABLE, PAYLOAD, size - 1, random_below(size)};
-    const size_t place = places[random_below(COUNT_OF(places))] / SECTOR * SECTOR;
+    size_t place = places[random_below(COUNT_OF(places))] / SECTOR * SECTOR;
+    if (has_stages(kind) && place == PAYLOAD && random_below(2))
+        place += PAYLOAD;
     return (struct delay){place < TABLE ? TABLE : place, random_below(LONGEST_DELAY)};
 }
 
@@ -172,7 +198,7 @@ static struct copy make_copy(const struct moment *now, const struct delay delays
 {
     const struct moment *final = &history.moments[history.moment_count - 1];
     struct copy copy = {
-        image_new((size_t)(small_chunks + 1) * CHUNK), now, now, reads_to_end, false, now->keys};
+        image_new(history.largest_size), now, now, reads_to_end, false, now->keys};
     size_t size = now->image.size;
     for (size_t at = 0; at < size; at += SECTOR) {
         size_t moments = 0;
@@ -206,8 +232,10 @@ static bool must_recover(const struct copy *copy, bool in_place)
     for (const struct moment *each = first; each <= copy->last; each++)
         resized |= each->image.size != first->image.size;
 
-    /* Its state word vouches for floors that the first removal breaks. The trailer must say so. */
-    if (!first->falling && copy->last->removals_begun == first->removals_done)
+    /* Its state word vouches for floors that the first removal breaks, and its table for those
+     * that a clearing does. The trailer must say so. */
+    if (!first->falling && copy->last->removals_begun == first->removals_done &&
+        copy->last->clearings == first->clearings)
         return true;
     if (!first->falling && resized)
         return false;
@@ -262,6 +290,7 @@ static void check_copy(const struct copy *copy, bool in_place)
 {
     const char *path = in_place ? PATH : COPY_PATH;
     image_restore(copy->image, path);
+    current_quarter = copy->last->quarter;
     if (must_recover(copy, in_place)) {
         require_recovery(copy, path);
         recovered++;
@@ -313,7 +342,7 @@ int main(int argc, char **argv)
     for (unsigned long seed = 1; seed <= histories; seed++) {
         DESCRIBE("%s, seed %lu", mmb_kind_name(kind), seed);
         seed_random(seed << 8 | kind);
-        run_history(seed % 2 == 0 && kind != MMB_BLOOM);
+        run_history(seed % 2 == 0 && can_remove(kind));
         check_copies(seed);
         for (size_t i = 0; i < history.moment_count; i++)
             free(history.moments[i].image.bytes);

@@ -9,9 +9,10 @@ survives() {
     power_loss "$1" "${2:-4}" "${HISTORIES:-4}"
 }
 
-# needs NAME PATTERN: without that sync, a power loss does this harm. It stops at the first.
+# needs NAME PATTERN [KIND CHUNKS]: without that sync, a power loss does this harm. It stops at the
+# first.
 needs() {
-    run -1 --separate-stderr power_loss bitmap 4 200 "$1"
+    run -1 --separate-stderr power_loss "${3:-bitmap}" "${4:-4}" 200 "$1"
     says "after a power loss: .*($2)"
 }
 
@@ -45,6 +46,19 @@ damage_lasts() {
 
 @test "a tally survives power loss" {
     survives tally
+}
+
+@test "a growing filter survives power loss while it grows" {
+    power_loss growing 1 "${HISTORIES:-2}"
+}
+
+@test "a window filter survives power loss while it reuses stages, and brings back no key" {
+    survives window 2
+}
+
+@test "a window filter survives power loss while it punches holes and gains a page of its table" {
+    run -0 power_loss window 511 1
+    shows ' [1-9][0-9]* holes punched'
 }
 
 @test "a floor that a sync has raised shows a lost key after power loss" {
@@ -87,6 +101,18 @@ damage_lasts() {
 
 @test "control: without the sync in growth, power loss damages the file" {
     needs grow 'damaged|truncated'
+}
+
+@test "control: without the sync in extending a file for a stage, power loss damages it" {
+    needs grow 'damaged|truncated' growing 1
+}
+
+@test "control: without the sync after discarding chunks, power loss breaks their floors" {
+    needs discard 'damaged' window 2
+}
+
+@test "control: without the sync after clearing chunks, power loss brings back forgotten keys" {
+    needs clear 'the keys are' window 2
 }
 
 @test "control: without the sync before the first removal, power loss breaks a floor" {

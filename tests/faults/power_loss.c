@@ -2,7 +2,8 @@
  *
  * Runs seeded histories of one path in the current folder, and checks what a power loss at any
  * moment could leave. Up to two writers change the file, act during each other's syncs, and are
- * sometimes killed, which leaves their unsynced pages to the next. */
+ * sometimes killed, which leaves their unsynced pages to the next. A large file has one short
+ * history, in which a stage is begun, followed, and then cleared and used again. */
 #include "calls.h"
 #include "reboot.h"
 
@@ -39,6 +40,7 @@ static struct history {
 static mmb_kind kind;
 static unsigned long interleavings;
 static unsigned long kills;
+static unsigned long holes_punched;
 
 static bool killed(void)
 {
@@ -52,10 +54,22 @@ static void kill_writers(void)
     kills++;
 }
 
+static void pass_time(unsigned quarters)
+{
+    struct recording *recording = &history.recording;
+    const key_mask forgotten = pass_quarters(&history.workload, quarters);
+    recording->promise.keys = bounds_without(recording->promise.keys, forgotten);
+    history.syncing = bounds_without(history.syncing, forgotten);
+    recording->expiring = keys_expiring(&history.workload, 1);
+}
+
 /* The promises widen before the change begins. */
 static void change(mmb_set *writer, bool add)
 {
     struct recording *recording = &history.recording;
+    /* Time stands still within an add, so that it is known which stage has its keys. */
+    if (kind == MMB_WINDOW && !is_large() && !history.workload.busy && !recording->replacing)
+        pass_time(any_quarters());
     const key_mask keys = (add ? choose_keys_to_add : choose_keys_to_remove)(&history.workload);
     const struct bounds after = workload_bounds(&history.workload);
     if (add) {
@@ -80,7 +94,7 @@ static void change(mmb_set *writer, bool add)
 
 static void change_as_bystander(void *writer)
 {
-    change(writer, kind == MMB_BLOOM || random_below(history.falling ? 2 : 6) > 0);
+    change(writer, !can_remove(kind) || random_below(history.falling ? 2 : 6) > 0);
 }
 
 static void perhaps_interleave(void)
@@ -94,11 +108,17 @@ static void perhaps_interleave(void)
     interleavings++;
 }
 
+static bool changes_the_disk(const struct call *call)
+{
+    return is_call(call, "fsync") || is_call(call, "fallocate") || is_call(call, "ftruncate");
+}
+
 static int on_call(const struct call *call)
 {
-    if (killed())
+    if (killed() || (is_large() && !changes_the_disk(call)))
         return CALL_PROCEEDS;
-    const bool is_sync = strcmp(call->name, "fsync") == 0;
+    const bool is_sync = is_call(call, "fsync");
+    holes_punched += is_call(call, "fallocate");
     const bool changed = record_changes(&history.recording);
     if (history.doomed && (changed || is_sync) && random_below(3) == 0)
         kill_writers();
@@ -111,7 +131,7 @@ static int on_call(const struct call *call)
     if (is_sync)
         perhaps_interleave();
 
-    if (!history.disk_is_full || strcmp(call->name, "ftruncate") != 0)
+    if (!history.disk_is_full || !is_call(call, "ftruncate"))
         return CALL_PROCEEDS;
     history.disk_is_full = false;
     return ENOSPC;
@@ -205,7 +225,7 @@ static void add_some(void)
 
 static void remove_some(void)
 {
-    change(choose_writer(), kind == MMB_BLOOM);
+    change(choose_writer(), !can_remove(kind));
 }
 
 /* With no keys, it creates the file. */
@@ -285,6 +305,7 @@ static void undo_since_kill(void)
 static void run_step(step *take_step)
 {
     history.bystander = NULL;
+    current_recording = &history.recording;
     calls_set_hook(on_call);
     take_step();
     calls_set_hook(NULL);
@@ -296,20 +317,58 @@ static void run_step(step *take_step)
     reboot_into_crashes(&history.recording, kind);
 }
 
-static void run_history(unsigned long seed)
+static void begin_history(unsigned long seed)
 {
     seed_random(seed << 8 | kind);
     unlink(PATH);
     history = (struct history){.recording.disk = disk_new(PATH)};
+}
+
+static void run_history(unsigned long seed)
+{
+    begin_history(seed);
     for (unsigned i = 0; i < STEPS || history.writer_count > 0; i++) {
         DESCRIBE("%s, seed %lu, step %u", mmb_kind_name(kind), seed, i);
         /* Some first sessions are kept going, so that a file is extended more than once in one. */
         history.staying = seed % 2 == 0 && i < STEPS / 2;
         history.doomed = !history.staying && random_below(KILL_ONE_IN) == 0;
+        /* A stage that was built is full, so the next add makes a growing filter grow. */
         if (i == 0)
-            run_step(create);
+            run_step(kind == MMB_GROWING && seed % 4 != 1 ? rebuild : create);
         else
             run_step(i < STEPS ? any_step() : close_writer);
+    }
+    disk_free(history.recording.disk);
+}
+
+/* Only chunks that have cells are discarded, and a hole needs a long run of those. */
+static void fill_stage(void)
+{
+    add_some();
+    add_filler(history.writers[0]);
+}
+
+static void add_in_next_stage(void)
+{
+    pass_time(1);
+    add_some();
+}
+
+static void add_once_all_expired(void)
+{
+    pass_time(QUARTERS_TO_FORGET);
+    add_some();
+}
+
+static void run_large_history(unsigned long seed)
+{
+    static step *const steps[] = {create,      open_writer,          fill_stage,
+                                  sync_writer, add_in_next_stage,    sync_writer,
+                                  add_once_all_expired, close_writer};
+    begin_history(seed);
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        DESCRIBE("%s, seed %lu, step %zu", mmb_kind_name(kind), seed, i);
+        run_step(steps[i]);
     }
     disk_free(history.recording.disk);
 }
@@ -327,7 +386,12 @@ int main(int argc, char **argv)
 
     const unsigned long histories = strtoul(argv[3], NULL, 10);
     for (unsigned long seed = 1; seed <= histories; seed++)
-        run_history(seed);
+        (is_large() ? run_large_history : run_history)(seed);
+    if (is_large()) {
+        printf("%lu files after one power loss; %lu holes punched\n", files_checked[0],
+               holes_punched);
+        return 0;
+    }
     REQUIRE(files_checked[1] > 0, "no recovery was interrupted");
     REQUIRE(kills > 0 && interleavings > 0, "no writer was killed, or acted during a sync");
     printf("%lu files after one power loss, %lu after two; %lu kills, %lu changes during a sync\n",

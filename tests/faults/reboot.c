@@ -9,13 +9,12 @@
 #include <unistd.h>
 
 enum {
-    SECOND_LOSS_ONE_IN = 32
+    SECOND_LOSS_ONE_IN = 32,
+    NEXT_STAGE_ONE_IN = 4,
 };
 
 unsigned long files_checked[2];
 bool reboots_go_unnoticed;
-
-static struct recording *recovery;
 
 static void check_crashes(struct recording *recording, mmb_kind kind, unsigned losses);
 
@@ -52,9 +51,9 @@ static void check_flatten(const char *path, mmb_state state, key_mask keys)
 
 static int record_recovery(const struct call *call)
 {
-    record_changes(recovery);
-    if (strcmp(call->name, "fsync") == 0)
-        record_sync(recovery, call->fd);
+    record_changes(current_recording);
+    if (is_call(call, "fsync"))
+        record_sync(current_recording, call->fd);
     return CALL_PROCEEDS;
 }
 
@@ -65,7 +64,7 @@ static void recover_and_lose_power(const char *path, mmb_kind kind, struct bound
     const unsigned key = random_below(KEYS / 2);
     const key_mask added = KEY_BIT(key) | KEY_BIT(key + KEYS / 2);
     struct recording recording = {.disk = disk_new(path), .promise = {true, false, found}};
-    recovery = &recording;
+    current_recording = &recording;
     calls_set_hook(record_recovery);
 
     mmb_set *set;
@@ -82,10 +81,27 @@ static void recover_and_lose_power(const char *path, mmb_kind kind, struct bound
     recording.promise.sealed = true;
 
     calls_set_hook(NULL);
-    recovery = NULL;
+    current_recording = NULL;
     record_return(&recording);
     check_crashes(&recording, kind, 2);
     disk_free(recording.disk);
+}
+
+/* The loss may have kept a stage's record, and the entries that said to clear its chunks. So the
+ * session that recovers a window filter begins another stage, which must leave that one alone. */
+static void recover_in_next_quarter(const char *path, const struct crash *crash, key_mask keys)
+{
+    mmb_set *set;
+    current_quarter++;
+    MUST(open_with(path, MMB_OPEN_WRITE, &set));
+    add_filler(set);
+    MUST(mmb_close(set, &err));
+    REQUIRE(verified_state(path) == MMB_SEALED, "the file is not sealed");
+
+    const key_mask most = crash->promise.keys.most | crash->former.keys.most;
+    const struct bounds bounds = {keys & ~crash->expiring, most};
+    REQUIRE(bounds_allow(bounds, MMB_WINDOW, keys_in(path, MMB_WINDOW)),
+            "the next stage lost keys, or brought some back");
 }
 
 /* In a new inode, the file would pass for a copy, whatever the library made of the boot id. */
@@ -100,6 +116,7 @@ static void put_in_place(const struct crash *crash, const char *path, ino_t inod
 static void check_crash(const struct crash *crash, mmb_kind kind, unsigned losses)
 {
     files_checked[losses - 1]++;
+    current_quarter = crash->quarter;
     if (!crash->image.bytes) {
         REQUIRE(!crash->promise.exists || !crash->former.exists, "the file is gone");
         return;
@@ -114,10 +131,12 @@ static void check_crash(const struct crash *crash, mmb_kind kind, unsigned losse
         check_flatten(path, state, keys);
 
     /* Recovery may uncover unsynced keys, in a chunk whose entry still said that it was empty. */
-    if (losses == 1 && state == MMB_ABANDONED && !dropped_sync &&
-        random_below(SECOND_LOSS_ONE_IN) == 0) {
+    const bool goes_on = losses == 1 && state == MMB_ABANDONED && !dropped_sync;
+    if (goes_on && !is_large() && random_below(SECOND_LOSS_ONE_IN) == 0) {
         const key_mask most = crash->promise.keys.most | crash->former.keys.most;
         recover_and_lose_power(path, kind, (struct bounds){keys, most});
+    } else if (goes_on && kind == MMB_WINDOW && random_below(NEXT_STAGE_ONE_IN) == 0) {
+        recover_in_next_quarter(path, crash, keys);
     } else {
         repair(path);
         REQUIRE(!(keys & ~promised_keys_in(path, kind, crash, MMB_SEALED)), "recovery lost keys");
@@ -141,6 +160,9 @@ static void check_crashes(struct recording *recording, mmb_kind kind, unsigned l
 void reboot_into_crashes(struct recording *recording, mmb_kind kind)
 {
     calls_set_hook(NULL);
+    current_recording = NULL;
+    const unsigned quarter = current_quarter;
     check_crashes(recording, kind, 1);
+    current_quarter = quarter;
     calls_disguise = (struct calls_disguise){0};
 }

@@ -7,6 +7,7 @@ enum {
     CRASHES_PER_SYNC = 3, /* The moment before one has the most that can go wrong. */
 };
 
+struct recording *current_recording;
 const char *dropped_sync;
 
 static void draw_crashes(struct recording *recording, unsigned count)
@@ -20,6 +21,8 @@ static void draw_crashes(struct recording *recording, unsigned count)
         crash->image = disk_crash(recording->disk, &crash->inode);
         crash->promise = recording->promise;
         crash->former = recording->replacing ? recording->former : recording->promise;
+        crash->quarter = current_quarter;
+        crash->expiring = recording->expiring;
     }
 }
 

@@ -18,6 +18,8 @@ struct crash {
     ino_t inode;
     struct promise promise;
     struct promise former;
+    unsigned quarter;
+    key_mask expiring;
 };
 
 enum {
@@ -29,12 +31,16 @@ struct recording {
     struct disk *disk;
     struct promise promise;
     struct promise former;
+    key_mask expiring; /* In the next quarter. */
     bool replacing;
     bool missed_sync;         /* The disk has ignored one. */
     const char *const *syncs; /* What each that the call may still make is for, ending with NULL. */
     struct crash crashes[MOST_CRASHES];
     size_t crash_count;
 };
+
+/* The one that the hook is keeping, if any. */
+extern struct recording *current_recording;
 
 /* For a control: the disk ignores syncs of this name. */
 extern const char *dropped_sync;

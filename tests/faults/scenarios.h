@@ -17,6 +17,7 @@ struct trial {
     const char *failed_call; /* NULL until the fault has struck. */
     int fault;
     unsigned reads;
+    bool spares_reads; /* A large file has too many to fail each. */
     bool failed; /* The library has returned an error. */
 
     /* PATH must end with `keys`, or after an error with `former`. */

@@ -12,7 +12,11 @@ enum {
     BYTES_PER_CHUNK = 62500, /* Not quite all, so that the last chunk is short. */
     PAGE = 4096,
     BATCH = 1024,
+    FILLER_PER_CHUNK = 16,
 };
+
+/* Such that a stage gets as many chunks as a small set of another kind. */
+#define STAGE_KEYS_PER_BYTE 1.029
 
 char situation[256];
 mmb_error err;
@@ -67,6 +71,16 @@ bool is_dense(mmb_kind kind)
     return kind == MMB_BITMAP || kind == MMB_TALLY;
 }
 
+bool has_stages(mmb_kind kind)
+{
+    return mmb_kind_has(kind, MMB_TRAIT_GROWS);
+}
+
+bool can_remove(mmb_kind kind)
+{
+    return mmb_kind_has(kind, MMB_TRAIT_REMOVES);
+}
+
 mmb_params params_of_size(mmb_kind kind, uint64_t bytes)
 {
     mmb_params params = MMB_PARAMS_INIT;
@@ -76,6 +90,14 @@ mmb_params params_of_size(mmb_kind kind, uint64_t bytes)
         params.span = bytes * (kind == MMB_BITMAP ? 8 : 4);
     else if (mmb_kind_has(kind, MMB_TRAIT_HAS_CAPACITY))
         params.capacity = bytes / (kind == MMB_BLOOM ? 2 : 8);
+
+    /* So high a rate keeps the later stages small too. */
+    if (has_stages(kind)) {
+        params.fpr = 0.3;
+        params.capacity = (uint64_t)((double)bytes * STAGE_KEYS_PER_BYTE);
+    }
+    if (kind == MMB_WINDOW)
+        params.window_milliseconds = WINDOW_MILLISECONDS;
     return params;
 }
 
@@ -104,6 +126,11 @@ void repair(const char *path)
     MUST(open_with(path, MMB_OPEN_WRITE, &set));
     MUST(mmb_close(set, &err));
     REQUIRE(verified_state(path) == MMB_SEALED, "a repair left %s unsealed", path);
+}
+
+bool is_large(void)
+{
+    return small_chunks > KEYS;
 }
 
 mmb_params small_params(mmb_kind kind)
@@ -168,6 +195,17 @@ mmb_status remove_keys(mmb_set *set, mmb_kind kind, key_mask keys)
 {
     int64_t values[KEYS];
     return mmb_remove_ints(set, values, values_of(kind, keys, values), NULL, &err);
+}
+
+void add_filler(mmb_set *set)
+{
+    const size_t count = (size_t)small_chunks * FILLER_PER_CHUNK;
+    int64_t *values = calloc(count, sizeof *values);
+    REQUIRE(values, "out of memory");
+    for (size_t i = 0; i < count; i++)
+        values[i] = KEYS + (int64_t)i;
+    MUST(mmb_add_ints(set, values, count, &err));
+    free(values);
 }
 
 key_mask keys_answered(const mmb_answer answers[KEYS])

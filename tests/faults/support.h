@@ -2,6 +2,8 @@
 #ifndef FAULTS_SUPPORT_H
 #define FAULTS_SUPPORT_H
 
+#include "clock.h"
+
 #include <mmbits/mmbits.h>
 
 #include <stdio.h>
@@ -28,8 +30,11 @@ unsigned random_below(size_t limit);
 
 mmb_kind kind_named(const char *name);
 bool is_dense(mmb_kind kind);
+bool has_stages(mmb_kind kind);
+bool can_remove(mmb_kind kind);
 
-/* Integer keys, and a payload of about this many bytes, if the kind has a size to choose. */
+/* Integer keys, and a payload of about this many bytes, if the kind has a size to choose. For one
+ * with stages, that is the size of a stage that follows none. */
 mmb_params params_of_size(mmb_kind kind, uint64_t bytes);
 
 mmb_status open_with(const char *path, uint32_t flags, mmb_set **set);
@@ -48,6 +53,9 @@ enum {
 typedef uint64_t key_mask;
 #define KEY_BIT(key) ((key_mask)1 << (key))
 
+/* Whether there are so many chunks that a test can afford only some of its moments. */
+bool is_large(void);
+
 mmb_params small_params(mmb_kind kind);
 int64_t value_of(mmb_kind kind, unsigned key);
 
@@ -59,6 +67,9 @@ mmb_status build_keys(const char *path, const mmb_params *params, key_mask keys,
 mmb_status add_keys(mmb_set *set, mmb_kind kind, key_mask keys);
 mmb_status remove_keys(mmb_set *set, mmb_kind kind, key_mask keys);
 mmb_status find_keys(mmb_set *set, mmb_kind kind, key_mask *keys);
+
+/* Adds enough other keys to leave no chunk of a small set's newest stage empty. */
+void add_filler(mmb_set *set);
 
 /* The keys that have a yes among the answers for all of them. */
 key_mask keys_answered(const mmb_answer answers[KEYS]);

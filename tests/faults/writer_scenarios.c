@@ -16,6 +16,15 @@ enum {
     PAUSE_REGION = 4 << 23,
 };
 
+#define FORGOTTEN_KEYS ((key_mask)0x00000000000000aa)
+
+enum {
+    CHUNK = 65536,
+    LATER_STAGE_CHUNKS = 2,
+    CHUNKS_AROUND_A_HOLE = 80,
+    CHUNKS_SHORT_OF_A_PAGE = 511,
+};
+
 /* A slot that these tests never open enough writers to be given. */
 static const uint32_t dead_slot = 1000;
 
@@ -104,6 +113,60 @@ static void restored_copy(struct trial *trial)
     free(copy.bytes);
 }
 
+static void empty_file(struct trial *trial)
+{
+    const mmb_params params = small_params(trial->kind);
+    MUST(mmb_create(PATH, &params, &err));
+}
+
+/* The first stage has expired, and the second is past taking keys. */
+static void two_stages(struct trial *trial)
+{
+    empty_file(trial);
+    mmb_set *set = open_without_faults();
+    MUST(add_keys(set, trial->kind, FORGOTTEN_KEYS));
+    add_filler(set);
+    current_quarter++;
+    MUST(add_keys(set, trial->kind, OLD_KEYS));
+    MUST(mmb_close(set, &err));
+    current_quarter += QUARTERS_TO_FORGET - 1;
+    trial->keys = trial->former = OLD_KEYS;
+}
+
+/* The next stage fits it exactly, so any cells that are left bring its keys back. */
+static void expired_stage(struct trial *trial)
+{
+    small_chunks = LATER_STAGE_CHUNKS;
+    two_stages(trial);
+}
+
+static void large_expired_stage(struct trial *trial)
+{
+    small_chunks = CHUNKS_AROUND_A_HOLE;
+    trial->spares_reads = true;
+    two_stages(trial);
+}
+
+/* The next stage's entries start in one page of the table, and end in another. The file is made
+ * once, since a copy has holes and costs far less. */
+static void stage_short_of_a_page(struct trial *trial)
+{
+    static struct image image;
+    small_chunks = CHUNKS_SHORT_OF_A_PAGE;
+    trial->spares_reads = true;
+    if (!image.bytes) {
+        empty_file(trial);
+        mmb_set *set = open_without_faults();
+        MUST(add_keys(set, trial->kind, OLD_KEYS));
+        MUST(mmb_close(set, &err));
+        current_quarter++;
+        image = image_of_path(PATH);
+        REQUIRE(image.size / CHUNK == CHUNKS_SHORT_OF_A_PAGE, "the stage has another size");
+    }
+    image_save(image, PATH);
+    trial->keys = trial->former = OLD_KEYS;
+}
+
 static bool attempt_change(struct trial *trial, mmb_status status)
 {
     REQUIRE(status != MMB_OK || !has_failed(trial, "fsync"), "a success after a failed sync");
@@ -134,7 +197,7 @@ static void write_with(struct trial *trial, uint32_t flags, void between(struct 
     between(trial);
     change(trial, set, NEW_KEYS & ~trial->keys, true);
     between(trial);
-    if (trial->kind != MMB_BLOOM)
+    if (can_remove(trial->kind))
         change(trial, set, OLD_KEYS, false);
     between(trial);
     attempt_change(trial, mmb_sync(set, &err));
@@ -151,6 +214,21 @@ static void look_at_locks(struct trial *trial)
 static void write_shared(struct trial *trial)
 {
     write_with(trial, MMB_OPEN_WRITE, look_at_locks);
+}
+
+/* The floors that this writer raised, or failed to, must go with the stage that had them. */
+static void outlive_stage(struct trial *trial)
+{
+    mmb_set *set;
+    if (!attempt_open(trial, MMB_OPEN_WRITE, &set))
+        return;
+    change(trial, set, NEW_KEYS, true);
+    attempt_change(trial, mmb_sync(set, &err));
+    current_quarter += QUARTERS_TO_FORGET;
+    trial->keys = trial->former = 0;
+    change(trial, set, KEY_BIT(0), true);
+    attempt_change(trial, mmb_sync(set, &err));
+    attempt_change(trial, mmb_close(set, &err));
 }
 
 static void try_joining(struct trial *trial)
@@ -240,6 +318,12 @@ const struct scenario writer_scenarios[] = {
     {"write", sealed_file, write_shared},
     {"write-exclusive", sealed_file, write_exclusive},
     {"write-beside-another", sealed_file, write_beside_another},
+    {"first-stage", empty_file, write_shared},
+    {"reuse", expired_stage, write_shared},
+    {"reuse-beside-another", expired_stage, write_beside_another},
+    {"reuse-large", large_expired_stage, write_shared},
+    {"outlive-stage", empty_file, outlive_stage},
+    {"second-table-page", stage_short_of_a_page, write_shared},
     {"take-over", sealed_file, take_over},
     {"merge-live", sealed_file, merge_live},
     {"recover", abandoned_file, recover},

@@ -5,6 +5,8 @@
 #include "store/directory.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 static bool is_discarded(const mmb_file *file, uint64_t chunk)
 {
@@ -51,6 +53,16 @@ static mmb_chunk_range next_run(const mmb_file *file, uint64_t first, uint64_t e
     return run;
 }
 
+/* On tmpfs even reading a hole takes room, and raises SIGBUS if there is none. Other processes have
+ * found these chunks fit, and may yet read them. */
+static bool punch_hole(const mmb_file *file, uint64_t start, uint64_t end)
+{
+    struct statfs system;
+    return start < end && fstatfs(file->fd, &system) == 0 && system.f_type != TMPFS_MAGIC &&
+           fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                     (off_t)(end - start)) == 0;
+}
+
 /* Whole units go back to the file system, where it can take them. Part of one may not, since
  * writers count on the rest of it having been reserved. */
 static void zero_run(const mmb_file *file, mmb_chunk_range run)
@@ -59,9 +71,7 @@ static void zero_run(const mmb_file *file, mmb_chunk_range run)
     const uint64_t end = mmb_chunk_end(&file->header, run.end - 1);
     const uint64_t hole_start = mmb_round_up(start, MMB_HUGE_PAGE);
     const uint64_t hole_end = end - end % MMB_HUGE_PAGE;
-    const bool punched =
-        hole_start < hole_end && fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                                           (off_t)hole_start, (off_t)(hole_end - hole_start)) == 0;
+    const bool punched = punch_hole(file, hole_start, hole_end);
 
     uint8_t *bytes = mmb_mapped_bytes(&file->mapping);
     for (uint64_t at = start; at < end; at += MMB_PAGE_SIZE)

@@ -66,12 +66,18 @@ static bool lock_in_epoch(const mmb_writer *writer, uint64_t epoch)
     return false;
 }
 
+/* Or a later sync would store them, in an epoch that they do not belong to. */
+static void forget_floors(mmb_writer *writer, uint64_t chunks)
+{
+    memset(writer->new_floors, 0, chunks * sizeof *writer->new_floors);
+}
+
 /* A floor must never reach the disk ahead of its cells, so this follows the sync. */
 static mmb_status raise_floors(mmb_writer *writer, uint64_t chunks, uint64_t epoch, mmb_error *err)
 {
     const mmb_file *file = writer->file;
     if (file->header.has_directory && !lock_in_epoch(writer, epoch)) {
-        memset(writer->new_floors, 0, chunks * sizeof *writer->new_floors);
+        forget_floors(writer, chunks);
         return MMB_OK;
     }
 
@@ -106,6 +112,8 @@ mmb_status mmb_sync_changes(mmb_writer *writer, mmb_error *err)
         status = mmb_check_session(writer, err);
     if (status == MMB_OK)
         status = raise_floors(writer, state.chunks, epoch, err);
+    else
+        forget_floors(writer, state.chunks);
     pthread_mutex_unlock(&writer->sync_mutex);
     return status;
 }

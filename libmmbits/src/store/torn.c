@@ -98,8 +98,14 @@ static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
     const bool extended = (uint64_t)status.st_size > mmb_open_file_length(subject->header, extent);
     *result = compare_echoes(sector, &trailer, !extended || consistency->has_writers);
     consistency->falling |= sector->session && trailer.stripes[0].falling == sector->session;
-    consistency->falling |=
-        subject->header->has_directory && trailer.stripes[0].cleared > sector->stripes[0].sequence;
+
+    /* The count may be from before that clearing. A copy that read it within the same hold has
+     * echoes that match, just as a killed writer leaves. */
+    if (subject->header->has_directory &&
+        trailer.stripes[0].cleared > sector->stripes[0].sequence) {
+        consistency->falling = true;
+        consistency->count = MMB_COUNT_UNKNOWN;
+    }
     return MMB_OK;
 }
 
