@@ -210,14 +210,16 @@ static void require_keys(mmb_set *set, mmb_kind kind, key_mask expected)
     REQUIRE(keys == expected, "keys were lost, or came back");
 }
 
-/* The disk is full. Once it is not, the same writer must be able to go on. */
-static void require_refusal_and_retry(mmb_set *writer, mmb_kind kind, key_mask keys)
+static void require_refusal(mmb_set *writer, mmb_kind kind, key_mask keys)
 {
     REQUIRE(!succeeded(add_keys(writer, kind, LATER_KEYS)) && err.system_error == ENOSPC,
             "a stage found room");
     require_keys(writer, kind, keys);
     succeeded(mmb_sync(writer, &err));
+}
 
+static void go_on_with_room_again(mmb_set *writer, mmb_kind kind, key_mask keys)
+{
     release("ballast");
     MUST(add_keys(writer, kind, LATER_KEYS));
     MUST(mmb_close(writer, &err));
@@ -235,7 +237,8 @@ static void fill_before_growth(off_t room)
     MUST(build_keys(PATH, &params, FIRST_KEYS, 1));
     MUST(open_with(PATH, MMB_OPEN_WRITE, &writer));
     fill_disk(room);
-    require_refusal_and_retry(writer, MMB_GROWING, FIRST_KEYS);
+    require_refusal(writer, MMB_GROWING, FIRST_KEYS);
+    go_on_with_room_again(writer, MMB_GROWING, FIRST_KEYS);
 }
 
 /* One writer fills a large stage. Another punches it out, and something else takes the room. The
@@ -265,9 +268,13 @@ static void fill_after_punching(off_t room)
     MUST(mmb_close(other, &err));
     require_keys(writer, MMB_WINDOW, SECOND_KEYS | THIRD_KEYS);
 
-    /* Every stage expires, so the next is a large one again. */
+    /* Every stage expires, so the next is a large one again. On tmpfs it still has its room. */
     current_quarter += QUARTERS_TO_FORGET;
-    require_refusal_and_retry(writer, MMB_WINDOW, 0);
+    if (is_in_memory())
+        MUST(add_keys(writer, MMB_WINDOW, LATER_KEYS));
+    else
+        require_refusal(writer, MMB_WINDOW, 0);
+    go_on_with_room_again(writer, MMB_WINDOW, 0);
 }
 
 static void require_ring_version(uint64_t version)

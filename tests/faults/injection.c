@@ -134,6 +134,7 @@ int main(int argc, char **argv)
                                    : (struct aim){aim.call + 1, 0};
     }
     REQUIRE(errors > 0, "no fault gave an error");
-    printf("%u faults in %zu calls gave %u errors; %u were in punching holes\n", faults, calls_seen, errors, in_punching);
+    printf("%u faults in %zu calls gave %u errors; %u were in punching holes\n", faults, calls_seen,
+           errors, in_punching);
     return 0;
 }

@@ -22,7 +22,7 @@ enum {
     LONGEST_DELAY = 12,
     TRAILER = 384,
     TABLE = 1024,
-    PAYLOAD = 4096, /* Where that of a small set starts, or with stages its table. */
+    PAYLOAD = 4096,     /* Where that of a small set starts, or with stages its table. */
     CLEARING_MARK = 16, /* In the trailer. */
 };
 
@@ -197,8 +197,7 @@ static struct copy make_copy(const struct moment *now, const struct delay delays
                              bool reads_to_end)
 {
     const struct moment *final = &history.moments[history.moment_count - 1];
-    struct copy copy = {
-        image_new(history.largest_size), now, now, reads_to_end, false, now->keys};
+    struct copy copy = {image_new(history.largest_size), now, now, reads_to_end, false, now->keys};
     size_t size = now->image.size;
     for (size_t at = 0; at < size; at += SECTOR) {
         size_t moments = 0;

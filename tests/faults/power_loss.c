@@ -362,9 +362,9 @@ static void add_once_all_expired(void)
 
 static void run_large_history(unsigned long seed)
 {
-    static step *const steps[] = {create,      open_writer,          fill_stage,
-                                  sync_writer, add_in_next_stage,    sync_writer,
-                                  add_once_all_expired, close_writer};
+    static step *const steps[] = {
+        create,      open_writer,          fill_stage,  sync_writer, add_in_next_stage,
+        sync_writer, add_once_all_expired, close_writer};
     begin_history(seed);
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         DESCRIBE("%s, seed %lu, step %zu", mmb_kind_name(kind), seed, i);

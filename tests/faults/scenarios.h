@@ -18,7 +18,7 @@ struct trial {
     int fault;
     unsigned reads;
     bool spares_reads; /* A large file has too many to fail each. */
-    bool failed; /* The library has returned an error. */
+    bool failed;       /* The library has returned an error. */
 
     /* PATH must end with `keys`, or after an error with `former`. */
     key_mask keys;
