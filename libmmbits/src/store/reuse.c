@@ -34,10 +34,13 @@ mmb_status mmb_keep_chunks(mmb_writer *writer, mmb_chunk_range chunks, mmb_error
 {
     const mmb_file *file = writer->file;
     MMB_TRY(mmb_clip_to_use(file, &chunks, err));
-    for (uint64_t chunk = chunks.first; chunk < chunks.end; chunk++)
-        if (is_discarded(file, chunk))
-            MMB_TRY(mmb_store_entry(&writer->space, chunk, mmb_dirty_entry(&file->header, chunk, 0),
-                                    err));
+    for (uint64_t chunk = chunks.first; chunk < chunks.end; chunk++) {
+        if (!is_discarded(file, chunk))
+            continue;
+        mmb_announce_change(file);
+        MMB_TRY(
+            mmb_store_entry(&writer->space, chunk, mmb_dirty_entry(&file->header, chunk, 0), err));
+    }
     return MMB_OK;
 }
 

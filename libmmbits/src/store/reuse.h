@@ -17,7 +17,8 @@ mmb_status mmb_discard_chunks(mmb_writer *writer, mmb_chunk_range chunks, mmb_er
 mmb_status mmb_clear_discarded(mmb_writer *writer, mmb_hold *hold, uint64_t *epoch, bool *any,
                                mmb_error *err);
 
-/* Makes those that are discarded merely dirty. */
+/* Makes those that are discarded merely dirty. If there are any, it leaves the epoch odd: a sync
+ * that counted their old cells must not go on to make floors of them. */
 mmb_status mmb_keep_chunks(mmb_writer *writer, mmb_chunk_range chunks, mmb_error *err);
 
 #endif
