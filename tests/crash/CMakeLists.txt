@@ -1,16 +1,18 @@
 # Plain programs, since Criterion neither runs under ThreadSanitizer nor lets a forked child fail.
-add_library(crash_support OBJECT interrupt.c layout.c support.c)
+add_library(crash_support OBJECT clock.c interrupt.c layout.c support.c)
 target_link_libraries(crash_support PUBLIC mmbits_static Threads::Threads)
+target_link_options(crash_support INTERFACE "LINKER:--wrap=clock_gettime")
 
-add_library(crash_processes OBJECT intercept.c processes.c survivors.c victim.c)
+add_library(crash_processes OBJECT intercept.c processes.c stores.c survivors.c victim.c)
 target_link_libraries(crash_processes PUBLIC mmbits_static)
-foreach(call fcntl fstat fsync ftruncate linkat mmb_stripe_lock_soon posix_fallocate renameat2)
+foreach(call fallocate fcntl fstat fstatfs fsync ftruncate linkat mmb_begin_stage
+             mmb_stripe_lock_soon posix_fallocate renameat2)
   target_link_options(crash_processes INTERFACE "LINKER:--wrap=${call}")
 endforeach()
 
 add_subdirectory(controls)
 
-foreach(program kill_builds ring)
+foreach(program kill_builds kill_steps ring)
   add_executable(crash_${program} ${program}.c)
   target_link_libraries(crash_${program} PRIVATE crash_support crash_processes)
 endforeach()
@@ -36,4 +38,5 @@ endforeach()
 add_program_with_control(threads)
 if(MMBITS_SANITIZE MATCHES thread)
   target_compile_definitions(crash_threads_main PRIVATE WITH_THREAD_SANITIZER)
+  target_link_options(crash_threads_main INTERFACE "LINKER:--wrap=mmap")
 endif()

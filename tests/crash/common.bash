@@ -30,8 +30,8 @@ use_namespaces() {
 }
 
 kinds=(bloom bitmap counting tally)
-# The strict filters have several probes a key.
-shapes=("${kinds[@]}" strict-bloom strict-counting)
+# The strict filters have several probes a key, as do those with stages.
+shapes=("${kinds[@]}" strict-bloom strict-counting growing window)
 
 # for_each_shape PROGRAM ARGUMENT...
 for_each_shape() {

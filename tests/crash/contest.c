@@ -27,6 +27,7 @@ static void bring_batch(mmb_set *set, unsigned index, size_t keys_per_call)
 {
     const batch brought = batch_at(index);
     mmb_answer answers[BATCH_SIZE];
+    note_adding(index);
     for (size_t i = 0; i < BATCH_SIZE; i += keys_per_call) {
         if (keys_per_call > 1) {
             MUST(mmb_test_and_add_ints(set, brought.keys + i, keys_per_call, answers + i, &err));
@@ -51,6 +52,9 @@ static void *contest(void *set)
     for (unsigned index = 0; index < CONTESTED_BATCHES; index++) {
         if (index % BATCHES_PER_MEETING == 0)
             pthread_barrier_wait(&shared->callers);
+        /* Stages end between meetings, but no key expires before every caller has brought it. */
+        if (number == index % (PROCESSES * THREADS))
+            tick();
         bring_batch(
             set, index,
             call_sizes[random_below(&random_state, sizeof call_sizes / sizeof *call_sizes)]);
@@ -93,6 +97,6 @@ int main(int argc, char **argv)
 
     expect_sealed();
     if (never_absent == 0)
-        expect_offline_bytes(of, CONTESTED_BATCHES);
+        expect_first_batches(of, CONTESTED_BATCHES);
     return 0;
 }

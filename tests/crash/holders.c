@@ -182,7 +182,7 @@ static void kill_round(unsigned survivors, bool removes)
 
 static void test_killing(void)
 {
-    const bool can_remove = tested.kind != MMB_BLOOM;
+    const bool can_remove = mmb_kind_has(tested.kind, MMB_TRAIT_REMOVES);
     kill_round(SURVIVORS, false);
     kill_round(SURVIVORS, can_remove);
     kill_round(0, can_remove);
@@ -238,7 +238,7 @@ static void test_stopping(void)
     dismiss_survivors();
     wait_for_all();
     expect_sealed();
-    expect_offline_bytes(tested, shared->promises.claimed);
+    expect_first_batches(tested, shared->promises.claimed);
 }
 
 int main(int argc, char **argv)

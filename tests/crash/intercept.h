@@ -9,8 +9,10 @@ typedef enum system_call {
     CALL_GET_LENGTH,
     CALL_SET_LENGTH,
     CALL_ALLOCATE,
+    CALL_PUNCH,
     CALL_SYNC,
     CALL_NAME,
+    CALL_BEGIN_STAGE, /* The library's own, which makes several of the others. */
 } system_call;
 
 /* If set, runs before each of those calls and again after it. */

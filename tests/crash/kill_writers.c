@@ -54,8 +54,12 @@ static void write_until_killed(unsigned has_survivor)
 /* The phase with the fewest kills among those that this round has. */
 static phase neediest_phase(shape of, bool has_survivor)
 {
-    const phase phases[] = {OPENING, PREPARING, ADDING, has_survivor ? CLOSING : SEALING,
-                            is_dense(of) ? GROWING : ADDING};
+    const phase phases[] = {OPENING,
+                            PREPARING,
+                            ADDING,
+                            has_survivor ? CLOSING : SEALING,
+                            is_dense(of) ? GROWING : ADDING,
+                            has_stages(of) ? STAGING : ADDING};
     phase neediest = phases[0];
     for (size_t i = 1; i < sizeof phases / sizeof *phases; i++)
         if (kills_in(phases[i]) < kills_in(neediest))
@@ -104,9 +108,9 @@ int main(int argc, char **argv)
     victims_start(argv[1]);
     shared = shared_memory(sizeof *shared);
     for (unsigned round = 0; round < MOST_ROUNDS && !has_enough_kills(); round++) {
-        /* Only the dense kinds grow, and only a few times a file, so they get more rounds. */
+        /* Few kinds grow or begin stages more than once a file, so those get more rounds. */
         const shape of = shapes[round / 2 % SHAPES];
-        for (int i = 0; i < (is_dense(of) ? 2 : 1); i++)
+        for (int i = 0; i < (is_dense(of) || of.kind == MMB_WINDOW ? 2 : 1); i++)
             play_round(of, round % 2 == 0);
     }
     print_kills();

@@ -3,7 +3,7 @@
 
 load common
 
-@test "eight writers lose no key under eight readers, and seal the bytes of an offline build" {
+@test "eight writers lose no key under eight readers, and seal what an offline build has" {
     for_each_shape share add
 }
 
@@ -38,7 +38,7 @@ load common
 
 @test "control: without the stripes, test-and-add says absent twice" {
     local shape
-    for shape in bloom bitmap counting tally strict-bloom strict-counting; do
+    for shape in bloom bitmap counting tally strict-bloom strict-counting growing window; do
         fails_without stripes 'callers were told' contest together "$shape"
     done
 }

@@ -69,7 +69,7 @@ static void test_adding(shape of)
     spawn_many(write_batches, WRITERS);
     wait_for_all();
     expect_sealed();
-    expect_offline_bytes(of, MOST_BATCHES);
+    expect_first_batches(of, MOST_BATCHES);
 }
 
 static void close_with_the_others(unsigned number)
@@ -88,7 +88,7 @@ static void test_closing(shape of)
         wait_for_all();
         expect_sealed();
     }
-    expect_offline_bytes(of, CLOSING_ROUNDS * WRITERS);
+    expect_first_batches(of, CLOSING_ROUNDS * WRITERS);
 }
 
 int main(int argc, char **argv)

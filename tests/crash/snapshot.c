@@ -38,6 +38,8 @@ static void keep_adding(unsigned number)
 static bool merge_and_check(size_t input_count)
 {
     static ledger promised_before;
+    /* Stages come and go during the merge, but the last batches before it stay in their window. */
+    limit_clock(BATCHES_PER_WINDOW / 2);
     for (size_t i = 0; i < MOST_BATCHES; i++)
         promised_before.acknowledged[i] = shared->promises.acknowledged[i];
 
@@ -54,6 +56,7 @@ static bool merge_and_check(size_t input_count)
     EXPECT(expect_sound(output) == MMB_SEALED, "the output is not sealed");
     expect_keys_and_count(output, tested, &promised_before);
     close_set(output);
+    release_clock();
     return promised_before.claimed < MOST_BATCHES;
 }
 
@@ -69,7 +72,7 @@ static void play_round(unsigned *busy_merges)
             expect_none_failed();
             nap();
         }
-        *busy_merges += merge_and_check(1 + *busy_merges % 2);
+        *busy_merges += merge_and_check(has_stages(tested) ? 1 : 1 + *busy_merges % 2);
     }
     shared->over = true;
     wait_for_all();

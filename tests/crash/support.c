@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "layout.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +13,9 @@ enum {
     REGION_SIZE = BATCH_SIZE * MOST_BATCHES, /* One chunk of a tally, or half one of a bitmap. */
     BATCHES_PER_REGION = 8,
     CELLS_PER_PROBE = 8,
+    MOST_FALSE_POSITIVES = 1, /* In a batch, at the rate of the shapes with stages. */
+    /* As in its later stages. A stage that took this one's place would then show any old keys. */
+    WINDOW_CAPACITY = 100000,
 };
 
 void fail(const char *format, ...)
@@ -36,9 +41,10 @@ uint64_t random_below(uint64_t *state, uint64_t limit)
 }
 
 const shape shapes[SHAPES] = {
-    {"bloom", MMB_BLOOM, false},       {"bitmap", MMB_BITMAP, false},
-    {"counting", MMB_COUNTING, false}, {"tally", MMB_TALLY, false},
-    {"strict-bloom", MMB_BLOOM, true}, {"strict-counting", MMB_COUNTING, true},
+    {"bloom", MMB_BLOOM, false, 0},       {"bitmap", MMB_BITMAP, false, 0},
+    {"counting", MMB_COUNTING, false, 0}, {"tally", MMB_TALLY, false, 0},
+    {"strict-bloom", MMB_BLOOM, true, 0}, {"strict-counting", MMB_COUNTING, true, 0},
+    {"growing", MMB_GROWING, true, 1},    {"window", MMB_WINDOW, true, WINDOW_CAPACITY},
 };
 
 shape shape_named(const char *name)
@@ -54,6 +60,11 @@ bool is_dense(shape of)
     return of.kind == MMB_BITMAP || of.kind == MMB_TALLY;
 }
 
+bool has_stages(shape of)
+{
+    return mmb_kind_has(of.kind, MMB_TRAIT_GROWS);
+}
+
 mmb_params params_of(shape of)
 {
     mmb_params params = MMB_PARAMS_INIT;
@@ -65,6 +76,11 @@ mmb_params params_of(shape of)
     }
     params.capacity = BATCH_SIZE * MOST_BATCHES;
     params.fpr = of.several_probes ? 1e-7 : MMB_DEFAULT_FPR;
+    if (has_stages(of)) {
+        params.capacity = of.first_capacity;
+        params.window_milliseconds = of.kind == MMB_WINDOW ? WINDOW_MILLISECONDS : 0;
+        return params;
+    }
 
     mmb_info plan = MMB_INFO_INIT;
     MUST(mmb_plan(&params, &plan, &err));
@@ -86,6 +102,7 @@ void create_set(shape of)
 {
     const mmb_params params = params_of(of);
     unlink(SET_PATH);
+    reset_clock(of.kind == MMB_WINDOW);
     MUST(mmb_create(SET_PATH, &params, &err));
 }
 
@@ -106,14 +123,18 @@ void close_set(mmb_set *set)
 void add_batch(mmb_set *set, unsigned index)
 {
     const batch added = batch_at(index);
+    note_adding(index);
     MUST(mmb_add_ints(set, added.keys, BATCH_SIZE, &err));
+    note_added(index);
 }
 
 void add_singly(mmb_set *set, unsigned index)
 {
     const batch added = batch_at(index);
+    note_adding(index);
     for (size_t i = 0; i < BATCH_SIZE; i++)
         MUST(mmb_add_int(set, added.keys[i], &err));
+    note_added(index);
 }
 
 void add_either_way(mmb_set *set, unsigned index)
@@ -168,7 +189,8 @@ bool same_bytes(const char *path, const char *other_path)
 void expect_batch(mmb_set *set, unsigned index)
 {
     const unsigned found = count_found(set, index);
-    EXPECT(found == BATCH_SIZE, "batch %u lost %u keys", index, BATCH_SIZE - found);
+    EXPECT(found == BATCH_SIZE || !is_within_window(index), "batch %u lost %u keys", index,
+           BATCH_SIZE - found);
 }
 
 mmb_state expect_sound(mmb_set *set)
@@ -178,16 +200,44 @@ mmb_state expect_sound(mmb_set *set)
     return state;
 }
 
+static void expect_stages_within_limits(mmb_set *set)
+{
+    stage_fill fills[MMB_MAX_STAGES];
+    mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
+    size_t count;
+    MUST(mmb_get_stages(set, stages, &count, &err));
+    EXPECT(measure_stages(fills) == count, "the count of stages is wrong");
+    for (const stage_fill *fill = fills; fill < fills + count; fill++) {
+        EXPECT(fill->cells <= fill->limit, "a stage has %" PRIu64 " cells over its limit",
+               fill->cells - fill->limit);
+        bool described = false;
+        for (size_t i = 0; i < count; i++)
+            described |= stages[i].offset == fill->offset && stages[i].bits_set == fill->cells;
+        EXPECT(described, "the count is wrong for the stage at byte %" PRIu64, fill->offset);
+    }
+}
+
 void expect_sealed(void)
 {
     mmb_set *set = open_set(0);
     const mmb_state state = expect_sound(set);
     EXPECT(state == MMB_SEALED, "the file is %s, not sealed", mmb_state_name(state));
+    mmb_params params = MMB_PARAMS_INIT;
+    mmb_get_params(set, &params);
+    if (mmb_kind_has(params.kind, MMB_TRAIT_GROWS))
+        expect_stages_within_limits(set);
     close_set(set);
 }
 
-void expect_offline_bytes(shape of, unsigned batches)
+void expect_first_batches(shape of, unsigned batches)
 {
+    if (has_stages(of)) {
+        mmb_set *set = open_set(0);
+        for (unsigned i = 0; i < batches; i++)
+            expect_batch(set, i);
+        close_set(set);
+        return;
+    }
     build_offline("offline.mmb", of, 0, batches);
     EXPECT(same_bytes(SET_PATH, "offline.mmb"), "the file differs from an offline build");
 }
@@ -197,6 +247,7 @@ bool add_next_batch(mmb_set *set, ledger *promises, adder *add)
     const unsigned index = promises->claimed++;
     if (index >= MOST_BATCHES)
         return false;
+    tick();
     add(set, index);
     promises->acknowledged[index] = true;
     return true;
@@ -210,9 +261,22 @@ void expect_acknowledged(mmb_set *set, const ledger *promises, unsigned latest)
             expect_batch(set, i);
 }
 
+static void expect_old_batches_gone(mmb_set *set, const ledger *promises)
+{
+    for (unsigned i = 0; i < promises->claimed && i < MOST_BATCHES; i++)
+        if (is_forgotten(i))
+            EXPECT(count_found(set, i) <= MOST_FALSE_POSITIVES, "batch %u came back", i);
+}
+
 void expect_keys_and_count(mmb_set *set, shape of, const ledger *promises)
 {
     expect_acknowledged(set, promises, MOST_BATCHES);
+    /* Only verifying shows the running count of a file with stages. */
+    if (has_stages(of)) {
+        expect_old_batches_gone(set, promises);
+        expect_sound(set);
+        return;
+    }
     mmb_info info = MMB_INFO_INIT;
     MUST(mmb_get_info(set, &info, &err));
     uint64_t cells = 0;
@@ -239,5 +303,5 @@ void expect_sealed_without_scars(shape of, const ledger *promises)
         if (!promises->acknowledged[i])
             add_batch(set, i);
     close_set(set);
-    expect_offline_bytes(of, promises->claimed);
+    expect_first_batches(of, promises->claimed);
 }

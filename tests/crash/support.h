@@ -3,6 +3,8 @@
 #ifndef CRASH_SUPPORT_H
 #define CRASH_SUPPORT_H
 
+#include "clock.h"
+
 #include <mmbits/mmbits.h>
 
 #define SET_PATH "set.mmb"
@@ -31,16 +33,18 @@ uint64_t random_below(uint64_t *state, uint64_t limit);
 typedef struct shape {
     const char *name;
     mmb_kind kind;
-    bool several_probes; /* A key's cells then lie in several stripes. */
+    bool several_probes;     /* A key's cells then lie in several stripes. */
+    uint64_t first_capacity; /* Only with stages. */
 } shape;
 
 enum {
-    SHAPES = 6
+    SHAPES = 8
 };
 extern const shape shapes[SHAPES];
 
 shape shape_named(const char *name);
 bool is_dense(shape of);
+bool has_stages(shape of);
 mmb_params params_of(shape of);
 
 /* No two batches share a key. In a bitmap or tally, neighbouring batches share bytes, and later
@@ -63,12 +67,16 @@ adder add_batch;      /* In one call, which holds every stripe. */
 adder add_singly;     /* A call for each key, which holds only that key's stripes. */
 adder add_either_way; /* By the index. */
 
+/* Unless its window has passed. */
 void expect_batch(mmb_set *set, unsigned index);
 mmb_state expect_sound(mmb_set *set);
+
+/* Also that each stage is within its limit, and has the cells that the library says. */
 void expect_sealed(void);
 
-/* SET_PATH must be what building its first batches gives. */
-void expect_offline_bytes(shape of, unsigned batches);
+/* SET_PATH must be what building its first batches gives. With stages the bytes depend on the
+ * order and the times of the adds, so there it need only have the keys. */
+void expect_first_batches(shape of, unsigned batches);
 
 /* What writers have promised, for readers to hold them to. It may lie in shared memory. */
 typedef struct ledger {
@@ -76,13 +84,15 @@ typedef struct ledger {
     _Atomic bool acknowledged[MOST_BATCHES];
 } ledger;
 
-/* Adds a batch that no other writer has had. False if there is none left. */
+/* Adds a batch that no other writer has had, after a tick of the clock. False if there is none
+ * left. */
 bool add_next_batch(mmb_set *set, ledger *promises, adder *add);
 
 /* Looks for the acknowledged ones among the `latest` batches to be claimed. */
 void expect_acknowledged(mmb_set *set, const ledger *promises, unsigned latest);
 
-/* For when no writer is at work. A batch that was cut short may be there in part. */
+/* For when no writer is at work. A batch that was cut short may be there in part. One
+ * whose time is over must be gone. */
 void expect_keys_and_count(mmb_set *set, shape of, const ledger *promises);
 
 /* For when the killing is over and SET_PATH has no writer. */

@@ -16,12 +16,19 @@ load common
 }
 
 @test "the stripes order the stores of threads that add batches" {
-    for_each_shape threads batches
+    for_each_kind threads batches
+    crash threads batches strict-bloom
+    crash threads batches strict-counting
 }
 
 @test "threads add keys and batches through one writer, beside syncs, queries and test-and-adds" {
     for_each_kind threads change
     crash threads change strict-bloom
+}
+
+@test "threads share a writer while its stages are begun, retired and reused" {
+    crash threads change growing
+    crash threads change window
 }
 
 @test "threads query a file through the handle that is growing it" {

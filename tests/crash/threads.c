@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     THREADS = 4, /* For each job. */
@@ -53,9 +54,24 @@ void AnnotateBenignRaceSized(const char *file, int line, const volatile void *me
  * its mapping, so `set` must be the only handle yet, and the last to close. */
 static void exempt_payload(mmb_set *set)
 {
+    if (has_stages(tested))
+        return;
     const stretch payload = mapped_payload(set);
     AnnotateBenignRaceSized(__FILE__, __LINE__, payload.start, payload.size, "payload");
 }
+
+/* A file with stages is mapped again as it grows, so there each mapping is exempted as it comes.
+ * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
+__typeof__(mmap) __real_mmap, __wrap_mmap;
+void *__wrap_mmap(void *at, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    char *bytes = __real_mmap(at, size, protection, flags, fd, offset);
+    if (has_stages(tested) && bytes != MAP_FAILED && fd >= 0 && size > FIRST_STAGE_OFFSET)
+        AnnotateBenignRaceSized(__FILE__, __LINE__, bytes + FIRST_STAGE_OFFSET,
+                                size - FIRST_STAGE_OFFSET, "payload");
+    return bytes;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #else
 static void exempt_payload(mmb_set *set)
 {
@@ -80,7 +96,7 @@ static void test_building(void)
     MUST(mmb_build_start(SET_PATH, &params, &options, &builder, &err));
     join(start(feed_builder));
     MUST(mmb_build_finish(builder, &err));
-    expect_offline_bytes(tested, MOST_BATCHES);
+    expect_first_batches(tested, MOST_BATCHES);
 }
 
 static void *keep_refreshing(void *unused)
@@ -196,7 +212,7 @@ static void test_batches(void)
 
     join(start(add_in_holds));
     close_set(writer);
-    expect_offline_bytes(tested, WATCHED_BATCHES + 1);
+    expect_first_batches(tested, WATCHED_BATCHES + 1);
 }
 
 static void *write_shared(void *unused)
@@ -224,7 +240,8 @@ static void *keep_syncing(void *unused)
     return unused;
 }
 
-/* A key that is present is not counted again, so this must leave no mark on the file. */
+/* A key that is present is not counted again, so this must leave no mark on the file. In a window
+ * filter it puts the keys back whenever they expire. */
 static void *test_and_add_shared(void *unused)
 {
     const batch present = batch_at(0);
@@ -233,7 +250,8 @@ static void *test_and_add_shared(void *unused)
         bool found;
         MUST(mmb_test_and_add_ints(writer, present.keys, BATCH_SIZE, answers, &err));
         MUST(mmb_test_and_add_int(writer, present.keys[0], &found, &err));
-        EXPECT(found && !memchr(answers, MMB_NO, sizeof answers), "a key that was added is absent");
+        EXPECT((found && !memchr(answers, MMB_NO, sizeof answers)) || !is_within_window(0),
+               "a key that was added is absent");
         nap();
     } while (!over);
     return unused;
@@ -275,7 +293,7 @@ static void test_changing(void)
     close_set(reader);
     close_set(writer);
     expect_sealed();
-    expect_offline_bytes(tested, MOST_BATCHES);
+    expect_first_batches(tested, MOST_BATCHES);
 }
 
 /* What one thread learns of the file's length must not alarm another that is in mid-query. */

@@ -56,12 +56,14 @@ void enter(phase next)
 
 static void watch_call(system_call call)
 {
-    static phase before_growing;
-    if ((*current == PREPARING || *current == ADDING) && call == CALL_SET_LENGTH) {
-        before_growing = *current;
-        enter(GROWING);
-    } else if (*current == GROWING && call == CALL_SYNC) {
-        enter(before_growing);
+    static phase interrupted;
+    if ((*current == PREPARING || *current == ADDING) &&
+        (call == CALL_SET_LENGTH || call == CALL_BEGIN_STAGE)) {
+        interrupted = *current;
+        enter(call == CALL_BEGIN_STAGE ? STAGING : GROWING);
+    } else if ((*current == GROWING && call == CALL_SYNC) ||
+               (*current == STAGING && call == CALL_BEGIN_STAGE)) {
+        enter(interrupted);
     } else if (*current == BUILDING && call == CALL_SYNC) {
         enter(PUBLISHING);
     }
@@ -107,9 +109,9 @@ unsigned kills_in_all(void)
 void print_kills(void)
 {
     static const char *const names[PHASES] = {
-        [OPENING] = "opening",   [PREPARING] = "preparing",   [ADDING] = "adding",
-        [GROWING] = "growing",   [CLOSING] = "closing",       [SEALING] = "sealing",
-        [BUILDING] = "building", [PUBLISHING] = "publishing",
+        [OPENING] = "opening", [PREPARING] = "preparing", [ADDING] = "adding",
+        [GROWING] = "growing", [STAGING] = "staging",     [CLOSING] = "closing",
+        [SEALING] = "sealing", [BUILDING] = "building",   [PUBLISHING] = "publishing",
     };
     for (phase of = OPENING; of < PHASES; of++)
         if (kills[of] > 0)

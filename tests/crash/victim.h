@@ -10,6 +10,7 @@ typedef enum phase {
     PREPARING, /* A writer's first batch, which is mostly spent on checking chunks. */
     ADDING,
     GROWING, /* From an add's change of length until it syncs that. */
+    STAGING, /* While an add begins a stage. */
     CLOSING, /* Beside another writer. */
     SEALING,
     BUILDING,
@@ -19,7 +20,7 @@ typedef enum phase {
 
 void victims_start(const char *seed);
 
-/* For the victim to say what it is doing. GROWING and PUBLISHING are noticed for it. */
+/* For the victim to say what it is doing. GROWING, STAGING and PUBLISHING are noticed for it. */
 void enter(phase next);
 
 /* Returns whether the victim was killed before it could finish. */
