@@ -35,7 +35,7 @@ struct moment {
     bool falling; /* A removal has returned in this session. */
     unsigned removals_begun;
     unsigned removals_done;
-    unsigned clearings;
+    uint64_t clearing_mark; /* The latest. */
     unsigned quarter;
 };
 
@@ -47,7 +47,6 @@ static struct history {
     struct moment moments[MOST_MOMENTS];
     size_t moment_count;
     size_t largest_size;
-    uint64_t clearing_mark;
 } history;
 
 struct copy {
@@ -64,15 +63,11 @@ static unsigned long recovered;
 static unsigned long sound;
 static unsigned long damaged;
 
-static void note_clearing(struct image image)
+static uint64_t clearing_mark_of(struct image image)
 {
-    uint64_t mark = 0;
-    if (has_stages(kind) && history.now.in_session)
-        memcpy(&mark, image.bytes + image.size - TRAILER + CLEARING_MARK, sizeof mark);
-    if (mark != 0 && mark != history.clearing_mark) {
-        history.clearing_mark = mark;
-        history.now.clearings++;
-    }
+    uint64_t mark;
+    memcpy(&mark, image.bytes + image.size - TRAILER + CLEARING_MARK, sizeof mark);
+    return mark;
 }
 
 static void note_moment(bool even_if_unchanged)
@@ -84,7 +79,8 @@ static void note_moment(bool even_if_unchanged)
         return;
     }
     REQUIRE(history.moment_count < MOST_MOMENTS, "too many moments for the model");
-    note_clearing(history.now.image);
+    if (has_stages(kind) && history.now.in_session && clearing_mark_of(history.now.image) != 0)
+        history.now.clearing_mark = clearing_mark_of(history.now.image);
     history.now.quarter = current_quarter;
     if (history.largest_size < history.now.image.size)
         history.largest_size = history.now.image.size;
@@ -228,13 +224,18 @@ static bool must_recover(const struct copy *copy, bool in_place)
     if (!first->in_session)
         return false;
     bool resized = false;
-    for (const struct moment *each = first; each <= copy->last; each++)
+    bool one_session = true;
+    for (const struct moment *each = first; each <= copy->last; each++) {
         resized |= each->image.size != first->image.size;
+        one_session &= each->in_session;
+    }
 
-    /* Its state word vouches for floors that the first removal breaks, and its table for those
-     * that a clearing does. The trailer must say so. */
-    if (!first->falling && copy->last->removals_begun == first->removals_done &&
-        copy->last->clearings == first->clearings)
+    /* Its table vouches for floors that a clearing breaks, so it must end with the mark. */
+    if (copy->last->clearing_mark != first->clearing_mark)
+        return one_session && clearing_mark_of(copy->image) == copy->last->clearing_mark;
+
+    /* Its state word vouches for floors that the first removal breaks. The trailer must say so. */
+    if (!first->falling && copy->last->removals_begun == first->removals_done)
         return true;
     if (!first->falling && resized)
         return false;

@@ -72,6 +72,17 @@ static enum trailer_state compare_echoes(const mmb_state_sector *sector, const m
     return result;
 }
 
+/* The count may be from before the clearing too. That holds even if the echoes match, as they do in
+ * a copy that read the state within the same hold. */
+static void heed_clearing_mark(const mmb_state_sector *sector, const mmb_trailer *trailer,
+                               mmb_consistency *consistency)
+{
+    if (trailer->stripes[0].cleared > sector->stripes[0].sequence) {
+        consistency->falling = true;
+        consistency->count = MMB_COUNT_UNKNOWN;
+    }
+}
+
 /* It also heeds the falling and clearing marks. */
 static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
                                mmb_consistency *consistency, enum trailer_state *result,
@@ -86,8 +97,8 @@ static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
     struct stat status;
     mmb_trailer trailer;
     MMB_TRY(mmb_file_status(subject->fd, subject->path, &status, err));
-    const int error = mmb_read_at(subject->fd, &trailer, sizeof trailer,
-                                  mmb_file_length(subject->header, extent));
+    int error = mmb_read_at(subject->fd, &trailer, sizeof trailer,
+                            mmb_file_length(subject->header, extent));
     *result = TRAILER_DIFFERS;
     if (error == ENODATA)
         return MMB_OK;
@@ -98,13 +109,18 @@ static mmb_status read_trailer(const struct subject *subject, uint64_t chunks,
     const bool extended = (uint64_t)status.st_size > mmb_open_file_length(subject->header, extent);
     *result = compare_echoes(sector, &trailer, !extended || consistency->has_writers);
     consistency->falling |= sector->session && trailer.stripes[0].falling == sector->session;
+    if (!subject->header->has_directory)
+        return MMB_OK;
 
-    /* The count may be from before that clearing. A copy that read it within the same hold has
-     * echoes that match, just as a killed writer leaves. */
-    if (subject->header->has_directory &&
-        trailer.stripes[0].cleared > sector->stripes[0].sequence) {
-        consistency->falling = true;
-        consistency->count = MMB_COUNT_UNKNOWN;
+    /* A stage is often cleared just after an extension, which takes the mark to the new end. */
+    heed_clearing_mark(sector, &trailer, consistency);
+    if (extended) {
+        error = mmb_read_at(subject->fd, &trailer, sizeof trailer,
+                            (uint64_t)status.st_size - sizeof trailer);
+        if (error && error != ENODATA)
+            return MMB_FAIL_SYSTEM(err, error, "%s: cannot read", subject->path);
+        if (!error)
+            heed_clearing_mark(sector, &trailer, consistency);
     }
     return MMB_OK;
 }
