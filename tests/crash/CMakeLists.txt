@@ -12,7 +12,7 @@ endforeach()
 
 add_subdirectory(controls)
 
-foreach(program kill_builds kill_steps ring)
+foreach(program kill_builds kill_steps overtaken ring)
   add_executable(crash_${program} ${program}.c)
   target_link_libraries(crash_${program} PRIVATE crash_support crash_processes)
 endforeach()

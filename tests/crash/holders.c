@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 enum {
     SURVIVORS = 2,
@@ -211,10 +210,7 @@ static void expect_writer_and_snapshot_to_give_up(void)
 static void stop_holder(adder *way)
 {
     const pid_t holder = catch_holder(way);
-    int status;
-    EXPECT(kill(holder, SIGSTOP) == 0 && waitpid(holder, &status, WUNTRACED) == holder &&
-               WIFSTOPPED(status),
-           "the holder was not stopped");
+    EXPECT(kill(holder, SIGSTOP) == 0 && wait_for_stop(holder), "the holder was not stopped");
     make_survivors_wait();
     expect_writer_and_snapshot_to_give_up();
 
@@ -225,7 +221,7 @@ static void stop_holder(adder *way)
     close_set(set);
 
     expect_not_robbed();
-    EXPECT(kill(holder, SIGCONT) == 0, "the holder cannot go on");
+    resume(holder);
     release(holder);
     wait_for_survivors();
 }

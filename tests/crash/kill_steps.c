@@ -11,7 +11,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 
 enum {
     BATCHES_SHORT_OF_A_CHUNK = 45,
@@ -70,6 +69,8 @@ static void step_at_store(size_t offset)
         has_stopped = true;
         raise(SIGSTOP);
     }
+    if (!plot->has_late_sync && is_in_directory(offset))
+        raise(SIGSTOP);
     take_step();
 }
 
@@ -100,18 +101,26 @@ static void let_victim_go_on(system_call call)
     if (call != CALL_SYNC)
         return;
     around_call = NULL;
-    EXPECT(kill(victim, SIGCONT) == 0, "the victim cannot go on");
+    resume(victim);
     shared->killed = wait_for_victim(victim);
     take_over_stripes();
 }
 
 static void sync_across_clearing(mmb_set *survivor)
 {
-    int status;
-    EXPECT(waitpid(victim, &status, WUNTRACED) == victim && WIFSTOPPED(status),
-           "the victim cleared nothing");
+    EXPECT(wait_for_stop(victim), "the victim cleared nothing");
     around_call = let_victim_go_on;
     MUST(mmb_sync(survivor, &err));
+}
+
+/* What the reader learns of a directory that is half changed must not outlast the change. */
+static void read_between_stores(mmb_set *reader)
+{
+    for (; wait_for_stop(victim); resume(victim)) {
+        EXPECT(count_found(reader, MOST_BATCHES - 1) == 0, "a key that nobody added is present");
+        expect_acknowledged(reader, &shared->promises, 2);
+    }
+    shared->killed = wait_for_victim(victim);
 }
 
 static void expect_whole_snapshot(void)
@@ -146,7 +155,7 @@ static bool kill_at(unsigned step, bool has_survivor)
     if (plot->has_late_sync)
         sync_across_clearing(writer);
     else
-        shared->killed = wait_for_victim(victim);
+        read_between_stores(reader);
     expect_keys_and_count(reader, tested, &shared->promises);
     /* A file whose last writer died in moving the trailer is torn, and must be repaired first. */
     if (has_survivor || has_whole_trailer())
@@ -157,8 +166,10 @@ static bool kill_at(unsigned step, bool has_survivor)
         close_set(open_set(MMB_OPEN_WRITE));
     if (!has_survivor)
         writer = open_set(MMB_OPEN_WRITE);
-    for (unsigned i = 0; i <= (tested.kind == MMB_WINDOW ? BATCHES_PER_STAGE : 0); i++)
+    for (unsigned i = 0; i <= (tested.kind == MMB_WINDOW ? BATCHES_PER_STAGE : 0); i++) {
         add_next_batch(writer, &shared->promises, add_batch);
+        expect_acknowledged(reader, &shared->promises, 1);
+    }
     expect_keys_and_count(reader, tested, &shared->promises);
     close_set(reader);
     close_set(writer);

@@ -87,6 +87,11 @@ bool has_whole_trailer(void)
     return whole;
 }
 
+bool is_in_directory(size_t offset)
+{
+    return offset >= AT_TABLE && offset < TABLE_PAGE;
+}
+
 bool is_in_first_chunk(size_t offset)
 {
     return offset >= offset_of_chunk(0) && offset < offset_of_chunk(1);

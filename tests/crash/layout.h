@@ -21,6 +21,7 @@ enum {
 
 size_t chunks_in_file(void);
 bool has_whole_trailer(void); /* That no echo is zero. */
+bool is_in_directory(size_t offset);
 bool is_in_first_chunk(size_t offset);
 
 typedef struct stage_fill {

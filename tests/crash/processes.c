@@ -70,6 +70,19 @@ void spawn_many(role *play, unsigned count)
         spawn(play, number);
 }
 
+bool wait_for_stop(pid_t child)
+{
+    siginfo_t info;
+    EXPECT(waitid(P_PID, (id_t)child, &info, WSTOPPED | WEXITED | WNOWAIT) == 0,
+           "there is no child to wait for");
+    return info.si_code == CLD_STOPPED;
+}
+
+void resume(pid_t child)
+{
+    EXPECT(kill(child, SIGCONT) == 0, "a child cannot go on");
+}
+
 static void expect_success(int status)
 {
     EXPECT(!WIFSIGNALED(status), "a child died of signal %d", WTERMSIG(status));

@@ -21,6 +21,10 @@ void isolate_children(void);
 /* Numbers them from 0. */
 void spawn_many(role *play, unsigned count);
 
+/* Returns false if the child ends instead, and leaves it to be waited for. */
+bool wait_for_stop(pid_t child);
+void resume(pid_t child);
+
 /* Each of these fails as soon as any child does. */
 void wait_for_all(void);
 void expect_none_failed(void);

@@ -20,6 +20,11 @@ load common
     for_each_shape contest apart
 }
 
+@test "test-and-add says absent to one caller, though a stage is begun while the other is stalled" {
+    crash overtaken growing
+    crash overtaken window
+}
+
 @test "a snapshot or a merge beside busy writers verifies, and has every key added before it" {
     for_each_shape snapshot
 }
