@@ -49,7 +49,7 @@ damage_lasts() {
 }
 
 @test "a growing filter survives power loss while it grows" {
-    power_loss growing 1 "${HISTORIES:-2}"
+    power_loss growing 4 "${HISTORIES:-2}"
 }
 
 @test "a window filter survives power loss while it reuses stages, and brings back no key" {
@@ -104,7 +104,7 @@ damage_lasts() {
 }
 
 @test "control: without the sync in extending a file for a stage, power loss damages it" {
-    needs grow 'damaged|truncated' growing 1
+    needs grow 'damaged|truncated' growing
 }
 
 @test "control: without the sync after discarding chunks, power loss breaks their floors" {
