@@ -209,14 +209,20 @@ class Set:
         valid = self.passes_check(EXTENT, 32) and self.in_use <= extent <= self.chunks
         return self.length(extent) if valid else None
 
+    def whole_trailers(self) -> list[int]:
+        """Where the extent puts the trailer, and where the file ends; none if that is sooner."""
+        trailer, last = self.trailer_offset(), len(self.data) - TRAILER.size
+        return [] if trailer is None or trailer > last else [trailer, last]
+
+    def is_marked_cleared(self) -> bool:
+        """Whether chunks were cleared after the state sector was read."""
+        sequence = Stripe(*STRIPE.unpack_from(self.data, STRIPES[0])).sequence
+        trailers = self.whole_trailers() if self.has_directory else []
+        return any(self.word(trailer + CLEARING_MARK) > sequence for trailer in trailers)
+
     def is_marked_falling(self) -> bool:
-        """Whether the trailer shows a removal, or a clearing that the state sector predates."""
-        trailer = self.trailer_offset()
-        if trailer is None or trailer + TRAILER.size > len(self.data):
-            return False
-        first_stripe = Stripe(*STRIPE.unpack_from(self.data, STRIPES[0]))
-        cleared = self.word(trailer + CLEARING_MARK) > first_stripe.sequence
-        return cleared or self.word(trailer + FALLING_MARK) == self.word(SESSION) != 0
+        marks = [self.word(trailer + FALLING_MARK) for trailer in self.whole_trailers()[:1]]
+        return self.is_marked_cleared() or any(mark == self.word(SESSION) != 0 for mark in marks)
 
     def check_floor(self, index: int, floor: int) -> None:
         falling = self.falling or (self.torn and self.is_marked_falling())
@@ -375,6 +381,8 @@ class Session:
             trust = min(trust, Trust.LOWER_BOUND)
         by_stale = {0: Trust.EXACT, 2: Trust.LOWER_BOUND}.get(self.stale, Trust.UNKNOWN)
         self.trust = min(trust, by_stale)
+        if opened.word(ORIGIN) != 0 and opened.is_marked_cleared():
+            self.trust = Trust.UNKNOWN
 
     def classify(self, file: BinaryIO) -> tuple[bool, Trust]:
         """The table of torn files, less its row for a file that changes as it is read."""

@@ -64,7 +64,6 @@ static mmb_status publish(struct work *work, mmb_hold *hold, mmb_error *err)
     const uint64_t offset = mmb_chunk_offset(header, chunks.first);
     MMB_TRY(mmb_reserve_again(&work->writer->space, offset,
                               mmb_chunk_end(header, chunks.end - 1) - offset, err));
-    mmb_announce_change(work->writer->file);
     MMB_TRY(mmb_keep_chunks(work->writer, MMB_ALL_CHUNKS, err));
 
     /* A short step back must not cut short the keys that come after it, if it is then undone. */
@@ -90,6 +89,9 @@ static mmb_status plan(struct work *work, const mmb_chain *chain, mmb_error *err
         else
             work->discards[work->discard_count++] = mmb_chunks_of(each);
     }
+    if (chain->count > 0 && chain->stages[0].serial == UINT64_MAX)
+        return MMB_FAIL(err, MMB_ERR_FULL, "%s: full: its stages have used every serial number",
+                        file->path);
     MMB_TRY(mmb_plan_stage(file, &work->kept, &work->next, err));
     work->next.serial = chain->count > 0 ? chain->stages[0].serial + 1 : 1;
     work->discards[work->discard_count++] = mmb_chunks_of(&work->next);
