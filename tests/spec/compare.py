@@ -153,6 +153,16 @@ def sizing(rng):
         Path("sized.mmb").unlink()
 
 
+def spoil_byte(rng, original, parts):
+    data = bytearray(original.data)
+    offset = rng.randrange(*rng.choice(parts))
+    data[offset] ^= rng.choice([1, 2, 3, 1 << rng.randrange(8)])
+    forged = rng.random() < 0.6
+    if forged:
+        forge.fix_all(data, original)
+    return data, f"byte {offset} set to {data[offset]}, checks {'forged' if forged else 'kept'}"
+
+
 def spoil(rng, original):
     data = bytearray(original.data)
     if rng.random() < 0.1:
@@ -161,12 +171,7 @@ def spoil(rng, original):
     table_end = reader.TABLE + 8 * original.chunks
     parts = [(0, 24), (8, 80), (0, 512), (512, 516), (576, 600), (512, 1024), (1024, table_end)]
     parts += [(table_end, 4096), (4096, len(data)), (len(data) - 64, len(data))]
-    offset = rng.randrange(*rng.choice(parts))
-    data[offset] ^= rng.choice([1, 2, 3, 1 << rng.randrange(8)])
-    forged = rng.random() < 0.6
-    if forged:
-        forge.fix_all(data, original)
-    return data, f"byte {offset} set to {data[offset]}, checks {'forged' if forged else 'kept'}"
+    return spoil_byte(rng, original, parts)
 
 
 def damage(rng):

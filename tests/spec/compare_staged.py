@@ -16,7 +16,7 @@ from pathlib import Path
 import forge
 import reader
 import staged_writer
-from compare import RULES, command_verdict, compare_answers, mmbits, same, spell
+from compare import RULES, command_verdict, compare_answers, mmbits, same, spell, spoil_byte
 from staged_reader import CHUNK_BUCKETS, CHUNK_CELLS, Stage, Staged
 
 PATH = Path("set.mmb")
@@ -211,12 +211,7 @@ def spoil(rng, original):
     table_end = original.entry_offset(original.in_use)
     parts = [(0, 24), (8, 72), (512, 600), (1024, 1032), (1032, 1088), (1088, 4096)]
     parts += [(4096, table_end + 8), (table_end, 8192), (4096, len(data))]
-    offset = rng.randrange(*rng.choice(parts))
-    data[offset] ^= rng.choice([1, 2, 3, 1 << rng.randrange(8)])
-    forged = rng.random() < 0.6
-    if forged:
-        forge.fix_all(data, original)
-    return data, f"byte {offset} set to {data[offset]}, checks {'forged' if forged else 'kept'}"
+    return spoil_byte(rng, original, parts)
 
 
 def damage(rng):
