@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..bench import Bench, count_matches, emptied, info, require, row
 from ..figures import Figures
-from ..process import Run, run
+from ..process import Command, Run, run
 from ..redis import start_redis, write_set_commands
 from ..report import Target, megabytes, times
 
@@ -78,7 +78,7 @@ def queries(bench: Bench) -> None:
     asked = bench.size(4_000_000, tiny=4000)
     grown, plain = bench.folder / "growing", bench.folder / "right-sized"
     for shape, name in (("urls", "URLs"), ("random", "16-byte keys")):
-        for path, options in ((grown, []), (plain, ["--capacity", count])):
+        for path, options in ((grown, []), (plain, ["--capacity", str(count)])):
             run(["mmbits", "add", "--create", emptied(path), *options], bench.keys(shape, count))
         for members in (asked // 2, 0):
             print(f"  {name}, {'half' if members else 'none'} of them members")
@@ -104,7 +104,7 @@ def window(bench: Bench) -> None:
     path, printed = bench.folder / "seen.mmb", bench.folder / "new.txt"
 
     def dedup() -> Run:
-        command = ["mmbits", "dedup", "--create", emptied(path), "--window", "24h", urls]
+        command: Command = ["mmbits", "dedup", "--create", emptied(path), "--window", "24h", urls]
         done = run(command, stdout=emptied(printed))
         require(count * (1 - FPR) <= count_lines(printed) <= count, "dedup dropped too many URLs")
         return done
