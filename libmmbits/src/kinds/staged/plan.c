@@ -103,7 +103,8 @@ mmb_status mmb_plan_stage(const mmb_file *file, const mmb_chain *chain, mmb_chai
         if (chain->count > 0)
             chunks = mmb_window_length(header) ? round_up_size(chunks)
                                                : chunks_to_grow(header, totals, keys_per_chunk);
-        chunks = fmin(fmin(chunks, keys_left / keys_per_chunk), MMB_STAGED_CHUNKS);
+        const uint64_t most_chunks = MMB_STAGED_CHUNKS;
+        chunks = fmin(fmin(chunks, keys_left / keys_per_chunk), (double)most_chunks);
         room = find_room(chain, (uint64_t)ceil(chunks));
     }
     if (room.first == room.end)
