@@ -12,6 +12,11 @@ setup() {
     use_clock "$BATS_TEST_TMPDIR"
 }
 
+# Bats times the test with `date`.
+teardown() {
+    unset LD_PRELOAD
+}
+
 @test "--window takes a time with a unit" {
     for pair in 1s=1 90s=90 30m=1800 1.5h=5400 24H=86400 7d=604800 1.25s=1.25; do
         mmbits create "$pair" --grow --window "${pair%=*}"
@@ -52,6 +57,8 @@ setup() {
 @test "a running filter sees new stages, and forgets" {
     mmbits create set --window 4h
     coproc FILTER { mmbits filter -v set; }
+    # Bash unsets its own variable as soon as the process ends.
+    filter=$FILTER_PID
     # first_absent KEY...: the first of them that the filter lacks, or "none".
     first_absent() {
         local line first
@@ -75,7 +82,7 @@ setup() {
     equal "$answer" a
     input=${FILTER[1]}
     exec {input}>&-
-    wait "$FILTER_PID"
+    wait "$filter"
 }
 
 @test "a steady stream reuses the file's space" {
