@@ -17,7 +17,7 @@ uint64_t mmb_epoch_encode(const mmb_header *header, uint64_t number)
                             EPOCH_FIELD_BITS, 0);
 }
 
-bool mmb_epoch_decode(const mmb_header *header, uint64_t word, uint64_t *number)
+static bool decode_epoch(const mmb_header *header, uint64_t word, uint64_t *number)
 {
     *number = mmb_low_bits(word, EPOCH_FIELD_BITS);
     return word == mmb_epoch_encode(header, word);
@@ -30,8 +30,9 @@ uint64_t mmb_record_head(const mmb_header *header, size_t index, const mmb_recor
     return mmb_checked_word(header, mmb_record_offset(index), record->tag, TAG_FIELD_BITS, sum);
 }
 
-bool mmb_record_decode(const mmb_header *header, const mmb_stored_directory *stored, size_t index,
-                       mmb_record *record)
+/* False if the record fails its check. It may be changing meanwhile. */
+static bool decode_record(const mmb_header *header, const mmb_stored_directory *stored,
+                          size_t index, mmb_record *record)
 {
     const uint64_t head = stored->records[index].head;
     record->tag = (uint8_t)head;
@@ -48,14 +49,14 @@ mmb_flaw mmb_directory_decode(const mmb_header *header, const mmb_stored_directo
 {
     uint64_t number;
     directory->epoch = stored->epoch;
-    if (!mmb_epoch_decode(header, directory->epoch, &number))
+    if (!decode_epoch(header, directory->epoch, &number))
         return mmb_invalid_at(MMB_DIRECTORY_OFFSET, "the epoch fails its check");
     if (!mmb_all_zero(stored->padding, sizeof stored->padding))
         return mmb_invalid_at(MMB_DIRECTORY_OFFSET + sizeof stored->epoch,
                               "the directory's padding is not zero");
 
     for (size_t i = 0; i < MMB_RECORDS; i++) {
-        if (!mmb_record_decode(header, stored, i, &directory->records[i]))
+        if (!decode_record(header, stored, i, &directory->records[i]))
             return mmb_invalid_at(mmb_record_offset(i),
                                   "a record of the directory fails its check");
         const char *fault = directory->records[i].tag == MMB_RECORD_VACANT
@@ -83,11 +84,11 @@ static mmb_field record_field(const mmb_header *header, const mmb_stored_directo
 {
     mmb_record records[MMB_RECORDS];
     for (size_t i = 0; i < index; i++)
-        (void)mmb_record_decode(header, stored, i, &records[i]);
+        (void)decode_record(header, stored, i, &records[i]);
 
     mmb_field field = {.offset = mmb_record_offset(index), .size = sizeof(mmb_stored_record)};
     MMB_PRINT(field.name, "record %zu", index);
-    if (!mmb_record_decode(header, stored, index, &records[index]))
+    if (!decode_record(header, stored, index, &records[index]))
         field.fault = fails_check;
     else if (records[index].tag == MMB_RECORD_VACANT)
         MMB_PRINT(field.value, "vacant");
@@ -110,7 +111,7 @@ mmb_field mmb_directory_field_at(const mmb_header *header, const mmb_stored_dire
 
     uint64_t number;
     mmb_field field = {offset, sizeof stored->epoch, .name = "epoch"};
-    if (mmb_epoch_decode(header, stored->epoch, &number))
+    if (decode_epoch(header, stored->epoch, &number))
         MMB_PRINT(field.value, "%" PRIu64, number);
     else
         field.fault = fails_check;

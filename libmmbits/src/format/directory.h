@@ -44,7 +44,6 @@ static inline uint64_t mmb_record_offset(size_t index)
 
 /* `number` is taken modulo 2^40. So one more than an epoch's word gives the next epoch. */
 uint64_t mmb_epoch_encode(const mmb_header *header, uint64_t number);
-bool mmb_epoch_decode(const mmb_header *header, uint64_t word, uint64_t *number);
 
 /* Records may be changing, or their writer has died. */
 static inline bool mmb_is_odd_epoch(uint64_t word)
@@ -53,10 +52,6 @@ static inline bool mmb_is_odd_epoch(uint64_t word)
 }
 
 uint64_t mmb_record_head(const mmb_header *header, size_t index, const mmb_record *record);
-
-/* False if the record fails its check. It may be changing meanwhile. */
-bool mmb_record_decode(const mmb_header *header, const mmb_stored_directory *stored, size_t index,
-                       mmb_record *record);
 
 /* Gives the first flaw, with its offset in the file. */
 mmb_flaw mmb_directory_decode(const mmb_header *header, const mmb_stored_directory *stored,

@@ -12,14 +12,17 @@ void mmb_spell_rate(const mmb_header *header, uint64_t word, mmb_field *field)
     MMB_PRINT(field->value, "%.15g", mmb_target_fpr(header));
 }
 
-static void spell_probe_seed(const mmb_header *header, uint64_t word, mmb_field *field)
+void mmb_spell_probe_seed(const mmb_header *header, uint64_t word, mmb_field *field)
 {
-    const uint64_t index = (field->offset - AT_PROBE_SEEDS) / sizeof word;
-    if (index < mmb_probes(header)) {
-        field->size = sizeof word;
-        MMB_PRINT(field->name, "probe seed %" PRIu64, index);
-        mmb_spell_hex(header, word, field);
-    }
+    field->size = sizeof word;
+    MMB_PRINT(field->name, "probe seed %" PRIu64, (field->offset - AT_PROBE_SEEDS) / sizeof word);
+    mmb_spell_hex(header, word, field);
+}
+
+static void spell_seed_in_use(const mmb_header *header, uint64_t word, mmb_field *field)
+{
+    if ((field->offset - AT_PROBE_SEEDS) / sizeof word < mmb_probes(header))
+        mmb_spell_probe_seed(header, word, field);
 }
 
 static const mmb_field_spec fields[] = {
@@ -29,7 +32,7 @@ static const mmb_field_spec fields[] = {
     {AT_POSITIONS, 8, "positions", mmb_spell_number, false},
     {AT_HASH_COUNT, 1, "hash count", mmb_spell_number, true},
     {AT_SET_LIMIT, 8, "set limit", mmb_spell_number, false},
-    {AT_PROBE_SEEDS, AT_RESERVED - AT_PROBE_SEEDS, "unused seeds", spell_probe_seed, false},
+    {AT_PROBE_SEEDS, AT_RESERVED - AT_PROBE_SEEDS, "unused seeds", spell_seed_in_use, false},
     {0},
 };
 
@@ -101,8 +104,7 @@ static bool place(const mmb_header *header, mmb_batch key, mmb_explanation *expl
 {
     if (mmb_hash_batch(&header->hasher, key, &explanation->hash) == 0)
         return false;
-    mmb_place_hash(header, (mmb_filter_size){mmb_buckets(header), mmb_probes(header)}, 0,
-                   explanation);
+    mmb_place_hash(header, mmb_size_of_filter(header), 0, explanation);
     return true;
 }
 

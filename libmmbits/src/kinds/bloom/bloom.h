@@ -9,6 +9,7 @@ extern const mmb_kind_table mmb_bloom_kind;
 extern const mmb_kind_table mmb_counting_kind;
 
 mmb_speller mmb_spell_rate;
+mmb_speller mmb_spell_probe_seed;
 
 /* Gives the positions of explanation->hash, in a filter that starts at this bucket of the file. */
 void mmb_place_hash(const mmb_header *header, mmb_filter_size size, uint64_t first_bucket,

@@ -207,12 +207,12 @@ double mmb_rate_of_fill(mmb_filter_size size, uint64_t cells_set)
 
 uint64_t mmb_estimate_keys(const mmb_header *header, uint64_t cells_set)
 {
-    return mmb_keys_of_fill((mmb_filter_size){mmb_buckets(header), mmb_probes(header)}, cells_set);
+    return mmb_keys_of_fill(mmb_size_of_filter(header), cells_set);
 }
 
 double mmb_estimate_fpr(const mmb_header *header, uint64_t cells_set)
 {
-    return mmb_rate_of_fill((mmb_filter_size){mmb_buckets(header), mmb_probes(header)}, cells_set);
+    return mmb_rate_of_fill(mmb_size_of_filter(header), cells_set);
 }
 
 /* Buckets this crowded are filled evenly, so the classic formula for the error rate will do. */

@@ -26,6 +26,11 @@ typedef struct mmb_filter_size {
     unsigned probes;
 } mmb_filter_size;
 
+static inline mmb_filter_size mmb_size_of_filter(const mmb_header *header)
+{
+    return (mmb_filter_size){mmb_buckets(header), mmb_probes(header)};
+}
+
 /* Estimates: the cells that this many keys set, and from the cells the keys and the error rate. */
 uint64_t mmb_fill_of_keys(mmb_filter_size size, uint64_t keys);
 uint64_t mmb_keys_of_fill(mmb_filter_size size, uint64_t cells_set);

@@ -20,19 +20,12 @@ static void spell_made(const mmb_header *header, uint64_t word, mmb_field *field
     MMB_PRINT(field->value, "%" PRIu64 " ns after 1970", word);
 }
 
-static void spell_probe_seed(const mmb_header *header, uint64_t word, mmb_field *field)
-{
-    field->size = sizeof word;
-    MMB_PRINT(field->name, "probe seed %" PRIu64, (field->offset - AT_PROBE_SEEDS) / sizeof word);
-    mmb_spell_hex(header, word, field);
-}
-
 static const mmb_field_spec fields[] = {
     {AT_KEY_SEED, 8, "key seed", mmb_spell_hex, false},
     {AT_FPR, 8, "target fpr", mmb_spell_rate, false},
     {AT_CAPACITY, 8, "first capacity", mmb_spell_number, false},
     {AT_WINDOW, 8, "window", spell_window, false},
-    {AT_PROBE_SEEDS, AT_RESERVED - AT_PROBE_SEEDS, "probe seeds", spell_probe_seed, false},
+    {AT_PROBE_SEEDS, AT_RESERVED - AT_PROBE_SEEDS, "probe seeds", mmb_spell_probe_seed, false},
     {MMB_AT_MADE, 8, "made", spell_made, false},
     {0},
 };
