@@ -131,8 +131,6 @@ typedef struct mmb_stage_operations {
                          mmb_error *err);
     mmb_status (*explain)(mmb_set *set, mmb_batch key, mmb_explanation *explanation,
                           mmb_error *err);
-    /* For a new file with no keys, whose container has been written. */
-    mmb_status (*write_empty)(const mmb_output *output, const mmb_header *header, mmb_error *err);
     /* Copies a merge's only input, or if `output` is NULL only checks it. */
     mmb_status (*snapshot)(mmb_merging *merging, mmb_output *output, mmb_error *err);
     /* Writes the file of mmb_create_from. Only the kind has been filled in of the parameters. */

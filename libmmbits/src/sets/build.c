@@ -130,8 +130,7 @@ mmb_status mmb_create(const char *path, const mmb_params *given, mmb_error *err)
     mmb_params params;
     mmb_header header;
     MMB_TRY(mmb_resolve_params(&asked, &params, err));
-    const mmb_kind_table *kind = mmb_table_of(params.kind);
-    MMB_TRY(mmb_require(kind, MMB_TRAIT_ADDS, path, err));
+    MMB_TRY(mmb_require(mmb_table_of(params.kind), MMB_TRAIT_ADDS, path, err));
     MMB_TRY(mmb_header_of_params(&params, &header, err));
 
     const mmb_payload_source nothing = {.window_chunks = 1, .threads = 1};
@@ -139,8 +138,8 @@ mmb_status mmb_create(const char *path, const mmb_params *given, mmb_error *err)
     mmb_status status = mmb_draft_begin(&output.draft, path, NULL, err);
     if (status == MMB_OK)
         status = mmb_output_write(&output, &header, &nothing, err);
-    if (status == MMB_OK && kind->stages)
-        status = kind->stages->write_empty(&output, &header, err);
+    if (status == MMB_OK && header.has_directory)
+        status = mmb_output_write_directory(&output, &header, NULL, err);
     if (status == MMB_OK)
         status = mmb_output_publish(&output, err);
     mmb_output_end(&output);

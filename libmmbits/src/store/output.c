@@ -162,10 +162,13 @@ mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
 }
 
 mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header *header,
-                                      const mmb_directory *directory, mmb_error *err)
+                                      const mmb_record *records, mmb_error *err)
 {
+    mmb_directory directory = {.epoch = mmb_epoch_encode(header, 0)};
+    if (records)
+        memcpy(directory.records, records, sizeof directory.records);
     mmb_stored_directory stored;
-    mmb_directory_encode(header, directory, &stored);
+    mmb_directory_encode(header, &directory, &stored);
     const int error = mmb_write_at(output->draft.fd, &stored, sizeof stored, MMB_DIRECTORY_OFFSET);
     return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", output->draft.path) : MMB_OK;
 }

@@ -55,9 +55,9 @@ typedef struct mmb_payload_source {
 mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
                             const mmb_payload_source *source, mmb_error *err);
 
-/* A file with a directory needs this too. */
+/* A file with a directory needs this too. It takes every record, or NULL if all are vacant. */
 mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header *header,
-                                      const mmb_directory *directory, mmb_error *err);
+                                      const mmb_record *records, mmb_error *err);
 
 mmb_status mmb_output_publish(mmb_output *output, mmb_error *err);
 void mmb_output_end(mmb_output *output);

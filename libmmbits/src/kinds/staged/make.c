@@ -1,4 +1,4 @@
-/* Writing a whole file: an empty one, a snapshot, or one whose first stage is a Bloom filter. */
+/* Writing a whole file: a snapshot, or one whose first stage is a Bloom filter. */
 #include "kinds/bloom/bloom.h"
 #include "kinds/bloom/build.h"
 #include "kinds/cells/merge.h"
@@ -11,14 +11,9 @@
 static mmb_status write_directory(const mmb_output *output, const mmb_header *header,
                                   const mmb_chain *chain, mmb_error *err)
 {
-    mmb_directory directory = {.epoch = mmb_epoch_encode(header, 0)};
-    mmb_records_of_chain(chain, directory.records);
-    return mmb_output_write_directory(output, header, &directory, err);
-}
-
-static mmb_status write_empty(const mmb_output *output, const mmb_header *header, mmb_error *err)
-{
-    return write_directory(output, header, &(mmb_chain){0}, err);
+    mmb_record records[MMB_RECORDS];
+    mmb_records_of_chain(chain, records);
+    return mmb_output_write_directory(output, header, records, err);
 }
 
 static mmb_status snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err)
@@ -136,7 +131,7 @@ static mmb_status adopt(mmb_output *output, mmb_params params, mmb_locked_file *
 }
 
 const mmb_stage_operations mmb_staged_operations = {mmb_survey_stages, mmb_explain_in_stages,
-                                                    write_empty, snapshot, adopt};
+                                                    snapshot, adopt};
 
 /* A build is that of a Bloom filter which sizes itself, at the rate of a first stage. */
 struct build {
