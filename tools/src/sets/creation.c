@@ -17,8 +17,8 @@ static bool plan(const char *path, const struct creation *creation, mmb_key_rule
     struct param_settings settings = creation->params;
     const mmb_params *given = &creation->params.params;
 
-    if (!settings.like && !given->kind && !given->window_milliseconds &&
-        given->keys != MMB_KEYS_DOMAIN && (creation->from || !given->capacity))
+    if (!settings.like && !given->kind && given->keys != MMB_KEYS_DOMAIN &&
+        (creation->from || !given->capacity))
         settings.params.kind = MMB_GROWING;
     if (!check_new_path(path) || !params_resolve(&settings, rule, params))
         return false;
