@@ -20,15 +20,15 @@ typedef struct mmb_info {
     uint32_t struct_size;
     uint32_t format_version; /* 0 for another tool's file. */
     mmb_state state;
-    uint32_t hash_count; /* Bits that a key sets in a filter; 0 for a bitmap. */
-    uint64_t bits;       /* Positions: a filter's size, or a bitmap's span. An exact set has 0. */
+    uint32_t hash_count; /* Bits that a key sets in a Bloom filter; 0 for other kinds. */
+    uint64_t bits;       /* Positions: a Bloom filter's size, or a bitmap's span; otherwise 0. */
     uint64_t bits_set;   /* Positions whose bit or counter is not zero. */
     uint64_t count;      /* As from mmb_count, or MMB_NO_COUNT. */
     uint64_t file_size;  /* In bytes. */
     uint64_t disk_size;  /* Less than file_size where the file has holes. */
 
     /* Filters. In one that grows, all but the sizes are of the stages that have not expired, and
-     * hash_count is the newest's. */
+     * hash_count is the newest's. A static filter has only current_fpr and one seed. */
     uint64_t bits_set_limit; /* Past this, the filter is full. */
     uint64_t count_limit;    /* About how many distinct keys set that many bits. */
     double current_fpr;

@@ -16,6 +16,7 @@ typedef enum mmb_kind {
     MMB_EXACT = 5,    /* Any keys or ranges, exactly, in the space they need. Never changes. */
     MMB_GROWING = 6,  /* A Bloom filter that adds stages as it fills, and keeps its error rate. */
     MMB_WINDOW = 7,   /* A growing filter that forgets each key after a time. */
+    MMB_STATIC = 8,   /* A filter that is a third smaller than a Bloom filter. Never changes. */
 
     /* Other tools' Bloom filters, which can only be read. */
     MMB_DCSO_FILTER = 256,
@@ -62,8 +63,8 @@ MMB_API const mmb_traits *mmb_traits_at(size_t index);
 /* Whether the kind is known and has all of these MMB_TRAIT_* flags. */
 MMB_API bool mmb_kind_has(mmb_kind kind, uint32_t traits);
 
-/* "bloom", "bitmap", "counting", "tally", "exact", "growing", "window", "dcso" or "guava"; NULL for
- * anything else. */
+/* "bloom", "bitmap", "counting", "tally", "exact", "growing", "window", "static", "dcso" or
+ * "guava"; NULL for anything else. */
 MMB_API const char *mmb_kind_name(mmb_kind kind);
 
 #endif

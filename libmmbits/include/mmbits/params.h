@@ -20,7 +20,8 @@ typedef struct mmb_params {
     uint32_t ignore_case; /* Nonzero: ASCII case is ignored. Only with MMB_KEYS_TEXT. */
 
     /* Filters. In one that grows, the capacity is that of its first stage, 100,000 by default, and
-     * the rate holds at every size. */
+     * the rate holds at every size. A static filter takes no capacity, and rounds the rate down to
+     * a power of two, from 2^-2 to 2^-32. */
     uint64_t capacity; /* Distinct keys to make room for. Zero: a build sizes itself. */
     double fpr;        /* The false-positive rate at capacity, above 0 and below 0.5. */
     uint64_t seed;     /* Of the key hash. Only filters with equal seeds merge. */

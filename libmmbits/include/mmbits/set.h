@@ -83,7 +83,8 @@ MMB_API mmb_status mmb_get_params(const mmb_set *set, mmb_params *params);
 
 /* Membership. "No" is always certain. "Yes" is certain with MMB_TRAIT_EXACT, and wrong at about
  * the target error rate from a filter. A bitmap lacks every value outside its span, and every IPv6
- * address. A malformed key is MMB_ERR_KEY. */
+ * address. A malformed key is MMB_ERR_KEY. So is a digest of another length, under MMB_KEYS_HEX, if
+ * all those of a static filter have one. */
 MMB_API mmb_status mmb_has(mmb_set *set, mmb_key key, bool *found, mmb_error *err);
 MMB_API mmb_status mmb_has_int(mmb_set *set, int64_t value, bool *found, mmb_error *err);
 

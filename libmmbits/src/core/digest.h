@@ -3,8 +3,7 @@
 #define MMB_CORE_DIGEST_H
 
 #include "core/bytes.h"
-
-#include <mmbits/keys.h>
+#include "core/parse.h"
 
 #define MMB_UUID_DIGITS 32
 
@@ -31,6 +30,13 @@ static inline bool mmb_is_digest(mmb_key key)
     for (size_t i = 0; i < key.size; i++)
         stray |= (uint8_t)(text[i] - '0') > 9 && (uint8_t)((text[i] | 0x20) - 'a') > 5;
     return key.size > 0 && key.size % 2 == 0 && !stray;
+}
+
+/* Of a key that is valid, so that only a UUID has a hyphen. */
+static inline size_t mmb_count_digits(mmb_key key)
+{
+    key = mmb_trim(key);
+    return key.size > 8 && ((const uint8_t *)key.data)[8] == '-' ? MMB_UUID_DIGITS : key.size;
 }
 
 #endif

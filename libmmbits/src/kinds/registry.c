@@ -10,6 +10,7 @@
     KIND(mmb_exact_kind)                                                                           \
     KIND(mmb_growing_kind)                                                                         \
     KIND(mmb_window_kind)                                                                          \
+    KIND(mmb_static_kind)                                                                          \
     KIND(mmb_dcso_kind)                                                                            \
     KIND(mmb_guava_kind)
 

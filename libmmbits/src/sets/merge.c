@@ -95,7 +95,7 @@ static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, si
     const bool is_snapshot = count == 1 && merging->operation == MMB_UNION;
     for (size_t i = 0; i < count && !is_snapshot; i++) {
         const mmb_kind_table *kind = mmb_kind_of(&merging->inputs[i].file.header);
-        if (kind->stages)
+        if (!mmb_has_trait(kind, MMB_TRAIT_UNITES))
             MMB_TRY(mmb_require(kind, needed[merging->operation], paths[i], err));
     }
 

@@ -3,6 +3,7 @@
 #include "simd/kernels.h"
 #include "simd/x86_offsets.h"
 #include "simd/x86_parse.h"
+#include "simd/x86_ribbon.h"
 
 #include <immintrin.h>
 

@@ -7,6 +7,7 @@
 #include "core/guard.h"
 #include "core/keys.h"
 #include "simd/packed.h"
+#include "simd/ribbon.h"
 
 /* A filter's bucket is 8 lanes of 64 positions. A probe names one position in each lane: the one
  * for lane i is in the 6 bits of `pattern` from MMB_LANE_SHIFT(i) up. */
@@ -116,6 +117,13 @@ typedef struct mmb_kernels {
     /* The same in order, with fresh[i] the bits that probes[i] changed. It counts those in `delta`
      * before it goes on to the next, and writes no other bucket. */
     void (*add_probes)(const mmb_probe *probes, size_t count, uint8_t *fresh, mmb_delta *delta);
+    /* hits[i] becomes 1 if the blocks of probes[i] give its fingerprint, and 0 if not. */
+    void (*test_ribbon)(const mmb_ribbon_probe *probes, size_t count, unsigned width,
+                        uint8_t *hits);
+    /* As probe_key, for a ribbon that may all be read, under any seed. */
+    mmb_status (*ribbon_key[8])(const void *ribbon, mmb_key key, bool *found, mmb_error *err);
+    /* Solves a band, in which the row of each slot is zero or has its lowest coefficient set. */
+    void (*substitute)(const mmb_ribbon_row *band, size_t blocks, unsigned width, uint8_t *bytes);
     /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many.
      * With `passes_ipv6`, such an address gives INT64_MIN, which no span of addresses has. */
     size_t (*parse_values)(mmb_key_rule rule, const mmb_key *keys, size_t count, bool passes_ipv6,

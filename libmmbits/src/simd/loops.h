@@ -9,6 +9,9 @@
  *     line_or(a, b)
  *     line_add(a, b)               adds lane to lane
  *     line_count(bits)             lanes that sum to the number of set bits
+ *     multiply_blocks(blocks, width, coefficients)
+ *                                  in its low `width` bits, the XOR of the slots of a ribbon that
+ *                                  the coefficients select; it may read MMB_RIBBON_SLACK more bytes
  *
  * A level that multiplies in vectors also defines LOCATES_AT_ONCE, and locate_several to do what
  * mmb_probe_of does for that many hashes. One that defines HAS_OFFSET_GROUPS has its own
@@ -27,6 +30,7 @@ enum {
 };
 
 #include "simd/pipeline.h"
+#include "simd/ribbon_loops.h"
 #include "simd/stages.h"
 
 static uint64_t checksum(const uint8_t *bytes, size_t size)
@@ -159,12 +163,14 @@ static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_o
         .test_probes = test_probes,                                                                \
         .probe_stages = probe_stages,                                                              \
         .probe_keys = probe_keys,                                                                  \
-        .probe_key = {probe_key_16, probe_key_32, probe_key_64, probe_key_64, probe_key_96,        \
-                      probe_key_96, probe_key_128, probe_key_128},                                 \
+        .probe_key = FOR_KEY_SIZES(probe_key),                                                     \
         .set_keys = set_keys,                                                                      \
         .set_hashes = set_hashes,                                                                  \
         .set_probes = set_probes,                                                                  \
         .add_probes = add_probes,                                                                  \
+        .test_ribbon = test_ribbon,                                                                \
+        .ribbon_key = FOR_KEY_SIZES(ribbon_key),                                                   \
+        .substitute = substitute,                                                                  \
         .parse_values = parse_values,                                                              \
         .unpack_offsets = unpack_offsets,                                                          \
         .match_offsets = match_offsets,                                                            \

@@ -75,6 +75,24 @@ MMB_INLINE line line_count(line bits)
     return bits;
 }
 
+/* Sixteen columns at a time, a byte for each. */
+MMB_INLINE uint32_t multiply_blocks(const uint8_t *blocks, size_t width, uint64_t coefficients)
+{
+    const uint8x16_t places = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201U));
+    uint32_t product = 0;
+    for (size_t column = 0; column < width; column += 16) {
+        uint8x16_t sum = vdupq_n_u8(0);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < MMB_ROW_BLOCKS; i++)
+            sum = veorq_u8(sum, vandq_u8(vld1q_u8(blocks + i * width + column),
+                                         vdupq_n_u8((uint8_t)(coefficients >> 8 * i))));
+        const uint8x16_t odd = vandq_u8(vtstq_u8(vcntq_u8(sum), vdupq_n_u8(1)), places);
+        product |= (vaddv_u8(vget_low_u8(odd)) | (uint32_t)vaddv_u8(vget_high_u8(odd)) << 8)
+                   << column;
+    }
+    return product;
+}
+
 #include "simd/loops.h"
 
 MMB_DEFINE_KERNELS(neon);

@@ -3,6 +3,7 @@
 #define MMB_SIMD_PIPELINE_H
 
 #include "core/key_hash.h"
+#include "simd/key_sizes.h"
 
 /* How many keys each step of the pipeline is behind the hashing. */
 enum {
@@ -106,24 +107,13 @@ static void set_hashes(const mmb_bloom *bloom, const uint64_t *hashes, size_t co
     }
 }
 
-/* Calls for one key overlap their misses only as far as the CPU sees ahead, so every instruction
- * counts. Each of these is left with the one path that XXH3 takes for its sizes. */
-#define DEFINE_PROBE_KEY(least, most)                                                              \
-    __attribute__((flatten)) static mmb_status probe_key_##most(const void *state, mmb_key key,    \
-                                                                bool *found, mmb_error *err)       \
-    {                                                                                              \
-        const mmb_bloom *bloom = state;                                                            \
-        if (key.size < (least) || key.size > (most))                                               \
-            __builtin_unreachable();                                                               \
-        const mmb_probe probe = mmb_probe_of(bloom, XXH3_64bits(key.data, key.size));              \
-        *found = passes(probe.bucket, probe.pattern);                                              \
-        return mmb_guard_holds(&bloom->guard) ? MMB_OK : bloom->overwritten(bloom, found, err);    \
-    }
+MMB_INLINE mmb_status probe_key(const mmb_bloom *bloom, mmb_key key, bool *found, mmb_error *err)
+{
+    const mmb_probe probe = mmb_probe_of(bloom, XXH3_64bits(key.data, key.size));
+    *found = passes(probe.bucket, probe.pattern);
+    return mmb_guard_holds(&bloom->guard) ? MMB_OK : bloom->overwritten(bloom, found, err);
+}
 
-DEFINE_PROBE_KEY(1, 16)
-DEFINE_PROBE_KEY(17, 32)
-DEFINE_PROBE_KEY(33, 64)
-DEFINE_PROBE_KEY(65, 96)
-DEFINE_PROBE_KEY(97, 128)
+DEFINE_FOR_KEY_SIZES(probe_key)
 
 #endif

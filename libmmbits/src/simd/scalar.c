@@ -63,6 +63,24 @@ MMB_INLINE line line_count(line bits)
     return bits;
 }
 
+/* Eight columns at a time, a byte for each. The last product gathers the bytes' low bits. */
+MMB_INLINE uint32_t multiply_blocks(const uint8_t *blocks, size_t width, uint64_t coefficients)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint32_t product = 0;
+    for (size_t column = 0; column < width; column += 8) {
+        uint64_t sum = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < MMB_ROW_BLOCKS; i++)
+            sum ^= mmb_load64(blocks + i * width + column) & (coefficients >> 8 * i & 255) * ones;
+        sum ^= sum >> 4;
+        sum ^= sum >> 2;
+        sum ^= sum >> 1;
+        product |= (uint32_t)((sum & ones) * 0x0102040810204080U >> 56) << column;
+    }
+    return product;
+}
+
 #include "simd/loops.h"
 
 MMB_DEFINE_KERNELS(scalar);

@@ -158,7 +158,8 @@ static bool explain_keys(mmb_set *set)
 {
     const mmb_params params = params_of(set);
     const bool grows = mmb_kind_has(params.kind, MMB_TRAIT_GROWS);
-    const bool has_cells = grows || mmb_kind_has(params.kind, MMB_TRAIT_HAS_CELLS);
+    const bool shows_cells = mmb_kind_has(params.kind, MMB_TRAIT_HAS_CELLS) ||
+                             !mmb_kind_has(params.kind, MMB_TRAIT_LISTS);
     struct stages stages = {0};
 
     if (grows && !read_stages(set, &stages))
@@ -172,14 +173,14 @@ static bool explain_keys(mmb_set *set)
         char buffer[HOST_NAME_SIZE];
         const mmb_key asked = key_of_word(params.keys, key, buffer);
 
-        if ((has_cells ? mmb_explain(set, asked, &lookup, &error)
-                       : mmb_which_many(set, &asked, 1, &answer, &match, &error)) != MMB_OK) {
+        if ((shows_cells ? mmb_explain(set, asked, &lookup, &error)
+                         : mmb_which_many(set, &asked, 1, &answer, &match, &error)) != MMB_OK) {
             output_flush();
             return complain_of(&error);
         }
         if (i > 0)
             output_format("\n");
-        if (has_cells)
+        if (shows_cells)
             print_lookup(&params, &stages, key, &lookup);
         else
             print_match(&params, key, answer == MMB_YES ? &match : NULL);

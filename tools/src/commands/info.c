@@ -147,7 +147,8 @@ static void print_load(const struct facts *facts)
         PRINT_FIELD("capacity:", "%s\n", format_count(capacity).text);
     if (can_fill)
         print_fill(info->count_by_fill, capacity, color, "capacity");
-    PRINT_FIELD("error rate:", "%s%.2g%s now", style(color), info->current_fpr, style(STYLE_PLAIN));
+    PRINT_FIELD("error rate:", "%s%.2g%s%s", style(color), info->current_fpr, style(STYLE_PLAIN),
+                info->bits ? " now" : "");
     if (target > 0)
         output_format(", against a target of %g", target);
     output_format("\n");
@@ -159,7 +160,7 @@ static void print_load(const struct facts *facts)
         PRINT_FIELD("", "for more, build it with a larger --capacity\n");
     if (has(facts, MMB_TRAIT_GROWS))
         print_stages(&facts->stages);
-    else
+    else if (info->bits)
         PRINT_FIELD("positions:", "%s %s, %.1f%% set\n", format_count(info->bits).text,
                     positions_noun(facts->params.kind),
                     100 * (double)info->bits_set / (double)info->bits);
@@ -217,7 +218,7 @@ static json_t *describe_filter(const mmb_params *params, const mmb_info *info)
         seeds = with_item(seeds, json_sprintf(SEED_FORMAT, info->seeds[i]));
     /* clang-format off */
     return json_pack("{s:o, s:o, s:o, s:f}",
-                     "capacity", integer_if(params->fpr > 0, params->capacity),
+                     "capacity", integer_if(params->fpr > 0 && params->capacity, params->capacity),
                      "seeds", seeds,
                      "target_fpr", params->fpr > 0 ? json_real(params->fpr) : json_null(),
                      "current_fpr", info->current_fpr);

@@ -19,7 +19,7 @@ static const char *read_kind(const char *option, void *target)
     while (strncmp(option, mmb_traits_at(i)->name, strlen(option)) != 0)
         i++;
     if (*kind != MMB_KIND_DEFAULT && *kind != mmb_traits_at(i)->kind)
-        return "only one of --bloom, --grow, --counting, --exact, --bitmap and --tally";
+        return "only one of --bloom, --grow, --counting, --static, --exact, --bitmap and --tally";
     *kind = mmb_traits_at(i)->kind;
     return NULL;
 }
@@ -132,6 +132,8 @@ const struct option_group param_options = {
          read_window, AT(params.window_milliseconds)},
         {"counting", 0, NULL, "a Bloom filter that allows remove, at four times the size",
          read_kind, AT(params.kind)},
+        {"static", 0, NULL, "a filter a third smaller than Bloom's; it never changes", read_kind,
+         AT(params.kind)},
         {"exact", 0, NULL, "any keys, ranges or blocks, exactly; it never changes", read_kind,
          AT(params.kind)},
         {"bitmap", 0, NULL, "integers or IPv4 addresses, exactly, at a bit for each", read_kind,

@@ -114,14 +114,14 @@ uint64_t mmb_hashable_keys(double fpr)
     return (uint64_t)(fpr / 10 * TWO_TO_THE_64);
 }
 
-static mmb_status check_hash_width(uint64_t capacity, double fpr, mmb_error *err)
+mmb_status mmb_check_hash_width(uint64_t keys, double fpr, mmb_error *err)
 {
-    const double collisions = (double)capacity / TWO_TO_THE_64;
+    const double collisions = (double)keys / TWO_TO_THE_64;
     if (collisions > fpr / 10)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
-                        "a 64-bit hash cannot give an error rate of %g at a capacity of %" PRIu64
-                        "; the rate must be above %.2g",
-                        fpr, capacity, collisions * 10);
+                        "a 64-bit hash cannot give an error rate of %g for %" PRIu64
+                        " keys; the rate must be above %.2g",
+                        fpr, keys, collisions * 10);
     return MMB_OK;
 }
 
@@ -139,7 +139,7 @@ mmb_status mmb_resolve_filter(mmb_params *params, mmb_error *err)
                         mmb_kind_has(params->kind, MMB_TRAIT_HAS_CAPACITY)
                             ? ", since it is full at twice that rate"
                             : "");
-    return check_hash_width(mmb_max(params->capacity, 1), params->fpr, err);
+    return mmb_check_hash_width(mmb_max(params->capacity, 1), params->fpr, err);
 }
 
 void mmb_store_filter_params(const mmb_params *params, unsigned probes, mmb_header *header)
@@ -159,7 +159,7 @@ mmb_status mmb_size_filter(const mmb_params *params, mmb_header *header, mmb_err
     if (params->capacity == 0)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a %s needs a capacity",
                         header->schema->traits.noun);
-    MMB_TRY(check_hash_width(params->capacity, params->fpr, err));
+    MMB_TRY(mmb_check_hash_width(params->capacity, params->fpr, err));
 
     const mmb_filter_shape shape = mmb_shape_for(params->fpr);
     const unsigned probes = shape.probes;

@@ -20,6 +20,7 @@ mmb_filter_shape mmb_shape_for(double fpr);
 
 /* The most keys that a 64-bit hash can tell apart well enough for this rate. */
 uint64_t mmb_hashable_keys(double fpr);
+mmb_status mmb_check_hash_width(uint64_t keys, double fpr, mmb_error *err);
 
 typedef struct mmb_filter_size {
     uint64_t buckets;

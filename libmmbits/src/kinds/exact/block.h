@@ -24,7 +24,7 @@ typedef struct mmb_block {
 
 static inline uint64_t mmb_block_start(uint64_t descriptor)
 {
-    return descriptor & (MMB_MAX_EXACT_SIZE - 1);
+    return descriptor & (MMB_MAX_IMMUTABLE_SIZE - 1);
 }
 
 static inline mmb_form mmb_block_form(uint64_t descriptor)

@@ -77,9 +77,9 @@ void mmb_place_parts(const mmb_totals *totals, mmb_key_rule rule,
 static mmb_flaw check_numbers(const mmb_totals *totals, mmb_key_rule rule)
 {
     const bool any = totals->number_blocks > 0;
-    if (totals->number_blocks > MMB_MAX_EXACT_SIZE || (any && !mmb_rule_has_values(rule)))
+    if (totals->number_blocks > MMB_MAX_IMMUTABLE_SIZE || (any && !mmb_rule_has_values(rule)))
         return mmb_invalid_at(AT(number_blocks), "the blocks of numbers are impossible");
-    if (totals->number_bytes > (any ? MMB_MAX_EXACT_SIZE : 0))
+    if (totals->number_bytes > (any ? MMB_MAX_IMMUTABLE_SIZE : 0))
         return mmb_invalid_at(AT(number_bytes), "the size of the numbers is impossible");
     if (totals->numbers > (any ? (mmb_u128)1 << 64 : 0) || (!any && totals->number_ranges > 0))
         return mmb_invalid_at(AT(numbers), "the count of numbers is impossible");
@@ -89,9 +89,10 @@ static mmb_flaw check_numbers(const mmb_totals *totals, mmb_key_rule rule)
 static mmb_flaw check_strings(const mmb_totals *totals, mmb_key_rule rule)
 {
     const bool any = totals->strings > 0;
-    if (totals->strings > (rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT ? 0 : MMB_MAX_EXACT_SIZE))
+    if (totals->strings >
+        (rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT ? 0 : MMB_MAX_IMMUTABLE_SIZE))
         return mmb_invalid_at(AT(strings), "the count of strings is impossible");
-    if (totals->string_bytes > (any ? MMB_MAX_EXACT_SIZE : 0))
+    if (totals->string_bytes > (any ? MMB_MAX_IMMUTABLE_SIZE : 0))
         return mmb_invalid_at(AT(string_bytes), "the size of the strings is impossible");
     if (totals->longest > mmb_min(totals->string_bytes, MMB_MAX_KEY_SIZE))
         return mmb_invalid_at(AT(longest), "the longest string is impossible");
@@ -117,7 +118,7 @@ mmb_flaw mmb_read_exact_fields(mmb_header *header)
 
     uint64_t starts[MMB_EXACT_PARTS + 1];
     mmb_place_parts(&totals, header->hasher.rule, starts);
-    if (starts[MMB_EXACT_PARTS] > MMB_MAX_EXACT_SIZE)
+    if (starts[MMB_EXACT_PARTS] > MMB_MAX_IMMUTABLE_SIZE)
         return mmb_invalid_at(AT_TOTALS, "the size is impossible");
     header->positions = 8 * mmb_max(starts[MMB_EXACT_PARTS], MMB_PART_ALIGNMENT);
     return flaw;
@@ -128,10 +129,5 @@ mmb_status mmb_exact_of(mmb_file *file, mmb_exact *exact, mmb_error *err)
     const mmb_totals totals = mmb_totals_of(&file->header);
     exact->file = file;
     mmb_place_parts(&totals, file->header.hasher.rule, exact->starts);
-
-    /* An open file could have chunks with no checksum. */
-    mmb_file_state state;
-    MMB_TRY(mmb_file_read_state(file, &state, err));
-    return mmb_is_sealed(state) ? MMB_OK
-                                : MMB_FAIL_INVALID(exact, "an exact set is not sealed", err);
+    return mmb_require_sealed(file, err);
 }

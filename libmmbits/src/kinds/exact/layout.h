@@ -3,18 +3,14 @@
 #define MMB_KINDS_EXACT_LAYOUT_H
 
 #include "core/wide.h"
-#include "format/schema.h"
+#include "kinds/immutable.h"
 #include "kinds/runs/cursor.h"
-#include "store/chunks.h"
 
-#define MMB_MAX_EXACT_SIZE ((uint64_t)1 << 40)
-#define MMB_PART_ALIGNMENT 64
 #define MMB_STRINGS_PER_BLOCK 16
 /* Zeros after the blocks of numbers, so that any of their offsets can be read with one load. */
 #define MMB_NUMBER_SLACK 16
 
 enum {
-    AT_DIGEST = 24,
     AT_TOTALS = 32,
 };
 
@@ -113,7 +109,6 @@ MMB_INLINE mmb_status mmb_read_word(const mmb_exact *exact, mmb_exact_part part,
 }
 
 /* For bytes that match their checksums and still break a rule. */
-#define MMB_FAIL_INVALID(exact, fault, err)                                                        \
-    MMB_FAIL((err), MMB_ERR_DAMAGED, "%s: damaged: %s", (exact)->file->path, (fault))
+#define MMB_FAIL_INVALID(exact, fault, err) MMB_FAIL_PAYLOAD((exact)->file, fault, err)
 
 #endif

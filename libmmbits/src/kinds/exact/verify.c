@@ -68,11 +68,8 @@ static mmb_status verify_strings(mmb_string_cursor *cursor, mmb_totals *found, m
 
 static mmb_status verify_bytes(const mmb_exact *exact, const mmb_totals *totals, mmb_error *err)
 {
-    mmb_file *file = exact->file;
-    const uint64_t size = file->header.payload_size;
-    MMB_TRY(mmb_touch_bytes(file, 0, size, err));
-    if (file->kernels->checksum(file->payload, size) != mmb_load64(file->header.bytes + AT_DIGEST))
-        return MMB_FAIL_INVALID(exact, "the payload does not match its digest", err);
+    const uint64_t size = exact->file->header.payload_size;
+    MMB_TRY(mmb_verify_digest(exact->file, err));
 
     for (unsigned part = 0; part < MMB_EXACT_PARTS; part++) {
         const uint64_t used = part == MMB_NUMBER_BLOCKS

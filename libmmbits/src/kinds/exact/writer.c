@@ -1,6 +1,5 @@
 #include "kinds/exact/writer.h"
 
-#include "core/hash.h"
 #include "kinds/exact/encoder.h"
 #include "kinds/exact/exact.h"
 #include "kinds/exact/strings.h"
@@ -32,11 +31,6 @@ void mmb_exact_writer_free(mmb_exact_writer *writer)
     free(writer->previous);
 }
 
-static mmb_status fail_too_large(mmb_error *err)
-{
-    return MMB_FAIL(err, MMB_ERR_ARGUMENT, "an exact set takes at most 1 TiB");
-}
-
 static mmb_status write_word(mmb_spool *spool, uint64_t word, mmb_error *err)
 {
     return mmb_spool_write(spool, &word, sizeof word, err);
@@ -47,8 +41,8 @@ static mmb_status write_block(void *context, mmb_block block, mmb_error *err)
     mmb_exact_writer *writer = context;
     mmb_spool *blocks = &writer->parts[MMB_NUMBER_BLOCKS];
     const uint64_t start = mmb_spool_size(blocks);
-    if (start >= MMB_MAX_EXACT_SIZE)
-        return fail_too_large(err);
+    if (start >= MMB_MAX_IMMUTABLE_SIZE)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "an exact set takes at most 1 TiB");
     MMB_TRY(mmb_index_add(&writer->number_index, block.base, err));
     MMB_TRY(write_word(&writer->parts[MMB_DESCRIPTORS], block.descriptor | start, err));
     return mmb_spool_write(blocks, block.bytes, mmb_block_size(block.descriptor), err);
@@ -114,93 +108,34 @@ static mmb_status finish_parts(mmb_exact_writer *writer, mmb_error *err)
                             err);
 }
 
-/* Each spool, and its place in the payload. The rest is zeros. */
-struct payload {
-    struct piece {
-        const mmb_spool *spool;
-        uint64_t start;
-    } pieces[MMB_EXACT_PARTS + 2 * MMB_MAX_LEVELS];
-    size_t count;
-    uint64_t size;
-};
-
-static void place_index(struct payload *payload, const mmb_index_writer *index, uint64_t start)
+static mmb_payload_part *place_index(mmb_payload_part *next, const mmb_index_writer *index,
+                                     uint64_t start)
 {
     for (unsigned level = 0; index->blocks > 0 && level <= mmb_top_level(index->blocks); level++)
-        payload->pieces[payload->count++] =
-            (struct piece){&index->levels[level], start + mmb_level_start(index->blocks, level)};
-}
-
-static struct payload place_spools(const mmb_exact_writer *writer)
-{
-    uint64_t starts[MMB_EXACT_PARTS + 1];
-    mmb_place_parts(&writer->running.totals, writer->hasher.rule, starts);
-    struct payload payload = {.size = mmb_max(starts[MMB_EXACT_PARTS], MMB_PART_ALIGNMENT)};
-    place_index(&payload, &writer->number_index, starts[MMB_NUMBER_INDEX]);
-    place_index(&payload, &writer->string_index, starts[MMB_STRING_INDEX]);
-    for (size_t i = 0; i < MMB_EXACT_PARTS; i++)
-        payload.pieces[payload.count++] = (struct piece){&writer->parts[i], starts[i]};
-    return payload;
-}
-
-/* Into bytes that are zero. */
-static mmb_status read_payload(const struct payload *payload, uint8_t *bytes, size_t size,
-                               uint64_t offset, mmb_error *err)
-{
-    for (const struct piece *piece = payload->pieces; piece < payload->pieces + payload->count;
-         piece++) {
-        const uint64_t start = mmb_max(offset, piece->start);
-        const uint64_t end = mmb_min(offset + size, piece->start + mmb_spool_size(piece->spool));
-        if (start < end)
-            MMB_TRY(mmb_spool_read(piece->spool, bytes + (start - offset), end - start,
-                                   start - piece->start, err));
-    }
-    return MMB_OK;
-}
-
-static mmb_status fill_window(void *payload, mmb_window *window, mmb_error *err)
-{
-    memset(window->touched, true, window->chunks);
-    return read_payload(payload, window->bytes, window->chunks * MMB_CHUNK_SIZE,
-                        window->first_chunk * MMB_CHUNK_SIZE, err);
-}
-
-static mmb_status digest_payload(const struct payload *payload, uint64_t *digest, mmb_error *err)
-{
-    uint8_t *bytes = malloc(MMB_CHUNK_SIZE);
-    mmb_status status = bytes ? MMB_OK : MMB_FAIL_MEMORY(err);
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
-    XXH3_64bits_reset(&state);
-    for (uint64_t at = 0; at < payload->size && status == MMB_OK; at += MMB_CHUNK_SIZE) {
-        const size_t size = mmb_min(payload->size - at, MMB_CHUNK_SIZE);
-        status = read_payload(payload, memset(bytes, 0, size), size, at, err);
-        XXH3_64bits_update(&state, bytes, size);
-    }
-    *digest = XXH3_64bits_digest(&state);
-    free(bytes);
-    return status;
+        *next++ = (mmb_payload_part){&index->levels[level],
+                                     start + mmb_level_start(index->blocks, level)};
+    return next;
 }
 
 mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, mmb_output *output, unsigned threads,
                                    mmb_error *err)
 {
     MMB_TRY(finish_parts(writer, err));
-    struct payload payload = place_spools(writer);
-    if (payload.size > MMB_MAX_EXACT_SIZE)
-        return fail_too_large(err);
-    uint64_t digest;
-    MMB_TRY(digest_payload(&payload, &digest, err));
+    uint64_t starts[MMB_EXACT_PARTS + 1];
+    mmb_place_parts(&writer->running.totals, writer->hasher.rule, starts);
+    mmb_payload_part parts[MMB_EXACT_PARTS + 2 * MMB_MAX_LEVELS];
+    mmb_payload_part *next = place_index(parts, &writer->number_index, starts[MMB_NUMBER_INDEX]);
+    next = place_index(next, &writer->string_index, starts[MMB_STRING_INDEX]);
+    for (size_t i = 0; i < MMB_EXACT_PARTS; i++)
+        *next++ = (mmb_payload_part){&writer->parts[i], starts[i]};
 
     mmb_header header;
     mmb_header_start(&header, &mmb_exact_kind.schema, writer->hasher);
     header.bytes[AT_HASH_ID] = HASH_XXH3_64;
-    mmb_store64(header.bytes + AT_DIGEST, digest);
     memcpy(header.bytes + AT_TOTALS, &writer->running.totals, sizeof(mmb_totals));
-    mmb_header_finish(&header);
-    const mmb_payload_source source = {fill_window, &payload, header.chunks,
-                                       MMB_STREAM_WINDOW_CHUNKS, threads};
-    return mmb_output_write(output, &header, &source, err);
+    const mmb_spooled_payload payload = {parts, (size_t)(next - parts),
+                                         mmb_max(starts[MMB_EXACT_PARTS], MMB_PART_ALIGNMENT)};
+    return mmb_write_immutable(output, &header, payload, threads, err);
 }
 
 mmb_status mmb_exact_write_numbers(mmb_output *output, const mmb_params *params,
