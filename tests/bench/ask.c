@@ -1,5 +1,6 @@
-/* Times batch queries of several filters about the same keys, which are the lines of standard
- * input. The first MEMBERS of those are in every filter. The output is as bloom_query's. */
+/* Times batch and single queries of several filters about the same keys, which are the lines of
+ * standard input. The first MEMBERS of those are in every filter. The output is as bloom_query's.
+ */
 #include "generate.h"
 
 #include <sys/mman.h>
@@ -43,15 +44,32 @@ static struct queries read_queries(size_t members)
     return queries; /* NOLINT(clang-analyzer-unix.Malloc): the keys point into `packed`. */
 }
 
-static double time_queries(mmb_set *set, const struct queries *queries)
+typedef void asker(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers);
+
+static void ask_at_once(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers)
+{
+    mmb_error error;
+    check(mmb_has_many(set, keys, count, answers, &error), &error);
+}
+
+static void ask_singly(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers)
+{
+    for (size_t i = 0; i < count; i++) {
+        mmb_error error;
+        bool found;
+        check(mmb_has(set, keys[i], &found, &error), &error);
+        answers[i] = found;
+    }
+}
+
+static double time_queries(mmb_set *set, const struct queries *queries, asker *ask)
 {
     double seconds = 0;
     for (size_t at = 0; at < queries->count; at += BATCH) {
         const size_t count = queries->count - at < BATCH ? queries->count - at : BATCH;
         mmb_answer answers[BATCH];
-        mmb_error error;
         const double start = seconds_now();
-        check(mmb_has_many(set, queries->keys + at, count, answers, &error), &error);
+        ask(set, queries->keys + at, count, answers);
         seconds += seconds_now() - start;
         for (size_t i = 0; i < count; i++)
             if (queries->is_member[at + i] && answers[i] != MMB_YES)
@@ -74,9 +92,11 @@ int main(int argc, char **argv)
     /* The first round checks every chunk. */
     for (uint64_t round = 0; round <= rounds; round++) {
         for (size_t i = 0; paths[i]; i++) {
-            const double seconds = time_queries(sets[i], &queries);
+            const char *name = basename(paths[i]);
+            const double batch = time_queries(sets[i], &queries, ask_at_once);
+            const double single = time_queries(sets[i], &queries, ask_singly);
             if (round > 0)
-                printf("%s\tbatch\t%g\n", basename(paths[i]), seconds);
+                printf("%s\tbatch\t%g\n%s\tsingle\t%g\n", name, batch, name, single);
         }
     }
     for (size_t i = 0; paths[i]; i++)

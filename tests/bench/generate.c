@@ -25,6 +25,16 @@ static char *write_sequential(char *out, uint64_t index, uint64_t seed)
     return stpcpy(write_number(stpcpy(out, "key-"), index, 10), "\n");
 }
 
+/* From 20 to 59 bytes, each length as likely as any other. */
+static char *write_varied(char *out, uint64_t index, uint64_t seed)
+{
+    const size_t size = 20 + scatter64(index, ~seed) % 40;
+    memset(out, '/', 64);
+    write_number(out, scatter64(index, seed), 16);
+    out[size] = '\n';
+    return out + size + 1;
+}
+
 /* About 60 bytes, on 100,000 hosts. */
 static char *write_url(char *out, uint64_t index, uint64_t seed)
 {
@@ -88,8 +98,8 @@ __attribute__((always_inline)) static inline void generate(key_writer *write_key
 int main(int argc, char **argv)
 {
     static const char usage[] =
-        "usage: bench_generate random|sequential|urls|u32|u32le|u64|u64le SEED FIRST COUNT "
-        "[FIRST COUNT]...";
+        "usage: bench_generate random|sequential|varied|urls|u32|u32le|u64|u64le SEED "
+        "FIRST COUNT [FIRST COUNT]...";
     if (argc < 5 || argc % 2 == 0)
         errx(2, usage);
     const char *shape = argv[1];
@@ -101,6 +111,8 @@ int main(int argc, char **argv)
         generate(write_random, TEXT_BATCH, seed, ranges);
     else if (strcmp(shape, "sequential") == 0)
         generate(write_sequential, TEXT_BATCH, seed, ranges);
+    else if (strcmp(shape, "varied") == 0)
+        generate(write_varied, TEXT_BATCH, seed, ranges);
     else if (strcmp(shape, "urls") == 0)
         generate(write_url, TEXT_BATCH, seed, ranges);
     else if (strcmp(shape, "u32") == 0)
