@@ -263,9 +263,9 @@ check_racing() {
     done
 }
 
-@test "0.1.0 calls an exact set newer, and leaves it alone" {
+@test "0.1.0 calls an exact set or a static filter newer, and leaves it alone" {
     need_release
-    for file in "$ROOT"/format-spec/golden/exact-*.mmb; do
+    for file in "$ROOT"/format-spec/golden/{exact,static}-*.mmb; do
         cp "$file" set
         old refused 'newer mmbits' has set 7
         old refused 'newer mmbits' add set -e 8

@@ -36,16 +36,26 @@ enum {
     SAW_INVALID = 1 << MMB_INVALID,
 };
 
+/* A key that is well formed, and yet refused, is the one that was meant: a digest of another length
+ * than the set's. Failing that, the last. */
+static const mmb_key *key_to_blame(mmb_key_rule rule, const mmb_key *key, const mmb_key *last)
+{
+    while (key < last && mmb_check_key(rule, *key, NULL) != MMB_OK)
+        key++;
+    return key;
+}
+
 /* The batch's error may be about a key of a valid line, so this one is asked again for its own. */
 static void reject_line(struct follower *follower, struct work *work, const struct line *line,
-                        mmb_key key)
+                        const mmb_key *first, const mmb_key *last)
 {
     mmb_error error;
     mmb_answer answer;
 
     error.message[0] = '\0';
     if (work_wants_cause(work, line->index))
-        (void)follower_has_many(follower, &key, 1, &answer, &error);
+        (void)follower_has_many(follower, key_to_blame(follower->params.keys, first, last), 1,
+                                &answer, &error);
     work_reject_line(work, line, error.message, NULL);
 }
 
@@ -68,7 +78,7 @@ static uint64_t select_lines(const struct set_union *sets, struct work *work,
         if (line->continues)
             break;
         if (seen == SAW_INVALID)
-            reject_line(sets->followers, work, line, batch->keys[key - 1]);
+            reject_line(sets->followers, work, line, &batch->keys[first], &batch->keys[key - 1]);
 
         bool chosen = ((seen & SAW_YES) != 0) != settings.invert;
         selected += chosen;
@@ -278,7 +288,7 @@ const struct command filter_command = {
     .summary = "print the input lines whose key is in a set, like grep",
     .description = "Print the lines of each INPUT, or of standard input, whose key is in FILE.\n"
                    "With --set, the key may be in any of the sets, and every operand is an INPUT.\n"
-                   "A Bloom filter also passes a few others, at its false-positive rate.\n"
+                   "A filter also passes a few others, at its false-positive rate.\n"
                    "FILE may be a DCSO or Guava filter.\n"
                    "If FILE is replaced meanwhile by a sound file, later lines are asked of that.\n"
                    "Exit 0 if a line was selected, 1 if none was, 2 on an error or invalid line.\n",
