@@ -1,4 +1,4 @@
-"""Exact sets, bitmaps and Bloom filters in memory-mapped files, as the mmbits command has them.
+"""Exact sets, bitmaps and filters in memory-mapped files, as the mmbits command has them.
 
     mmbits.build("seen.mmb", urls)
     with mmbits.open("seen.mmb") as seen:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 State: TypeAlias = Literal["sealed", "live", "abandoned"]
 Kind: TypeAlias = Literal[
-    "bloom", "bitmap", "counting", "tally", "exact", "growing", "window", "dcso", "guava"
+    "bloom", "bitmap", "counting", "tally", "exact", "growing", "window", "static", "dcso", "guava"
 ]
 
 # Each is in the order of its C enum, which starts at 1.
@@ -39,6 +39,7 @@ class Trait(IntFlag):
     EXACT = 1 << 1
     LISTS = 1 << 2
     TAKES_RANGES = 1 << 3
+    ADDS = 1 << 4
     COUNTS = 1 << 6
     UNITES = 1 << 7
     HAS_CAPACITY = 1 << 11
@@ -92,9 +93,11 @@ class Params:
     """By default int for a bitmap or tally, and otherwise text."""
     ignore_case: bool = False
     capacity: int | None = None
-    """Without one, a build sizes a filter itself. In a filter that grows, the first stage's."""
+    """Without one, a build sizes a filter itself. In a filter that grows, the first stage's.
+    A static filter takes none."""
     fpr: float | None = None
-    """By default 0.001. For a new filter, below 0.5."""
+    """By default 0.001. For a new filter, below 0.5. A static filter's real rate is this rounded
+    down to a power of two, and at least 2**-32."""
     seed: int = 0
     span: range | None = None
     """The values that a bitmap or tally can hold; by default range(2**32)."""

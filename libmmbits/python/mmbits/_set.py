@@ -38,10 +38,11 @@ class Info:
     state: State
     count: int | None
     """For a filter it is an estimate, or None if the bits do not tell: the filter came of an
-    intersection, or has them all set."""
+    intersection, or has them all set. A static filter counts its keys' distinct hashes."""
     count_by_fill: int
     """How many keys would fill it this far, which says how much of its capacity is used."""
     bits: int
+    """In an exact set or a static filter this is 0, as are the two below."""
     bits_set: int
     hash_count: int
     current_fpr: float
@@ -141,7 +142,8 @@ class Set(_native.Set):
 
     def __bool__(self) -> bool:
         info = self.info()
-        return bool(info.count if info.params.is_exact else info.bits_set)
+        # A count that is estimated from the bits may be unknown.
+        return bool(info.bits_set if info.bits else info.count)
 
     def __iter__(self) -> Iterator[Any]:
         """The members in order, as a build reads them back. Their type follows from the key rule.
