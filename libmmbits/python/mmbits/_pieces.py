@@ -1,4 +1,4 @@
-"""Files as rows of a DataFrame, which is how they travel where no file system is shared.
+"""Files and keys as rows of a DataFrame, which is how they travel where no file system is shared.
 
 A row holds a few MiB, so a file can be of any size. Zeros are left out. The library checks every
 chunk of a file that it merges, so a lost or mixed-up piece is an error and never a lost key.
@@ -6,7 +6,7 @@ chunk of a file that it merges, so a lost or mixed-up piece is an error and neve
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -55,6 +55,22 @@ def cut(path: Path, source: int, counts: Counts) -> Iterator[pa.RecordBatch]:
             row = [source, size, offset, counts.keys, counts.nulls, data]
             yield pa.record_batch([[value] for value in row], schema=_ARROW_SCHEMA)
             counts = Counts()
+
+
+def pack_keys(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Many keys to a row, so that the driver makes no Python object for each."""
+    options = pa.ipc.IpcWriteOptions(compression=_CODEC, use_threads=False)
+    for batch in batches:
+        rows = max(1, batch.num_rows * PIECE_SIZE // max(1, batch.nbytes))
+        for first in range(0, batch.num_rows, rows):
+            data = pa.BufferOutputStream()
+            with pa.ipc.new_stream(data, batch.schema, options=options) as stream:
+                stream.write_batch(batch.slice(first, rows))
+            yield pa.record_batch({"data": [data.getvalue().to_pybytes()]})
+
+
+def unpack_keys(data: bytes) -> pa.RecordBatch:
+    return pa.ipc.open_stream(data).read_next_batch()
 
 
 @dataclass

@@ -5,10 +5,11 @@ Every executor needs this package and PyArrow. No file system has to be shared.
 
 import math
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path as LocalPath
@@ -22,7 +23,7 @@ from pyspark.sql.pandas.functions import arrow_udf
 
 from . import _native, _pieces, _set
 from ._build import Builder, merge
-from ._errors import ArgumentError, FullError
+from ._errors import ArgumentError, FormatError, FullError
 from ._keys import call_in_batches
 from ._params import (
     ParamChoices,
@@ -45,6 +46,13 @@ _FAN_IN = 8
 _FETCH_SIZE = 64 << 20
 
 _Batches = Iterable[pa.RecordBatch]
+
+# These never change or merge, so one builder must see all of the keys, and a copy is a snapshot.
+_BUILT_WHOLE = (
+    kinds_with(Trait.NATIVE).keys()
+    - kinds_with(Trait.ADDS).keys()
+    - kinds_with(Trait.UNITES).keys()
+)
 
 
 def session() -> SparkSession:
@@ -122,15 +130,20 @@ def _find_capacity(keys: DataFrame, params: Params) -> int:
     return _absorb(params, (row.sample for row in joined.collect())).capacity()
 
 
-def _fill(params: Params, memory: int | None, batches: _Batches) -> Iterator[pa.RecordBatch]:
+def _feed(builder: Builder, batches: _Batches) -> Counts:
     counts = Counts()
+    for batch in batches:
+        keys = batch.column(0).drop_null()
+        builder.update(keys)
+        counts = counts.plus(len(keys), batch.num_rows - len(keys))
+    return counts
+
+
+def _fill(params: Params, memory: int | None, batches: _Batches) -> Iterator[pa.RecordBatch]:
     with _task_folder() as folder, _only_part_of_the_keys(params):
         path = LocalPath(folder, "partial.mmb")
         with Builder(path, like=params, memory=memory, threads=1) as builder:
-            for batch in batches:
-                keys = batch.column(0).drop_null()
-                builder.update(keys)
-                counts = counts.plus(len(keys), batch.num_rows - len(keys))
+            counts = _feed(builder, batches)
         yield from _pieces.cut(path, _task_number(), counts)
 
 
@@ -156,6 +169,17 @@ def _in_parts_to_fetch(pieces: DataFrame, params: Params) -> DataFrame:
     return pieces.repartition(max(1, math.ceil(size / _FETCH_SIZE)), "offset")
 
 
+def _fetch_keys(keys: DataFrame) -> Iterator[pa.RecordBatch]:
+    """Spark hands the driver a whole partition at once, and the frame's own may be of any size."""
+    packed = keys.mapInArrow(_pieces.pack_keys, "data binary")
+    packed = packed.localCheckpoint(eager=False, storageLevel=StorageLevel.DISK_ONLY)
+    ((size,),) = packed.select(functions.sum(functions.length("data"))).collect()
+    if size:
+        # Parts that are dealt by the row differ in size, so they aim well below the limit.
+        for row in packed.repartition(math.ceil(2 * size / _FETCH_SIZE)).toLocalIterator():
+            yield _pieces.unpack_keys(row.data)
+
+
 def build(
     frame: DataFrame,
     column: str | Column,
@@ -170,14 +194,22 @@ def build(
 
     At most `partials` tasks, by default one for each core, each fill a file in `memory` bytes. A
     filter with no capacity costs one more pass over the frame. Nulls are skipped, and counted.
+
+    A static filter has no partial files. Its keys stream to the driver, which builds it in `memory`
+    bytes.
     """
     chosen = choose_params(**params)
     kinds = [kind for kind in kinds_with(Trait.UNITES) if kind not in kinds_with(Trait.COUNTS)]
+    kinds += sorted(_BUILT_WHOLE)
     if chosen.kind not in kinds:
         raise ArgumentError(f"Spark builds the kinds {', '.join(kinds)}, not {chosen.kind}")
-    files = partials or frame.sparkSession.sparkContext.defaultParallelism
     # mapInArrow looks each column up by its name, and fails on one that has a dot.
     keys = frame.select(_key_column(frame, column, chosen).alias("key"))
+    if chosen.kind in _BUILT_WHOLE:
+        with Builder(path, like=chosen, force=force, memory=memory) as builder:
+            return _feed(builder, _fetch_keys(keys))
+
+    files = partials or frame.sparkSession.sparkContext.defaultParallelism
     if chosen.key_rule == "domain":
         # An exception must meet the names above it, and a union of partial files would lose it.
         files = 1
@@ -230,13 +262,26 @@ def _may_be_malformed(key_type: types.DataType, params: Params) -> bool:
     return params.key_rule in ("uint", "ip", "hex", "host", "domain")
 
 
+def _take_snapshot(path: Path, snapshot: LocalPath) -> None:
+    """Either way, damage is found now and not in the midst of a job."""
+    # Of another tool's file, open would ask for a key rule, which filter does not take.
+    with suppress(FormatError), _set.open(path, bulk=True) as source:
+        if source.params.kind in _BUILT_WHOLE:
+            source.verify()
+            # A merge keeps its input's access, but a copy would be open to all.
+            snapshot.touch(0o600)
+            shutil.copyfile(path, snapshot)
+            return
+    merge(snapshot, [path])
+
+
 def filter(
     frame: DataFrame, column: str | Column, path: Path, *, invert: bool = False
 ) -> DataFrame:
     """The rows whose key is in the set at `path` on the driver, or with `invert` the others.
 
-    With an exact set or a bitmap that is a semi-join, or an anti-join. A Bloom filter's false
-    positives are kept, or with `invert` lost. A null is in no set.
+    With an exact set or a bitmap that is a semi-join, or an anti-join. A filter's false positives
+    are kept, or with `invert` lost. A null is in no set.
 
     The set is taken as it is now, and sent once to each executor. A window filter's keys go on
     expiring there.
@@ -245,7 +290,7 @@ def filter(
     name = f"{uuid.uuid4()}.mmb"
     context = frame.sparkSession.sparkContext
     snapshot = LocalPath(tempfile.mkdtemp(dir=SparkFiles.getRootDirectory()), name)
-    merge(snapshot, [path])
+    _take_snapshot(path, snapshot)
     params = _set.info(snapshot).params
     keys = _key_column(frame, column, params)
     context.addFile(str(snapshot))

@@ -6,6 +6,7 @@ import signal
 import sys
 import tempfile
 from datetime import timedelta
+from hashlib import sha1
 from pathlib import Path
 from random import Random
 
@@ -115,12 +116,15 @@ def test_an_exact_set_of_64_bit_ids_loses_no_new_user_in_an_anti_join(spark):
     assert new.groupBy(functions.expr("id % 2")).count().collect() == [(1, 10**6)]
 
 
-def test_an_exact_set_larger_than_the_driver_takes_at_once(spark):
-    blobs = spark.range(0, 80, 1, 2).rdd.map(lambda row: (Random(row.id).randbytes(2**20),))
+@pytest.mark.parametrize("kind, partitions", [("exact", 2), ("static", 1)])
+def test_keys_larger_than_the_driver_takes_at_once(spark, kind, partitions):
+    blobs = spark.range(0, 80, 1, partitions).rdd.map(
+        lambda row: (Random(row.id).randbytes(2**20),)
+    )
     frame = spark.createDataFrame(blobs, "key binary")
-    mmbits.spark.build(frame, "key", "spark", kind="exact", key_rule="bytes")
+    mmbits.spark.build(frame, "key", "spark", kind=kind, key_rule="bytes")
     keys = (Random(n).randbytes(2**20) for n in range(80))
-    mmbits.build("python", keys, kind="exact", key_rule="bytes")
+    mmbits.build("python", keys, kind=kind, key_rule="bytes")
     assert same("spark", "python")
 
 
@@ -158,9 +162,10 @@ def test_an_exception_frees_a_name_from_a_domain_in_another_partition(spark):
     assert [row.host for row in blocked.collect()] == ["X.ads.example"]
 
 
-def test_an_empty_frame_gives_an_empty_exact_set(spark):
+@pytest.mark.parametrize("kind", ["exact", "static"])
+def test_an_empty_frame_gives_an_empty_set(spark, kind):
     frame = spark.range(3)
-    mmbits.spark.build(frame.limit(0), "id", "set", kind="exact", key_rule="uint")
+    mmbits.spark.build(frame.limit(0), "id", "set", kind=kind, key_rule="uint")
     assert mmbits.spark.filter(frame, "id", "set", invert=True).count() == 3
 
 
@@ -186,6 +191,67 @@ def test_a_live_filter_with_stages_filters_a_frame_but_is_not_built(spark, windo
         assert [row.id for row in new.collect()] == list(range(1, 6000, 2))
         with pytest.raises(mmbits.ArgumentError, match=f"not {seen.params.kind}"):
             mmbits.spark.build(frame, "id", "other", like=seen.params)
+
+
+def test_a_static_filter_of_digests_through_a_retry_and_a_frame_filtered_by_it(spark, command):
+    rows = spark.range(0, 60_000, 1, 3).selectExpr("id", "sha1(string(nullif(id, 4))) AS digest")
+    marker = Path("failed").resolve()
+    even = failing_once(rows.where("id % 2 = 0"), marker)
+    counts = mmbits.spark.build(even, "digest", "spark", kind="static", key_rule="hex", fpr=1e-9)
+    assert counts == mmbits.spark.Counts(keys=29_999, nulls=1)
+    members = [n for n in range(0, 60_000, 2) if n != 4]
+    lines = "\n".join(sha1(b"%d" % n).hexdigest() for n in members)
+    command("build", "--static", "--keys", "hex", "--fpr", 1e-9, "-o", "command", input=lines)
+    assert same("spark", "command")
+    assert sorted(os.listdir()) == ["command", "failed", "spark"]
+
+    kept = mmbits.spark.filter(rows, functions.upper("digest"), "spark")
+    others = mmbits.spark.filter(rows, "digest", "spark", invert=True)
+    # The executors have a copy, which even a write in place does not reach.
+    os.truncate("spark", 0)
+    assert kept.toArrow()["id"].to_pylist() == members
+    assert others.toArrow()["id"].to_pylist() == sorted([4, *range(1, 60_000, 2)])
+
+
+@pytest.mark.parametrize("invert", [False, True])
+def test_a_digest_of_another_length_fails_the_job(spark, invert):
+    mmbits.build("f", [sha1(b"0").hexdigest()], kind="static", key_rule="hex")
+    frame = spark.range(0, 3, 1, 1).selectExpr("if(id = 2, md5('0'), sha1('0')) AS digest")
+    with pytest.raises(Exception, match="InvalidKeyError: .* has 32 hex digits.* has 40"):
+        mmbits.spark.filter(frame, "digest", "f", invert=invert).collect()
+
+
+def test_a_static_filter_is_kept_after_a_refusal_and_not_sent_if_damaged(spark):
+    frame = spark.range(0, 3, 1, 1).selectExpr("id", "concat(id, ',000') AS text")
+    static = mmbits.Params(kind="static", key_rule="int")
+    mmbits.spark.build(frame, "id", "f", like=static)
+    with pytest.raises(mmbits.ArgumentError, match="no capacity"):
+        mmbits.spark.build(frame, "id", "f", like=static, capacity=9)
+    with pytest.raises(mmbits.InvalidKeyError, match="thousands separators"):
+        mmbits.spark.build(frame, "text", "f", like=static)
+    with pytest.raises(Exception, match="made to fail"):
+        mmbits.spark.build(
+            frame,
+            functions.raise_error(functions.lit("made to fail")).cast("long"),
+            "f",
+            like=static,
+        )
+    with pytest.raises(mmbits.ExistsError, match="empty"):
+        mmbits.spark.build(frame.limit(0), "id", "f", like=static)
+    mmbits.build("python", range(3), like=static)
+    assert same("f", "python") and sorted(os.listdir()) == ["f", "python"]
+
+    content = bytearray(Path("f").read_bytes())
+    content[-1] ^= 1
+    Path("f").write_bytes(content)
+    with pytest.raises(mmbits.DamagedError, match="/f: "):
+        mmbits.spark.filter(frame, "id", "f")
+
+
+def test_another_tools_filter_is_refused(spark):
+    Path("f").write_bytes(bytes.fromhex("0103000000010104000010000080"))
+    with pytest.raises(mmbits.FormatError, match="not an mmbits file"):
+        mmbits.spark.filter(spark.range(3), "id", "f")
 
 
 def test_filtering_never_asks_about_a_row_that_a_join_dropped(spark):
