@@ -102,6 +102,17 @@ SHA256=5e884898da28047151d0e56f8dc6292773603d0d6aabbdd62a11ef721d1542d8
     prints a b
 }
 
+@test "the merge of one is a checked copy" {
+    keys 1 100000 | mmbits build --static -o set
+    mmbits merge -o copy set
+    cmp set copy
+    try 0 merge --dry-run set
+    shows '100,?000'
+    printf xxxx | overwrite set 70000
+    refused damaged merge -o copy set
+    try 0 verify copy
+}
+
 @test "a digest of another length is an error, however it is asked" {
     printf '%s:12\r\n' "${SHA1^^}" | mmbits build --static --keys hex --field 1 --delimiter : -o set
     equal "$(fact set hex_digits)" 40

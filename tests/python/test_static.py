@@ -144,7 +144,6 @@ def test_it_never_changes_merges_or_lists():
             lambda: mmbits.create("f", exist_ok=True),
             lambda: mmbits.create_from("new", "f"),
             lambda: mmbits.open("f", write=True),
-            lambda: mmbits.merge("new", ["f"]),
             lambda: mmbits.merge("new", ["f", "f"]),
             lambda: mmbits.merge_counts(["f", "f"], "intersect"),
             lambda: built.add("b"),

@@ -28,7 +28,7 @@ typedef struct mmb_info {
     uint64_t disk_size;  /* Less than file_size where the file has holes. */
 
     /* Filters. In one that grows, all but the sizes are of the stages that have not expired, and
-     * hash_count is the newest's. A static filter has only current_fpr and one seed. */
+     * hash_count is the newest's. A static filter has no limits, and one seed. */
     uint64_t bits_set_limit; /* Past this, the filter is full. */
     uint64_t count_limit;    /* About how many distinct keys set that many bits. */
     double current_fpr;

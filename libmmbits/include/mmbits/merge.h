@@ -1,9 +1,9 @@
 /* Combining sets, in one streaming pass and little memory.
  *
- *     bitmaps, exact sets         every operation
- *     Bloom filters               union and intersection
- *     counting filters, tallies   union, which sums the counts
- *     growing and window filters  the union of one, which is a snapshot
+ *     bitmaps, exact sets                 every operation
+ *     Bloom filters                       union and intersection
+ *     counting filters, tallies           union, which sums the counts
+ *     growing, window and static filters  the union of one, which is a snapshot
  *
  * The inputs must have equal parameters; otherwise MMB_ERR_MISMATCH names the one that differs.
  * But an exact set merges with any bitmap of its key rule, and the result is an exact set.

@@ -127,8 +127,7 @@ def merge(
     """Combines sets of equal parameters. They may be live, and `path` may be one of them.
 
     An exact set also merges with any bitmap of its key rule, and the result is an exact set.
-    One input gives a snapshot, which is all that a growing or window filter allows. A static
-    filter allows no merge: copy its file.
+    One input gives a snapshot, which is all that a growing, window or static filter allows.
     """
     _native.merge(
         os.fsencode(path),

@@ -5,11 +5,10 @@ Every executor needs this package and PyArrow. No file system has to be shared.
 
 import math
 import os
-import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path as LocalPath
@@ -23,7 +22,7 @@ from pyspark.sql.pandas.functions import arrow_udf
 
 from . import _native, _pieces, _set
 from ._build import Builder, merge
-from ._errors import ArgumentError, FormatError, FullError
+from ._errors import ArgumentError, FullError
 from ._keys import call_in_batches
 from ._params import (
     ParamChoices,
@@ -47,7 +46,7 @@ _FETCH_SIZE = 64 << 20
 
 _Batches = Iterable[pa.RecordBatch]
 
-# These never change or merge, so one builder must see all of the keys, and a copy is a snapshot.
+# These never change or merge, so one builder must see all of the keys.
 _BUILT_WHOLE = (
     kinds_with(Trait.NATIVE).keys()
     - kinds_with(Trait.ADDS).keys()
@@ -262,19 +261,6 @@ def _may_be_malformed(key_type: types.DataType, params: Params) -> bool:
     return params.key_rule in ("uint", "ip", "hex", "host", "domain")
 
 
-def _take_snapshot(path: Path, snapshot: LocalPath) -> None:
-    """Either way, damage is found now and not in the midst of a job."""
-    # Of another tool's file, open would ask for a key rule, which filter does not take.
-    with suppress(FormatError), _set.open(path, bulk=True) as source:
-        if source.params.kind in _BUILT_WHOLE:
-            source.verify()
-            # A merge keeps its input's access, but a copy would be open to all.
-            snapshot.touch(0o600)
-            shutil.copyfile(path, snapshot)
-            return
-    merge(snapshot, [path])
-
-
 def filter(
     frame: DataFrame, column: str | Column, path: Path, *, invert: bool = False
 ) -> DataFrame:
@@ -290,7 +276,7 @@ def filter(
     name = f"{uuid.uuid4()}.mmb"
     context = frame.sparkSession.sparkContext
     snapshot = LocalPath(tempfile.mkdtemp(dir=SparkFiles.getRootDirectory()), name)
-    _take_snapshot(path, snapshot)
+    merge(snapshot, [path])
     params = _set.info(snapshot).params
     keys = _key_column(frame, column, params)
     context.addFile(str(snapshot))

@@ -131,8 +131,6 @@ typedef struct mmb_stage_operations {
                          mmb_error *err);
     mmb_status (*explain)(mmb_set *set, mmb_batch key, mmb_explanation *explanation,
                           mmb_error *err);
-    /* Copies a merge's only input, or if `output` is NULL only checks it. */
-    mmb_status (*snapshot)(mmb_merging *merging, mmb_output *output, mmb_error *err);
     /* Writes the file of mmb_create_from. Only the kind has been filled in of the parameters. */
     mmb_status (*adopt)(mmb_output *output, mmb_params params, mmb_locked_file *bloom,
                         unsigned threads, mmb_error *err);
@@ -195,6 +193,8 @@ struct mmb_kind_table {
     /* In place of that, for a kind that merges with any other which lists and subtracts. */
     mmb_status (*merge_members)(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                                 mmb_error *err);
+    /* Without that trait: copies a merge's only input, or if `output` is NULL only checks it. */
+    mmb_status (*snapshot)(mmb_merging *merging, mmb_output *output, mmb_error *err);
     /* Optional: the end of the message that the inputs differ in this field. */
     mmb_excerpt (*advise_merge)(const mmb_merging *merging, const mmb_field_spec *field);
 };

@@ -107,7 +107,7 @@ static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, si
         MMB_TRY(compare_fields(merging, common_fields, err));
         MMB_TRY(compare_fields(merging, model->schema->fields, err));
     }
-    if (!mmb_kind_of(model)->stages)
+    if (!is_snapshot)
         MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation], paths[0], err));
     mmb_header_start_like(&merging->header, model->schema, model);
     mmb_finish_new_header(&merging->header);
@@ -119,8 +119,8 @@ static mmb_status merge_and_release(mmb_merging *merging, mmb_output *output, mm
 {
     const mmb_kind_table *kind = mmb_kind_of(&merging->header);
     mmb_status status;
-    if (kind->stages) {
-        status = kind->stages->snapshot(merging, output, err);
+    if (kind->snapshot) {
+        status = kind->snapshot(merging, output, err);
         if (status == MMB_OK && !output)
             status = mmb_wide_members(&merging->inputs[0], count, err);
     } else if (kind->merge_members) {

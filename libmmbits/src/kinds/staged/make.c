@@ -16,7 +16,7 @@ static mmb_status write_directory(const mmb_output *output, const mmb_header *he
     return mmb_output_write_directory(output, header, records, err);
 }
 
-static mmb_status snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err)
+mmb_status mmb_staged_snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err)
 {
     mmb_chain chain;
     MMB_TRY(mmb_read_chain(&merging->inputs[0].file, &chain, err));
@@ -131,7 +131,7 @@ static mmb_status adopt(mmb_output *output, mmb_params params, mmb_locked_file *
 }
 
 const mmb_stage_operations mmb_staged_operations = {mmb_survey_stages, mmb_explain_in_stages,
-                                                    snapshot, adopt};
+                                                    adopt};
 
 /* A build is that of a Bloom filter which sizes itself, at the rate of a first stage. */
 struct build {

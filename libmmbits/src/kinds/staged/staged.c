@@ -102,7 +102,8 @@ static void get_params(const mmb_header *header, mmb_params *params)
                       "snapshot of one such filter can be made",                                   \
     .ask = mmb_staged_ask, .open = mmb_staged_open, .close = mmb_staged_close,                     \
     .get_params = get_params, .resolve_params = resolve_params, .write_fields = write_fields,      \
-    .build = &mmb_staged_build, .stages = &mmb_staged_operations, .change = mmb_staged_change
+    .build = &mmb_staged_build, .stages = &mmb_staged_operations, .change = mmb_staged_change,     \
+    .snapshot = mmb_staged_snapshot
 
 const mmb_kind_table mmb_growing_kind = {
     .schema.traits = {MMB_GROWING, STAGED_TRAITS, "growing", "growing filter",

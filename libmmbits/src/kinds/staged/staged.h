@@ -16,6 +16,7 @@ mmb_status mmb_staged_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mm
 mmb_status mmb_staged_change(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
                              mmb_answer *answers, size_t *done, mmb_error *err);
 extern const mmb_stage_operations mmb_staged_operations;
+mmb_status mmb_staged_snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err);
 extern const mmb_build_operations mmb_staged_build;
 
 /* As in mmb_stage_operations. */

@@ -3,6 +3,7 @@
 
 #include "kinds/bloom/bloom.h"
 #include "kinds/bloom/sizing.h"
+#include "kinds/cells/merge.h"
 
 static void spell_width(const mmb_header *header, uint64_t word, mmb_field *field)
 {
@@ -63,9 +64,16 @@ static void describe(const mmb_header *header, mmb_info *info)
 {
     const double collision = (double)info->count * 0x1p-64;
     info->bits = info->bits_set = 0;
+    info->count_by_fill = info->count;
     if (info->count > 0)
         info->current_fpr = collision + (1 - collision) * mmb_rate_of_width(mmb_width(header));
     info->seeds[info->seed_count++] = header->hasher.seed;
+}
+
+static mmb_status snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err)
+{
+    MMB_TRY(mmb_require_sealed(&merging->inputs[0].file, err));
+    return mmb_merge_cells(merging, output, &(uint64_t){0}, err);
 }
 
 const mmb_kind_table mmb_static_kind = {
@@ -88,4 +96,5 @@ const mmb_kind_table mmb_static_kind = {
     .resolve_params = resolve_params,
     .write_fields = write_fields,
     .build = &mmb_static_build,
+    .snapshot = snapshot,
 };
