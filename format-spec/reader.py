@@ -5,7 +5,8 @@ Usage: reader.py verify FILE         print sealed, open, foreign, newer or damag
        reader.py has FILE KEY...     print yes, maybe, no or malformed, a tab and the key
        reader.py has --at MS FILE KEY...
                                      the same, that many milliseconds after 1970 UTC
-       reader.py count FILE          print the number of nonzero cells, or an exact set's count
+       reader.py count FILE          print the number of nonzero cells, or the count of an exact set
+                                     or a static filter
        reader.py list FILE           print the values in a bitmap or tally, or the ranges or keys in
                                      an exact set
        reader.py size CAPACITY FPR   print a filter's probes, positions and set_limit
@@ -32,6 +33,7 @@ from exact_reader import Exact
 from key_rules import DOMAIN, INT, IP, TEXT, UINT, canonical
 from probes import probe
 from staged_reader import GROWING, WINDOW, Staged
+from static_reader import STATIC, Static
 
 MAGIC = b"\x89MMB\r\n\x1a\n"
 FRAME = struct.Struct("<8sIIIBB")
@@ -122,7 +124,7 @@ class Set:
         self.in_use, self.tag = divmod(state % FALLING, 4)
         require(self.tag == OPEN or (self.tag != 0 and not state & FALLING), "state")
         self.sealed = self.tag == SEALED
-        require(self.sealed or not isinstance(self.kind, Exact), "state")
+        require(self.sealed or not isinstance(self.kind, Exact | Static), "state")
         self.falling = self.tag == OPEN_0_1 or bool(state & FALLING)
         fewest = self.chunks if self.kind.all_in_use else 0
         require(fewest <= self.in_use <= self.chunks, "chunks_in_use")
@@ -294,7 +296,7 @@ class Set:
             require(count == cells, "count")
         else:
             self.session.check_count(cells)
-        if isinstance(self.kind, Exact):
+        if isinstance(self.kind, Exact | Static):
             self.kind.verify(self)
 
     def verify_chunk(self, index: int) -> int:
@@ -555,9 +557,9 @@ class Dense:
 
 
 # By id: the class, which checks its header fields and looks keys up, and cell_bits.
-KINDS: dict[int, tuple[type[Bloom | Dense | Exact | Staged], int]]
+KINDS: dict[int, tuple[type[Bloom | Dense | Exact | Staged | Static], int]]
 KINDS = {1: (Bloom, 1), 2: (Dense, 1), 3: (Bloom, 4), 4: (Dense, 2), 5: (Exact, 1)}
-KINDS |= {GROWING: (Staged, 1), WINDOW: (Staged, 1)}
+KINDS |= {GROWING: (Staged, 1), WINDOW: (Staged, 1), STATIC: (Static, 1)}
 
 
 def answer(opened: Set, key: bytes) -> str:
@@ -582,7 +584,8 @@ def main(arguments: list[str]) -> None:
             print_answers(Set(path), keys)
         case ["count", path]:
             opened = Set(path)
-            print(opened.kind.count() if isinstance(opened.kind, Exact) else opened.count())
+            kind = opened.kind
+            print(kind.count() if isinstance(kind, Exact | Static) else opened.count())
         case ["list", path]:
             opened = Set(path)
             if isinstance(opened.kind, Exact):

@@ -32,6 +32,30 @@ load ../cli/clock
     python "$BATS_TEST_DIRNAME/compare_exact.py" damage
 }
 
+compare_static() {
+    python "$BATS_TEST_DIRNAME/compare_static.py" "$1"
+}
+
+@test "the command builds the specification's static filter at every width, and they answer alike" {
+    compare_static widths
+}
+
+@test "they build the same static filter for every key rule, and for no key or one" {
+    compare_static rules
+}
+
+@test "they cut a static filter into the same shards, and solve each at the same attempt" {
+    compare_static shards
+}
+
+@test "the command reads any choice of a static filter's shards" {
+    compare_static layouts
+}
+
+@test "they agree on the verdict and a lookup when a static filter is changed under good checksums" {
+    compare_static damage
+}
+
 # In a subshell, so that bats keeps the true time.
 compare_staged() (
     use_clock "$BATS_TEST_TMPDIR"
