@@ -20,7 +20,7 @@ adopt() {
 
 count_of() {
     case $1 in
-    exact-*) fact "$1" count ;;
+    exact-* | static-*) fact "$1" count ;;
     # `info` leaves out the cells that no live stage has.
     window-*) mmbits dump "$1" | awk '$1 == "00000240" { print $(NF - 1) }' ;;
     *) fact "$1" bits_set ;;
