@@ -1,6 +1,7 @@
 # The fuzz targets. tests/fuzz/run asks for libFuzzer; in any other build they replay files.
 add_library(fuzz_support STATIC
-            forged_directory.c forged_file.c line_options.c questions.c ring_samples.c)
+            forged_directory.c forged_file.c forged_static.c line_options.c questions.c
+            ring_samples.c)
 target_include_directories(fuzz_support PUBLIC
                            ${PROJECT_SOURCE_DIR}/libmmbits/src ${MMBITS_XXHASH_INCLUDE_DIRS})
 target_link_libraries(fuzz_support PUBLIC mmbits_static mmbits_text)
@@ -19,7 +20,8 @@ set(tools ${PROJECT_SOURCE_DIR}/tools/src)
 add_fuzz_target(open snapshot.c)
 add_fuzz_target(verify)
 add_fuzz_target(dump ${tools}/output/hexdump.c ${tools}/output/style.c)
-add_fuzz_target(exact exact_forgery.c exact_questions.c exact_sample.c)
+add_fuzz_target(exact exact_questions.c exact_sample.c immutable_checks.c immutable_forgery.c)
+add_fuzz_target(static static_sample.c immutable_checks.c immutable_forgery.c)
 add_fuzz_target(roaring)
 add_fuzz_target(foreign_filter)
 add_fuzz_target(ring_pages)

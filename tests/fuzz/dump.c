@@ -114,6 +114,11 @@ static void explain(mmb_set *set, const struct forged_file *file, mmb_key key)
     bool found;
     const mmb_status answered = mmb_has(set, key, &found, NULL);
     const mmb_status status = mmb_explain(set, key, &lookup, &err);
+    const mmb_params params = params_of(set);
+    if (!has_cells(&params) && !has_stages(&params)) {
+        check_error(MMB_ERR_ARGUMENT, &err);
+        return;
+    }
     REQUIRE((status == MMB_ERR_KEY) == (answered == MMB_ERR_KEY));
     if (status == MMB_ERR_KEY || !succeeded(status, &err, file->sound ? CONSISTENT : MAYBE_DAMAGED))
         return;
@@ -142,7 +147,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     mmb_state state;
     mmb_set *set = forged_file_open(&file, 0);
-    REQUIRE(faultless == (set && mmb_verify(set, NULL, NULL, &state, NULL) == MMB_OK));
+    const bool verifies = set && mmb_verify(set, NULL, NULL, &state, NULL) == MMB_OK;
+    /* A dump knows the container's rules, and a kind that never changes has more of its own. */
+    REQUIRE(faultless == verifies || (faultless && file.is_immutable));
     if (set)
         explain(set, &file, choose_key(&choices));
     REQUIRE(mmb_close(set, NULL) == MMB_OK);

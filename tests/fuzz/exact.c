@@ -1,12 +1,11 @@
 /* Builds an exact set, forges a copy, and does everything with it. Any call may report damage in a
  * file that fails verification, but none may crash or hang, even if the file changes under it. A
  * file that verifies agrees with its own listing. A merge never publishes one that does not. */
-#include "exact_forgery.h"
 #include "exact_questions.h"
-#include "kinds/kind.h"
+#include "immutable_checks.h"
+#include "immutable_forgery.h"
 
 #include <mmbits/foreign.h>
-#include <sanitizer/asan_interface.h>
 #include <unistd.h>
 
 /* In memory, since every file that is published is synced. */
@@ -44,56 +43,14 @@ static struct path path_of(const struct run *run, unsigned file)
     return path;
 }
 
-/* A sanitizer does not watch mappings, so it is told of the bytes that fill the last page. */
-static void forbid_tail(const mmb_set *set, bool forbidden)
-{
-    const mmb_mapping *mapping = &set->file.mapping;
-    const size_t size = -mapping->size % MMB_PAGE_SIZE;
-    ASAN_UNPOISON_MEMORY_REGION(mapping->bytes + mapping->size, size);
-    if (forbidden)
-        ASAN_POISON_MEMORY_REGION(mapping->bytes + mapping->size, size);
-}
-
-static void close_set(mmb_set *set)
-{
-    forbid_tail(set, false);
-    REQUIRE(mmb_close(set, NULL) == MMB_OK);
-}
-
-static enum health verify(mmb_set *set, enum health known)
-{
-    mmb_state state;
-    mmb_error err;
-    const mmb_status status = mmb_verify(set, NULL, NULL, &state, &err);
-    return succeeded(status, &err, known) ? CONSISTENT : MAYBE_DAMAGED;
-}
-
 /* For a file that the library has written. */
 static mmb_set *open_sound(const char *path)
 {
     mmb_set *set;
     REQUIRE(mmb_open(path, NULL, &set, NULL) == MMB_OK);
-    forbid_tail(set, true);
-    verify(set, CONSISTENT);
+    forbid_tail(set);
+    health_of(set, CONSISTENT);
     return set;
-}
-
-static bool take_piece(void *context, const mmb_piece *piece)
-{
-    uint64_t *end = context;
-    REQUIRE(piece->offset == *end && piece->size > 0 && piece->value);
-    *end += piece->size;
-    return true;
-}
-
-static void dissect(const struct run *run)
-{
-    uint64_t end = 0;
-    mmb_error err;
-    const mmb_status status = mmb_dissect(run->forged.path, 0, UINT64_MAX, take_piece, &end, &err);
-    REQUIRE(end >= run->forged.size && (status == MMB_OK || run->health != CONSISTENT));
-    if (status != MMB_OK)
-        check_refusal(&run->forged, status, &err);
 }
 
 static bool result_of(mmb_set_operation operation, bool a, bool b)
@@ -219,20 +176,20 @@ static void change_while_open(struct run *run, mmb_set *set)
     mmb_listing *listing;
     (void)mmb_listing_open(set, &listing, NULL);
     const bool has_more = listing && skim_listing(listing, rule, choose_byte(&run->choices) % 4);
-    exact_forgery_scribble(&run->forged, &run->choices);
+    immutable_forgery_scribble(&run->forged, &run->choices);
     if (has_more)
         skim_listing(listing, rule, SIZE_MAX);
     mmb_listing_close(listing);
     ask_exact_set(set, MAYBE_DAMAGED, &run->sample);
-    verify(set, MAYBE_DAMAGED);
+    health_of(set, MAYBE_DAMAGED);
 }
 
 static void use_set(struct run *run, mmb_set *set, uint8_t manner)
 {
     /* On a handle of its own, so that the queries are the first to touch each chunk. */
     mmb_set *verified = forged_file_open(&run->forged, 0);
-    forbid_tail(verified, true);
-    run->health = verify(verified, run->forged.sound ? CONSISTENT : MAYBE_DAMAGED);
+    forbid_tail(verified);
+    run->health = health_of(verified, run->forged.sound ? CONSISTENT : MAYBE_DAMAGED);
     close_set(verified);
 
     ask_exact_set(set, run->health, &run->sample);
@@ -241,7 +198,7 @@ static void use_set(struct run *run, mmb_set *set, uint8_t manner)
 
     const mmb_key_rule rule = params_of(set).keys;
     if (manner & 2)
-        dissect(run);
+        check_dissection(&run->forged, run->health);
     if (manner & 4 && rule == run->sample.rule)
         merge_with_others(run);
     if (manner & 8 && has_numbers(rule))
@@ -262,15 +219,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const mmb_key_rule rule = MMB_KEYS_TEXT + choose_byte(&run.choices) % MMB_KEYS_DOMAIN;
     const uint8_t manner = choose_byte(&run.choices);
     exact_sample_build(&run.sample, rule, original.text, &run.choices);
-    run.forged = exact_forgery_make(original.text, &run.choices);
+    run.forged = immutable_forgery_make(original.text, &run.choices);
 
     mmb_set *set = forged_file_open(&run.forged, manner & 1 ? MMB_OPEN_BULK : 0);
     if (set) {
-        forbid_tail(set, true);
+        forbid_tail(set);
         use_set(&run, set, manner);
         close_set(set);
     } else {
-        dissect(&run);
+        check_dissection(&run.forged, run.health);
     }
     forged_file_free(&run.forged);
     for (unsigned file = 0; file < FILES; file++)

@@ -49,15 +49,6 @@ struct asked_key key_at(mmb_key_rule rule, struct point point)
     return key;
 }
 
-mmb_build_options fuzz_build_options(void)
-{
-    mmb_build_options options = MMB_BUILD_OPTIONS_INIT;
-    options.flags = MMB_BUILD_FORCE;
-    options.memory = MMB_MIN_MEMORY;
-    options.threads = 1;
-    return options;
-}
-
 static void ask_later(struct exact_sample *sample, struct asked_key key, bool was_added)
 {
     key.was_added = was_added;

@@ -39,9 +39,6 @@ static inline bool has_numbers(mmb_key_rule rule)
 struct point point_of(mmb_key_rule rule, mmb_wide_value value, bool is_ipv6);
 struct asked_key key_at(mmb_key_rule rule, struct point point);
 
-/* One thread and little memory, so that a run is quick and repeats. */
-mmb_build_options fuzz_build_options(void);
-
 void exact_sample_build(struct exact_sample *sample, mmb_key_rule rule, const char *path,
                         struct choices *choices);
 

@@ -2,6 +2,7 @@
 
 #include "core/hash.h"
 #include "forged_directory.h"
+#include "forged_static.h"
 #include "format/words.h"
 #include "kinds/bloom/fields.h"
 #include "kinds/dense/positions.h"
@@ -16,8 +17,9 @@ enum {
     MOST_CHUNKS = 130,
     /* Empty chunks that take a file with a directory to just short of its second group. */
     LEADING_CHUNKS = (1 << MMB_GROUP_SHIFT) - 2,
-    /* The high half of the third byte that gives a filter with stages. */
+    /* The high half of the third byte that gives a filter with stages, or a static one. */
     STAGED_SHAPE = 0xB,
+    STATIC_SHAPE = 0xD,
     MOST_EDITS = 8,
     HEADER_CHECKSUM_OFFSET = 504,
 };
@@ -54,6 +56,7 @@ struct draft {
     mmb_header header;
     uint64_t chunks; /* That the file really has. */
     uint64_t leading_chunks;
+    mmb_key static_payload; /* What the header was made for, before any forgery. */
     bool written[LEADING_CHUNKS + MOST_CHUNKS];
 };
 
@@ -140,6 +143,8 @@ static void write_header(struct draft *draft)
     const mmb_schema *schema = mmb_schema_of(MMB_BLOOM + shape % 4);
     if (shape >> 4 == STAGED_SHAPE)
         choose_staged(draft, shape);
+    else if (shape >> 4 == STATIC_SHAPE)
+        draft->static_payload = forge_static(header, shape % 16, draft->choices);
     else
         (schema->span ? choose_span : choose_filter)(draft, schema, shape / 4);
     mmb_header_finish(header);
@@ -169,6 +174,7 @@ static void write_header(struct draft *draft)
         *header = forged;
     else
         draft->file.sound = false;
+    draft->file.is_immutable = !mmb_kind_has(header->bytes[AT_KIND], MMB_TRAIT_ADDS);
 }
 
 static bool has_session(const struct draft *draft)
@@ -256,7 +262,22 @@ static void write_run(struct draft *draft)
         put(&draft->file, mmb_chunk_offset(header, chunk) + at % MMB_CHUNK_SIZE, run, part);
         draft->written[chunk] = true;
     }
-    if ((first + size) * 8 > header->positions * header->cell_bits)
+    /* A digest is of the payload as it was. */
+    if ((first + size) * 8 > header->positions * header->cell_bits || draft->file.is_immutable)
+        draft->file.sound = false;
+}
+
+/* There is none if a header of another kind was forged into one that never changes. */
+static void write_static_payload(struct draft *draft)
+{
+    const mmb_header *header = &draft->header;
+    const uint64_t size =
+        mmb_min(draft->static_payload.size, draft->file.size - header->payload_offset);
+    if (size > 0)
+        put(&draft->file, header->payload_offset, draft->static_payload.data, size);
+    for (uint64_t at = 0; at < size; at += MMB_CHUNK_SIZE)
+        draft->written[at / MMB_CHUNK_SIZE] = true;
+    if (draft->faults & FORGED_HEADER || !draft->file.sealed)
         draft->file.sound = false;
 }
 
@@ -371,6 +392,8 @@ struct forged_file forged_file_make(struct choices *choices)
     write_state(&draft);
     if (draft.header.has_directory)
         write_directory(&draft);
+    if (draft.file.is_immutable)
+        write_static_payload(&draft);
     if (draft.chunks > draft.leading_chunks) {
         for (unsigned n = choose_byte(choices) % (unsigned)MOST_EDITS; n > 0; n--)
             write_run(&draft);

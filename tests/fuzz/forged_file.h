@@ -10,6 +10,7 @@ struct forged_file {
     char path[32];
     uint64_t size;
     bool sealed;
+    bool is_immutable; /* By its header, or if that is refused, by the unforged one. */
     /* The file keeps every rule of the format. If false, it may or may not. */
     bool sound;
     uint64_t cells_set; /* If sound. */

@@ -107,6 +107,16 @@ static inline char *repeat_rest(struct choices choices, uint8_t repeats, size_t 
     return text;
 }
 
+/* One thread and little memory, so that a run is quick and repeats. */
+static inline mmb_build_options fuzz_build_options(void)
+{
+    mmb_build_options options = MMB_BUILD_OPTIONS_INIT;
+    options.flags = MMB_BUILD_FORCE;
+    options.memory = MMB_MIN_MEMORY;
+    options.threads = 1;
+    return options;
+}
+
 /* A message is one line, and safe to print. */
 static inline void check_error(mmb_status status, const mmb_error *err)
 {

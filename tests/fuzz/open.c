@@ -64,7 +64,7 @@ static void read_file(const struct forged_file *file, uint32_t flags, struct cho
     if (file->sound) {
         REQUIRE(mmb_get_info(set, &info, NULL) == MMB_OK);
         REQUIRE(has_stages(&params) ? info.bits_set <= file->cells_set
-                                    : info.bits_set == file->cells_set);
+                                    : info.bits_set == (has_cells(&params) ? file->cells_set : 0));
         REQUIRE(info.file_size == file->size);
         REQUIRE(info.state == (file->sealed ? MMB_SEALED : MMB_ABANDONED));
     }
@@ -131,6 +131,23 @@ static void change_file(const struct forged_file *file, uint32_t flags, bool rem
         confirm_sealed(file);
 }
 
+/* Whatever its state, a file that never changes is not opened for writing, nor recovered. */
+static void confirm_unwritable(const struct forged_file *file, uint32_t flags)
+{
+    mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
+    options.flags = flags;
+    mmb_set *set;
+    mmb_error err;
+    const mmb_status status = mmb_open(file->path, &options, &set, &err);
+    REQUIRE(status != MMB_OK && !set);
+    if (status == MMB_ERR_ARGUMENT)
+        check_error(status, &err);
+    else
+        check_refusal(file, status, &err);
+    if (file->sound)
+        confirm_sealed(file);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct choices choices = {data, size};
@@ -138,7 +155,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const uint8_t manner = choose_byte(&choices);
 
     read_file(&file, manner & 1 ? MMB_OPEN_BULK : 0, &choices);
-    change_file(&file, manner & 2 ? MMB_OPEN_EXCLUSIVE : MMB_OPEN_WRITE, manner & 4, &choices);
+    const uint32_t flags = manner & 2 ? MMB_OPEN_EXCLUSIVE : MMB_OPEN_WRITE;
+    if (file.is_immutable)
+        confirm_unwritable(&file, flags);
+    else
+        change_file(&file, flags, manner & 4, &choices);
     forged_file_free(&file);
     return 0;
 }

@@ -81,7 +81,10 @@ static void ask_totals(struct subject *subject)
     }
 
     uint64_t cells;
-    if (ASK(subject, mmb_count_bits_set, 0, UINT64_MAX, &cells) && subject->health == CONSISTENT)
+    if (!has_cells(&subject->params))
+        REQUIRE(mmb_count_bits_set(subject->set, 0, UINT64_MAX, &cells, NULL) == MMB_ERR_ARGUMENT);
+    else if (ASK(subject, mmb_count_bits_set, 0, UINT64_MAX, &cells) &&
+             subject->health == CONSISTENT)
         REQUIRE(cells == info.bits_set && (!is_exact(&subject->params) || cells == count));
 
     /* This call visits every chunk that the header claims. */

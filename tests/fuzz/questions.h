@@ -26,6 +26,11 @@ static inline bool has_stages(const mmb_params *params)
     return mmb_kind_has(params->kind, MMB_TRAIT_GROWS);
 }
 
+static inline bool has_cells(const mmb_params *params)
+{
+    return mmb_kind_has(params->kind, MMB_TRAIT_HAS_CELLS);
+}
+
 void ask_everything(mmb_set *set, enum health health, struct choices *choices);
 
 #endif

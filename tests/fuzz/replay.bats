@@ -21,6 +21,10 @@ replay() {
     replay exact
 }
 
+@test "a static filter misses no member, and a forged one gives errors or answers that agree" {
+    replay static
+}
+
 @test "lines are split as a plain model splits them, and their keys parse" {
     replay lines
 }

@@ -1,7 +1,8 @@
-#include "exact_forgery.h"
+#include "immutable_forgery.h"
 
 #include "core/hash.h"
 #include "format/words.h"
+#include "kinds/static/layout.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,8 +12,6 @@ enum {
     /* A file whose header needs more is cut short. */
     MOST_CHUNKS = 96,
     MOST_EDITS = 6,
-    KEY_RULE_OFFSET = 21,
-    DIGEST_OFFSET = 24,
     SIZES_OFFSET = 32,
     SIZES_END = 112,
     HEADER_CHECKSUM_OFFSET = 504,
@@ -46,6 +45,18 @@ static void edit(uint8_t *bytes, size_t size, struct choices *choices)
     }
 }
 
+/* A header is refused unless its width and its rate agree, so they change together. */
+static void edit_static_field(uint8_t *bytes, struct choices *choices)
+{
+    const unsigned width = choose_byte(choices);
+    if (width == 0 || width > MMB_MAX_FINGERPRINT_BITS + 1) {
+        edit(bytes + SIZES_OFFSET, AT_STATIC_END + sizeof(uint64_t) - SIZES_OFFSET, choices);
+        return;
+    }
+    bytes[AT_WIDTH] = (uint8_t)width;
+    memcpy(bytes + AT_FPR, &(double){mmb_rate_of_width(width)}, sizeof(double));
+}
+
 static bool finish_header(uint8_t *bytes, mmb_header *header)
 {
     mmb_store64(bytes + HEADER_CHECKSUM_OFFSET, XXH3_64bits(bytes, HEADER_CHECKSUM_OFFSET));
@@ -72,7 +83,7 @@ static void seal(uint8_t *bytes, const mmb_header *header)
     mmb_store64(bytes + MMB_STATE_FIELD(count), mmb_count_encode(header, total));
 }
 
-struct forged_file exact_forgery_make(const char *original_path, struct choices *choices)
+struct forged_file immutable_forgery_make(const char *original_path, struct choices *choices)
 {
     static uint8_t bytes[MMB_PAGE_SIZE + MOST_CHUNKS * MMB_CHUNK_SIZE];
     FILE *original = fopen(original_path, "rbe");
@@ -85,9 +96,13 @@ struct forged_file exact_forgery_make(const char *original_path, struct choices 
     const unsigned payload_edits = plan / 8 % (MOST_EDITS + 1U);
     const bool changes_rule = plan >= 0xF0;
     if (changes_rule)
-        bytes[KEY_RULE_OFFSET] = choose_byte(choices) % 10;
-    for (unsigned i = 0; i < header_edits; i++)
-        edit(bytes + SIZES_OFFSET, SIZES_END - SIZES_OFFSET, choices);
+        bytes[AT_KEY_RULE] = choose_byte(choices) % 10;
+    for (unsigned i = 0; i < header_edits; i++) {
+        if (bytes[AT_KIND] == MMB_STATIC)
+            edit_static_field(bytes, choices);
+        else
+            edit(bytes + SIZES_OFFSET, SIZES_END - SIZES_OFFSET, choices);
+    }
 
     /* The rest of the file follows a forged header if the library accepts it. */
     mmb_header header;
@@ -98,7 +113,7 @@ struct forged_file exact_forgery_make(const char *original_path, struct choices 
         uint8_t *payload = bytes + header.payload_offset;
         for (unsigned i = 0; i < payload_edits; i++)
             edit(payload, header.payload_size, choices);
-        mmb_store64(bytes + DIGEST_OFFSET, XXH3_64bits(payload, header.payload_size));
+        mmb_store64(bytes + AT_DIGEST, XXH3_64bits(payload, header.payload_size));
         REQUIRE(finish_header(bytes, &header));
         seal(bytes, &header);
     }
@@ -111,7 +126,7 @@ struct forged_file exact_forgery_make(const char *original_path, struct choices 
     return file;
 }
 
-void exact_forgery_scribble(const struct forged_file *file, struct choices *choices)
+void immutable_forgery_scribble(const struct forged_file *file, struct choices *choices)
 {
     uint8_t *bytes = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
     REQUIRE(bytes != MAP_FAILED);
