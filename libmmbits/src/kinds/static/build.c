@@ -51,11 +51,8 @@ static mmb_status start(mmb_builder *builder, mmb_error *err)
                                builder->memory - 2 * MMB_SPOOL_MEMORY, builder->temp_dir, err);
 }
 
-/* All but the payload. */
-static void free_working_memory(mmb_builder *builder)
+static void free_workspaces(static_builder *build)
 {
-    static_builder *build = (static_builder *)builder;
-    mmb_hash_store_free(&build->store);
     for (struct workspace *own = build->each; own < build->each + MMB_MAX_THREADS; own++) {
         mmb_solver_free(&own->solver);
         free(own->entries.bytes);
@@ -64,12 +61,18 @@ static void free_working_memory(mmb_builder *builder)
     }
 }
 
+static void discard_payload(static_builder *build)
+{
+    mmb_spool_free(&build->directory);
+    mmb_spool_free(&build->blocks);
+}
+
 static void free_builder(mmb_builder *builder)
 {
     static_builder *build = (static_builder *)builder;
-    free_working_memory(builder);
-    mmb_spool_free(&build->directory);
-    mmb_spool_free(&build->blocks);
+    mmb_hash_store_free(&build->store);
+    free_workspaces(build);
+    discard_payload(build);
 }
 
 static void note_length(struct workspace *own, uint64_t hex_digits)
@@ -181,12 +184,28 @@ static mmb_status append_range(void *context, size_t index, unsigned worker, mmb
     return mmb_spool_write(&build->blocks, own->blocks.bytes, own->blocks.size, err);
 }
 
+/* A crowded shard may not fit in a thread's share of the memory. It then gets more, so that whether
+ * a set builds depends on neither the repeats nor the threads. */
+static mmb_status solve_ranges(static_builder *build, mmb_error *err)
+{
+    for (;;) {
+        mmb_error why;
+        const mmb_status status =
+            mmb_run_tasks((size_t)1 << build->range_bits, build->store.gatherers, solve_range,
+                          append_range, build, &why);
+        free_workspaces(build);
+        if (status != MMB_ERR_MEMORY)
+            return status == MMB_OK ? MMB_OK : mmb_pass_error(err, &why);
+        discard_payload(build);
+        MMB_TRY(mmb_enlarge_shares(&build->store, &why, err));
+    }
+}
+
 static mmb_status solve(static_builder *build, mmb_static_totals *totals, mmb_error *err)
 {
     build->shard_bits = mmb_bit_length((totals->hashes - 1) / SHARD_SIZE);
     build->range_bits = (unsigned)mmb_min(build->store.range_bits, build->shard_bits);
-    MMB_TRY(mmb_run_tasks((size_t)1 << build->range_bits, build->base.workspaces.count, solve_range,
-                          append_range, build, err));
+    MMB_TRY(solve_ranges(build, err));
     totals->shards = (uint64_t)1 << build->shard_bits;
     totals->blocks = blocks_so_far(build);
     return append_entry(build, 0, err);
@@ -205,7 +224,7 @@ static mmb_status write_file(mmb_builder *builder, mmb_error *err)
     MMB_TRY(mmb_check_hash_width(totals.hashes, builder->params.fpr, err));
     if (totals.hashes > 0)
         MMB_TRY(solve(build, &totals, err));
-    free_working_memory(builder);
+    mmb_hash_store_free(&build->store);
 
     mmb_store_static_totals(&header, totals);
     const mmb_payload_part parts[] = {{&build->directory, 0},

@@ -154,43 +154,67 @@ static mmb_status count_range(void *context, size_t index, unsigned worker, mmb_
     return status;
 }
 
-/* Shares out the memory that the partitions leave. Returns whether they hold any. */
-static bool share_memory(mmb_hash_store *store, uint64_t added)
-{
-    uint64_t used = 0;
-    for (unsigned i = 0; i < store->threads; i++)
-        used += mmb_partitions_memory_used(&store->each[i].partitions);
-    const size_t share = (store->memory - used) / store->threads - READING_MEMORY;
-    free_buffers(store);
-    store->capacity = mmb_min(mmb_min(share / MEMORY_PER_HASH, MOST_GATHERED), added + 1);
-    store->spare_memory = share - buffer_size(store);
-    return used > 0;
-}
-
-/* Hashes are spread evenly, so if a range is too large, the first will show it. The count then
- * starts again: with the partitions' memory, and after that with ranges of half the width. */
-mmb_status mmb_count_hashes(mmb_hash_store *store, uint64_t *count, mmb_error *err)
+static uint64_t count_added(const mmb_hash_store *store)
 {
     uint64_t added = 0;
     for (unsigned i = 0; i < store->threads; i++)
         added += store->each[i].added;
-    const unsigned most_bits = mmb_bit_length(added / FEWEST_PER_RANGE);
+    return added;
+}
+
+static uint64_t memory_of_partitions(const mmb_hash_store *store)
+{
+    uint64_t used = 0;
+    for (unsigned i = 0; i < store->threads; i++)
+        used += mmb_partitions_memory_used(&store->each[i].partitions);
+    return used;
+}
+
+/* Shares out the memory that the partitions leave. */
+static void share_memory(mmb_hash_store *store, unsigned gatherers)
+{
+    const size_t share = (store->memory - memory_of_partitions(store)) / gatherers - READING_MEMORY;
+    free_buffers(store);
+    store->gatherers = gatherers;
+    store->capacity =
+        mmb_min(mmb_min(share / MEMORY_PER_HASH, MOST_GATHERED), count_added(store) + 1);
+    store->spare_memory = share - buffer_size(store);
+}
+
+mmb_status mmb_enlarge_shares(mmb_hash_store *store, const mmb_error *shortage, mmb_error *err)
+{
+    const bool can_spill = memory_of_partitions(store) > 0;
+    if (!can_spill && store->gatherers == 1)
+        return mmb_pass_error(err, shortage);
+    for (unsigned i = 0; can_spill && i < store->threads; i++)
+        MMB_TRY(mmb_partitions_release(&store->each[i].partitions, err));
+    share_memory(store, can_spill ? store->gatherers : 1);
+    return MMB_OK;
+}
+
+/* Hashes are spread evenly, so if a range is too large, the first will show it. The count then
+ * starts again: with the partitions' memory, after that with ranges of half the width, and at last
+ * on one thread. */
+mmb_status mmb_count_hashes(mmb_hash_store *store, uint64_t *count, mmb_error *err)
+{
+    const unsigned most_bits = mmb_bit_length(count_added(store) / FEWEST_PER_RANGE);
     store->range_bits = (unsigned)mmb_min(store->partition_bits, most_bits);
+    share_memory(store, store->threads);
 
     for (;;) {
-        const bool holds_memory = share_memory(store, added);
         struct counting counting = {.store = store};
         mmb_error why;
-        const mmb_status status = mmb_run_tasks((size_t)1 << store->range_bits, store->threads,
+        const mmb_status status = mmb_run_tasks((size_t)1 << store->range_bits, store->gatherers,
                                                 count_range, NULL, &counting, &why);
         *count = counting.count;
         if (status == MMB_OK)
             return MMB_OK;
-        if (!counting.overflowed || (!holds_memory && store->range_bits == most_bits))
+        if (!counting.overflowed)
             return mmb_pass_error(err, &why);
 
-        for (unsigned i = 0; holds_memory && i < store->threads; i++)
-            MMB_TRY(mmb_partitions_release(&store->each[i].partitions, err));
-        store->range_bits += !holds_memory;
+        if (memory_of_partitions(store) == 0 && store->range_bits < most_bits)
+            store->range_bits++;
+        else
+            MMB_TRY(mmb_enlarge_shares(store, &why, err));
     }
 }

@@ -18,8 +18,9 @@ typedef struct mmb_hash_store {
 
     /* From mmb_count_hashes on. */
     unsigned range_bits; /* The hashes that share this many high bits can be gathered at once. */
+    unsigned gatherers;  /* Only this many of the threads may gather. */
     size_t capacity;
-    size_t spare_memory; /* For each thread: what the caller may use beside the store. */
+    size_t spare_memory; /* For each of them: what the caller may use beside the store. */
 } mmb_hash_store;
 
 /* The store starts as zeros. Free it even after a failure. */
@@ -32,6 +33,10 @@ mmb_status mmb_keep_hashes(mmb_hash_store *store, unsigned thread, const uint64_
 
 /* Once all are in: counts the distinct ones, on every thread. */
 mmb_status mmb_count_hashes(mmb_hash_store *store, uint64_t *count, mmb_error *err);
+
+/* Gives each gatherer more capacity and spare memory: that of the partitions, which spill, or else
+ * that of all the others. When there is no more, it fails with `shortage`. */
+mmb_status mmb_enlarge_shares(mmb_hash_store *store, const mmb_error *shortage, mmb_error *err);
 
 /* The hashes whose `bits` high bits are `prefix`. */
 typedef struct mmb_hash_range {
