@@ -21,7 +21,7 @@ enum {
 mmb_status mmb_hash_store_init(mmb_hash_store *store, unsigned threads, uint64_t memory,
                                const char *temp_dir, mmb_error *err)
 {
-    const size_t arena = memory / 8 * 7 / threads;
+    const size_t arena = (memory / threads - READING_MEMORY) / 8 * 7;
     const size_t partitions = mmb_partitions_for(arena);
     store->threads = threads;
     store->memory = memory;

@@ -23,7 +23,8 @@ typedef struct mmb_hash_store {
     size_t spare_memory; /* For each of them: what the caller may use beside the store. */
 } mmb_hash_store;
 
-/* The store starts as zeros. Free it even after a failure. */
+/* The store starts as zeros. Free it even after a failure. It needs 512 KiB for each thread, so
+ * that two blocks of a partition can be gathered beside a full arena. */
 mmb_status mmb_hash_store_init(mmb_hash_store *store, unsigned threads, uint64_t memory,
                                const char *temp_dir, mmb_error *err);
 void mmb_hash_store_free(mmb_hash_store *store);
