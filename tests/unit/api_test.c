@@ -86,6 +86,14 @@ Test(api, impossible_parameters_are_refused)
         {.kind = MMB_BLOOM, .capacity = 10, .window_milliseconds = 1000},
         {.kind = MMB_BITMAP, .window_milliseconds = 1000},
         {.kind = MMB_EXACT, .window_milliseconds = 1000},
+        {.kind = MMB_STATIC, .capacity = 10},
+        {.kind = MMB_STATIC, .span = 10},
+        {.kind = MMB_STATIC, .keys = MMB_KEYS_DOMAIN},
+        {.kind = MMB_STATIC, .window_milliseconds = 1000},
+        {.kind = MMB_STATIC, .fpr = 0.5},
+        {.kind = MMB_STATIC, .fpr = 0x1.fffffp-33},
+        {.kind = MMB_STATIC, .fpr = -1},
+        {.kind = MMB_STATIC, .fpr = NAN},
         {.kind = MMB_WINDOW},
         {.window_milliseconds = MMB_MIN_WINDOW_MILLISECONDS - 1},
         {.window_milliseconds = MMB_MAX_WINDOW_MILLISECONDS + 1},
@@ -202,6 +210,7 @@ Test(api, names)
     cr_expect_str_eq(mmb_kind_name(MMB_TALLY), "tally");
     cr_expect_str_eq(mmb_kind_name(MMB_GROWING), "growing");
     cr_expect_str_eq(mmb_kind_name(MMB_WINDOW), "window");
+    cr_expect_str_eq(mmb_kind_name(MMB_STATIC), "static");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_HEX), "hex");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_UINT), "uint");
     cr_expect_str_eq(mmb_key_rule_name(MMB_KEYS_HOST), "host");

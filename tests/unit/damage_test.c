@@ -1,5 +1,6 @@
 /* Whatever is damaged in a sealed file, verifying fails, and no call gives a wrong answer. */
 #include "staged_support.h"
+#include "static_support.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -317,6 +318,28 @@ Test(damage, bytes_pages_and_chunks_of_a_tally_with_a_gap)
 {
     make_subject(with_counters(bitmap_params(0, 6UL * CHUNK * 8)), 48, around_an_empty_chunk);
     check_large_subject();
+}
+
+Test(damage, every_byte_of_a_small_static_filter)
+{
+    make_subject(static_params(MMB_KEYS_INT, 13), 50, close_together);
+    check_bytes(0, file.size, 1);
+}
+
+Test(damage, bytes_pages_and_chunks_of_a_larger_static_filter)
+{
+    static int64_t values[40000];
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = close_together(i);
+    build_ints("set", static_params(MMB_KEYS_INT, 32), values, COUNT_OF(values));
+    study_subject(300, close_together);
+    check_bytes(PAGE, PAGE + 256, 1);
+    check_bytes(PAGE, file.size, 251);
+    check_bytes(file.size - 64, file.size, 1);
+    check_zeroed_blocks(8, PAGE + 256);
+    check_zeroed_blocks(PAGE, file.size);
+    check_misplaced_blocks(8, PAGE, PAGE + 256);
+    check_misplaced_blocks(CHUNK, PAGE, file.size);
 }
 
 /* The epoch and the first records, then a sample of the vacant ones, and then the table. */

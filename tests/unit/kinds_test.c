@@ -130,7 +130,9 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
             continue;
         const char *twice[] = {traits->name, traits->name};
         uint64_t counts[3];
-        ASSERT_OK(mmb_merge_counts(twice, 1, MMB_UNION, NULL, counts, err));
+        /* A union of one is a snapshot, which a kind that grows has though it cannot merge. */
+        check_trait(traits, MMB_TRAIT_UNITES | MMB_TRAIT_GROWS,
+                    mmb_merge_counts(twice, 1, MMB_UNION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_UNITES,
                     mmb_merge_counts(twice, 2, MMB_UNION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_INTERSECTS,

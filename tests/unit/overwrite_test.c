@@ -1,5 +1,5 @@
 /* A file that is overwritten in place gives errors, never the other file's answers. */
-#include "support.h"
+#include "static_support.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -67,15 +67,23 @@ Test(overwrite, a_reader_of_any_kind_fails_and_a_refresh_opens_the_new_file)
     }
 }
 
+/* Only the digest tells the two headers apart. */
+Test(overwrite, a_reader_of_a_static_filter_fails_though_the_new_one_has_the_same_shape)
+{
+    const mmb_params params = static_params(MMB_KEYS_INT, 20);
+    check_reader(params, params, true);
+    check_reader(params, params, false);
+    check_reader(params, static_params(MMB_KEYS_INT, 32), false);
+}
+
 /* With every chunk checked, one text key has a path of its own for each size. */
-Test(overwrite, the_fastest_queries_fail_too)
+static void check_fastest_queries(mmb_params params)
 {
     static const char text[200] = "key";
-    const mmb_params params = bloom_params(MMB_KEYS_BYTES, 1000, 0.01);
     BUILD_TEXTS("set", params, "1");
     BUILD_TEXTS("next", larger(params), "2");
     mmb_set *old = open_with("set", MMB_OPEN_BULK);
-    cr_assert(has_text(old, "1"));
+    cr_assert(has_text(old, "1") && has_text(old, "1"));
     copy_file("next", "set", false);
     for (size_t size = 1; size <= sizeof text; size++) {
         bool found = true;
@@ -83,6 +91,16 @@ Test(overwrite, the_fastest_queries_fail_too)
         cr_assert_not(found);
     }
     close_set(old);
+}
+
+Test(overwrite, the_fastest_queries_fail_too)
+{
+    check_fastest_queries(bloom_params(MMB_KEYS_BYTES, 1000, 0.01));
+}
+
+Test(overwrite, the_fastest_queries_of_a_static_filter_fail_too)
+{
+    check_fastest_queries(static_params(MMB_KEYS_BYTES, 20));
 }
 
 static void check_writer(mmb_kind kind, const char *source, bool truncating)

@@ -1,5 +1,5 @@
 /* The same keys and parameters give the same file, however the build goes about it. */
-#include "support.h"
+#include "static_support.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static void feed_from_threads(mmb_builder *builder, mmb_kind kind, const int64_t
                               size_t count)
 {
     const size_t batches[FEEDERS] = {7, 1000, 100003};
-    const size_t overlap = kind == MMB_BLOOM || kind == MMB_BITMAP;
+    const size_t overlap = kind == MMB_BLOOM || kind == MMB_BITMAP || kind == MMB_STATIC;
     feeder feeders[FEEDERS];
     pthread_t threads[FEEDERS];
     for (size_t i = 0; i < FEEDERS; i++) {
@@ -108,7 +108,8 @@ static void check_builds_agree(mmb_params params, size_t count, int64_t mask)
     close_set(set);
 
     reverse(values, count);
-    check_live_agrees(values, count);
+    if (mmb_kind_has(params.kind, MMB_TRAIT_ADDS))
+        check_live_agrees(values, count);
     mmb_builder *builder = start_other(params, MMB_MIN_MEMORY, 1);
     ASSERT_OK(mmb_build_add_ints(builder, values, count, &last_error));
     finish_other(builder, "the order, on one thread in little memory");
@@ -146,6 +147,22 @@ Test(same_bytes, a_filter_that_fits_in_memory)
 Test(same_bytes, a_filter_larger_than_memory)
 {
     check_builds_agree(bloom_params(MMB_KEYS_INT, 12000000, 1e-3), MANY, -1);
+}
+
+Test(same_bytes, a_static_filter_of_one_shard)
+{
+    check_builds_agree(static_params(MMB_KEYS_INT, 7), 3000, -1);
+}
+
+Test(same_bytes, a_static_filter_whose_hashes_spill)
+{
+    check_builds_agree(static_params(MMB_KEYS_INT, 17), MANY / 2, -1);
+}
+
+/* Its hashes are counted in more ranges than it has shards. */
+Test(same_bytes, a_static_filter_of_keys_often_repeated)
+{
+    check_builds_agree(static_params(MMB_KEYS_INT, 32), MANY / 2, 0x7fff);
 }
 
 Test(same_bytes, a_bitmap_larger_than_memory)
