@@ -31,7 +31,7 @@ add_executable(count_syncs count_syncs.c)
 target_link_libraries(count_syncs PRIVATE fault_support fault_calls)
 
 add_executable(injection injection.c scenarios.c exact_scenarios.c follower_scenarios.c
-               foreign_scenarios.c ring_scenarios.c writer_scenarios.c)
+               foreign_scenarios.c ring_scenarios.c static_scenarios.c writer_scenarios.c)
 target_link_libraries(injection PRIVATE fault_support fault_calls)
 
 add_executable(full_disk full_disk.c)

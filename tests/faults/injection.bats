@@ -33,11 +33,11 @@ inject() {
 }
 
 @test "faults in building" {
-    inject build bloom bitmap exact growing
+    inject build bloom bitmap exact growing static
 }
 
 @test "faults in building over an old file" {
-    inject rebuild counting tally exact
+    inject rebuild counting tally exact static
     inject rebuild-without-tmpfile bitmap
 }
 
@@ -45,10 +45,12 @@ inject() {
     inject spill bloom
     inject spill-numbers exact
     inject spill-strings exact
+    inject spill-hashes static
+    inject spill-blocks static
 }
 
 @test "faults in opening and querying" {
-    inject query bloom bitmap exact growing
+    inject query bloom bitmap exact growing static
     inject query-after-reboot counting tally window
 }
 
@@ -86,7 +88,7 @@ inject() {
 }
 
 @test "faults in verifying" {
-    inject verify bloom bitmap exact window
+    inject verify bloom bitmap exact window static
 }
 
 @test "faults in flattening" {
@@ -111,7 +113,7 @@ inject() {
 }
 
 @test "faults in following a replacement" {
-    inject refresh bitmap exact
+    inject refresh bitmap exact static
 }
 
 @test "a follower answers from the old file through any fault, and then moves to the new one" {

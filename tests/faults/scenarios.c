@@ -246,13 +246,9 @@ static const struct scenario set_scenarios[] = {
 
 const struct scenario *scenario_named(const char *name)
 {
-    static const struct scenario *const tables[] = {set_scenarios,
-                                                    writer_scenarios,
-                                                    follower_scenarios,
-                                                    foreign_scenarios,
-                                                    ring_scenarios,
-                                                    exact_scenarios,
-                                                    NULL};
+    static const struct scenario *const tables[] = {
+        set_scenarios,  writer_scenarios, follower_scenarios, foreign_scenarios,
+        ring_scenarios, exact_scenarios,  static_scenarios,   NULL};
     for (size_t i = 0; tables[i]; i++)
         for (const struct scenario *scenario = tables[i]; scenario->name; scenario++)
             if (strcmp(scenario->name, name) == 0)

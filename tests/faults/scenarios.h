@@ -40,6 +40,7 @@ extern const struct scenario exact_scenarios[];
 extern const struct scenario follower_scenarios[];
 extern const struct scenario foreign_scenarios[];
 extern const struct scenario ring_scenarios[];
+extern const struct scenario static_scenarios[];
 extern const struct scenario writer_scenarios[];
 
 /* Ways to prepare. PATH gets OLD_KEYS, and then OTHER_PATH or a writer that dies gets NEW_KEYS. */
