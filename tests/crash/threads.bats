@@ -51,6 +51,13 @@ printed_by() {
     [[ $(printed_by occurs --min 10 --memory 32M a b a b a b a b a b) == 100000 ]]
 }
 
+@test "threads build a static filter" {
+    seq 1 400000 >keys
+    "$MMBITS_BUILD_DIR/bin/mmbits" build --static --threads 4 -o threads.mmb keys
+    "$MMBITS_BUILD_DIR/bin/mmbits" build --static --threads 1 -o plain.mmb keys
+    cmp threads.mmb plain.mmb
+}
+
 # races_without GUARD ARGUMENT...
 races_without() {
     grep -q '^MMBITS_SANITIZE:.*thread' "$MMBITS_BUILD_DIR/CMakeCache.txt" ||

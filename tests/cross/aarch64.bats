@@ -98,6 +98,30 @@ numbers() {
     same_exact_set --keys ip
 }
 
+# same_static_filter OPTION...: a build and its answers, at each level.
+same_static_filter() {
+    mmbits build --force --static -o native.mmb "$@" keys.txt
+    for level in scalar neon; do
+        MMBITS_SIMD=$level arm build --force --static -o arm.mmb "$@" keys.txt
+        cmp native.mmb arm.mmb
+        MMBITS_SIMD=$level alike filter native.mmb queries.txt
+    done
+    arm verify native.mmb
+}
+
+@test "static filters have the same bytes and answers, with narrow and wide fingerprints" {
+    varied_keys 1 10000 >keys.txt
+    varied_keys 5000 20000 >queries.txt
+    # Fingerprints of 2, 9, 16, 17 and 32 bits. A NEON vector takes 16 of them.
+    same_static_filter --fpr 0.25
+    same_static_filter --fpr 0.002 --ignore-case
+    same_static_filter --fpr 2e-5 --seed 7 --keys bytes
+    same_static_filter --fpr 1e-5
+    seq -70000 7 200000 >keys.txt
+    seq -100000 13 300000 >queries.txt
+    same_static_filter --fpr 3e-10 --keys int
+}
+
 @test "merges of exact sets have the same bytes" {
     numbers 3 | mmbits build --exact --keys int -o a.mmb
     numbers 5 | mmbits build --exact --keys int -o b.mmb
