@@ -6,8 +6,8 @@
 
 #include <immintrin.h>
 
-/* Both leave a byte's parity in its top bit, which its neighbour's bits are not shifted as far as.
- */
+/* Both fold each byte's parity into its top bit. The shifts add up to 7, so no bit of the byte
+ * below gets that far. */
 MMB_INLINE uint32_t multiply_narrow(const uint8_t *blocks, size_t width, uint64_t coefficients)
 {
     const __m128i all = _mm_cvtsi64_si128((long long)coefficients);

@@ -92,7 +92,7 @@ static mmb_status add(mmb_builder *builder, unsigned workspace, mmb_batch batch,
     if (count == 0)
         return mmb_invalid_key(hasher.rule, batch, *at, err);
 
-    for (size_t i = 0; hasher.rule == MMB_KEYS_HEX && i < count; i++)
+    for (size_t i = 0; hasher.rule == MMB_KEYS_HEX && block.keys && i < count; i++)
         note_length(&build->each[workspace], mmb_count_digits(block.keys[i]));
     *at += count;
     return mmb_keep_hashes(&build->store, workspace, hashes, count,
@@ -149,7 +149,7 @@ static mmb_status solve_range(void *context, size_t index, unsigned worker, mmb_
     MMB_TRY(mmb_gather_hashes(&build->store, worker, (mmb_hash_range){index, build->range_bits},
                               &hashes, &count, err));
 
-    /* The blocks of a range take less than the other half. */
+    /* The other half of the spare memory is for the blocks of the range, which take less. */
     own->solver.memory_limit = build->store.spare_memory / 2;
     own->entries.size = own->blocks.size = 0;
     const uint64_t shards = (uint64_t)1 << (build->shard_bits - build->range_bits);

@@ -7,14 +7,14 @@
 #include "spill/partitions.h"
 
 typedef struct mmb_hash_store {
-    unsigned threads;
-    uint64_t memory;
-    unsigned partition_bits;
     struct mmb_hash_workspace {
         _Alignas(64) mmb_partitions partitions; /* By the hashes' high bits. */
         uint64_t added;
         uint64_t *gathered; /* Room for `capacity`, and as many again for sorting them. */
     } each[MMB_MAX_THREADS];
+    uint64_t memory;
+    unsigned threads;
+    unsigned partition_bits;
 
     /* From mmb_count_hashes on. */
     unsigned range_bits; /* The hashes that share this many high bits can be gathered at once. */

@@ -28,7 +28,7 @@ static uint64_t hex_digits(const mmb_set *set)
 static size_t hash_keys(const mmb_set *set, mmb_batch batch, uint64_t *hashes)
 {
     const size_t count = mmb_hash_batch(&set->file.header.hasher, batch, hashes);
-    for (size_t i = hex_digits(set) ? 0 : count; i < count; i++)
+    for (size_t i = hex_digits(set) && batch.keys ? 0 : count; i < count; i++)
         if (mmb_count_digits(batch.keys[i]) != hex_digits(set))
             return i;
     return count;
