@@ -130,9 +130,7 @@ Test(kinds, a_call_works_or_is_refused_as_the_traits_say)
             continue;
         const char *twice[] = {traits->name, traits->name};
         uint64_t counts[3];
-        /* A union of one is a snapshot, which a kind that grows has though it cannot merge. */
-        check_trait(traits, MMB_TRAIT_UNITES | MMB_TRAIT_GROWS,
-                    mmb_merge_counts(twice, 1, MMB_UNION, NULL, counts, err));
+        ASSERT_OK(mmb_merge_counts(twice, 1, MMB_UNION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_UNITES,
                     mmb_merge_counts(twice, 2, MMB_UNION, NULL, counts, err));
         check_trait(traits, MMB_TRAIT_INTERSECTS,
@@ -148,7 +146,7 @@ Test(kinds, a_refusal_names_a_kind_that_can)
     ASSERT_STATUS(mmb_remove(set, text_key("7"), NULL, &last_error), MMB_ERR_ARGUMENT);
     assert_message_has("bloom: a Bloom filter cannot remove keys; a counting filter can");
     ASSERT_STATUS(mmb_add_range(set, (mmb_range){1, 2}, &last_error), MMB_ERR_ARGUMENT);
-    assert_message_has("cannot take a range; a bitmap can");
+    assert_message_has("cannot take a range; a read-only exact set can");
     mmb_stage stages[MMB_MAX_STAGES] = {MMB_STAGE_INIT};
     ASSERT_STATUS(mmb_get_stages(set, stages, &(size_t){0}, &last_error), MMB_ERR_ARGUMENT);
     assert_message_has("cannot show stages; a growing filter can");

@@ -64,17 +64,27 @@ static uint64_t *random_hashes(size_t count, unsigned zeros)
     return hashes;
 }
 
-Test(static_hashes, ranges_are_split_until_they_fit)
+Test(static_hashes, partitions_too_large_to_gather_are_split_and_read_once_each)
 {
     for (unsigned threads = 1; threads <= 3; threads++) {
         uint64_t *hashes = random_hashes(600000, 0);
         hashes[0] = 0;
         hashes[1] = UINT64_MAX;
         fill_store(threads, hashes, 600000, 2);
+        const unsigned bits_at_first = store.partition_bits;
         check_store(hashes, 600000);
-        cr_assert_gt(store.range_bits, store.partition_bits);
+        cr_assert_gt(store.partition_bits, bits_at_first);
+        cr_assert_eq(store.range_bits, store.partition_bits);
         cr_assert_eq(store.gatherers, threads);
     }
+}
+
+Test(static_hashes, uneven_partitions_are_read_in_parts)
+{
+    uint64_t *hashes = random_hashes(300000, 3);
+    fill_store(2, hashes, 300000, 2);
+    check_store(hashes, 300000);
+    cr_assert_gt(store.range_bits, store.partition_bits);
 }
 
 Test(static_hashes, repeats_split_no_range)

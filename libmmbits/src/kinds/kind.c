@@ -30,18 +30,23 @@ static const char *ability(mmb_trait trait)
     return "do that";
 }
 
-/* The first kind that has the trait, and if possible is as exact as `like`. */
+/* The first kind that has the trait. It is better if it is as exact as `like`, and after that if it
+ * has a span only when `like` does. */
 static const char *noun_of_able_kind(const mmb_traits *like, mmb_trait trait)
 {
-    const mmb_traits *best = NULL;
+    const char *best = "later release";
+    int best_score = 0;
     const mmb_traits *each;
     for (size_t i = 0; (each = mmb_traits_at(i)); i++) {
-        if (each->flags & trait && !((each->flags ^ like->flags) & MMB_TRAIT_EXACT))
-            return each->noun;
-        if (each->flags & trait && !best)
-            best = each;
+        const uint32_t differences = each->flags ^ like->flags;
+        const int score =
+            1 + (differences & MMB_TRAIT_EXACT ? 0 : 2) + !(differences & MMB_TRAIT_HAS_SPAN);
+        if (each->flags & trait && score > best_score) {
+            best = each->noun;
+            best_score = score;
+        }
     }
-    return best ? best->noun : "later release";
+    return best;
 }
 
 mmb_status mmb_require(const mmb_kind_table *kind, mmb_trait trait, const char *path,

@@ -16,18 +16,25 @@ enum {
     READING_MEMORY = 192 * 1024,
     /* Chance never crowds a range that has this many on average. */
     FEWEST_PER_RANGE = 4096,
+    /* Besides its records. Narrower partitions may take an eighth of the memory for that. */
+    MEMORY_PER_PARTITION = 64,
 };
+
+static size_t arena_size(const mmb_hash_store *store)
+{
+    return (store->memory / store->threads - READING_MEMORY) / 8 * 7;
+}
 
 mmb_status mmb_hash_store_init(mmb_hash_store *store, unsigned threads, uint64_t memory,
                                const char *temp_dir, mmb_error *err)
 {
-    const size_t arena = (memory / threads - READING_MEMORY) / 8 * 7;
-    const size_t partitions = mmb_partitions_for(arena);
     store->threads = threads;
     store->memory = memory;
+    const size_t partitions = mmb_partitions_for(arena_size(store));
     store->partition_bits = mmb_log2(partitions);
     for (unsigned i = 0; i < threads; i++)
-        MMB_TRY(mmb_partitions_init(&store->each[i].partitions, partitions, arena, temp_dir, err));
+        MMB_TRY(mmb_partitions_init(&store->each[i].partitions, partitions, arena_size(store),
+                                    temp_dir, err));
     return MMB_OK;
 }
 
@@ -51,20 +58,27 @@ void mmb_hash_store_free(mmb_hash_store *store)
         mmb_partitions_free(&store->each[i].partitions);
 }
 
+static mmb_status append_hashes(void *partitions, const uint8_t *hashes, size_t size,
+                                mmb_error *err)
+{
+    const unsigned bits = mmb_log2(((mmb_partitions *)partitions)->count);
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        const uint64_t hash = mmb_load64(hashes + at);
+        uint8_t *record;
+        while (
+            !(record = mmb_partitions_append(partitions, mmb_high_bits(hash, bits), sizeof hash)))
+            MMB_TRY(mmb_partitions_spill(partitions, err));
+        mmb_store64(record, hash);
+    }
+    return MMB_OK;
+}
+
 mmb_status mmb_keep_hashes(mmb_hash_store *store, unsigned thread, const uint64_t *hashes,
                            size_t count, mmb_error *err)
 {
-    mmb_partitions *partitions = &store->each[thread].partitions;
-    const unsigned bits = store->partition_bits;
-    for (size_t i = 0; i < count; i++) {
-        const size_t index = mmb_high_bits(hashes[i], bits);
-        uint8_t *record;
-        while (!(record = mmb_partitions_append(partitions, index, sizeof *hashes)))
-            MMB_TRY(mmb_partitions_spill(partitions, err));
-        mmb_store64(record, hashes[i]);
-    }
     store->each[thread].added += count;
-    return MMB_OK;
+    return append_hashes(&store->each[thread].partitions, (const uint8_t *)hashes,
+                         count * sizeof *hashes, err);
 }
 
 struct gathering {
@@ -192,9 +206,44 @@ mmb_status mmb_enlarge_shares(mmb_hash_store *store, const mmb_error *shortage, 
     return MMB_OK;
 }
 
+/* Only the parts of one old partition fill at a time, so there may be any number of new ones. */
+static mmb_status split_partitions(void *context, size_t thread, unsigned worker, mmb_error *err)
+{
+    (void)worker;
+    mmb_hash_store *store = context;
+    mmb_partitions *narrow = &store->each[thread].partitions;
+    mmb_partitions wide = *narrow;
+    mmb_status status = mmb_partitions_init(narrow, (size_t)1 << store->partition_bits,
+                                            arena_size(store), wide.file.folder, err);
+    for (size_t index = 0; index < wide.count && status == MMB_OK; index++)
+        status = mmb_partitions_visit(&wide, index, append_hashes, narrow, err);
+    mmb_partitions_free(&wide);
+    return status == MMB_OK ? mmb_partitions_release(narrow, err) : status;
+}
+
+/* For partitions that have spilled. Narrower ranges alone would have each read many times over, so
+ * the hashes are first spilled anew, in partitions that should fit. */
+static mmb_status narrow_ranges(mmb_hash_store *store, unsigned most_bits, mmb_error *err)
+{
+    const unsigned needed = mmb_bit_length(count_added(store) / (store->capacity / 2 + 1));
+    const unsigned affordable = mmb_log2(store->memory / store->threads / 8 / MEMORY_PER_PARTITION);
+    const unsigned bits = (unsigned)mmb_min(mmb_min(needed, affordable), most_bits);
+    if (bits <= store->range_bits) {
+        store->range_bits++;
+        return MMB_OK;
+    }
+
+    free_buffers(store);
+    store->range_bits = store->partition_bits = bits;
+    store->memory -= (uint64_t)store->threads * MEMORY_PER_PARTITION << bits;
+    MMB_TRY(mmb_run_tasks(store->threads, store->threads, split_partitions, NULL, store, err));
+    share_memory(store, store->gatherers);
+    return MMB_OK;
+}
+
 /* Hashes are spread evenly, so if a range is too large, the first will show it. The count then
- * starts again: with the partitions' memory, after that with ranges of half the width, and at last
- * on one thread. */
+ * starts again: with the partitions' memory, after that with narrower ranges, and at last on one
+ * thread. */
 mmb_status mmb_count_hashes(mmb_hash_store *store, uint64_t *count, mmb_error *err)
 {
     const unsigned most_bits = mmb_bit_length(count_added(store) / FEWEST_PER_RANGE);
@@ -213,7 +262,7 @@ mmb_status mmb_count_hashes(mmb_hash_store *store, uint64_t *count, mmb_error *e
             return mmb_pass_error(err, &why);
 
         if (memory_of_partitions(store) == 0 && store->range_bits < most_bits)
-            store->range_bits++;
+            MMB_TRY(narrow_ranges(store, most_bits, err));
         else
             MMB_TRY(mmb_enlarge_shares(store, &why, err));
     }
