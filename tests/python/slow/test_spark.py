@@ -244,7 +244,7 @@ def test_a_static_filter_is_kept_after_a_refusal_and_not_sent_if_damaged(spark):
     content = bytearray(Path("f").read_bytes())
     content[-1] ^= 1
     Path("f").write_bytes(content)
-    with pytest.raises(mmbits.DamagedError, match="/f: "):
+    with pytest.raises(mmbits.DamagedError, match="^f: damaged"):
         mmbits.spark.filter(frame, "id", "f")
 
 
