@@ -19,6 +19,14 @@ typedef mmb_status mmb_block_query(void *context, mmb_batch block, mmb_answer *a
 mmb_status mmb_ask_blocks(mmb_key_rule rule, mmb_block_query *query, void *context,
                           size_t block_size, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 
+/* Lets single keys take `set->direct`. Threads share the handle, so it is written only once. */
+static inline void mmb_allow_direct(mmb_set *set)
+{
+    if (!atomic_load_explicit(&set->direct_rule, memory_order_relaxed))
+        atomic_store_explicit(&set->direct_rule, (int)set->file.header.hasher.rule,
+                              memory_order_relaxed);
+}
+
 static inline bool mmb_set_is_overwritten(const mmb_set *set)
 {
     const mmb_kind_table *kind = set->kind;

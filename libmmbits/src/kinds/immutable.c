@@ -59,6 +59,14 @@ mmb_status mmb_write_immutable(mmb_output *output, mmb_header *header, mmb_spool
     return mmb_output_write(output, header, &source, err);
 }
 
+mmb_flaw mmb_check_unused_fields(const mmb_header *header, size_t first, size_t end)
+{
+    for (size_t at = AT_KIND_FIELDS; at < AT_RESERVED; at++)
+        if (header->bytes[at] != 0 && (at < first || at >= end))
+            return mmb_invalid_at(at, "it has fields of another kind");
+    return (mmb_flaw){0};
+}
+
 mmb_status mmb_require_sealed(mmb_file *file, mmb_error *err)
 {
     mmb_file_state state;

@@ -36,6 +36,9 @@ typedef struct mmb_spooled_payload {
 mmb_status mmb_write_immutable(mmb_output *output, mmb_header *header, mmb_spooled_payload payload,
                                unsigned threads, mmb_error *err);
 
+/* Of the bytes that a header keeps for kinds, all must be zero but those from `first` to `end`. */
+mmb_flaw mmb_check_unused_fields(const mmb_header *header, size_t first, size_t end);
+
 /* An open file could have chunks with no checksum. */
 mmb_status mmb_require_sealed(mmb_file *file, mmb_error *err);
 

@@ -120,8 +120,7 @@ mmb_status mmb_filter_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mm
         !mmb_hashes_directly(&header->hasher, batch))
         return mmb_ask_blocks(rule, ask_block, file, BLOCK, batch, answers, err);
 
-    if (batch.keys && mmb_probes(header) == 1 && header->hasher.seed == 0 &&
-        !atomic_load_explicit(&set->direct_rule, memory_order_relaxed))
-        atomic_store_explicit(&set->direct_rule, (int)rule, memory_order_relaxed);
+    if (batch.keys && mmb_probes(header) == 1 && header->hasher.seed == 0)
+        mmb_allow_direct(set);
     return mmb_ask_blocks(rule, ask_checked_block, set, MMB_KERNEL_BATCH, batch, answers, err);
 }

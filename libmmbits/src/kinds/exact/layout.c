@@ -105,12 +105,11 @@ mmb_flaw mmb_read_exact_fields(mmb_header *header)
 {
     if (header->bytes[AT_HASH_ID] == HASH_NONE)
         return mmb_invalid_at(AT_HASH_ID, "an exact set needs a hash function");
-    for (size_t at = AT_KIND_FIELDS; at < AT_RESERVED; at++)
-        if (header->bytes[at] != 0 && (at < AT_DIGEST || at >= AT_TOTALS + sizeof(mmb_totals)))
-            return mmb_invalid_at(at, "it has fields of another kind");
 
     const mmb_totals totals = mmb_totals_of(header);
-    mmb_flaw flaw = check_numbers(&totals, header->hasher.rule);
+    mmb_flaw flaw = mmb_check_unused_fields(header, AT_DIGEST, AT_TOTALS + sizeof totals);
+    if (!flaw.text)
+        flaw = check_numbers(&totals, header->hasher.rule);
     if (!flaw.text)
         flaw = check_strings(&totals, header->hasher.rule);
     if (flaw.text)

@@ -44,12 +44,11 @@ mmb_flaw mmb_read_static_fields(mmb_header *header)
     if (!(mmb_target_fpr(header) >= mmb_rate_of_width(width) &&
           mmb_target_fpr(header) < mmb_rate_of_width(width - 1)))
         return mmb_invalid_at(AT_FPR, "the error rate is impossible");
-    for (size_t at = AT_STATIC_END; at < AT_RESERVED; at++)
-        if (header->bytes[at] != 0)
-            return mmb_invalid_at(at, "it has fields of another kind");
 
     const mmb_static_totals totals = mmb_static_totals_of(header);
-    const mmb_flaw flaw = check_totals(totals, width, header->hasher.rule);
+    mmb_flaw flaw = mmb_check_unused_fields(header, AT_WIDTH, AT_STATIC_END);
+    if (!flaw.text)
+        flaw = check_totals(totals, width, header->hasher.rule);
     if (!flaw.text)
         header->positions = 8 * mmb_static_payload_size(totals, width);
     return flaw;

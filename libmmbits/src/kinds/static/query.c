@@ -140,9 +140,8 @@ static mmb_status fail_length(const mmb_set *set, mmb_batch batch, mmb_error *er
 mmb_status mmb_static_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
     const mmb_hasher *hasher = &set->file.header.hasher;
-    if (mmb_keys_are_verbatim(hasher) && mmb_all_readable(&set->file) &&
-        !atomic_load_explicit(&set->direct_rule, memory_order_relaxed))
-        atomic_store_explicit(&set->direct_rule, (int)hasher->rule, memory_order_relaxed);
+    if (mmb_keys_are_verbatim(hasher) && mmb_all_readable(&set->file))
+        mmb_allow_direct(set);
 
     const mmb_status status =
         mmb_ask_blocks(hasher->rule, ask_block, set, BLOCK, batch, answers, err);
