@@ -20,19 +20,26 @@ varied_keys() {
     awk -v first="$1" -v last="$2" 'BEGIN { for (i = first; i <= last; i++) printf "%0" i % 300 + 1 "d\n", i }'
 }
 
-# same_bytes OPTION...: a build, and adds to an empty file, at each level.
-same_bytes() {
+# same_build OPTION...: a build and its answers, at each level.
+same_build() {
     mmbits build --force -o native.mmb "$@" keys.txt
     for level in scalar neon; do
         MMBITS_SIMD=$level arm build --force -o arm.mmb "$@" keys.txt
         cmp native.mmb arm.mmb
+        MMBITS_SIMD=$level alike filter native.mmb queries.txt
+    done
+    arm verify native.mmb
+}
+
+# same_bytes OPTION...: that, and adds to an empty file.
+same_bytes() {
+    same_build "$@"
+    for level in scalar neon; do
         rm arm.mmb
         arm create arm.mmb --like native.mmb
         MMBITS_SIMD=$level arm add arm.mmb keys.txt
         cmp native.mmb arm.mmb
-        MMBITS_SIMD=$level alike filter native.mmb queries.txt
     done
-    arm verify native.mmb
 }
 
 @test "it has NEON kernels, and can do without" {
@@ -61,16 +68,12 @@ same_bytes() {
     same_bytes --keys ip --bitmap
 }
 
-# same_exact_set OPTION...: a build, its answers and its listing, at each level.
+# same_exact_set OPTION...: a build and its answers, and then its listing.
 same_exact_set() {
-    mmbits build --force --exact -o native.mmb "$@" keys.txt
+    same_build --exact "$@"
     for level in scalar neon; do
-        MMBITS_SIMD=$level arm build --force --exact -o arm.mmb "$@" keys.txt
-        cmp native.mmb arm.mmb
-        MMBITS_SIMD=$level alike filter native.mmb queries.txt
         MMBITS_SIMD=$level alike list "${listing[@]}" native.mmb
     done
-    arm verify native.mmb
 }
 
 # numbers STEP: they give blocks of values, of ranges and of bits.
@@ -98,28 +101,17 @@ numbers() {
     same_exact_set --keys ip
 }
 
-# same_static_filter OPTION...: a build and its answers, at each level.
-same_static_filter() {
-    mmbits build --force --static -o native.mmb "$@" keys.txt
-    for level in scalar neon; do
-        MMBITS_SIMD=$level arm build --force --static -o arm.mmb "$@" keys.txt
-        cmp native.mmb arm.mmb
-        MMBITS_SIMD=$level alike filter native.mmb queries.txt
-    done
-    arm verify native.mmb
-}
-
 @test "static filters have the same bytes and answers, with narrow and wide fingerprints" {
     varied_keys 1 10000 >keys.txt
     varied_keys 5000 20000 >queries.txt
     # Fingerprints of 2, 9, 16, 17 and 32 bits. A NEON vector takes 16 of them.
-    same_static_filter --fpr 0.25
-    same_static_filter --fpr 0.002 --ignore-case
-    same_static_filter --fpr 2e-5 --seed 7 --keys bytes
-    same_static_filter --fpr 1e-5
+    same_build --static --fpr 0.25
+    same_build --static --fpr 0.002 --ignore-case
+    same_build --static --fpr 2e-5 --seed 7 --keys bytes
+    same_build --static --fpr 1e-5
     seq -70000 7 200000 >keys.txt
     seq -100000 13 300000 >queries.txt
-    same_static_filter --fpr 3e-10 --keys int
+    same_build --static --fpr 3e-10 --keys int
 }
 
 @test "merges of exact sets have the same bytes" {

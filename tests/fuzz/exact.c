@@ -186,12 +186,7 @@ static void change_while_open(struct run *run, mmb_set *set)
 
 static void use_set(struct run *run, mmb_set *set, uint8_t manner)
 {
-    /* On a handle of its own, so that the queries are the first to touch each chunk. */
-    mmb_set *verified = forged_file_open(&run->forged, 0);
-    forbid_tail(verified);
-    run->health = health_of(verified, run->forged.sound ? CONSISTENT : MAYBE_DAMAGED);
-    close_set(verified);
-
+    run->health = health_of_file(&run->forged);
     ask_exact_set(set, run->health, &run->sample);
     for (size_t i = 0; i < run->sample.asked_count && run->forged.sound; i++)
         REQUIRE(has(set, &run->sample.asked[i]) || !run->sample.asked[i].was_added);

@@ -31,11 +31,6 @@ struct exact_sample {
     struct asked_key asked[MOST_ASKED];
 };
 
-static inline bool has_numbers(mmb_key_rule rule)
-{
-    return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
-}
-
 struct point point_of(mmb_key_rule rule, mmb_wide_value value, bool is_ipv6);
 struct asked_key key_at(mmb_key_rule rule, struct point point);
 

@@ -107,6 +107,11 @@ static inline char *repeat_rest(struct choices choices, uint8_t repeats, size_t 
     return text;
 }
 
+static inline bool has_numbers(mmb_key_rule rule)
+{
+    return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
+}
+
 /* One thread and little memory, so that a run is quick and repeats. */
 static inline mmb_build_options fuzz_build_options(void)
 {

@@ -32,6 +32,15 @@ enum health health_of(mmb_set *set, enum health known)
     return succeeded(status, &err, known) ? CONSISTENT : MAYBE_DAMAGED;
 }
 
+enum health health_of_file(const struct forged_file *file)
+{
+    mmb_set *set = forged_file_open(file, 0);
+    forbid_tail(set);
+    const enum health health = health_of(set, file->sound ? CONSISTENT : MAYBE_DAMAGED);
+    close_set(set);
+    return health;
+}
+
 static bool take_piece(void *context, const mmb_piece *piece)
 {
     uint64_t *end = context;

@@ -108,12 +108,7 @@ static void check_description(const struct run *run, mmb_set *set)
 
 static void use_filter(struct run *run, mmb_set *set, uint8_t manner)
 {
-    /* On a handle of its own, so that the queries are the first to touch each chunk. */
-    mmb_set *verified = forged_file_open(&run->forged, 0);
-    forbid_tail(verified);
-    run->health = health_of(verified, run->forged.sound ? CONSISTENT : MAYBE_DAMAGED);
-    close_set(verified);
-
+    run->health = health_of_file(&run->forged);
     memset(run->answers, NOT_ANSWERED, run->sample.count);
     (manner & 2 ? ask_in_batches : ask_singly)(run, set);
 

@@ -15,11 +15,6 @@ static mmb_params choose_params(struct choices *choices)
     return params;
 }
 
-static bool has_values(mmb_key_rule rule)
-{
-    return rule == MMB_KEYS_INT || rule == MMB_KEYS_UINT || rule == MMB_KEYS_IP;
-}
-
 /* Leading zeros reach each size of key that has code of its own. */
 static void append_numbered(struct static_sample *sample, uint64_t number, int zeros)
 {
@@ -55,7 +50,7 @@ static void add_numbered(struct static_sample *sample, mmb_builder *builder,
         sample->was_added[i] = i < members;
         append_numbered(sample, first + i * step, zeros);
     }
-    sample->valued = has_values(sample->params.keys) ? sample->count : 0;
+    sample->valued = has_numbers(sample->params.keys) ? sample->count : 0;
 
     /* Some go in as values, and some of those as text too. */
     const size_t as_values = sample->valued ? members / 2 : 0;

@@ -191,11 +191,12 @@ def damage(rng):
     assert {"sealed", *COMPLAINTS} <= set(seen), seen
 
 
-def main(check, seed=1, rounds=1):
+def run_check(checks, name, seed=1, rounds=1):
+    check = {each.__name__: each for each in checks}[name]
     for number in range(int(seed), int(seed) + int(rounds)):
         print(f"seed {number}")
-        {"answers": answers, "sizing": sizing, "damage": damage}[check](random.Random(number))
+        check(random.Random(number))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_check([answers, sizing, damage], *sys.argv[1:])

@@ -5,7 +5,6 @@ in the current folder.
 """
 
 import json
-import random
 import struct
 import sys
 from collections import Counter
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import exact_writer
 import reader
-from compare import command_answers, command_verdict, mmbits, same
+from compare import command_answers, command_verdict, mmbits, run_check, same
 from exact_reader import BITS, RANGES, VALUES, WINDOW, maximal, size_of
 from exact_writer import Block
 from random_members import RULES, Sample
@@ -126,11 +125,5 @@ def damage(rng):
     assert {"sealed", "damaged"} <= set(seen), seen
 
 
-def main(check, seed=1, rounds=1):
-    for number in range(int(seed), int(seed) + int(rounds)):
-        print(f"seed {number}")
-        {"answers": answers, "blocks": blocks, "damage": damage}[check](random.Random(number))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_check([answers, blocks, damage], *sys.argv[1:])

@@ -4,7 +4,6 @@ Compares the mmbits on PATH with the specification's ring reader, on files in th
 """
 
 import json
-import random
 import re
 import struct
 import subprocess
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import reader
 import ring_reader
-from compare import mmbits, same, spell
+from compare import mmbits, run_check, same, spell
 
 GOLDEN = Path(reader.__file__).with_name("golden")
 COMPLAINTS = {"foreign": b"not a ring", "newer": b"newer mmbits", "damaged": b"damaged"}
@@ -185,11 +184,5 @@ def damage(rng):
     assert {"sound", "damaged"} <= set(seen), seen
 
 
-def main(check, seed=1, rounds=1):
-    for number in range(int(seed), int(seed) + int(rounds)):
-        print(f"seed {number}")
-        {"answers": answers, "damage": damage}[check](random.Random(number))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_check([answers, damage], *sys.argv[1:])

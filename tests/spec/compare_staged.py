@@ -7,7 +7,6 @@ the current folder. It sets the clock of tests/cli/clock.bash, which must be in 
 import json
 import math
 import os
-import random
 import struct
 import sys
 from collections import Counter
@@ -16,7 +15,16 @@ from pathlib import Path
 import forge
 import reader
 import staged_writer
-from compare import RULES, command_verdict, compare_answers, mmbits, same, spell, spoil_byte
+from compare import (
+    RULES,
+    command_verdict,
+    compare_answers,
+    mmbits,
+    run_check,
+    same,
+    spell,
+    spoil_byte,
+)
 from staged_reader import CHUNK_BUCKETS, CHUNK_CELLS, Stage, Staged
 
 PATH = Path("set.mmb")
@@ -239,12 +247,5 @@ def damage(rng):
     assert reader.verdict(PATH) == command_verdict(PATH) == "damaged"
 
 
-def main(check, seed=1, rounds=1):
-    checks = {"history": history, "groups": groups, "layouts": layouts, "damage": damage}
-    for number in range(int(seed), int(seed) + int(rounds)):
-        print(f"seed {number}")
-        checks[check](random.Random(number))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_check([history, groups, layouts, damage], *sys.argv[1:])

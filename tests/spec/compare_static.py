@@ -6,7 +6,6 @@ made in the current folder.
 
 import json
 import math
-import random
 import struct
 import sys
 from collections import Counter
@@ -15,7 +14,7 @@ from pathlib import Path
 import exact_writer
 import reader
 import static_writer
-from compare import RULES, command_answers, command_verdict, mangle, mmbits, same, spell
+from compare import RULES, command_answers, command_verdict, mangle, mmbits, run_check, same, spell
 from compare_exact import DIGEST, same_file
 from conventions import Damaged
 from key_rules import HEX, INT, TEXT, UINT
@@ -196,12 +195,5 @@ def damage(rng):
     assert {("sealed", True), ("damaged", True), ("damaged", False)} <= set(seen), seen
 
 
-def main(check, seed=1, rounds=1):
-    checks = {each.__name__: each for each in (widths, rules, shards, layouts, damage)}
-    for number in range(int(seed), int(seed) + int(rounds)):
-        print(f"seed {number}")
-        checks[check](random.Random(number))
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_check([widths, rules, shards, layouts, damage], *sys.argv[1:])

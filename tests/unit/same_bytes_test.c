@@ -62,9 +62,7 @@ static void reverse(int64_t *values, size_t count)
 
 static mmb_builder *start_other(mmb_params params, uint64_t memory, uint64_t threads)
 {
-    mmb_build_options options = MMB_BUILD_OPTIONS_INIT;
-    options.memory = memory;
-    options.threads = threads;
+    mmb_build_options options = limited_to(memory, threads);
     options.temp_dir = "spill";
     return start_build("other", params, &options);
 }
