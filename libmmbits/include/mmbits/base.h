@@ -54,6 +54,10 @@ typedef enum mmb_status {
     MMB_ERR_SATURATED = 16, /* A tally has lost count of the value that was to be removed. */
 } mmb_status;
 
+/* The status as it is spelt above, such as "MMB_ERR_DAMAGED", for logs and metrics. A number that
+ * is no status gives "unknown". */
+MMB_API const char *mmb_status_name(mmb_status status);
+
 /* In place of a count of keys that a filter's bits do not tell. */
 #define MMB_NO_COUNT UINT64_MAX
 

@@ -35,6 +35,11 @@ MMB_API void mmb_listing_close(mmb_listing *listing);
 MMB_API mmb_status mmb_listing_next_ranges(mmb_listing *listing, mmb_wide_range *ranges,
                                            size_t capacity, size_t *count, mmb_error *err);
 
+/* The same members one by one, as the values that other calls take. MMB_ERR_RANGE, before any is
+ * given, if the set has IPv6 addresses. */
+MMB_API mmb_status mmb_listing_next_values(mmb_listing *listing, int64_t *values, size_t capacity,
+                                           size_t *count, mmb_error *err);
+
 typedef struct mmb_listed_key {
     mmb_key key;       /* In its canonical spelling. It is valid until the listing's next call. */
     bool is_exception; /* Under MMB_KEYS_DOMAIN: it is freed from a name above it. */

@@ -93,6 +93,28 @@ mmb_status mmb_listing_next_ranges(mmb_listing *listing, mmb_wide_range *ranges,
                     count, err);
 }
 
+static mmb_status take_values(mmb_listing *listing, int64_t *values, size_t capacity, size_t *count,
+                              mmb_error *err)
+{
+    const mmb_set *set = listing->set;
+    mmb_info info = {0};
+    if (set->kind->describe)
+        set->kind->describe(&set->file.header, &info);
+    if (info.ipv6_ranges > 0)
+        return MMB_FAIL(err, MMB_ERR_RANGE, "%s: has IPv6 addresses, which are not 64-bit values",
+                        set->file.path);
+    return mmb_read_numbers(&listing->numbers, mmb_number_bias(set->file.header.hasher.rule),
+                            (uint64_t *)values, capacity, count, err);
+}
+
+mmb_status mmb_listing_next_values(mmb_listing *listing, int64_t *values, size_t capacity,
+                                   size_t *count, mmb_error *err)
+{
+    MMB_TRY(begin_page(listing, true, count, err));
+    return end_page(listing, take_values(listing, values, capacity, count, &listing->failure),
+                    count, err);
+}
+
 mmb_status mmb_listing_next_keys(mmb_listing *listing, mmb_listed_key *keys, size_t capacity,
                                  size_t *count, mmb_error *err)
 {

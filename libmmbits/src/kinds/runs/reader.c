@@ -45,3 +45,22 @@ mmb_status mmb_read_run(mmb_run_reader *reader, mmb_run *run, bool *found, mmb_e
     }
     return MMB_OK;
 }
+
+mmb_status mmb_read_numbers(mmb_run_reader *reader, uint64_t bias, uint64_t *numbers,
+                            size_t capacity, size_t *count, mmb_error *err)
+{
+    mmb_segment *segment = &reader->segment;
+    for (*count = 0; *count < capacity && !reader->ended;) {
+        if (segment->count == 0) {
+            MMB_TRY(refill(reader, err));
+            continue;
+        }
+        mmb_run *run = segment->runs;
+        numbers[(*count)++] = run->first ^ bias;
+        if (run->first++ == run->last) {
+            segment->runs++;
+            segment->count--;
+        }
+    }
+    return MMB_OK;
+}

@@ -18,4 +18,9 @@ typedef struct mmb_run_reader {
 
 mmb_status mmb_read_run(mmb_run_reader *reader, mmb_run *run, bool *found, mmb_error *err);
 
+/* Stores the next members, each XORed with `bias`: fewer than `capacity` only at the end. The
+ * reader's bounds must be every number. */
+mmb_status mmb_read_numbers(mmb_run_reader *reader, uint64_t bias, uint64_t *numbers,
+                            size_t capacity, size_t *count, mmb_error *err);
+
 #endif
