@@ -216,7 +216,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     exact_sample_build(&run.sample, rule, original.text, &run.choices);
     run.forged = immutable_forgery_make(original.text, &run.choices);
 
-    mmb_set *set = forged_file_open(&run.forged, manner & 1 ? MMB_OPEN_BULK : 0);
+    mmb_set *set = forged_file_read(&run.forged, manner);
     if (set) {
         forbid_tail(set);
         use_set(&run, set, manner);

@@ -410,8 +410,12 @@ struct forged_file forged_file_make(struct choices *choices)
     return draft.file;
 }
 
+static uint8_t *copy;
+
 void forged_file_free(const struct forged_file *forged_file)
 {
+    free(copy);
+    copy = NULL;
     REQUIRE(close(forged_file->fd) == 0);
 }
 
@@ -440,6 +444,22 @@ mmb_set *forged_file_open(const struct forged_file *forged_file, uint32_t flags)
     const mmb_status status = mmb_open(forged_file->path, &options, &set, &err);
     REQUIRE((status == MMB_OK) == (set != NULL));
     if (status != MMB_OK)
+        check_refusal(forged_file, status, &err);
+    return set;
+}
+
+mmb_set *forged_file_read(const struct forged_file *forged_file, uint8_t manner)
+{
+    const size_t size = (size_t)lseek(forged_file->fd, 0, SEEK_END);
+    if (!(manner & 0x80) || !forged_file->sealed || size == 0 || size > 4 << 20)
+        return forged_file_open(forged_file, manner & 1 ? MMB_OPEN_BULK : 0);
+
+    copy = malloc(size);
+    REQUIRE(copy && pread(forged_file->fd, copy, size, 0) == (ssize_t)size);
+    mmb_set *set;
+    mmb_error err;
+    const mmb_status status = mmb_open_buffer(copy, size, NULL, &set, &err);
+    if (status != MMB_OK && (status != MMB_ERR_ABANDONED || forged_file->sound))
         check_refusal(forged_file, status, &err);
     return set;
 }

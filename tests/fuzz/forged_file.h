@@ -30,4 +30,8 @@ void check_refusal(const struct forged_file *forged_file, mmb_status status, con
 /* NULL if the library refuses the file. */
 mmb_set *forged_file_open(const struct forged_file *forged_file, uint32_t flags);
 
+/* The same for reading, in a manner that a byte of the input chooses. That may be from a copy in a
+ * buffer, past whose end a sanitizer sees any read. The copy lasts until the file is freed. */
+mmb_set *forged_file_read(const struct forged_file *forged_file, uint8_t manner);
+
 #endif

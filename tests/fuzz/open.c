@@ -49,9 +49,9 @@ static mmb_status add_to_stages(mmb_set *set, mmb_key key, mmb_error *err)
     return status == MMB_ERR_SYSTEM && err->system_error == EFBIG && large ? MMB_ERR_FULL : status;
 }
 
-static void read_file(const struct forged_file *file, uint32_t flags, struct choices *choices)
+static void read_file(const struct forged_file *file, uint8_t manner, struct choices *choices)
 {
-    mmb_set *set = forged_file_open(file, flags);
+    mmb_set *set = forged_file_read(file, manner);
     if (!set)
         return;
     const enum health health = file->sound ? CONSISTENT : MAYBE_DAMAGED;
@@ -154,7 +154,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct forged_file file = forged_file_make(&choices);
     const uint8_t manner = choose_byte(&choices);
 
-    read_file(&file, manner & 1 ? MMB_OPEN_BULK : 0, &choices);
+    read_file(&file, manner, &choices);
     const uint32_t flags = manner & 2 ? MMB_OPEN_EXCLUSIVE : MMB_OPEN_WRITE;
     if (file.is_immutable)
         confirm_unwritable(&file, flags);

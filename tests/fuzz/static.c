@@ -150,7 +150,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     run.health = MAYBE_DAMAGED;
     REQUIRE(unlink(original) == 0 && rmdir(folder) == 0);
 
-    mmb_set *set = forged_file_open(&run.forged, manner & 1 ? MMB_OPEN_BULK : 0);
+    mmb_set *set = forged_file_read(&run.forged, manner);
     if (set) {
         forbid_tail(set);
         use_filter(&run, set, manner);

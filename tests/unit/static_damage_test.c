@@ -42,7 +42,7 @@ static void forge(size_t offset, uint64_t word)
     const mmb_payload_part part = {&spool, 0};
     mmb_header forged = header;
     mmb_output output;
-    ASSERT_OK(mmb_output_begin(&output, "forged", &options, &last_error));
+    ASSERT_OK(mmb_output_begin(&output, "forged", &options.wait, &last_error));
     ASSERT_OK(mmb_write_immutable(
         &output, &forged, (mmb_spooled_payload){&part, 1, header.payload_size}, 1, &last_error));
     ASSERT_OK(mmb_output_publish(&output, &last_error));

@@ -25,7 +25,7 @@ static void store_empty_filter(const char *path, mmb_kind kind)
     mmb_output output;
     mmb_build_options options;
     ASSERT_OK(mmb_resolve_build_options(NULL, &options, &last_error));
-    ASSERT_OK(mmb_output_begin(&output, path, &options, &last_error));
+    ASSERT_OK(mmb_output_begin(&output, path, &options.wait, &last_error));
     ASSERT_OK(mmb_output_write(&output, &header, &nothing, &last_error));
     ASSERT_OK(mmb_output_publish(&output, &last_error));
     mmb_output_end(&output);

@@ -15,6 +15,7 @@
 #include <mmbits/keys.h>
 #include <mmbits/kinds.h>
 #include <mmbits/members.h>
+#include <mmbits/memory.h>
 #include <mmbits/merge.h>
 #include <mmbits/params.h>
 #include <mmbits/ring.h>

@@ -1,6 +1,6 @@
 /* Making a set: with keys, or empty. */
 #include "core/structs.h"
-#include "kinds/kind.h"
+#include "sets/set.h"
 #include "sets/shrink.h"
 
 #include <mmbits/change.h>
@@ -12,16 +12,19 @@
 static mmb_status start(mmb_builder *builder, const char *path, const mmb_build_options *options,
                         mmb_error *err)
 {
-    MMB_TRY(mmb_output_begin(&builder->output, path, options, err));
+    if (path)
+        MMB_TRY(mmb_output_begin(&builder->output, path, &options->wait, err));
+    else
+        mmb_output_begin_in_memory(&builder->output);
     MMB_TRY(mmb_output_check_target(&builder->output, &builder->params, options, err));
-    builder->temp_dir =
-        strdup(options->temp_dir ? options->temp_dir : builder->output.draft.folder_path);
+    builder->temp_dir = strdup(mmb_output_spill_folder(&builder->output, options->temp_dir));
     return builder->temp_dir ? builder->kind->build->start(builder, err) : MMB_FAIL_MEMORY(err);
 }
 
-mmb_status mmb_build_start(const char *path, const mmb_params *given_params,
-                           const mmb_build_options *given_options, mmb_builder **out,
-                           mmb_error *err)
+/* With no path, the set is made in memory. */
+static mmb_status new_builder(const char *path, const mmb_params *given_params,
+                              const mmb_build_options *given_options, mmb_builder **out,
+                              mmb_error *err)
 {
     *out = NULL;
     mmb_params params;
@@ -50,9 +53,21 @@ mmb_status mmb_build_start(const char *path, const mmb_params *given_params,
     return status;
 }
 
+mmb_status mmb_build_start(const char *path, const mmb_params *params,
+                           const mmb_build_options *options, mmb_builder **out, mmb_error *err)
+{
+    return new_builder(path, params, options, out, err);
+}
+
+mmb_status mmb_build_start_in_memory(const mmb_params *params, const mmb_build_options *options,
+                                     mmb_builder **out, mmb_error *err)
+{
+    return new_builder(NULL, params, options, out, err);
+}
+
 mmb_status mmb_build_add_source(mmb_builder *builder, const char *path, mmb_error *err)
 {
-    return mmb_draft_limit_to_path(&builder->output.draft, path, MMB_HOLDS_ITS_KEYS, err);
+    return mmb_output_limit_to_path(&builder->output, path, MMB_HOLDS_ITS_KEYS, err);
 }
 
 void mmb_build_cancel(mmb_builder *builder)
@@ -95,7 +110,7 @@ mmb_status mmb_build_add_ints(mmb_builder *builder, const int64_t *values, size_
 
 mmb_status mmb_build_add_range(mmb_builder *builder, mmb_range range, mmb_error *err)
 {
-    MMB_TRY(mmb_require(builder->kind, MMB_TRAIT_TAKES_RANGES, builder->output.draft.path, err));
+    MMB_TRY(mmb_require(builder->kind, MMB_TRAIT_TAKES_RANGES, builder->output.name, err));
     if (range.low > range.high)
         return MMB_OK;
     const unsigned workspace = mmb_workspace_take(&builder->workspaces);
@@ -105,15 +120,30 @@ mmb_status mmb_build_add_range(mmb_builder *builder, mmb_range range, mmb_error 
     return mmb_workspace_leave(&builder->workspaces, workspace, status, err);
 }
 
+static mmb_status write_set(mmb_builder *builder, bool in_memory, mmb_error *err)
+{
+    if (builder->output.in_memory != in_memory)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: its build ends with mmb_build_finish%s",
+                        builder->output.name, in_memory ? "" : "_in_memory");
+    MMB_TRY(mmb_workspaces_check(&builder->workspaces, err));
+    MMB_TRY(builder->kind->build->write(builder, err));
+    MMB_TRY(mmb_check_shrink(&builder->output, builder->max_change, err));
+    return mmb_output_publish(&builder->output, err);
+}
+
 mmb_status mmb_build_finish(mmb_builder *builder, mmb_error *err)
 {
-    mmb_status status = mmb_workspaces_check(&builder->workspaces, err);
+    const mmb_status status = write_set(builder, false, err);
+    mmb_build_cancel(builder);
+    return status;
+}
+
+mmb_status mmb_build_finish_in_memory(mmb_builder *builder, mmb_set **set, mmb_error *err)
+{
+    *set = NULL;
+    mmb_status status = write_set(builder, true, err);
     if (status == MMB_OK)
-        status = builder->kind->build->write(builder, err);
-    if (status == MMB_OK)
-        status = mmb_check_shrink(&builder->output, builder->max_change, err);
-    if (status == MMB_OK)
-        status = mmb_output_publish(&builder->output, err);
+        status = mmb_open_output(&builder->output, set, err);
     mmb_build_cancel(builder);
     return status;
 }
@@ -134,8 +164,8 @@ mmb_status mmb_create(const char *path, const mmb_params *given, mmb_error *err)
     MMB_TRY(mmb_header_of_params(&params, &header, err));
 
     const mmb_payload_source nothing = {.window_chunks = 1, .threads = 1};
-    mmb_output output = {0};
-    mmb_status status = mmb_draft_begin(&output.draft, path, NULL, err);
+    mmb_output output;
+    mmb_status status = mmb_output_begin(&output, path, NULL, err);
     if (status == MMB_OK)
         status = mmb_output_write(&output, &header, &nothing, err);
     if (status == MMB_OK && header.has_directory)

@@ -109,14 +109,9 @@ mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)
     const mmb_file *file = &set->file;
     mmb_info info;
     MMB_TRY(describe_set(set, &info, err));
-    struct stat status = {.st_size = (off_t)file->identity.stx_size,
-                          .st_blocks = (blkcnt_t)file->identity.stx_blocks};
-    if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE)) {
+    if (mmb_has_trait(set->kind, MMB_TRAIT_NATIVE))
         MMB_TRY(mmb_conclude(set, mmb_file_liveness(file, &info.state, err), err));
-        MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
-    }
-    info.file_size = (uint64_t)status.st_size;
-    info.disk_size = (uint64_t)status.st_blocks * S_BLKSIZE;
+    MMB_TRY(mmb_file_sizes(file, &info.file_size, &info.disk_size, err));
     return mmb_export_struct(out, &info, sizeof info, "mmb_info", err);
 }
 

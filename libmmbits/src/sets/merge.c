@@ -1,7 +1,7 @@
 /* Merging: which sets can be, and the locks and files around a kind's own work. */
 #include "core/wide.h"
 #include "format/describe.h"
-#include "kinds/kind.h"
+#include "sets/set.h"
 
 #include <mmbits/merge.h>
 #include <stdlib.h>
@@ -42,13 +42,13 @@ static const mmb_field_spec common_fields[] = {
 static mmb_status compare_fields(const mmb_merging *merging, const mmb_field_spec *spec,
                                  mmb_error *err)
 {
-    const mmb_file *first = &merging->inputs[0].file;
+    const mmb_file *first = merging->inputs[0].held;
     const mmb_kind_table *kind = mmb_kind_of(&first->header);
     for (; spec->name; spec++) {
         for (size_t at = spec->offset; at < spec->offset + spec->size;) {
             const mmb_field ours = mmb_spell_field(&first->header, first->header.bytes, spec, at);
             for (size_t i = 1; i < merging->count; i++) {
-                const mmb_file *other = &merging->inputs[i].file;
+                const mmb_file *other = merging->inputs[i].held;
                 if (memcmp(first->header.bytes + at, other->header.bytes + at, ours.size) != 0)
                     return MMB_FAIL(
                         err, MMB_ERR_MISMATCH, "%s and %s differ in %s: %s against %s%s",
@@ -67,7 +67,7 @@ static const mmb_header *model_for_members(const mmb_merging *merging)
 {
     const mmb_header *model = NULL;
     for (size_t i = 0; i < merging->count; i++) {
-        const mmb_header *header = &merging->inputs[i].file.header;
+        const mmb_header *header = &merging->inputs[i].held->header;
         if (!mmb_kind_has(header->schema->traits.kind, MMB_TRAIT_LISTS | MMB_TRAIT_SUBTRACTS))
             return NULL;
         if (mmb_kind_of(header)->merge_members)
@@ -76,39 +76,56 @@ static const mmb_header *model_for_members(const mmb_merging *merging)
     return model;
 }
 
-static mmb_status open_inputs(mmb_merging *merging, const char *const *paths, size_t count,
-                              mmb_error *err)
+/* The inputs of a merge: one of the two arrays. */
+struct inputs {
+    const char *const *paths;
+    mmb_set *const *sets;
+    size_t count;
+};
+
+static mmb_status lock_inputs(mmb_merging *merging, struct inputs inputs, mmb_error *err)
+{
+    merging->inputs = calloc(inputs.count, sizeof *merging->inputs);
+    if (!merging->inputs)
+        return MMB_FAIL_MEMORY(err);
+    const mmb_wait wait = merging->options.wait;
+    for (size_t i = 0; i < inputs.count; i++) {
+        mmb_locked_file *locked = &merging->inputs[merging->count++];
+        MMB_TRY(inputs.sets ? mmb_lock_set(inputs.sets[i], wait, locked, err)
+                            : mmb_locked_open(locked, inputs.paths[i], wait, err));
+    }
+    return MMB_OK;
+}
+
+static mmb_status open_inputs(mmb_merging *merging, struct inputs inputs, mmb_error *err)
 {
     static const mmb_trait needed[] = {[MMB_UNION] = MMB_TRAIT_UNITES,
                                        [MMB_INTERSECTION] = MMB_TRAIT_INTERSECTS,
                                        [MMB_DIFFERENCE] = MMB_TRAIT_SUBTRACTS,
                                        [MMB_XOR] = MMB_TRAIT_SUBTRACTS};
-    merging->inputs = calloc(count, sizeof *merging->inputs);
-    if (!merging->inputs)
-        return MMB_FAIL_MEMORY(err);
-    for (size_t i = 0; i < count; i++) {
-        merging->count++;
-        MMB_TRY(mmb_locked_open(&merging->inputs[i], paths[i], merging->options.wait, err));
-    }
+    MMB_TRY(lock_inputs(merging, inputs, err));
+    const size_t count = merging->count;
 
     /* No parameters would make these merge, so the refusal comes ahead of any that differ. */
     const bool is_snapshot = count == 1 && merging->operation == MMB_UNION;
     for (size_t i = 0; i < count && !is_snapshot; i++) {
-        const mmb_kind_table *kind = mmb_kind_of(&merging->inputs[i].file.header);
+        const mmb_kind_table *kind = mmb_kind_of(&merging->inputs[i].held->header);
         if (!mmb_has_trait(kind, MMB_TRAIT_UNITES))
-            MMB_TRY(mmb_require(kind, needed[merging->operation], paths[i], err));
+            MMB_TRY(
+                mmb_require(kind, needed[merging->operation], merging->inputs[i].held->path, err));
     }
 
     const mmb_header *model = model_for_members(merging);
     if (model) {
         MMB_TRY(compare_fields(merging, common_fields + 1, err));
     } else {
-        model = &merging->inputs[0].file.header;
+        model = &merging->inputs[0].held->header;
         MMB_TRY(compare_fields(merging, common_fields, err));
         MMB_TRY(compare_fields(merging, model->schema->fields, err));
     }
     if (!is_snapshot)
-        MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation], paths[0], err));
+        MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation],
+                            merging->inputs[0].held->path, err));
     mmb_header_start_like(&merging->header, model->schema, model);
     mmb_finish_new_header(&merging->header);
     return MMB_OK;
@@ -147,7 +164,7 @@ static mmb_status write_result(mmb_merging *merging, mmb_output *output, mmb_err
     const mmb_params params = mmb_params_of_header(&merging->header);
     MMB_TRY(mmb_output_check_target(output, &params, &merging->options, err));
     for (size_t i = 0; i < merging->count; i++)
-        MMB_TRY(mmb_draft_limit_to_set(&output->draft, &merging->inputs[i], err));
+        MMB_TRY(mmb_output_limit_to_set(output, &merging->inputs[i], err));
     /* Only a union is empty just for want of input, as after a failed download. */
     output->guards_members &= merging->operation == MMB_UNION;
     mmb_wide_count count;
@@ -155,21 +172,88 @@ static mmb_status write_result(mmb_merging *merging, mmb_output *output, mmb_err
     return mmb_output_publish(output, err);
 }
 
-mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_count,
-                     mmb_set_operation operation, const mmb_build_options *options, mmb_error *err)
+static mmb_status merge_to_path(const char *path, struct inputs inputs, mmb_set_operation operation,
+                                const mmb_build_options *options, mmb_error *err)
 {
     mmb_merging merging;
-    MMB_TRY(check_request(&merging, input_count, operation, options, err));
+    MMB_TRY(check_request(&merging, inputs.count, operation, options, err));
 
     /* The target comes first: if it is an input too, nobody may replace it once it is read. */
     mmb_output output;
-    mmb_status status = mmb_output_begin(&output, path, &merging.options, err);
+    mmb_status status = mmb_output_begin(&output, path, &merging.options.wait, err);
     if (status == MMB_OK)
-        status = open_inputs(&merging, inputs, input_count, err);
+        status = open_inputs(&merging, inputs, err);
     if (status == MMB_OK)
         status = write_result(&merging, &output, err);
     close_inputs(&merging);
     mmb_output_end(&output);
+    return status;
+}
+
+mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_count,
+                     mmb_set_operation operation, const mmb_build_options *options, mmb_error *err)
+{
+    return merge_to_path(path, (struct inputs){.paths = inputs, .count = input_count}, operation,
+                         options, err);
+}
+
+mmb_status mmb_save(mmb_set *set, const char *path, const mmb_build_options *options,
+                    mmb_error *err)
+{
+    return merge_to_path(path, (struct inputs){.sets = &set, .count = 1}, MMB_UNION, options, err);
+}
+
+static mmb_status merge_to_memory(mmb_output *output, struct inputs inputs,
+                                  mmb_set_operation operation, const mmb_build_options *options,
+                                  mmb_error *err)
+{
+    mmb_merging merging;
+    MMB_TRY(check_request(&merging, inputs.count, operation, options, err));
+    mmb_status status = open_inputs(&merging, inputs, err);
+    if (status == MMB_OK)
+        status = write_result(&merging, output, err);
+    close_inputs(&merging);
+    return status;
+}
+
+mmb_status mmb_merge_sets(mmb_set *const *inputs, size_t input_count, mmb_set_operation operation,
+                          const mmb_build_options *options, mmb_set **result, mmb_error *err)
+{
+    *result = NULL;
+    mmb_output output;
+    mmb_output_begin_in_memory(&output);
+    mmb_status status = merge_to_memory(
+        &output, (struct inputs){.sets = inputs, .count = input_count}, operation, options, err);
+    if (status == MMB_OK)
+        status = mmb_open_output(&output, result, err);
+    mmb_output_end(&output);
+    return status;
+}
+
+mmb_status mmb_save_buffer(mmb_set *set, const mmb_build_options *options, mmb_buffer *buffer,
+                           mmb_error *err)
+{
+    mmb_output output;
+    mmb_output_begin_in_memory(&output);
+    const mmb_status status = merge_to_memory(&output, (struct inputs){.sets = &set, .count = 1},
+                                              MMB_UNION, options, err);
+    if (status != MMB_OK)
+        mmb_output_end(&output);
+    *buffer = output.buffer;
+    return status;
+}
+
+mmb_status mmb_merge_sets_count(mmb_set *const *inputs, size_t input_count,
+                                mmb_set_operation operation, const mmb_build_options *options,
+                                mmb_wide_count *count, mmb_error *err)
+{
+    mmb_merging merging;
+    MMB_TRY(check_request(&merging, input_count, operation, options, err));
+    mmb_status status =
+        open_inputs(&merging, (struct inputs){.sets = inputs, .count = input_count}, err);
+    if (status == MMB_OK)
+        status = merge_and_release(&merging, NULL, count, err);
+    close_inputs(&merging);
     return status;
 }
 
@@ -179,7 +263,8 @@ mmb_status mmb_merge_wide_counts(const char *const *inputs, size_t input_count,
 {
     mmb_merging merging;
     MMB_TRY(check_request(&merging, input_count, operation, options, err));
-    mmb_status status = open_inputs(&merging, inputs, input_count, err);
+    mmb_status status =
+        open_inputs(&merging, (struct inputs){.paths = inputs, .count = input_count}, err);
     for (size_t i = 0; status == MMB_OK && i < input_count; i++)
         status = mmb_wide_members(&merging.inputs[i], &counts[i], err);
     if (status == MMB_OK)

@@ -8,8 +8,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#define WRITING_FLAGS (MMB_OPEN_WRITE | MMB_OPEN_EXCLUSIVE)
-
 enum {
     MOST_TRIES = 100
 };
@@ -39,6 +37,35 @@ static mmb_status try_foreign(mmb_set *set, mmb_error *why)
     return mmb_pass_error(why, &foreign);
 }
 
+mmb_status mmb_set_new(const mmb_open_options *options, mmb_set **out, mmb_error *err)
+{
+    if (options->keys && !mmb_key_rule_name(options->keys))
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "unknown key rule %d", (int)options->keys);
+    mmb_set *set = *out = aligned_alloc(_Alignof(mmb_set), sizeof *set);
+    if (!set)
+        return MMB_FAIL_MEMORY(err);
+    set->kind = NULL;
+    set->options = *options;
+    set->writes = options->flags & MMB_WRITING_FLAGS;
+    atomic_init(&set->direct_rule, 0);
+    return MMB_OK;
+}
+
+mmb_status mmb_set_bind(mmb_set *set, mmb_error *err)
+{
+    mmb_file *file = &set->file;
+    const mmb_open_options *options = &set->options;
+    const mmb_key_rule rule = file->header.hasher.rule;
+    if (options->keys && options->keys != rule)
+        return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: holds %s keys, not %s", file->path,
+                        mmb_key_rule_name(rule), mmb_key_rule_name(options->keys));
+    if (options->flags & MMB_OPEN_BULK)
+        mmb_file_expect_bulk(file);
+    set->kind = mmb_kind_of(&file->header);
+    set->has_int = mmb_ask_value;
+    return set->kind->open ? set->kind->open(set, err) : MMB_OK;
+}
+
 static mmb_status open_file(mmb_set *set, int folder, const char *path, const char *name,
                             mmb_error *why)
 {
@@ -52,22 +79,13 @@ static mmb_status open_file(mmb_set *set, int folder, const char *path, const ch
         !(options->flags & (MMB_OPEN_ONLY_FOREIGN | MMB_OPEN_ONLY_NATIVE)))
         status = try_foreign(set, why);
     MMB_TRY(status);
+    MMB_TRY(mmb_set_bind(set, why));
 
-    const mmb_key_rule rule = file->header.hasher.rule;
-    if (options->keys && options->keys != rule)
-        return MMB_FAIL(why, MMB_ERR_MISMATCH, "%s: holds %s keys, not %s", name,
-                        mmb_key_rule_name(rule), mmb_key_rule_name(options->keys));
-    if (options->flags & MMB_OPEN_BULK)
-        mmb_file_expect_bulk(file);
-    set->kind = mmb_kind_of(&file->header);
-    set->has_int = mmb_ask_value;
     /* Only the container reads a file by its descriptor. */
     if (!mmb_has_trait(set->kind, MMB_TRAIT_NATIVE))
         mmb_close_fd(&file->fd);
     if (options->flags & MMB_OPEN_ONLY_FOREIGN)
         mmb_close_fd(&file->folder);
-    if (set->kind->open)
-        MMB_TRY(set->kind->open(set, why));
     if (!set->writes)
         return MMB_OK;
     MMB_TRY(mmb_require_of(set, MMB_TRAIT_ADDS, why));
@@ -85,15 +103,8 @@ static void close_file(mmb_set *set)
 mmb_status mmb_open_set(int folder, const char *path, const char *name,
                         const mmb_open_options *options, mmb_set **out, mmb_error *err)
 {
-    if (options->keys && !mmb_key_rule_name(options->keys))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: unknown key rule", name);
-    mmb_set *set = aligned_alloc(_Alignof(mmb_set), sizeof *set);
-    if (!set)
-        return MMB_FAIL_MEMORY(err);
-    set->kind = NULL;
-    set->options = *options;
-    set->writes = options->flags & WRITING_FLAGS;
-    atomic_init(&set->direct_rule, 0);
+    mmb_set *set;
+    MMB_TRY(mmb_set_new(options, &set, err));
 
     /* A writer that has waited out a rebuild wants the new file. A failing disk looks the same. */
     mmb_error why;
@@ -110,13 +121,20 @@ mmb_status mmb_open_set(int folder, const char *path, const char *name,
     return mmb_pass_error(err, &why);
 }
 
+mmb_status mmb_resolve_open_options(const mmb_open_options *given, mmb_open_options *options,
+                                    mmb_error *err)
+{
+    MMB_TRY(mmb_import_struct(options, sizeof *options, given, "mmb_open_options", err));
+    MMB_TRY(mmb_check_flags(options->flags, MMB_OPEN_BULK | MMB_WRITING_FLAGS, "mmb_open_options",
+                            err));
+    return mmb_check_flags(options->reserved, 0, "mmb_open_options", err);
+}
+
 mmb_status mmb_open(const char *path, const mmb_open_options *given, mmb_set **out, mmb_error *err)
 {
     *out = NULL;
     mmb_open_options options;
-    MMB_TRY(mmb_import_struct(&options, sizeof options, given, "mmb_open_options", err));
-    MMB_TRY(mmb_check_flags(options.flags, MMB_OPEN_BULK | WRITING_FLAGS, "mmb_open_options", err));
-    MMB_TRY(mmb_check_flags(options.reserved, 0, "mmb_open_options", err));
+    MMB_TRY(mmb_resolve_open_options(given, &options, err));
     return mmb_open_set(AT_FDCWD, path, path, &options, out, err);
 }
 
@@ -132,6 +150,8 @@ mmb_status mmb_refresh(const mmb_set *set, mmb_set **fresh, mmb_error *err)
 {
     *fresh = NULL;
     const mmb_file *file = &set->file;
+    if (file->is_embedded)
+        return MMB_OK;
     if (set->options.flags & MMB_OPEN_ONLY_FOREIGN)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "%s: only a handle from mmb_open can be refreshed",
                         file->path);
@@ -154,4 +174,15 @@ mmb_status mmb_close(mmb_set *set, mmb_error *err)
     close_file(set);
     free(set);
     return status;
+}
+
+mmb_status mmb_lock_set(mmb_set *set, mmb_wait wait, mmb_locked_file *locked, mmb_error *err)
+{
+    mmb_locked_init(locked, &set->file);
+    MMB_TRY(mmb_require_of(set, MMB_TRAIT_NATIVE, err));
+    if (set->options.flags & MMB_OPEN_EXCLUSIVE)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT,
+                        "%s: is open exclusively, which keeps out merges and copies",
+                        set->file.path);
+    return mmb_conclude(set, mmb_locked_lock(locked, wait, err), err);
 }

@@ -9,6 +9,21 @@
 #define MMB_OPEN_ONLY_FOREIGN 0x80000000U
 #define MMB_OPEN_ONLY_NATIVE 0x40000000U
 
+#define MMB_WRITING_FLAGS (MMB_OPEN_WRITE | MMB_OPEN_EXCLUSIVE)
+
+mmb_status mmb_resolve_open_options(const mmb_open_options *given, mmb_open_options *options,
+                                    mmb_error *err);
+
+/* The steps of an open: before its file is opened, and after. */
+mmb_status mmb_set_new(const mmb_open_options *options, mmb_set **out, mmb_error *err);
+mmb_status mmb_set_bind(mmb_set *set, mmb_error *err);
+
+/* Takes over what an output has written in memory. On failure, *set is NULL. */
+mmb_status mmb_open_output(mmb_output *output, mmb_set **set, mmb_error *err);
+
+/* For a merge or an export. Close `locked` whatever this returns. */
+mmb_status mmb_lock_set(mmb_set *set, mmb_wait wait, mmb_locked_file *locked, mmb_error *err);
+
 /* `folder` is as for openat, and `name` is for messages. */
 mmb_status mmb_open_set(int folder, const char *path, const char *name,
                         const mmb_open_options *options, mmb_set **out, mmb_error *err);

@@ -38,7 +38,7 @@ static mmb_status adopt(mmb_output *output, const mmb_params *params, mmb_locked
                         unsigned threads, mmb_error *err)
 {
     const mmb_draft *draft = &output->draft;
-    if (draft->old_fd >= 0 && draft->old_status.st_ino != bloom->file.identity.stx_ino)
+    if (draft->old_fd >= 0 && draft->old_status.st_ino != bloom->held->identity.stx_ino)
         return MMB_FAIL(err, MMB_ERR_EXISTS, "%s: already exists", draft->path);
     MMB_TRY(mmb_draft_limit_to_set(draft, bloom, err));
     const mmb_status status =
@@ -63,8 +63,8 @@ mmb_status mmb_create_from(const char *path, const mmb_params *given_params, con
 
     bool replaces;
     MMB_TRY(are_one_file(path, bloom_path, &replaces, err));
-    mmb_output output = {0};
-    mmb_status status = mmb_draft_begin(&output.draft, path, replaces ? &options.wait : NULL, err);
+    mmb_output output;
+    mmb_status status = mmb_output_begin(&output, path, replaces ? &options.wait : NULL, err);
     if (status == MMB_OK) {
         mmb_locked_file bloom;
         status = mmb_locked_open_unwritten(&bloom, bloom_path, options.wait, err);

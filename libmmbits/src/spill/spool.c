@@ -7,13 +7,14 @@
 mmb_status mmb_spool_overflow(mmb_spool *spool, const void *bytes, size_t size, mmb_error *err)
 {
     const size_t needed = spool->buffered + size;
-    if (needed >= MMB_SPOOL_MEMORY) {
+    if (spool->file.folder && needed >= MMB_SPOOL_MEMORY) {
         struct iovec vectors[] = {{spool->buffer, spool->buffered}, {(void *)bytes, size}};
         spool->buffered = 0;
         return mmb_scratch_append(&spool->file, vectors, MMB_LENGTH(vectors), err);
     }
 
-    const size_t capacity = mmb_min(4 * needed + 64, MMB_SPOOL_MEMORY);
+    const size_t capacity =
+        needed < MMB_SPOOL_MEMORY ? mmb_min(4 * needed + 64, MMB_SPOOL_MEMORY) : 2 * needed;
     uint8_t *buffer = realloc(spool->buffer, capacity);
     if (!buffer)
         return MMB_FAIL_MEMORY(err);

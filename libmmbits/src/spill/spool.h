@@ -8,7 +8,7 @@
 
 #define MMB_SPOOL_MEMORY (256 * MMB_KIB)
 
-/* Zero but for the file's folder, it is empty. */
+/* Zero but for the file's folder, it is empty. With no folder, it stays in memory at any size. */
 typedef struct mmb_spool {
     mmb_scratch file;
     uint8_t *buffer; /* The bytes that follow those of the file. */

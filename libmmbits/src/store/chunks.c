@@ -58,28 +58,31 @@ mmb_status mmb_load_chunk(const mmb_file *file, uint64_t chunk, mmb_error *err)
 {
     const uint64_t offset = mmb_chunk_offset(&file->header, chunk);
     const size_t size = mmb_chunk_size(&file->header, chunk);
-
-    const uint64_t skew = offset % (uint64_t)sysconf(_SC_PAGESIZE);
-    uint8_t *pages = mmb_chunk_bytes(file, chunk) - skew;
+    uint8_t *bytes = mmb_chunk_bytes(file, chunk);
 
     /* With readahead off, a cold chunk would come from the disk one page at a time. */
     if (!atomic_load_explicit(&file->bulk, memory_order_relaxed))
-        (void)madvise(pages, size + skew, MADV_WILLNEED);
+        (void)mmb_mapping_advise(&file->mapping, bytes, size, MADV_WILLNEED);
 
     /* EINVAL is a kernel older than 5.14, where the pages come in as they are read. */
-    if (TEMP_FAILURE_RETRY(madvise(pages, size + skew, MADV_POPULATE_READ)) == 0 || errno == EINVAL)
+    const int error = mmb_mapping_advise(&file->mapping, bytes, size, MADV_POPULATE_READ);
+    if (error == 0 || error == EINVAL)
         return MMB_OK;
-    if (errno == EFAULT)
+    if (error == EFAULT)
         return MMB_FAIL(err, MMB_ERR_SYSTEM,
                         "%s: cannot read at byte %" PRIu64 ": the file was cut short while open, "
                         "or its disk is failing or full",
                         file->path, offset);
-    return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read at byte %" PRIu64, file->path, offset);
+    return MMB_FAIL_SYSTEM(err, error, "%s: cannot read at byte %" PRIu64, file->path, offset);
 }
 
 mmb_status mmb_stretch_is_zero(const mmb_file *file, uint64_t offset, uint64_t size, bool *zero,
                                mmb_error *err)
 {
+    if (file->is_embedded) {
+        *zero = mmb_all_zero(file->mapping.bytes + offset, size);
+        return MMB_OK;
+    }
     const off_t data = size > 0 ? lseek(file->fd, (off_t)offset, SEEK_DATA) : 0;
     if (data < 0 && errno != ENXIO)
         return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", file->path);
@@ -151,8 +154,9 @@ mmb_status mmb_excuse_torn_chunk(const mmb_file *file, uint64_t chunk, mmb_verdi
 mmb_status mmb_examine(const mmb_file *file, mmb_look *look, uint64_t chunk, mmb_verdict *verdict,
                        mmb_error *err)
 {
+    /* Without a descriptor it is locked or embedded, and has no writer that could spoil a look. */
     MMB_TRY(look(file, chunk, verdict, err));
-    if (!mmb_is_damage(*verdict))
+    if (!mmb_is_damage(*verdict) || file->fd < 0)
         return MMB_OK;
 
     /* Ask before looking again: a recovery makes the chunk dirty before the file is whole. */
@@ -197,9 +201,7 @@ static void mark_readable(mmb_file *file, uint64_t chunk)
 mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err)
 {
     mmb_verdict verdict;
-    /* A locked file has no descriptor, and no writer that could spoil a look. */
-    MMB_TRY(file->fd < 0 ? mmb_look_at_chunk(file, chunk, &verdict, err)
-                         : mmb_examine(file, mmb_look_at_chunk, chunk, &verdict, err));
+    MMB_TRY(mmb_examine(file, mmb_look_at_chunk, chunk, &verdict, err));
     if (mmb_is_damage(verdict)) {
         atomic_store(&file->met_damage, true);
         return mmb_chunk_error(file, chunk, verdict, err);

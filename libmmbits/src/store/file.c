@@ -93,31 +93,55 @@ static void advise(const mmb_file *file, bool bulk)
 {
     /* Without MADV_RANDOM, one probe of a cold file would read megabytes around it. */
     const mmb_stretch *mapped = file->mapping.widest;
-    (void)madvise(mapped->bytes, mapped->size, bulk ? MADV_NORMAL : MADV_RANDOM);
+    (void)mmb_mapping_advise(&file->mapping, mapped->bytes, mapped->size,
+                             bulk ? MADV_NORMAL : MADV_RANDOM);
     if (!bulk)
         return;
 
     /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe. */
     const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     if (mapped->size <= memory / 2)
-        (void)madvise(mapped->bytes, mapped->size, MADV_HUGEPAGE);
+        (void)mmb_mapping_advise(&file->mapping, mapped->bytes, mapped->size, MADV_HUGEPAGE);
 }
 
 mmb_status mmb_file_cover(const mmb_file *file, uint64_t chunks, mmb_error *err)
 {
     const size_t size = mmb_open_file_length(&file->header, chunks);
-    if (size <= file->mapping.widest->size)
+    if (size <= file->mapping.widest->size || file->is_embedded)
         return MMB_OK;
     MMB_TRY(mmb_mapping_widen((mmb_mapping *)&file->mapping, file->fd, size, err));
     advise(file, file->bulk);
     return MMB_OK;
 }
 
+mmb_status mmb_fail_truncated(const mmb_file *file, uint64_t length, uint64_t expected,
+                              mmb_error *err)
+{
+    return MMB_FAIL(err, MMB_ERR_DAMAGED,
+                    "%s: truncated: it has %" PRIu64 " bytes, and should have %" PRIu64, file->path,
+                    length, expected);
+}
+
+/* Each reading of the state checks this, since no lock keeps a writer from the bytes. */
+static mmb_status check_embedded(const mmb_file *file, mmb_file_state state, mmb_error *err)
+{
+    if (!mmb_is_sealed(state))
+        return MMB_FAIL(err, MMB_ERR_ABANDONED,
+                        "%s: is not sealed, as if copied from a file that had a writer; copy a "
+                        "snapshot, or repair the file first",
+                        file->path);
+    const uint64_t expected = mmb_file_length(&file->header, state.chunks);
+    return file->mapping.size < expected
+               ? mmb_fail_truncated(file, file->mapping.size, expected, err)
+               : MMB_OK;
+}
+
 mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err)
 {
     if (!mmb_state_decode(&file->header, atomic_load(&file->state->state), state))
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: the state fails its check", file->path);
-    return mmb_file_cover(file, state->chunks, err);
+    return file->is_embedded ? check_embedded(file, *state, err)
+                             : mmb_file_cover(file, state->chunks, err);
 }
 
 static mmb_status look_under_lock(const mmb_file *file, mmb_locks *locks, mmb_look *look,
@@ -143,7 +167,7 @@ mmb_status mmb_confirm_damage(const mmb_file *file, mmb_look *look, uint64_t chu
 {
     /* Nearly always, a writer that came in during the first look has left a mark for this one. */
     MMB_TRY(look(file, chunk, verdict, err));
-    if (!mmb_is_damage(*verdict))
+    if (!mmb_is_damage(*verdict) || file->is_embedded)
         return MMB_OK;
 
     mmb_locks locks = {0};
@@ -153,6 +177,20 @@ mmb_status mmb_confirm_damage(const mmb_file *file, mmb_look *look, uint64_t chu
     return status;
 }
 
+mmb_status mmb_file_sizes(const mmb_file *file, uint64_t *length, uint64_t *space, mmb_error *err)
+{
+    *length = *space = file->mapping.size;
+    if (file->is_embedded)
+        return MMB_OK;
+    struct stat status = {.st_size = (off_t)file->identity.stx_size,
+                          .st_blocks = (blkcnt_t)file->identity.stx_blocks};
+    if (file->fd >= 0)
+        MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+    *length = (uint64_t)status.st_size;
+    *space = (uint64_t)status.st_blocks * S_BLKSIZE;
+    return MMB_OK;
+}
+
 /* A writer extends a file before the state says so. Reading the state first means that the file can
  * only look too long, never too short. */
 static mmb_status look_at_length(const mmb_file *file, uint64_t unused, mmb_verdict *verdict,
@@ -160,23 +198,20 @@ static mmb_status look_at_length(const mmb_file *file, uint64_t unused, mmb_verd
 {
     (void)unused;
     mmb_file_state state;
-    struct stat status;
+    uint64_t length;
     MMB_TRY(mmb_file_read_state(file, &state, err));
-    MMB_TRY(mmb_file_status(file->fd, file->path, &status, err));
+    MMB_TRY(mmb_file_sizes(file, &length, &(uint64_t){0}, err));
 
-    const uint64_t length = (uint64_t)status.st_size;
     const uint64_t expected = mmb_file_length(&file->header, state.chunks);
     if (length < expected)
-        return MMB_FAIL(err, MMB_ERR_DAMAGED,
-                        "%s: truncated: it has %" PRIu64 " bytes, and should have %" PRIu64,
-                        file->path, length, expected);
+        return mmb_fail_truncated(file, length, expected, err);
     *verdict = length > expected && mmb_is_sealed(state) ? MMB_FOUND_BAD_BYTES : MMB_FOUND_SOUND;
     return MMB_OK;
 }
 
 mmb_status mmb_file_check_length(const mmb_file *file, mmb_error *err)
 {
-    mmb_verdict verdict;
+    mmb_verdict verdict = MMB_FOUND_SOUND;
     MMB_TRY(look_at_length(file, 0, &verdict, err));
     if (mmb_is_damage(verdict))
         MMB_TRY(mmb_confirm_damage(file, look_at_length, 0, &verdict, err));
@@ -186,12 +221,16 @@ mmb_status mmb_file_check_length(const mmb_file *file, mmb_error *err)
     return MMB_OK;
 }
 
+mmb_status mmb_file_init(mmb_file *file, const char *name, mmb_error *err)
+{
+    *file = (mmb_file){.path = strdup(name), .folder = -1, .fd = -1, .kernels = mmb_best_kernels()};
+    return file->path ? MMB_OK : MMB_FAIL_MEMORY(err);
+}
+
 mmb_status mmb_file_attach(mmb_file *file, int folder, const char *path, const char *name,
                            bool writable, mmb_error *err)
 {
-    *file = (mmb_file){.path = strdup(name), .folder = -1, .fd = -1, .kernels = mmb_best_kernels()};
-    if (!file->path)
-        return MMB_FAIL_MEMORY(err);
+    MMB_TRY(mmb_file_init(file, name, err));
     struct stat status;
     MMB_TRY(mmb_open_named(folder, path, name, writable, &file->fd, &file->folder, &status, err));
     return mmb_identify(file->fd, "", name, &file->identity, err);
@@ -200,21 +239,28 @@ mmb_status mmb_file_attach(mmb_file *file, int folder, const char *path, const c
 mmb_status mmb_file_map(mmb_file *file, bool writable, mmb_error *err)
 {
     const mmb_header *header = &file->header;
-    mmb_mapping *mapping = &file->mapping;
     MMB_TRY(mmb_read_header(file->fd, file->path, &file->header, err));
     const size_t size =
         mmb_open_file_length(header, header->has_directory ? FIRST_MAPPED_CHUNKS : header->chunks);
-    MMB_TRY(mmb_mapping_open(mapping, file->fd, size, writable, AT_CHECKSUM, file->path, err));
+    MMB_TRY(mmb_mapping_open(&file->mapping, file->fd, 0, size, writable, AT_CHECKSUM, file->path,
+                             err));
+    return mmb_file_finish_opening(file, err);
+}
+
+mmb_status mmb_file_finish_opening(mmb_file *file, mmb_error *err)
+{
+    const mmb_header *header = &file->header;
+    const mmb_mapping *mapping = &file->mapping;
     advise(file, false);
 
     file->state = (mmb_state_sector *)(mapping->bytes + MMB_STATE_OFFSET);
-    file->payload = header->has_directory ? NULL : mapping->bytes + header->payload_offset;
     if (*mapping->guard.word != header->checksum)
         return mmb_fail_overwritten(file->path, err);
 
     /* The state shares a page with the header, so it can be read before the length is known. */
     MMB_TRY(mmb_file_check_length(file, err));
 
+    file->payload = header->has_directory ? NULL : mapping->bytes + header->payload_offset;
     file->readable = mmb_zeros_new(header->chunks * sizeof *file->readable);
     return file->readable ? MMB_OK : MMB_FAIL_MEMORY(err);
 }
@@ -229,6 +275,7 @@ mmb_status mmb_file_open(mmb_file *file, int folder, const char *path, bool writ
 void mmb_file_close(mmb_file *file)
 {
     mmb_mapping_close(&file->mapping);
+    mmb_buffer_free(&file->buffer);
     mmb_close_fd(&file->fd);
     mmb_close_fd(&file->folder);
     mmb_zeros_free(file->readable, file->header.chunks * sizeof *file->readable);

@@ -6,6 +6,7 @@
 #include "store/judge.h"
 #include "store/mapping.h"
 
+#include <mmbits/memory.h>
 #include <sys/stat.h>
 
 /* It must not move while open. */
@@ -15,6 +16,10 @@ typedef struct mmb_file {
     int fd;
     struct statx identity;
     const mmb_kernels *kernels;
+
+    /* One that is not a file of its own has neither descriptors nor identity, and is sealed. */
+    bool is_embedded;
+    mmb_buffer buffer; /* Its bytes, if it owns them. */
 
     /* The mapping covers the largest file that the header allows, or if there is a directory, all
      * the chunks that mmb_file_read_state has found in use. */
@@ -42,13 +47,18 @@ mmb_status mmb_file_attach(mmb_file *file, int folder, const char *path, const c
                            bool writable, mmb_error *err);
 mmb_status mmb_file_map(mmb_file *file, bool writable, mmb_error *err);
 
+/* The first and the last step of any open. For the last, the header and the mapping are there. */
+mmb_status mmb_file_init(mmb_file *file, const char *name, mmb_error *err);
+mmb_status mmb_file_finish_opening(mmb_file *file, mmb_error *err);
+
 /* Allowed after a failed open. */
 void mmb_file_close(mmb_file *file);
 
 /* Says that much of the file will be read. */
 void mmb_file_expect_bulk(mmb_file *file);
 
-/* Maps this many chunks, and a trailer after them. That changes nothing that a caller can see. */
+/* Maps this many chunks, and a trailer after them. That changes nothing that a caller can see. An
+ * embedded file has all that is in use mapped already. */
 mmb_status mmb_file_cover(const mmb_file *file, uint64_t chunks, mmb_error *err);
 
 static inline mmb_word *mmb_entry_at(const mmb_file *file, uint64_t chunk)
@@ -81,6 +91,12 @@ MMB_INLINE bool mmb_file_is_overwritten(const mmb_file *file)
 
 /* That the file is as long as its state says. */
 mmb_status mmb_file_check_length(const mmb_file *file, mmb_error *err);
+
+mmb_status mmb_fail_truncated(const mmb_file *file, uint64_t length, uint64_t expected,
+                              mmb_error *err);
+
+/* Its length, and the space that it takes, as they are now. */
+mmb_status mmb_file_sizes(const mmb_file *file, uint64_t *length, uint64_t *space, mmb_error *err);
 
 /* Sealed, live or abandoned. */
 mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err);

@@ -8,16 +8,20 @@
 
 #include <fcntl.h>
 
-static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, bool outwaits_writers,
-                                 mmb_error *err)
+static mmb_status lock(mmb_locked_file *locked, mmb_wait wait, bool outwaits_writers,
+                       mmb_error *err)
 {
-    mmb_file *file = &locked->file;
+    const mmb_file *file = locked->held;
     mmb_waiter waiter = mmb_waiter_for(wait, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
     MMB_TRY(mmb_locks_open(&locked->locks, file->fd, false, file->path, err));
     MMB_TRY(outwaits_writers ? mmb_lock_out_writers(&locked->locks, &waiter, err)
                              : mmb_lock_take(&locked->locks, MMB_LOCK_SHARED, &waiter, err));
-    MMB_TRY(mmb_pause_writers(file, &locked->locks, &waiter, err));
+    return mmb_pause_writers(file, &locked->locks, &waiter, err);
+}
 
+static mmb_status count(mmb_locked_file *locked, mmb_error *err)
+{
+    mmb_file *file = locked->held;
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(file, &state, err));
     locked->chunks = state.chunks;
@@ -37,14 +41,30 @@ static mmb_status lock_and_count(mmb_locked_file *locked, mmb_wait wait, bool ou
     return mmb_check_count(file, consistency.count, &locked->cells_set, &suspects, err);
 }
 
+void mmb_locked_init(mmb_locked_file *locked, mmb_file *file)
+{
+    locked->held = file;
+    locked->locks = (mmb_locks){0};
+}
+
+mmb_status mmb_locked_lock(mmb_locked_file *locked, mmb_wait wait, mmb_error *err)
+{
+    const mmb_file *file = locked->held;
+    if (!file->is_embedded)
+        MMB_TRY(lock(locked, wait, false, err));
+    return count(locked, err);
+}
+
 static mmb_status open_locked(mmb_locked_file *locked, const char *path, mmb_wait wait,
                               bool outwaits_writers, mmb_error *err)
 {
     mmb_file *file = &locked->file;
-    locked->locks = (mmb_locks){0};
+    mmb_locked_init(locked, file);
     MMB_TRY(mmb_file_open(file, AT_FDCWD, path, false, err));
-    MMB_TRY(mmb_unless_overwritten(&file->mapping,
-                                   lock_and_count(locked, wait, outwaits_writers, err), err));
+    mmb_status status = lock(locked, wait, outwaits_writers, err);
+    if (status == MMB_OK)
+        status = count(locked, err);
+    MMB_TRY(mmb_unless_overwritten(&file->mapping, status, err));
 
     /* The mapping and the lock are all that is needed now, and a merge may have thousands. */
     mmb_close_fd(&file->fd);
@@ -66,22 +86,23 @@ mmb_status mmb_locked_open_unwritten(mmb_locked_file *locked, const char *path, 
 void mmb_locked_close(mmb_locked_file *locked)
 {
     mmb_locks_close(&locked->locks);
-    mmb_file_close(&locked->file);
+    if (locked->held == &locked->file)
+        mmb_file_close(&locked->file);
 }
 
 mmb_status mmb_locked_release(mmb_locked_file *locked, mmb_status status, mmb_error *err)
 {
     mmb_locks_close(&locked->locks);
-    return mmb_unless_overwritten(&locked->file.mapping, status, err);
+    return mmb_unless_overwritten(&locked->held->mapping, status, err);
 }
 
 mmb_status mmb_locked_chunk(const mmb_locked_file *locked, uint64_t chunk, const uint8_t **bytes,
                             mmb_error *err)
 {
     mmb_verdict verdict;
-    MMB_TRY(mmb_look_at_chunk(&locked->file, chunk, &verdict, err));
+    MMB_TRY(mmb_look_at_chunk(locked->held, chunk, &verdict, err));
     if (mmb_is_damage(verdict))
-        return mmb_chunk_error(&locked->file, chunk, verdict, err);
-    *bytes = verdict == MMB_FOUND_EMPTY ? NULL : mmb_chunk_bytes(&locked->file, chunk);
+        return mmb_chunk_error(locked->held, chunk, verdict, err);
+    *bytes = verdict == MMB_FOUND_EMPTY ? NULL : mmb_chunk_bytes(locked->held, chunk);
     return MMB_OK;
 }

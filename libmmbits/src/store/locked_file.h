@@ -7,6 +7,7 @@
 
 /* It must not move while open. */
 typedef struct mmb_locked_file {
+    mmb_file *held; /* A handle's file, or else the one below. */
     mmb_file file;
     mmb_locks locks;
     uint64_t chunks; /* In use. */
@@ -19,6 +20,10 @@ mmb_status mmb_locked_open(mmb_locked_file *locked, const char *path, mmb_wait w
 /* The same, but it waits for the writers to leave, and does not merely pause them. */
 mmb_status mmb_locked_open_unwritten(mmb_locked_file *locked, const char *path, mmb_wait wait,
                                      mmb_error *err);
+/* The two steps for a file that is open already, and that outlives this. */
+void mmb_locked_init(mmb_locked_file *locked, mmb_file *file);
+mmb_status mmb_locked_lock(mmb_locked_file *locked, mmb_wait wait, mmb_error *err);
+
 void mmb_locked_close(mmb_locked_file *locked);
 
 /* For when the last chunk has been read, and before anything that was made of them is synced or

@@ -5,10 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
-
-enum {
-    PRIVATE_SIZE = 4096
-};
+#include <unistd.h>
 
 /* Every open mapping, for the signal handler. That may take the mutex: it does so only for a fault,
  * and no holder of the mutex touches a mapping. */
@@ -33,23 +30,52 @@ static int protection(bool writable)
     return writable ? PROT_READ | PROT_WRITE : PROT_READ;
 }
 
-mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writable,
-                            size_t guarded_offset, const char *path, mmb_error *err)
+static size_t page_size(void)
+{
+    return (size_t)getpagesize();
+}
+
+static mmb_stretch whole_pages(mmb_stretch stretch)
+{
+    const size_t skew = (uintptr_t)stretch.bytes % page_size();
+    return (mmb_stretch){stretch.bytes - skew, stretch.size + skew};
+}
+
+static void start_at(mmb_mapping *mapping, uint8_t *bytes)
+{
+    mapping->bytes = bytes;
+    mapping->all[0] = (mmb_stretch){bytes, mapping->size};
+    mapping->widest = mapping->all;
+}
+
+void mmb_mapping_borrow(mmb_mapping *mapping, const uint8_t *bytes, size_t size,
+                        size_t guarded_offset, const char *path)
+{
+    *mapping = (mmb_mapping){.size = size, .path = path, .is_borrowed = true};
+    start_at(mapping, (uint8_t *)bytes);
+    mapping->complement = ~mmb_load64(bytes + guarded_offset);
+    mapping->guard = (mmb_guard){(const uint64_t *)(bytes + guarded_offset), &mapping->complement};
+}
+
+mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, uint64_t offset, size_t size,
+                            bool writable, size_t guarded_offset, const char *path, mmb_error *err)
 {
     *mapping = (mmb_mapping){.size = size, .writable = writable, .path = path};
-    uint8_t *bytes = mmap(NULL, size, protection(writable), MAP_SHARED, fd, 0);
-    if (bytes == MAP_FAILED)
+    const size_t skew = offset % page_size();
+    uint8_t *pages =
+        mmap(NULL, skew + size, protection(writable), MAP_SHARED, fd, (off_t)(offset - skew));
+    if (pages == MAP_FAILED)
         return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
-    mapping->bytes = bytes;
-    mapping->all[0] = (mmb_stretch){bytes, size};
-    mapping->widest = mapping->all;
+    start_at(mapping, pages + skew);
 
-    uint8_t *page = mmap(NULL, PRIVATE_SIZE, protection(true), MAP_PRIVATE, fd, 0);
+    const uint64_t guarded = offset + guarded_offset;
+    uint8_t *page = mmap(NULL, page_size(), protection(true), MAP_PRIVATE, fd,
+                         (off_t)(guarded - guarded % page_size()));
     if (page == MAP_FAILED)
         return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
     mapping->private_page = page;
     /* Or the store below would read megabytes of a cold file. */
-    (void)madvise(page, PRIVATE_SIZE, MADV_RANDOM);
+    (void)madvise(page, page_size(), MADV_RANDOM);
 
     lock_registry();
     const int error =
@@ -65,9 +91,10 @@ mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writ
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot map", path);
 
-    uint8_t *complement = page + guarded_offset;
+    uint8_t *complement = page + guarded % page_size();
     atomic_fetch_xor((_Atomic uint64_t *)complement, UINT64_MAX);
-    mapping->guard = (mmb_guard){(uint64_t *)(bytes + guarded_offset), (uint64_t *)complement};
+    mapping->guard =
+        (mmb_guard){(uint64_t *)(mapping->bytes + guarded_offset), (uint64_t *)complement};
     return MMB_OK;
 }
 
@@ -79,11 +106,22 @@ void mmb_mapping_close(mmb_mapping *mapping)
         mapping->next->previous = mapping->previous;
     }
     unlock_registry();
-    for (size_t i = 0; i < MMB_MOST_MAPPINGS && mapping->all[i].bytes; i++)
-        (void)munmap(mapping->all[i].bytes, mapping->all[i].size);
+    for (size_t i = 0; i < MMB_MOST_MAPPINGS && mapping->all[i].bytes && !mapping->is_borrowed;
+         i++) {
+        const mmb_stretch pages = whole_pages(mapping->all[i]);
+        (void)munmap(pages.bytes, pages.size);
+    }
     if (mapping->private_page)
-        (void)munmap(mapping->private_page, PRIVATE_SIZE);
+        (void)munmap(mapping->private_page, page_size());
     *mapping = (mmb_mapping){0};
+}
+
+int mmb_mapping_advise(const mmb_mapping *mapping, uint8_t *bytes, size_t size, int advice)
+{
+    if (mapping->is_borrowed)
+        return 0;
+    const mmb_stretch pages = whole_pages((mmb_stretch){bytes, size});
+    return TEMP_FAILURE_RETRY(madvise(pages.bytes, pages.size, advice)) == 0 ? 0 : errno;
 }
 
 mmb_status mmb_mapping_widen(mmb_mapping *mapping, int fd, size_t size, mmb_error *err)
@@ -120,26 +158,27 @@ static bool contains(const void *start, size_t size, const void *address)
     return (uintptr_t)address - (uintptr_t)start < size;
 }
 
-static bool map_zeros(void *start, size_t size, bool writable)
+static bool map_zeros(mmb_stretch stretch, bool writable)
 {
-    return mmap(start, size, protection(writable),
+    const mmb_stretch pages = whole_pages(stretch);
+    return mmap(pages.bytes, pages.size, protection(writable),
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
 static bool has_address(const mmb_mapping *mapping, const void *address)
 {
-    bool found = contains(mapping->private_page, PRIVATE_SIZE, address);
+    bool found = contains(mapping->private_page, page_size(), address);
     for (const mmb_stretch *each = mapping->all; each <= mapping->widest; each++)
-        found |= contains(each->bytes, each->size, address);
+        found |= contains(whole_pages(*each).bytes, whole_pages(*each).size, address);
     return found;
 }
 
 /* The guard is broken first, so that whoever reads the zeros will know. */
 static bool detach(const mmb_mapping *mapping)
 {
-    bool detached = map_zeros(mapping->private_page, PRIVATE_SIZE, true);
+    bool detached = map_zeros((mmb_stretch){mapping->private_page, page_size()}, true);
     for (const mmb_stretch *each = mapping->all; detached && each <= mapping->widest; each++)
-        detached = map_zeros(each->bytes, each->size, mapping->writable);
+        detached = map_zeros(*each, mapping->writable);
     return detached;
 }
 

@@ -27,20 +27,29 @@ typedef struct mmb_mapping {
     const mmb_stretch *_Atomic widest;
 
     bool writable;
-    const char *path;   /* Borrowed, for messages. */
-    void *private_page; /* Of the file's start. It holds the guard's second word. */
+    bool is_borrowed;
+    const char *path;    /* Borrowed, for messages. */
+    void *private_page;  /* It holds the guard's second word. */
+    uint64_t complement; /* That word, if the bytes are borrowed. */
     struct mmb_mapping *previous;
     struct mmb_mapping *next;
 } mmb_mapping;
 
-/* The guard watches the aligned word at `guarded_offset`, which lies in the first page and which
- * nothing but an overwrite may change. Close the mapping whatever this returns. */
-mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, size_t size, bool writable,
-                            size_t guarded_offset, const char *path, mmb_error *err);
+/* Maps the file from `offset` on. The guard watches the aligned word `guarded_offset` bytes
+ * further, which nothing but an overwrite may change. Close the mapping whatever this returns. */
+mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, uint64_t offset, size_t size,
+                            bool writable, size_t guarded_offset, const char *path, mmb_error *err);
+/* The same for memory that stays the caller's, and is only read. */
+void mmb_mapping_borrow(mmb_mapping *mapping, const uint8_t *bytes, size_t size,
+                        size_t guarded_offset, const char *path);
 void mmb_mapping_close(mmb_mapping *mapping);
 
+/* As madvise, for the pages that hold some mapped bytes. It leaves borrowed memory alone. Returns 0
+ * or an errno. */
+int mmb_mapping_advise(const mmb_mapping *mapping, uint8_t *bytes, size_t size, int advice);
+
 /* Makes the widest mapping at least twice as large as `size`, unless it already has that many
- * bytes. Threads may do so at once. */
+ * bytes. Threads may do so at once. Only for one that starts where its file does. */
 mmb_status mmb_mapping_widen(mmb_mapping *mapping, int fd, size_t size, mmb_error *err);
 
 static inline uint8_t *mmb_mapped_bytes(const mmb_mapping *mapping)

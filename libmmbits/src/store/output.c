@@ -1,5 +1,6 @@
 #include "store/output.h"
 
+#include "core/buffer.h"
 #include "core/structs.h"
 #include "core/threads.h"
 #include "format/schema.h"
@@ -9,6 +10,7 @@
 #include "store/sink.h"
 
 #include <fcntl.h>
+#include <mmbits/system.h>
 #include <stdlib.h>
 
 #define DEFAULT_MEMORY ((uint64_t)1 << 30)
@@ -30,11 +32,45 @@ mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_o
     return options->temp_dir ? mmb_check_scratch_folder(options->temp_dir, err) : MMB_OK;
 }
 
-mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_build_options *options,
+mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_wait *wait,
                             mmb_error *err)
 {
     *output = (mmb_output){0};
-    return mmb_draft_begin(&output->draft, path, &options->wait, err);
+    MMB_TRY(mmb_draft_begin(&output->draft, path, wait, err));
+    output->name = output->draft.path;
+    return MMB_OK;
+}
+
+void mmb_output_begin_in_memory(mmb_output *output)
+{
+    *output = (mmb_output){.name = "the set in memory", .in_memory = true};
+}
+
+const char *mmb_output_spill_folder(const mmb_output *output, const char *temp_dir)
+{
+    if (temp_dir)
+        return temp_dir;
+    return output->in_memory ? mmb_temp_dir() : output->draft.folder_path;
+}
+
+const char *mmb_output_spool_folder(const mmb_output *output, const char *temp_dir)
+{
+    return output->in_memory ? NULL : mmb_output_spill_folder(output, temp_dir);
+}
+
+mmb_status mmb_output_limit_to_path(mmb_output *output, const char *source,
+                                    mmb_derivation derivation, mmb_error *err)
+{
+    return output->in_memory ? MMB_OK
+                             : mmb_draft_limit_to_path(&output->draft, source, derivation, err);
+}
+
+mmb_status mmb_output_limit_to_set(mmb_output *output, const mmb_locked_file *source,
+                                   mmb_error *err)
+{
+    if (output->in_memory || source->held->is_embedded)
+        return MMB_OK;
+    return mmb_draft_limit_to_set(&output->draft, source, err);
 }
 
 static const char *case_note(bool ignore_case)
@@ -47,7 +83,8 @@ mmb_status mmb_output_check_target(mmb_output *output, const mmb_params *params,
 {
     /* A file of no bytes, such as mktemp makes, has nothing to lose. */
     const mmb_draft *draft = &output->draft;
-    if (draft->old_fd < 0 || draft->old_status.st_size == 0 || options->flags & MMB_BUILD_FORCE)
+    if (output->in_memory || draft->old_fd < 0 || draft->old_status.st_size == 0 ||
+        options->flags & MMB_BUILD_FORCE)
         return MMB_OK;
 
     mmb_header old;
@@ -139,18 +176,43 @@ static mmb_status write_window(void *context, size_t index, unsigned worker, mmb
     return MMB_OK;
 }
 
+static mmb_status reserve(mmb_output *output, size_t capacity, mmb_error *err)
+{
+    mmb_buffer larger;
+    MMB_TRY(mmb_buffer_new(&larger, capacity, err));
+    larger.size = output->buffer.size;
+    if (larger.size > 0)
+        memcpy(larger.data, output->buffer.data, larger.size);
+    mmb_buffer_free(&output->buffer);
+    output->buffer = larger;
+    output->capacity = capacity;
+    return MMB_OK;
+}
+
+static mmb_status open_sink(mmb_output *output, const mmb_header *header, uint64_t chunks,
+                            mmb_sink *sink, mmb_error *err)
+{
+    if (!output->in_memory)
+        return mmb_sink_init(sink, header, output->draft.fd, output->name, err);
+    MMB_TRY(reserve(output, mmb_file_length(header, mmb_max(chunks, header->fewest_chunks)), err));
+    mmb_sink_init_in_memory(sink, header, output->buffer.data);
+    return MMB_OK;
+}
+
 mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
                             const mmb_payload_source *source, mmb_error *err)
 {
     struct writing writing = {.source = source};
-    mmb_status status =
-        mmb_sink_init(&writing.sink, header, output->draft.fd, output->draft.path, err);
+    mmb_status status = open_sink(output, header, source->chunks, &writing.sink, err);
     if (status == MMB_OK)
         status = mmb_run_tasks(mmb_divide_up(source->chunks, source->window_chunks),
                                source->threads, fill_window, write_window, &writing, err);
     if (status == MMB_OK)
         status = mmb_sink_finish(&writing.sink, err);
     output->cells_set = writing.sink.cells_set;
+    /* Empty chunks at the end are no part of the file. */
+    if (status == MMB_OK && output->in_memory)
+        output->buffer.size = mmb_file_length(header, writing.sink.next_chunk);
 
     for (size_t i = 0; i < MMB_MAX_THREADS; i++) {
         mmb_pages_free(writing.buffers[i].scratch, source->window_chunks * MMB_CHUNK_SIZE);
@@ -161,7 +223,21 @@ mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
     return status;
 }
 
-mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header *header,
+mmb_status mmb_output_write_at(mmb_output *output, const void *bytes, size_t size, uint64_t offset,
+                               mmb_error *err)
+{
+    if (!output->in_memory) {
+        const int error = mmb_write_at(output->draft.fd, bytes, size, offset);
+        return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", output->name) : MMB_OK;
+    }
+    if (offset + size > output->capacity)
+        MMB_TRY(reserve(output, 2 * (offset + size), err));
+    memcpy(output->buffer.data + offset, bytes, size);
+    output->buffer.size = mmb_max(output->buffer.size, offset + size);
+    return MMB_OK;
+}
+
+mmb_status mmb_output_write_directory(mmb_output *output, const mmb_header *header,
                                       const mmb_record *records, mmb_error *err)
 {
     mmb_directory directory = {.epoch = mmb_epoch_encode(header, 0)};
@@ -169,20 +245,21 @@ mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header
         memcpy(directory.records, records, sizeof directory.records);
     mmb_stored_directory stored;
     mmb_directory_encode(header, &directory, &stored);
-    const int error = mmb_write_at(output->draft.fd, &stored, sizeof stored, MMB_DIRECTORY_OFFSET);
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", output->draft.path) : MMB_OK;
+    return mmb_output_write_at(output, &stored, sizeof stored, MMB_DIRECTORY_OFFSET, err);
 }
 
 mmb_status mmb_output_publish(mmb_output *output, mmb_error *err)
 {
     if (output->guards_members && output->cells_set == 0)
         return MMB_FAIL(err, MMB_ERR_EXISTS,
-                        "%s: has keys and the new set is empty; it was not replaced",
-                        output->draft.path);
-    return mmb_draft_publish(&output->draft, err);
+                        "%s: has keys and the new set is empty; it was not replaced", output->name);
+    return output->in_memory ? MMB_OK : mmb_draft_publish(&output->draft, err);
 }
 
 void mmb_output_end(mmb_output *output)
 {
-    mmb_draft_end(&output->draft);
+    if (output->in_memory)
+        mmb_buffer_free(&output->buffer);
+    else
+        mmb_draft_end(&output->draft);
 }

@@ -1,18 +1,24 @@
-/* The file that an offline job makes: what it may replace, and filling it on several threads. */
+/* The file that an offline job makes, on disk or in memory: what it may replace, and filling it on
+ * several threads. */
 #ifndef MMB_STORE_OUTPUT_H
 #define MMB_STORE_OUTPUT_H
 
 #include "format/directory.h"
 #include "store/publish.h"
 
-#include <mmbits/build.h>
+#include <mmbits/memory.h>
 
 /* What an output needs beside its windows. */
 #define MMB_OUTPUT_MEMORY (3 * MMB_MIB)
 
 /* It must not move while in use. */
 typedef struct mmb_output {
-    mmb_draft draft;
+    const char *name; /* For messages. */
+    bool in_memory;
+    mmb_draft draft;   /* Unless it is in memory. */
+    mmb_buffer buffer; /* If it is. */
+    size_t capacity;
+
     bool guards_members; /* The old file may have some, so an empty set must not replace it. */
     uint64_t cells_set;
 } mmb_output;
@@ -21,9 +27,22 @@ typedef struct mmb_output {
 mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_options *options,
                                      mmb_error *err);
 
-/* Locks the target. Call it before reading any input, and mmb_output_end whatever it returns. */
-mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_build_options *options,
+/* Locks the target, or with no `wait` refuses one that exists. Call it before reading any input,
+ * and mmb_output_end whatever it returns. */
+mmb_status mmb_output_begin(mmb_output *output, const char *path, const mmb_wait *wait,
                             mmb_error *err);
+void mmb_output_begin_in_memory(mmb_output *output);
+
+/* The folder for what exceeds a job's memory, and that for a spool which holds part of the output.
+ * `temp_dir` is the caller's choice, or NULL. */
+const char *mmb_output_spill_folder(const mmb_output *output, const char *temp_dir);
+const char *mmb_output_spool_folder(const mmb_output *output, const char *temp_dir);
+
+/* Each says that the output is made from `source`, as for a draft. */
+mmb_status mmb_output_limit_to_path(mmb_output *output, const char *source,
+                                    mmb_derivation derivation, mmb_error *err);
+mmb_status mmb_output_limit_to_set(mmb_output *output, const mmb_locked_file *source,
+                                   mmb_error *err);
 
 /* Refuses to replace a file of another format, kind or key rule, unless the options force it. */
 mmb_status mmb_output_check_target(mmb_output *output, const mmb_params *params,
@@ -56,9 +75,14 @@ mmb_status mmb_output_write(mmb_output *output, const mmb_header *header,
                             const mmb_payload_source *source, mmb_error *err);
 
 /* A file with a directory needs this too. It takes every record, or NULL if all are vacant. */
-mmb_status mmb_output_write_directory(const mmb_output *output, const mmb_header *header,
+mmb_status mmb_output_write_directory(mmb_output *output, const mmb_header *header,
                                       const mmb_record *records, mmb_error *err);
 
+/* For a file of another format. */
+mmb_status mmb_output_write_at(mmb_output *output, const void *bytes, size_t size, uint64_t offset,
+                               mmb_error *err);
+
+/* An output in memory needs no publishing, and accepts it. */
 mmb_status mmb_output_publish(mmb_output *output, mmb_error *err);
 void mmb_output_end(mmb_output *output);
 

@@ -16,18 +16,32 @@ mmb_status mmb_sink_init(mmb_sink *sink, const mmb_header *header, int fd, const
     return sink->piece ? MMB_OK : MMB_FAIL_MEMORY(err);
 }
 
+void mmb_sink_init_in_memory(mmb_sink *sink, const mmb_header *header, uint8_t *memory)
+{
+    *sink = (mmb_sink){.header = header, .fd = -1};
+    sink->memory = memory;
+}
+
 void mmb_sink_free(mmb_sink *sink)
 {
     mmb_pages_free(sink->piece, MMB_HUGE_PAGE);
     sink->piece = NULL;
 }
 
+static int write_at(const mmb_sink *sink, const void *bytes, size_t size, uint64_t offset)
+{
+    if (!sink->memory)
+        return mmb_write_at(sink->fd, bytes, size, offset);
+    memcpy(sink->memory + offset, bytes, size);
+    return 0;
+}
+
 static int write_entries(mmb_sink *sink)
 {
     const size_t count = sink->entry_count;
     sink->entry_count = 0;
-    return mmb_write_at(sink->fd, sink->entries, count * sizeof(uint64_t),
-                        mmb_entry_offset(sink->header, sink->next_chunk - count));
+    return write_at(sink, sink->entries, count * sizeof(uint64_t),
+                    mmb_entry_offset(sink->header, sink->next_chunk - count));
 }
 
 static int add_entry(mmb_sink *sink, uint64_t entry)
@@ -99,6 +113,8 @@ static int write_piece(mmb_sink *sink)
 
 static int add_page(mmb_sink *sink, uint64_t offset, const uint8_t *bytes, size_t size)
 {
+    if (sink->memory)
+        return mmb_all_zero(bytes, size) ? 0 : write_at(sink, bytes, size, offset);
     if (offset - sink->piece_offset >= MMB_HUGE_PAGE) {
         const int error = write_piece(sink);
         if (error)
@@ -147,7 +163,7 @@ static int write_front(const mmb_sink *sink)
                    .count = mmb_count_encode(header, sink->cells_set),
                }};
     memcpy(front.header, header->bytes, sizeof front.header);
-    return mmb_write_at(sink->fd, &front, sizeof front, 0);
+    return write_at(sink, &front, sizeof front, 0);
 }
 
 mmb_status mmb_sink_finish(mmb_sink *sink, mmb_error *err)
@@ -156,11 +172,11 @@ mmb_status mmb_sink_finish(mmb_sink *sink, mmb_error *err)
     int error = add_empty_entries(sink, header->fewest_chunks);
     if (!error)
         error = write_entries(sink);
-    if (!error)
+    if (!error && !sink->memory)
         error = write_piece(sink);
     if (!error)
         error = write_front(sink);
-    if (!error)
+    if (!error && !sink->memory)
         error = mmb_set_length(sink->fd, mmb_file_length(header, sink->next_chunk));
     return write_status(sink, error, err);
 }

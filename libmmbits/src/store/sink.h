@@ -12,6 +12,7 @@ typedef struct mmb_sink {
     const mmb_header *header;
     const char *path;
     int fd;
+    uint8_t *memory; /* If not NULL, it takes the place of `fd`. */
     uint64_t cells_set;
 
     /* Table entries not yet written. They end at `next_chunk`. */
@@ -30,6 +31,8 @@ typedef struct mmb_sink {
 /* `fd` is an empty file. The header and path are borrowed. */
 mmb_status mmb_sink_init(mmb_sink *sink, const mmb_header *header, int fd, const char *path,
                          mmb_error *err);
+/* `memory` is zeros, with room for the whole file. */
+void mmb_sink_init_in_memory(mmb_sink *sink, const mmb_header *header, uint8_t *memory);
 void mmb_sink_free(mmb_sink *sink);
 
 /* Adds a chunk that is not empty, with its clean entry. Those passed over are empty. */

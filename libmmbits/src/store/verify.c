@@ -55,10 +55,11 @@ static mmb_status look_at_running_count(const mmb_file *file, uint64_t unused, m
     mmb_file_state state;
     mmb_consistency consistency;
     MMB_TRY(mmb_file_read_state(file, &state, err));
-    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
     *verdict = MMB_FOUND_SOUND;
-    if (mmb_is_sealed(state) || consistency.count == MMB_COUNT_UNKNOWN ||
-        (consistency.has_writers && state.falling))
+    if (mmb_is_sealed(state))
+        return MMB_OK;
+    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (consistency.count == MMB_COUNT_UNKNOWN || (consistency.has_writers && state.falling))
         return MMB_OK;
 
     uint64_t count;
@@ -247,7 +248,9 @@ mmb_status mmb_verify_file(mmb_file *file, mmb_finding_callback *report, void *c
     /* The handle may be old, so read again what opening it checked. */
     mmb_header header;
     mmb_file_state state;
-    MMB_TRY(mmb_read_header(file->fd, file->path, &header, err));
+    MMB_TRY(file->is_embedded
+                ? mmb_header_decode(file->mapping.bytes, MMB_HEADER_SIZE, file->path, &header, err)
+                : mmb_read_header(file->fd, file->path, &header, err));
     MMB_TRY(mmb_file_check_length(file, err));
     MMB_TRY(mmb_file_read_state(file, &state, err));
 

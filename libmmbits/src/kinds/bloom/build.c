@@ -234,7 +234,7 @@ static mmb_status write_file(mmb_builder *builder, mmb_error *err)
     return MMB_FAIL(err, MMB_ERR_FULL,
                     "%s: full: %" PRIu64 " keys went in, about %" PRIu64 " of them distinct, but "
                     "the capacity is %" PRIu64 "; a capacity of %" PRIu64 " would hold them",
-                    builder->output.draft.path, all->keys, mmb_sample_estimate(&all->sample),
+                    builder->output.name, all->keys, mmb_sample_estimate(&all->sample),
                     builder->params.capacity, mmb_sample_capacity(&all->sample));
 }
 

@@ -13,7 +13,7 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
         if (!counters)
             continue;
         mmb_flatten_counters(window->bytes + i * (MMB_CHUNK_SIZE / MMB_COUNTER_BITS), counters,
-                             mmb_chunk_size(&input->file.header, first + i));
+                             mmb_chunk_size(&input->held->header, first + i));
         window->touched[i / MMB_COUNTER_BITS] = true;
     }
     return MMB_OK;
@@ -22,11 +22,11 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 static mmb_status flatten(mmb_output *output, mmb_locked_file *input,
                           const mmb_build_options *options, mmb_error *err)
 {
-    const mmb_header *counting = &input->file.header;
+    const mmb_header *counting = &input->held->header;
     if (mmb_kind_of(counting) != &mmb_counting_kind)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: is a %s; only a counting filter flattens to a Bloom filter",
-                        input->file.path, counting->schema->traits.noun);
+                        input->held->path, counting->schema->traits.noun);
     mmb_header header;
     mmb_header_start_like(&header, &mmb_bloom_kind.schema, counting);
     mmb_header_finish(&header);
@@ -37,7 +37,7 @@ static mmb_status flatten(mmb_output *output, mmb_locked_file *input,
     MMB_TRY(mmb_output_check_target(output, &params, options, err));
     /* An input that has lost all its keys is no failed download, and its old export is stale. */
     output->guards_members = false;
-    MMB_TRY(mmb_draft_limit_to_set(&output->draft, input, err));
+    MMB_TRY(mmb_output_limit_to_set(output, input, err));
     MMB_TRY(mmb_locked_release(input, mmb_output_write(output, &header, &source, err), err));
     return mmb_output_publish(output, err);
 }
@@ -49,7 +49,7 @@ mmb_status mmb_flatten(const char *path, const char *counting_path, const mmb_bu
     MMB_TRY(mmb_resolve_build_options(given, &options, err));
 
     mmb_output output;
-    mmb_status status = mmb_output_begin(&output, path, &options, err);
+    mmb_status status = mmb_output_begin(&output, path, &options.wait, err);
     if (status == MMB_OK) {
         mmb_locked_file input;
         status = mmb_locked_open(&input, counting_path, options.wait, err);

@@ -260,16 +260,15 @@ static mmb_status write_file(mmb_builder *builder, mmb_error *err)
 {
     struct build *build = (struct build *)builder;
     struct resolver resolver = {0};
-    mmb_exact_writer_init(&resolver.writer, mmb_hasher_of(&builder->params), builder->temp_dir,
-                          builder->memory);
+    mmb_exact_writer_init(&resolver.writer, mmb_hasher_of(&builder->params), &builder->output,
+                          builder->temp_dir, builder->memory);
     mmb_status status = write_members(build, &resolver, err);
 
     /* The sorters' disk space is given back before the file takes its own. */
     free_build(builder);
     build->started = false;
     if (status == MMB_OK)
-        status = mmb_exact_writer_finish(&resolver.writer, &builder->output,
-                                         builder->workspaces.count, err);
+        status = mmb_exact_writer_finish(&resolver.writer, builder->workspaces.count, err);
     mmb_exact_writer_free(&resolver.writer);
     return status;
 }

@@ -33,7 +33,7 @@ static mmb_status merge_numbers(mmb_merging *merging, struct result *result, mmb
         return MMB_FAIL_MEMORY(err);
     mmb_status status = MMB_OK;
     for (size_t i = 0; i < merging->count && status == MMB_OK; i++) {
-        mmb_file *file = &merging->inputs[i].file;
+        mmb_file *file = merging->inputs[i].held;
         status = mmb_kind_of(&file->header)->list->open_cursor(file, &inputs[i], err);
     }
     mmb_run_cursor *cursor = NULL;
@@ -168,7 +168,7 @@ static mmb_status merge_smallest(struct string_merge *merge, struct result *resu
 static mmb_status merge_all(struct string_merge *merge, struct result *result, mmb_error *err)
 {
     for (size_t i = 0; i < merge->merging->count; i++) {
-        mmb_file *file = &merge->merging->inputs[i].file;
+        mmb_file *file = merge->merging->inputs[i].held;
         if (mmb_kind_of(&file->header) != &mmb_exact_kind)
             continue;
         MMB_TRY(mmb_open_strings(file, 0, &merge->inputs[i].cursor, err));
@@ -201,17 +201,16 @@ mmb_status mmb_exact_merge(mmb_merging *merging, mmb_output *output, mmb_wide_co
 {
     const mmb_build_options *options = &merging->options;
     const mmb_hasher hasher = merging->header.hasher;
-    const char *folder = output ? output->draft.folder_path : NULL;
-    struct result result = {.is_written = output};
-    mmb_exact_writer_init(&result.writer, hasher, options->temp_dir ? options->temp_dir : folder,
-                          options->memory);
+    struct result result = {.writer.hasher = hasher, .is_written = output};
+    if (output)
+        mmb_exact_writer_init(&result.writer, hasher, output, options->temp_dir, options->memory);
 
     mmb_status status =
         mmb_rule_has_values(hasher.rule) ? merge_numbers(merging, &result, err) : MMB_OK;
     if (status == MMB_OK)
         status = merge_strings(merging, &result, err);
     if (status == MMB_OK && output)
-        status = mmb_exact_writer_finish(&result.writer, output, (unsigned)options->threads, err);
+        status = mmb_exact_writer_finish(&result.writer, (unsigned)options->threads, err);
     *count = mmb_count_of_totals(&result.writer.running.totals, hasher.rule);
     mmb_exact_writer_free(&result.writer);
     return status;

@@ -6,17 +6,20 @@
 
 #include <stdlib.h>
 
-void mmb_exact_writer_init(mmb_exact_writer *writer, mmb_hasher hasher, const char *temp_dir,
-                           uint64_t memory)
+void mmb_exact_writer_init(mmb_exact_writer *writer, mmb_hasher hasher, mmb_output *output,
+                           const char *temp_dir, uint64_t memory)
 {
     *writer = (mmb_exact_writer){.hasher = hasher,
+                                 .output = output,
+                                 .spill_folder = mmb_output_spill_folder(output, temp_dir),
                                  .filter_memory =
                                      mmb_exact_writer_memory(memory) - mmb_exact_writer_memory(0)};
+    const char *folder = mmb_output_spool_folder(output, temp_dir);
     for (size_t i = 0; i < MMB_MAX_LEVELS; i++)
         writer->number_index.levels[i].file.folder = writer->string_index.levels[i].file.folder =
-            temp_dir;
+            folder;
     for (size_t i = 0; i < MMB_EXACT_PARTS; i++)
-        writer->parts[i].file.folder = temp_dir;
+        writer->parts[i].file.folder = folder;
 }
 
 void mmb_exact_writer_free(mmb_exact_writer *writer)
@@ -85,7 +88,7 @@ mmb_status mmb_write_string(void *context, mmb_key string, mmb_error *err)
         if (totals->strings == 1)
             MMB_TRY(mmb_partitions_init(&writer->filter_words,
                                         mmb_partitions_for(writer->filter_memory),
-                                        writer->filter_memory, blocks->file.folder, err));
+                                        writer->filter_memory, writer->spill_folder, err));
         MMB_TRY(mmb_keep_filter_word(&writer->filter_words, string, err));
     }
     return remember(writer, string, err);
@@ -117,8 +120,7 @@ static mmb_payload_part *place_index(mmb_payload_part *next, const mmb_index_wri
     return next;
 }
 
-mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, mmb_output *output, unsigned threads,
-                                   mmb_error *err)
+mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, unsigned threads, mmb_error *err)
 {
     MMB_TRY(finish_parts(writer, err));
     uint64_t starts[MMB_EXACT_PARTS + 1];
@@ -135,18 +137,17 @@ mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, mmb_output *output,
     memcpy(header.bytes + AT_TOTALS, &writer->running.totals, sizeof(mmb_totals));
     const mmb_spooled_payload payload = {parts, (size_t)(next - parts),
                                          mmb_max(starts[MMB_EXACT_PARTS], MMB_PART_ALIGNMENT)};
-    return mmb_write_immutable(output, &header, payload, threads, err);
+    return mmb_write_immutable(writer->output, &header, payload, threads, err);
 }
 
 mmb_status mmb_exact_write_numbers(mmb_output *output, const mmb_params *params,
                                    const char *temp_dir, mmb_run_cursor *numbers, mmb_error *err)
 {
     mmb_exact_writer writer;
-    mmb_exact_writer_init(&writer, mmb_hasher_of(params),
-                          temp_dir ? temp_dir : output->draft.folder_path, 0);
+    mmb_exact_writer_init(&writer, mmb_hasher_of(params), output, temp_dir, 0);
     mmb_status status = mmb_write_numbers(&writer, numbers, err);
     if (status == MMB_OK)
-        status = mmb_exact_writer_finish(&writer, output, 1, err);
+        status = mmb_exact_writer_finish(&writer, 1, err);
     mmb_exact_writer_free(&writer);
     return status;
 }

@@ -10,6 +10,8 @@
 
 typedef struct mmb_exact_writer {
     mmb_hasher hasher;
+    mmb_output *output;
+    const char *spill_folder;
     mmb_running_totals running;
     mmb_index_writer number_index;
     mmb_index_writer string_index;
@@ -28,9 +30,9 @@ static inline uint64_t mmb_exact_writer_memory(uint64_t memory)
     return 2 * MMB_MIB + mmb_min(memory / 8, 32 * MMB_MIB);
 }
 
-/* `temp_dir` is borrowed. */
-void mmb_exact_writer_init(mmb_exact_writer *writer, mmb_hasher hasher, const char *temp_dir,
-                           uint64_t memory);
+/* `temp_dir` is borrowed, and may be NULL. */
+void mmb_exact_writer_init(mmb_exact_writer *writer, mmb_hasher hasher, mmb_output *output,
+                           const char *temp_dir, uint64_t memory);
 void mmb_exact_writer_free(mmb_exact_writer *writer);
 
 /* All the numbers, at once. */
@@ -39,7 +41,6 @@ mmb_status mmb_write_numbers(mmb_exact_writer *writer, mmb_run_cursor *cursor, m
 /* The next string. Its context is the writer. */
 mmb_string_visitor mmb_write_string;
 
-mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, mmb_output *output, unsigned threads,
-                                   mmb_error *err);
+mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, unsigned threads, mmb_error *err);
 
 #endif

@@ -198,7 +198,7 @@ mmb_status mmb_foreign_map(mmb_file *file, mmb_key_rule keys, mmb_error *err)
     file->header = (mmb_header){.hasher.rule = keys ? keys : MMB_KEYS_BYTES};
     if (size == 0)
         return MMB_FAIL(err, MMB_ERR_FOREIGN, "%s: the file is empty", file->path);
-    MMB_TRY(mmb_mapping_open(&file->mapping, file->fd, size, false, 0, file->path, err));
+    MMB_TRY(mmb_mapping_open(&file->mapping, file->fd, 0, size, false, 0, file->path, err));
     return mmb_unless_overwritten(&file->mapping, read_header(file, err), err);
 }
 

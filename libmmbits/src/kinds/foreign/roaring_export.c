@@ -1,4 +1,5 @@
 /* From a set to a Roaring file: which sets convert, and what the file may replace. */
+#include "kinds/foreign/roaring_convert.h"
 #include "kinds/foreign/roaring_reader.h"
 #include "kinds/foreign/roaring_writer.h"
 #include "kinds/kind.h"
@@ -7,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/statfs.h>
+#include <unistd.h>
 
 enum {
     /* A key, a cardinality and one run. */
@@ -37,20 +39,30 @@ static mmb_status check_set(const mmb_file *file, mmb_error *err)
     return MMB_OK;
 }
 
+/* Some file systems, such as ramfs, give no size. */
+static uint64_t room_of(const mmb_output *output)
+{
+    if (output->in_memory)
+        return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    struct statfs disk;
+    return fstatfs(output->draft.fd, &disk) != 0 || disk.f_blocks == 0
+               ? UINT64_MAX
+               : disk.f_bfree * (uint64_t)disk.f_frsize;
+}
+
 /* Roaring spends a container on every 65,536 values of a range, so a set of a few bytes can make
- * petabytes. Some file systems, such as ramfs, give no size. */
-static mmb_status check_room(const mmb_draft *draft, const mmb_locked_file *set, mmb_error *err)
+ * petabytes. */
+static mmb_status check_room(const mmb_output *output, const mmb_locked_file *set, mmb_error *err)
 {
     mmb_wide_count count;
     MMB_TRY(mmb_wide_members(set, &count, err));
     const uint64_t members = count.words[1] ? UINT64_MAX : count.words[0];
     const uint64_t least = members / MMB_CONTAINER_VALUES * FULL_CONTAINER_SIZE;
-    struct statfs disk;
-    if (fstatfs(draft->fd, &disk) != 0 || disk.f_blocks == 0 ||
-        least <= disk.f_bfree * (uint64_t)disk.f_frsize)
+    if (least <= room_of(output))
         return MMB_OK;
-    return MMB_FAIL_SYSTEM(err, ENOSPC, "%s: %s members take at least %" PRIu64 " bytes as Roaring",
-                           draft->path, count.digits, least);
+    return MMB_FAIL_SYSTEM(err, output->in_memory ? ENOMEM : ENOSPC,
+                           "%s: %s members take at least %" PRIu64 " bytes as Roaring",
+                           output->name, count.digits, least);
 }
 
 /* The file that would be replaced. */
@@ -96,47 +108,14 @@ static mmb_status check_target(const mmb_draft *draft, bool is_wide, mmb_error *
     return MMB_OK;
 }
 
-static mmb_status convert(const mmb_draft *draft, mmb_locked_file *set, bool is_wide,
-                          const mmb_build_options *options, mmb_error *err)
-{
-    MMB_TRY(check_set(&set->file, err));
-    MMB_TRY(mmb_draft_limit_to_set(draft, set, err));
-    if (!(options->flags & MMB_BUILD_FORCE))
-        MMB_TRY(check_target(draft, is_wide, err));
-    if (is_wide)
-        MMB_TRY(check_room(draft, set, err));
-    return mmb_roaring_write(draft, &set->file, is_wide, err);
-}
-
-static mmb_status export(const char *path, const char *set_path, bool is_wide,
-                         const mmb_build_options *given, mmb_error *err)
-{
-    mmb_build_options options;
-    MMB_TRY(mmb_resolve_build_options(given, &options, err));
-
-    mmb_draft draft;
-    mmb_status status = mmb_draft_begin(&draft, path, &options.wait, err);
-    if (status == MMB_OK) {
-        mmb_locked_file set;
-        status = mmb_locked_open(&set, set_path, options.wait, err);
-        if (status == MMB_OK)
-            status = mmb_locked_release(&set, convert(&draft, &set, is_wide, &options, err), err);
-        mmb_locked_close(&set);
-    }
-    if (status == MMB_OK)
-        status = mmb_draft_publish(&draft, err);
-    mmb_draft_end(&draft);
-    return status;
-}
-
-mmb_status mmb_export_roaring(const char *path, const char *set_path,
+mmb_status mmb_roaring_export(mmb_output *output, const mmb_locked_file *set, bool is_wide,
                               const mmb_build_options *options, mmb_error *err)
 {
-    return export(path, set_path, false, options, err);
-}
-
-mmb_status mmb_export_roaring64(const char *path, const char *set_path,
-                                const mmb_build_options *options, mmb_error *err)
-{
-    return export(path, set_path, true, options, err);
+    MMB_TRY(check_set(set->held, err));
+    MMB_TRY(mmb_output_limit_to_set(output, set, err));
+    if (!output->in_memory && !(options->flags & MMB_BUILD_FORCE))
+        MMB_TRY(check_target(&output->draft, is_wide, err));
+    if (is_wide)
+        MMB_TRY(check_room(output, set, err));
+    return mmb_roaring_write(output, set->held, is_wide, err);
 }

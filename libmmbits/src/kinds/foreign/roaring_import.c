@@ -1,6 +1,7 @@
 /* From a Roaring stream to a bitmap or an exact set. Containers come in the order of either's
  * payload, so each is checked and handed straight to what is being written. */
 #include "kinds/exact/exact.h"
+#include "kinds/foreign/roaring_convert.h"
 #include "kinds/foreign/roaring_reader.h"
 #include "kinds/runs/window.h"
 
@@ -84,45 +85,23 @@ static mmb_status convert(mmb_roaring_reader *reader, mmb_output *output, mmb_pa
     MMB_TRY(mmb_resolve_params(&wanted, &params, err));
     MMB_TRY(mmb_output_check_target(output, &params, options, err));
     if (options->source)
-        MMB_TRY(mmb_draft_limit_to_path(&output->draft, options->source, MMB_IS_A_COPY, err));
+        MMB_TRY(mmb_output_limit_to_path(output, options->source, MMB_IS_A_COPY, err));
     struct cursor cursor = {{.next = next_segment}, reader, params.keys};
     MMB_TRY(params.kind == MMB_BITMAP
                 ? write_bitmap(reader, output, &params, err)
                 : mmb_exact_write_numbers(output, &params, options->temp_dir, &cursor.cursor, err));
-    MMB_TRY(mmb_roaring_read_end(reader, err));
-    return mmb_output_publish(output, err);
+    return mmb_roaring_read_end(reader, err);
 }
 
-static mmb_status import(const char *path, const mmb_stream *roaring, mmb_kind kind,
-                         mmb_key_rule keys, const mmb_build_options *given, mmb_error *err)
+mmb_status mmb_roaring_import(mmb_output *output, const mmb_stream *roaring, mmb_kind kind,
+                              mmb_key_rule keys, const mmb_build_options *options, mmb_error *err)
 {
-    if (keys != MMB_KEYS_DEFAULT && !mmb_rule_has_values(keys))
-        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "Roaring's values can be only int, uint or ip keys");
-    mmb_build_options options;
-    MMB_TRY(mmb_resolve_build_options(given, &options, err));
     mmb_roaring_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return MMB_FAIL_MEMORY(err);
     reader->stream = *roaring;
-
     const mmb_params wanted = {.struct_size = sizeof wanted, .kind = kind, .keys = keys};
-    mmb_output output;
-    mmb_status status = mmb_output_begin(&output, path, &options, err);
-    if (status == MMB_OK)
-        status = convert(reader, &output, wanted, &options, err);
-    mmb_output_end(&output);
+    const mmb_status status = convert(reader, output, wanted, options, err);
     free(reader);
     return status;
-}
-
-mmb_status mmb_import_roaring(const char *path, const mmb_stream *roaring, mmb_key_rule keys,
-                              const mmb_build_options *options, mmb_error *err)
-{
-    return import(path, roaring, MMB_BITMAP, keys, options, err);
-}
-
-mmb_status mmb_import_roaring_exact(const char *path, const mmb_stream *roaring, mmb_key_rule keys,
-                                    const mmb_build_options *options, mmb_error *err)
-{
-    return import(path, roaring, MMB_EXACT, keys, options, err);
 }

@@ -38,7 +38,7 @@ struct container {
 };
 
 struct writer {
-    const mmb_draft *draft;
+    mmb_output *output;
     mmb_file *set;
     struct scanner measuring;
     struct scanner writing;
@@ -219,18 +219,12 @@ static void put_body(struct writer *writer, struct container container)
     }
 }
 
-static mmb_status write_at(const mmb_draft *draft, const void *bytes, size_t size, uint64_t offset,
-                           mmb_error *err)
-{
-    const int error = mmb_write_at(draft->fd, bytes, size, offset);
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", draft->path) : MMB_OK;
-}
-
 static mmb_status flush_above(struct writer *writer, size_t most, mmb_error *err)
 {
     if (writer->buffered <= most)
         return MMB_OK;
-    MMB_TRY(write_at(writer->draft, writer->buffer, writer->buffered, writer->written, err));
+    MMB_TRY(mmb_output_write_at(writer->output, writer->buffer, writer->buffered, writer->written,
+                                err));
     writer->written += writer->buffered;
     writer->buffered = 0;
     return MMB_OK;
@@ -288,15 +282,15 @@ static mmb_status write_file(struct writer *writer, bool is_wide, mmb_error *err
         return MMB_FAIL(err, MMB_ERR_RANGE, "%s: needs 2^32 buckets, one more than Roaring has",
                         writer->set->path);
     MMB_TRY(flush_above(writer, 0, err));
-    return write_at(writer->draft, &buckets, sizeof buckets, 0, err);
+    return mmb_output_write_at(writer->output, &buckets, sizeof buckets, 0, err);
 }
 
-mmb_status mmb_roaring_write(const mmb_draft *draft, mmb_file *set, bool is_wide, mmb_error *err)
+mmb_status mmb_roaring_write(mmb_output *output, mmb_file *set, bool is_wide, mmb_error *err)
 {
     struct writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return MMB_FAIL_MEMORY(err);
-    writer->draft = draft;
+    writer->output = output;
     writer->set = set;
 
     /* A bitmap's header has no count. Its own size limits that of the Roaring file. */

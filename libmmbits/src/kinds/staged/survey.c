@@ -73,7 +73,7 @@ mmb_status mmb_survey_stages(const mmb_file *file, mmb_stage *stages, size_t *co
                              mmb_error *err)
 {
     /* A locked file has no descriptor, and each of its chunks is checked when it is copied. */
-    if (file->fd >= 0)
+    if (file->fd >= 0 || file->is_embedded)
         MMB_TRY(check_counts(file, err));
 
     mmb_chain chain;

@@ -46,7 +46,8 @@ typedef struct static_builder {
 static mmb_status start(mmb_builder *builder, mmb_error *err)
 {
     static_builder *build = (static_builder *)builder;
-    build->directory.file.folder = build->blocks.file.folder = builder->temp_dir;
+    build->directory.file.folder = build->blocks.file.folder =
+        mmb_output_spool_folder(&builder->output, builder->temp_dir);
     return mmb_hash_store_init(&build->store, builder->workspaces.count,
                                builder->memory - 2 * MMB_SPOOL_MEMORY, builder->temp_dir, err);
 }

@@ -1,0 +1,10 @@
+/* Buffers that hold the bytes of a file. */
+#ifndef MMB_CORE_BUFFER_H
+#define MMB_CORE_BUFFER_H
+
+#include <mmbits/memory.h>
+
+/* Zeros that start a cache line. Those of a large buffer take no memory until they are written. */
+mmb_status mmb_buffer_new(mmb_buffer *buffer, size_t size, mmb_error *err);
+
+#endif
