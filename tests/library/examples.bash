@@ -9,6 +9,16 @@ extract() {
          inside { text = text $0 "\n" }' "$1"
 }
 
+# fenced_under PAGE HEADING LANGUAGE: the first block in that language after the heading.
+fenced_under() {
+    awk -v heading="$2" -v fence='```'"$3" '
+        inside && /^```$/ { exit }
+        inside { print }
+        found && $0 == fence { inside = 1 }
+        sub(/^#+ /, "") && $0 == heading { found = 1 }
+        END { exit !inside }' "$1"
+}
+
 # configured NAME: the value of that CMake variable in the build.
 configured() {
     sed -n "s/^$1:[A-Z]*=//p" "$BUILD/CMakeCache.txt"
@@ -19,7 +29,7 @@ compile() {
     local sanitizers
     sanitizers=$(configured MMBITS_SANITIZE)
     "$(configured CMAKE_C_COMPILER)" -Wall -Wextra -Werror ${sanitizers:+"-fsanitize=$sanitizers"} \
-        "$1" -o example -I "${2:-$ROOT}/libmmbits/include" \
+        -pthread "$1" -o example -I "${2:-$ROOT}/libmmbits/include" \
         -L "$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lmmbits
 }
 
