@@ -15,9 +15,19 @@ install(FILES libmmbits.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3 COMPONENT mmb
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/mmbits)
 write_basic_package_version_file(mmbits-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(EXPORT mmbits NAMESPACE mmbits:: FILE mmbits-config.cmake
+install(EXPORT mmbits NAMESPACE mmbits:: FILE mmbits-targets.cmake
         DESTINATION ${package_dir} COMPONENT mmbits_development)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mmbits-config-version.cmake
+file(CONFIGURE OUTPUT mmbits-config.cmake @ONLY CONTENT [[
+# Where /lib is a link to /usr/lib, a package found through it would look for headers in /include.
+set(_mmbits_targets "${CMAKE_CURRENT_LIST_DIR}/mmbits-targets.cmake")
+if(_mmbits_targets MATCHES "^/lib(64)?/")
+  get_filename_component(_mmbits_targets "${_mmbits_targets}" REALPATH)
+endif()
+include("${_mmbits_targets}")
+unset(_mmbits_targets)
+]])
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mmbits-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/mmbits-config-version.cmake
         DESTINATION ${package_dir} COMPONENT mmbits_development)
 
 file(RELATIVE_PATH include_path ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
