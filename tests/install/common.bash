@@ -7,9 +7,13 @@ PATH=$PREFIX/bin:${PATH//"$BUILD/bin:"/}
 export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
 
 # The move shows up any path that was fixed when installing.
-setup_file() {
+install_into_prefix() {
     cmake --install "$BUILD" --prefix "$BATS_FILE_TMPDIR/elsewhere"
     mv "$BATS_FILE_TMPDIR/elsewhere" "$PREFIX"
+}
+
+setup_file() {
+    install_into_prefix
 }
 
 files_under() {

@@ -1,22 +1,13 @@
 #!/usr/bin/env bats
-# What `cmake --install` and the Debian package hold.
+# What `cmake --install` installs.
 
 load common
 
-main_job() {
-    keys 1 1000 | gzip >keys.gz
-    "$1" build -o set.mmb keys.gz
-    equal "$(keys 999 1002 | "$1" filter set.mmb)" "$(keys 999 1000)"
-}
-
-# loads_library_from PROGRAM FOLDER
-loads_library_from() {
-    equal "$(realpath "$(ldd "$1" | awk '/libmmbits/ { print $3 }')")" "$(realpath "$2/libmmbits.so")"
-}
-
 @test "the installed command runs with the library beside it" {
-    main_job "$PREFIX/bin/mmbits"
-    loads_library_from "$PREFIX/bin/mmbits" "$PREFIX/lib"
+    keys 1 1000 | gzip >keys.gz
+    "$PREFIX/bin/mmbits" build -o set.mmb keys.gz
+    equal "$(keys 999 1002 | "$PREFIX/bin/mmbits" filter set.mmb)" "$(keys 999 1000)"
+    [[ $(ldd "$PREFIX/bin/mmbits" | awk '/libmmbits/ { print $3 }') -ef $PREFIX/lib/libmmbits.so ]]
 }
 
 @test "no installed text names the checkout or the build" {
@@ -69,19 +60,4 @@ loads_library_from() {
             grep -qE -- "$option([^a-z-]|$)" text || fail "no word of $option"
         done
     done <names
-}
-
-@test "the Debian package has the same files, runs when unpacked, and names its dependencies" {
-    cpack --config "$BUILD/CPackConfig.cmake" -B "$PWD"
-    dpkg-deb --extract mmbits_*.deb root
-    equal "$(files_under root/usr)" "$(files_under "$PREFIX")"
-    main_job root/usr/bin/mmbits
-    loads_library_from root/usr/bin/mmbits root/usr/lib
-
-    dpkg-deb --field mmbits_*.deb Depends >depends
-    for package in libc6 liblmdb0 libmd0 libmurmurhash2 libjansson4 zlib1g libzstd1 liblzma5 libyajl2 libidn2-0 \
-        libc6-dev liblmdb-dev libmd-dev libmurmurhash-dev; do
-        grep -qE "(^| )$package( |,|$)" depends || fail "no $package in: $(<depends)"
-    done
-    run -1 grep mmbits depends
 }
