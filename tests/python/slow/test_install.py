@@ -1,12 +1,14 @@
 """pip installs the package, with no index and without the build folder."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from conftest import ROOT
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -14,7 +16,7 @@ OFFLINE = ["--no-index", "--no-build-isolation", "--no-cache-dir"]
 
 
 def run(*command, **environment):
-    environment = {**os.environ, "PYTHONPATH": "", **environment}
+    environment = {**os.environ, "PYTHONPATH": "", "LD_LIBRARY_PATH": "", **environment}
     return subprocess.check_output(command, env=environment, text=True)
 
 
@@ -29,29 +31,54 @@ def commit_working_tree():
     return Path("source").resolve()
 
 
-def check_installed(python, folder):
-    script = (
-        "import mmbits; mmbits.build('f', ['a']); print('a' in mmbits.open('f'), mmbits.__file__)"
-    )
-    folder = Path(folder).resolve()
-    assert (
-        run(python, "-c", script, PYTHONPATH=str(folder)) == f"True {folder}/mmbits/__init__.py\n"
-    )
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheels")
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, ROOT)
+    (wheel,) = folder.iterdir()
+    return wheel
 
 
-def test_from_a_wheel_into_any_python():
-    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", "wheels", ROOT)
-    (wheel,) = Path("wheels").iterdir()
+def test_the_wheel_holds_only_the_typed_package(wheel):
     assert "-cp311-abi3-" in wheel.name
     names = zipfile.ZipFile(wheel).namelist()
     assert {"mmbits/py.typed", "mmbits/_native.pyi", "mmbits/_native.abi3.so"} <= set(names)
     assert all(name.startswith("mmbits") for name in names)
 
-    run(*PIP, "install", *OFFLINE, "--target", "site", wheel)
-    check_installed(sys.executable, "site")
-    check_installed("/usr/bin/python3", "site")
+
+def test_the_wheel_needs_only_the_documented_libraries(wheel):
+    module = zipfile.ZipFile(wheel).extract("mmbits/_native.abi3.so")
+    headers = run("objdump", "--private-headers", module)
+    needed = set(re.findall(r"NEEDED +(lib\S+)", headers)) - {"libc.so.6", "libm.so.6"}
+    section = (ROOT / "docs/installing.md").read_text().split("## As a Python wheel")[1]
+    assert needed == set(re.findall(r"`(lib\w+\.so\.\d+)`", section.split("\n## ")[0]))
+    assert not re.search("RPATH|RUNPATH", headers)
+
+
+@pytest.mark.parametrize("base", [sys.executable, "/usr/bin/python3"], ids=["builder", "system"])
+def test_the_wheel_runs_the_readme_in_a_new_environment(wheel, base, command):
+    environment = Path("environment").resolve()
+    python = environment / "bin/python"
+    run(base, "-m", "venv", "--without-pip", environment)
+    run(*PIP, "--python", python, "install", *OFFLINE, wheel)
+    location = run(python, "-c", "import mmbits; print(mmbits.__file__)")
+    assert Path(location).is_relative_to(environment)
+
+    # The README's commands make this before its Python reads it.
+    command("build", "-o", "seen.mmb", input="https://example.org/\n")
+    readme = (ROOT / "README.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```\n(?:\n```output\n(.*?)```)?", readme, re.DOTALL)
+    assert examples
+    for code, output in examples:
+        Path("example.py").write_text(code)
+        assert run(python, "example.py") == output, "it must print the `output` block after it"
 
 
 def test_from_a_git_url():
-    run(*PIP, "install", *OFFLINE, "--target", "site", f"git+file://{commit_working_tree()}")
-    check_installed(sys.executable, "site")
+    site = Path("site").resolve()
+    run(*PIP, "install", *OFFLINE, "--target", site, f"git+file://{commit_working_tree()}")
+    script = (
+        "import mmbits; mmbits.build('f', ['a']); print('a' in mmbits.open('f'), mmbits.__file__)"
+    )
+    printed = run(sys.executable, "-c", script, PYTHONPATH=str(site))
+    assert printed == f"True {site}/mmbits/__init__.py\n"
