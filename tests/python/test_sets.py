@@ -210,7 +210,7 @@ def test_any_exception_from_a_batch_has_the_answers_so_far(keys, error):
 
 
 def test_a_failed_system_call_has_the_answers_so_far():
-    def fill_the_disk(keys, progress):
+    def fill_the_disk(batch, skip_nulls, progress):
         progress.append((2, bytearray(b"\1\0")))
         raise from_status(5, errno.ENOSPC, "f: no space")
 

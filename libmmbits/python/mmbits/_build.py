@@ -91,11 +91,11 @@ class Builder:
         for source in paths:
             self._builder.add_source(source)
 
-    def update(self, keys: Keys) -> None:
+    def update(self, keys: Keys, *, skip_nulls: bool = False) -> None:
         if source := _file_behind(keys):
             self._builder.add_source(source)
         batch = [keys] if self._takes_ranges and is_one_range(keys) else keys
-        call_in_batches(self._builder.add_many, batch, self._key_rule)
+        call_in_batches(self._builder.add_many, batch, self._key_rule, skip_nulls=skip_nulls)
 
     def __enter__(self) -> Self:
         return self
@@ -107,10 +107,12 @@ class Builder:
             self._builder.finish()
 
 
-def build(path: Path, keys: Keys, **choices: Unpack[BuildChoices]) -> None:
+def build(
+    path: Path, keys: Keys, *, skip_nulls: bool = False, **choices: Unpack[BuildChoices]
+) -> None:
     """Makes a file of the keys. It takes the fields of Params, and the options of Builder."""
     with Builder(path, **choices) as builder:
-        builder.update(keys)
+        builder.update(keys, skip_nulls=skip_nulls)
 
 
 def merge(

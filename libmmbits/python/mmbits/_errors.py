@@ -5,7 +5,7 @@ class Error(Exception):
     """Its text is the library's message."""
 
     index: int = 0
-    """How many keys of a batch were applied before it stopped."""
+    """How many rows of a batch were done before it stopped."""
 
     answers: bytes = b""
     """From test_and_add_many: for each of those, 1 if it was there already, or 0."""
@@ -17,6 +17,10 @@ class ArgumentError(Error, ValueError):
 
 class InvalidKeyError(Error, ValueError):
     """A key that is not valid under the key rule."""
+
+
+class NullKeyError(InvalidKeyError, TypeError):
+    """A null, None or NaN in place of a key. In a batch, `index` is its row."""
 
 
 class RangeError(Error, ValueError):

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, Protocol, SupportsIndex, TypeAlias
+from uuid import UUID
 
-from ._errors import InvalidKeyError
+from ._columns import OBJECTS_AT_ONCE, Batch, column_batches, is_table
+from ._errors import InvalidKeyError, NullKeyError
 from ._ranges import Address, AddressRange, Network
 
 
@@ -12,20 +14,25 @@ class ArrowArray(Protocol):
     def __arrow_c_array__(self) -> tuple[object, object]: ...
 
 
-Key: TypeAlias = str | bytes | SupportsIndex | Address | Network | AddressRange | range
-Keys: TypeAlias = Iterable[Key] | ArrowArray
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
 
-# A native call appends how many keys it got through, and their results, even if it then raises.
+
+Key: TypeAlias = str | bytes | SupportsIndex | UUID | Address | Network | AddressRange | range
+Keys: TypeAlias = Iterable[Key | None] | ArrowArray | ArrowStream
+
+# A native call appends how many rows it got through, and their results, even if it then raises.
 Progress: TypeAlias = list[tuple[int, bytearray]]
+# It takes a batch and whether to skip nulls, and returns False if it stopped at one.
+BatchCall: TypeAlias = Callable[[Batch, bool, Progress], bool]
 
-# A generator or a range may be far larger than memory.
-_KEYS_AT_ONCE = 65536
+_NATIVE_INTEGERS = frozenset("bhilqnBHILQN")
 
 
 def _buffer_format(keys: Any) -> str | None:
     try:
         with memoryview(keys) as view:
-            return view.format.lstrip("@=<>!")
+            return view.format.lstrip("@=<")
     except (TypeError, ValueError):
         return None
 
@@ -39,29 +46,15 @@ def _is_one_value(keys: Any) -> bool:
     return not has_numbers and _buffer_format(keys) in ("b", "B", "c", "u", "w")
 
 
-def _check_column(keys: Any) -> None:
+def _check_many(keys: Any) -> None:
     """Refuses what would give other keys than it holds."""
     if _is_one_value(keys):
         raise TypeError(
             f"this takes many keys, and a {type(keys).__name__} is one value; put a single str, "
             "bytes or int in a list"
         )
-    # Iterating over a DataFrame would give the names of its columns.
-    if getattr(keys, "ndim", 1) > 1:
-        raise TypeError("keys are one column, not a table")
-
-    kind = getattr(getattr(keys, "dtype", None), "kind", None)
-    if kind == "b":
-        raise TypeError("a key is a str, bytes or int, not a bool")
-    if kind in ("S", "V") and (width := keys.dtype.itemsize):
-        if kind == "V":
-            raise TypeError("NumPy's void items are not keys; pass one field, or keys.tolist()")
-        if 0 in keys.__array__().tobytes()[width - 1 :: width]:
-            raise TypeError(
-                f"an item of this S{width} array ends in a zero byte, which NumPy drops; pass "
-                f'np.asarray(keys).view("V{width}").tolist() if each key has {width} bytes, or '
-                "keys.tolist() if the zeros are padding"
-            )
+    if is_table(keys):
+        raise TypeError('keys are one column, not a table; pick a column, as in table["name"]')
 
 
 def _lines(file: Iterator[Any], skip_empty: bool, trimmed: bool) -> Iterator[str | bytes]:
@@ -81,41 +74,50 @@ def _lines(file: Iterator[Any], skip_empty: bool, trimmed: bool) -> Iterator[str
             yield key
 
 
-def _batches(keys: Any, answered: bool, key_rule: str | None) -> Iterable[object]:
+def _batches(keys: Any, answered: bool, key_rule: str | None) -> Iterable[Batch]:
     if isinstance(keys, list | tuple):
-        return [keys]
-    _check_column(keys)
-    if hasattr(type(keys), "num_chunks"):
-        return keys.chunks  # type: ignore[no-any-return]
-    # The native call reads these where they lie, or refuses them.
-    if hasattr(keys, "__arrow_c_array__") or _buffer_format(keys):
-        return [keys]
+        return [Batch(keys)]
+    _check_many(keys)
+    if (batches := column_batches(keys)) is not None:
+        return batches
+    if _buffer_format(keys) in _NATIVE_INTEGERS:
+        return [Batch(keys)]
     rest = iter(keys)
     if callable(getattr(keys, "readline", None)):
         # Answers must stay in step with the lines.
         rest = _lines(rest, skip_empty=not answered, trimmed=key_rule != "bytes")
-    parts = iter(lambda: tuple(islice(rest, _KEYS_AT_ONCE)), ())
-    # Even no keys make one call, which checks the handle and the other arguments.
-    return chain([next(parts, ())], parts)
+    return map(Batch, iter(lambda: tuple(islice(rest, OBJECTS_AT_ONCE)), ()))
+
+
+def _rows_done(progress: Progress) -> int:
+    return sum(count for count, _ in progress)
 
 
 def call_in_batches(
-    call: Callable[[object, Progress], None],
+    call: BatchCall,
     keys: object,
     key_rule: str | None = None,
     *,
     answered: bool = False,
+    skip_nulls: bool = False,
 ) -> bytearray:
     """Joins the results. Earlier batches stay applied, so any exception says how far it got."""
     progress: Progress = []
     try:
         for batch in _batches(keys, answered, key_rule):
-            call(batch, progress)
+            if not call(batch, skip_nulls, progress):
+                raise NullKeyError(
+                    f"row {_rows_done(progress)} is null, and a null is not a key; drop the nulls, "
+                    "or pass skip_nulls=True"
+                )
+        if not progress:
+            # Even no keys make one call, which checks the handle and the other arguments.
+            call(Batch(()), skip_nulls, progress)
         if len(progress) == 1:
             return progress[0][1]
         return bytearray().join(results for _, results in progress)
     except BaseException as error:
-        index = sum(count for count, _ in progress)
+        index = _rows_done(progress)
         results = b"".join(results for _, results in progress)
         # A ring's results are wider, and are not answers.
         vars(error).update(index=index, answers=results if len(results) == index else b"")

@@ -74,10 +74,10 @@ def networks(listing: "Listing") -> Iterator[Network]:
         yield (IPv6Network if is_ipv6 else IPv4Network)((address, prefix_length))
 
 
-def match(native: "_Range | bytes | None", key_rule: KeyRule | None) -> Match | None:
+def match(native: "_Range | bytes", key_rule: KeyRule | None) -> Match:
     if isinstance(native, tuple):
         return _range(native, key_rule)
-    if native is None or key_rule == "bytes":
+    if key_rule == "bytes":
         return native
     # The library gives a part of the key that was asked for, in that key's spelling.
     return (

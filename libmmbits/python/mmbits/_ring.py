@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple, Self
+from itertools import repeat
+from typing import Literal, NamedTuple, Self, overload
 
 from . import _native
 from ._errors import ArgumentError, ReplacedError
@@ -41,24 +42,37 @@ class Ring:
         self.version, self.scheme, self.key_rule, nodes = snapshot.describe()
         self.nodes = tuple(Node(name, weight, share) for name, weight, share, _ in nodes)
         self.zones = {name: zone for name, _, _, zone in nodes if zone}
-        self._names = [node.name for node in self.nodes]
+        self._names = {number: node.name for number, node in enumerate(self.nodes)}
 
     def locate(self, key: Key) -> str:
         """The name of the node that owns the key."""
         return self._names[self._snapshot.locate(key)]
 
-    def locate_many(self, keys: Keys) -> list[str]:
-        return self._locate(keys, 1)
+    @overload
+    def locate_many(self, keys: Keys, *, skip_nulls: Literal[False] = False) -> list[str]: ...
+    @overload
+    def locate_many(self, keys: Keys, *, skip_nulls: bool) -> list[str | None]: ...
+    def locate_many(self, keys: Keys, *, skip_nulls: bool = False) -> list[str] | list[str | None]:
+        """The owner of each key, and None for a null that is skipped."""
+        owners = self._locate(keys, 1, skip_nulls)
+        return list(map(self._names.get, owners))
 
     def replicas(self, key: Key, count: int) -> list[str]:
         """The key's owner, then the nodes that take it over, in that order."""
-        return self._locate([key], count)
+        return self.replicas_many([key], count)[0]
 
-    def replicas_many(self, keys: Keys, count: int) -> list[list[str]]:
-        names = self._locate(keys, count)
-        return [names[first : first + count] for first in range(0, len(names), count)]
+    def replicas_many(self, keys: Keys, count: int, *, skip_nulls: bool = False) -> list[list[str]]:
+        """A null that is skipped has none."""
+        numbers = self._locate(keys, count, skip_nulls)
+        names = list(map(self._names.get, numbers, repeat("")))
+        return [
+            names[first : first + count] if names[first] else []
+            for first in range(0, len(names), count)
+        ]
 
-    def moves(self, after: "Ring", keys: Keys, replicas: int = 1) -> list[Move]:
+    def moves(
+        self, after: "Ring", keys: Keys, replicas: int = 1, *, skip_nulls: bool = False
+    ) -> list[Move]:
         """The copies of the keys that are on other nodes in `after`, and who takes each over."""
         if not isinstance(after, Ring):
             raise TypeError(f"after must be a Ring, from open_ring(), not {after!r}")
@@ -66,20 +80,24 @@ class Ring:
             lambda *batch: self._snapshot.moves(after._snapshot, replicas, batch),
             keys,
             answered=True,
+            skip_nulls=skip_nulls,
         )
         pairs = memoryview(results).cast("I")
-        sources, targets = dict(enumerate(self._names)), dict(enumerate(after._names))
+        sources, targets = self._names, after._names
         return [
             Move(copy // replicas, sources.get(pairs[2 * copy]), targets.get(target))
             for copy, target in enumerate(pairs[1::2])
             if target != _NO_NODE
         ]
 
-    def _locate(self, keys: Keys, replicas: int) -> list[str]:
+    def _locate(self, keys: Keys, replicas: int, skip_nulls: bool) -> memoryview:
         numbers = call_in_batches(
-            lambda *batch: self._snapshot.locate_many(replicas, batch), keys, answered=True
+            lambda *batch: self._snapshot.locate_many(replicas, batch),
+            keys,
+            answered=True,
+            skip_nulls=skip_nulls,
         )
-        return list(map(self._names.__getitem__, memoryview(numbers).cast("I")))
+        return memoryview(numbers).cast("I")
 
     def is_stale(self) -> bool:
         """Whether there is a newer version. It is cheap to ask."""

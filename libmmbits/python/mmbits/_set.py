@@ -65,12 +65,17 @@ class Set(_native.Set):
     _key_rule: KeyRule | None
 
     @overload
-    def has_many(self, keys: Column) -> Mask: ...
+    def has_many(self, keys: Column, *, skip_nulls: bool = False) -> Mask: ...
     @overload
-    def has_many(self, keys: Keys) -> Answers: ...
-    def has_many(self, keys: Column | Keys) -> "Mask | Answers":
-        """A bool for each key: a NumPy array for an array or column, and otherwise a list."""
-        return answers_for(keys, call_in_batches(self._has_many, keys, answered=True))
+    def has_many(self, keys: Keys, *, skip_nulls: bool = False) -> Answers: ...
+    def has_many(self, keys: Column | Keys, *, skip_nulls: bool = False) -> "Mask | Answers":
+        """A bool for each key: a NumPy array for an array or column, and otherwise a list.
+
+        A null raises NullKeyError. With `skip_nulls`, here as in every call that takes many keys,
+        it is never stored and is in no set.
+        """
+        flags = call_in_batches(self._has_many, keys, answered=True, skip_nulls=skip_nulls)
+        return answers_for(keys, flags)
 
     def which(self, key: Key) -> Match | None:
         """The maximal range or the nearest stored domain that holds the key, or None.
@@ -79,16 +84,27 @@ class Set(_native.Set):
         """
         return self.which_many([key])[0]
 
-    def which_many(self, keys: Column | Keys) -> list[Match | None]:
+    def which_many(self, keys: Column | Keys, *, skip_nulls: bool = False) -> list[Match | None]:
         found: list[Any] = []
-        call_in_batches(lambda *batch: found.extend(self._which_many(*batch)), keys, answered=True)
-        return [_members.match(native, self._key_rule) for native in found]
+        flags = call_in_batches(
+            lambda *batch: self._which_many(found, batch),
+            keys,
+            answered=True,
+            skip_nulls=skip_nulls,
+        )
+        matches = iter(found)
+        return [_members.match(next(matches), self._key_rule) if flag else None for flag in flags]
 
-    def update(self, keys: Keys) -> None:
-        call_in_batches(self._add_many, keys, self._key_rule)
+    def update(self, keys: Keys, *, skip_nulls: bool = False) -> None:
+        call_in_batches(self._add_many, keys, self._key_rule, skip_nulls=skip_nulls)
 
     def difference_update(
-        self, keys: Keys, *, skip_absent: bool = False, skip_saturated: bool = False
+        self,
+        keys: Keys,
+        *,
+        skip_absent: bool = False,
+        skip_saturated: bool = False,
+        skip_nulls: bool = False,
     ) -> None:
         """Discards each key.
 
@@ -100,15 +116,22 @@ class Set(_native.Set):
             lambda *batch: self._remove_many(skip_absent, skip_saturated, batch),
             keys,
             self._key_rule,
+            skip_nulls=skip_nulls,
         )
 
     @overload
-    def test_and_add_many(self, keys: Column) -> Mask: ...
+    def test_and_add_many(self, keys: Column, *, skip_nulls: bool = False) -> Mask: ...
     @overload
-    def test_and_add_many(self, keys: Keys) -> Answers: ...
-    def test_and_add_many(self, keys: Column | Keys) -> "Mask | Answers":
-        """Adds the keys, and gives for each whether it was there already."""
-        return answers_for(keys, call_in_batches(self._test_and_add_many, keys, answered=True))
+    def test_and_add_many(self, keys: Keys, *, skip_nulls: bool = False) -> Answers: ...
+    def test_and_add_many(
+        self, keys: Column | Keys, *, skip_nulls: bool = False
+    ) -> "Mask | Answers":
+        """Adds the keys, and gives for each whether it was there already.
+
+        A null that is skipped never was, so each one gets False.
+        """
+        flags = call_in_batches(self._test_and_add_many, keys, answered=True, skip_nulls=skip_nulls)
+        return answers_for(keys, flags)
 
     @property
     def params(self) -> Params:

@@ -15,7 +15,6 @@ from pathlib import Path as LocalPath
 from typing import Unpack
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark import SparkFiles, StorageLevel, TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 from pyspark.sql.pandas.functions import arrow_udf
@@ -107,7 +106,7 @@ def _only_part_of_the_keys(params: Params) -> Iterator[None]:
 def _sample(params: Params, batches: _Batches) -> Iterator[pa.RecordBatch]:
     estimator = _native.Estimator(params_to_native(params))
     for batch in batches:
-        call_in_batches(estimator.add_many, batch.column(0).drop_null())
+        call_in_batches(estimator.add_many, batch.column(0), skip_nulls=True)
     yield pa.record_batch({"sample": [estimator.save()]})
 
 
@@ -132,9 +131,9 @@ def _find_capacity(keys: DataFrame, params: Params) -> int:
 def _feed(builder: Builder, batches: _Batches) -> Counts:
     counts = Counts()
     for batch in batches:
-        keys = batch.column(0).drop_null()
-        builder.update(keys)
-        counts = counts.plus(len(keys), batch.num_rows - len(keys))
+        keys = batch.column(0)
+        builder.update(keys, skip_nulls=True)
+        counts = counts.plus(len(keys) - keys.null_count, keys.null_count)
     return counts
 
 
@@ -247,12 +246,6 @@ def _mapped(name: str) -> _set.Set:
     return _set.open(SparkFiles.get(name), bulk=True)
 
 
-def _are_members(name: str, keys: pa.Array) -> pa.Array:
-    found = pa.array(_mapped(name).has_many(keys.drop_null()), pa.bool_())
-    valid = keys.is_valid()
-    return pc.replace_with_mask(valid, valid, found)
-
-
 def _may_be_malformed(key_type: types.DataType, params: Params) -> bool:
     if params.key_rule == "int":
         return not isinstance(key_type, types.IntegralType)
@@ -282,7 +275,7 @@ def filter(
     context.addFile(str(snapshot))
 
     def are_members(batch: pa.Array) -> pa.Array:
-        return _are_members(name, batch)
+        return pa.array(_mapped(name).has_many(batch, skip_nulls=True), pa.bool_())
 
     # Its stubs demand a function type, but giving one prints a warning.
     ask = arrow_udf(are_members, "boolean")  # type: ignore[call-overload]

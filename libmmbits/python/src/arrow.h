@@ -1,8 +1,8 @@
-/* The two structs of Apache Arrow's C data interface, whose layout is a stable ABI. */
+/* The structs of Apache Arrow's C data and stream interfaces, whose layout is a stable ABI. */
 #ifndef MMB_PYTHON_ARROW_H
 #define MMB_PYTHON_ARROW_H
 
-#include <stdint.h>
+#include "batch.h"
 
 struct arrow_schema {
     const char *format;
@@ -28,5 +28,17 @@ struct arrow_array {
     void (*release)(struct arrow_array *);
     void *private_data;
 };
+
+/* Its calls return 0 or an errno. It ends with an array whose `release` is NULL. */
+struct arrow_stream {
+    int (*get_schema)(struct arrow_stream *, struct arrow_schema *);
+    int (*get_next)(struct arrow_stream *, struct arrow_array *);
+    const char *(*get_last_error)(struct arrow_stream *);
+    void (*release)(struct arrow_stream *);
+    void *private_data;
+};
+
+/* Sets what the type says of the batch's keys and codes. False after raising, if it has no keys. */
+bool read_arrow_type(const struct arrow_schema *schema, struct batch *batch);
 
 #endif

@@ -55,7 +55,7 @@ static PyObject *builder_add_many(struct handle *self, PyObject *arguments)
     mmb_builder *builder = enter(self);
     if (!builder)
         return NULL;
-    PyObject *outcome = call_with_keys(arguments, self->rule, add_slice, builder, 0);
+    PyObject *outcome = call_with_keys(arguments, self->rule, add_slice, builder, NO_RESULTS);
     handle_leave(self);
     return outcome;
 }

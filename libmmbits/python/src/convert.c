@@ -25,16 +25,28 @@ PyObject *raise_error(const mmb_error *error)
     return NULL;
 }
 
+PyObject *call_python(const char *module, const char *function, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    PyObject *arguments = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *imported = arguments ? PyImport_ImportModule(module) : NULL;
+    PyObject *callable = imported ? PyObject_GetAttrString(imported, function) : NULL;
+    PyObject *result = callable ? PyObject_CallObject(callable, arguments) : NULL;
+    Py_XDECREF(callable);
+    Py_XDECREF(imported);
+    Py_XDECREF(arguments);
+    return result;
+}
+
 void report_refusal(void *Py_UNUSED(context), const mmb_error *why)
 {
     const PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *errors = PyImport_ImportModule("mmbits._errors");
-    PyObject *logged =
-        errors ? PyObject_CallMethod(errors, "log_refusal", "s", why->message) : NULL;
+    PyObject *logged = call_python("mmbits._errors", "log_refusal", "(s)", why->message);
     if (!logged)
-        PyErr_WriteUnraisable(errors);
+        PyErr_WriteUnraisable(NULL);
     Py_XDECREF(logged);
-    Py_XDECREF(errors);
     PyGILState_Release(state);
 }
 

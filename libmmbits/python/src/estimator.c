@@ -31,7 +31,7 @@ static mmb_status add_slice(void *estimator, struct slice slice, mmb_error *erro
 
 static PyObject *estimator_add_many(struct handle *self, PyObject *arguments)
 {
-    return call_with_keys(arguments, self->rule, add_slice, self->pointer, 0);
+    return call_with_keys(arguments, self->rule, add_slice, self->pointer, NO_RESULTS);
 }
 
 static PyObject *estimator_save(struct handle *self, PyObject *Py_UNUSED(none))

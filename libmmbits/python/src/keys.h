@@ -5,7 +5,7 @@
 #include "native.h"
 
 /* A str, as UTF-8, or bytes; borrowed from the object. Or an integer. Or an address,
- * network or range, which becomes the text in `spelling`. */
+ * network, range or UUID, which becomes the text in `spelling`. */
 struct one_key {
     bool is_value;
     mmb_key key;
@@ -24,6 +24,9 @@ bool is_trimmed_binary(mmb_key key);
 
 void describe_trimming(mmb_error *error, size_t index);
 
+/* Whether it is none of str, bytes and an integer. */
+bool needs_spelling(PyObject *object);
+
 /* False after raising. */
 bool read_other_key(PyObject *object, mmb_key_rule rule, struct one_key *key);
 
@@ -38,32 +41,6 @@ static inline bool read_key(PyObject *object, mmb_key_rule rule, struct one_key 
     return key->key.data != NULL;
 }
 
-/* Many keys, which can be read without the GIL: a tuple of them, a buffer of integers, or an Arrow
- * array. The last two are read where they lie. */
-struct batch {
-    enum {
-        KEYS,
-        INTEGERS,
-        OFFSETS,
-        VIEWS
-    } layout;
-    size_t count;
-    const uint8_t *items; /* Each is `width` bytes, and `stride` from the next. */
-    size_t width;
-    ptrdiff_t stride;
-    bool is_signed;
-    bool has_bytes;           /* Some keys are bytes or Arrow binary, and so need not be text. */
-    const void *const *texts; /* The buffers that offsets or views point into. */
-
-    PyObject *owner;
-    Py_buffer buffer;
-    void *allocation;
-};
-
-/* False after raising. Release the batch either way. */
-bool batch_open(struct batch *batch, PyObject *keys, mmb_key_rule rule);
-void batch_release(struct batch *batch);
-
 enum {
     SLICE = 2048
 };
@@ -77,11 +54,19 @@ struct slice {
 };
 typedef mmb_status slice_call(void *context, struct slice slice, mmb_error *error);
 
-/* `arguments` are keys and a list. Makes the call for all the keys, without the GIL, and appends to
- * the list how many it got through, and a bytearray with `result_size` bytes for each of those.
- * Unlike a returned value, that outlives an exception from a signal's handler. Returns None, or
- * NULL after raising. */
+/* What a call gives for each row. */
+struct result_type {
+    size_t size;
+    uint8_t null_byte; /* Fills the result of a null that is skipped. */
+};
+#define NO_RESULTS ((struct result_type){0, 0})
+#define ANSWERS ((struct result_type){sizeof(mmb_answer), MMB_NO})
+
+/* `arguments` are a Batch, whether to skip nulls, and a list. Makes the call for all the keys,
+ * without the GIL, and appends to the list how many rows it got through, and a bytearray with the
+ * results of those. Unlike a returned value, that outlives an exception from a signal's handler.
+ * Returns True, False if it stopped at a null, or NULL after raising. */
 PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
-                         size_t result_size);
+                         struct result_type type);
 
 #endif

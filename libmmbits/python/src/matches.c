@@ -5,8 +5,7 @@
 struct matching {
     mmb_set *set;
     mmb_key_rule rule;
-    PyObject *list;
-    mmb_answer answers[SLICE];
+    PyObject *list; /* Gets a match for each answer that is yes. */
     mmb_match matches[SLICE];
 };
 
@@ -21,17 +20,17 @@ static PyObject *from_match(const mmb_match *match, mmb_key_rule rule)
 static mmb_status which_slice(void *context, struct slice slice, mmb_error *error)
 {
     struct matching *m = context;
+    mmb_answer *answers = slice.results;
     const mmb_status status =
-        slice.keys
-            ? mmb_which_many(m->set, slice.keys, slice.count, m->answers, m->matches, error)
-            : mmb_which_ints(m->set, slice.values, slice.count, m->answers, m->matches, error);
+        slice.keys ? mmb_which_many(m->set, slice.keys, slice.count, answers, m->matches, error)
+                   : mmb_which_ints(m->set, slice.values, slice.count, answers, m->matches, error);
     if (status != MMB_OK)
         return status;
 
     const PyGILState_STATE state = PyGILState_Ensure();
     for (size_t i = 0; i < slice.count && m->list; i++)
-        append(&m->list,
-               m->answers[i] == MMB_YES ? from_match(&m->matches[i], m->rule) : Py_NewRef(Py_None));
+        if (answers[i] == MMB_YES)
+            append(&m->list, from_match(&m->matches[i], m->rule));
     PyErr_Clear();
     PyGILState_Release(state);
     if (m->list)
@@ -42,21 +41,22 @@ static mmb_status which_slice(void *context, struct slice slice, mmb_error *erro
 
 PyObject *set_which_many(struct set *self, PyObject *arguments)
 {
+    PyObject *list;
+    PyObject *batch;
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyList_Type, &list, &PyTuple_Type, &batch))
+        return NULL;
     struct matching *matching = PyMem_Malloc(sizeof *matching);
     if (!matching)
         return PyErr_NoMemory();
     matching->rule = self->handle.rule;
-    matching->list = PyList_New(0);
-    matching->set = matching->list ? set_enter(self) : NULL;
+    matching->list = Py_NewRef(list);
+    matching->set = set_enter(self);
     PyObject *outcome = NULL;
     if (matching->set) {
-        outcome = call_with_keys(arguments, matching->rule, which_slice, matching, 0);
+        outcome = call_with_keys(batch, matching->rule, which_slice, matching, ANSWERS);
         set_leave(self, matching->set);
     }
-    PyObject *list = matching->list;
+    Py_XDECREF(matching->list);
     PyMem_Free(matching);
-    if (!outcome)
-        Py_CLEAR(list);
-    Py_XDECREF(outcome);
-    return list;
+    return outcome;
 }

@@ -33,6 +33,7 @@ PyMODINIT_FUNC PyInit__native(void)
     if (listing_type && add_type(module, &set_spec) && add_type(module, &builder_spec) &&
         add_type(module, &estimator_spec) && add_type(module, &ring_spec) &&
         PyModule_AddFunctions(module, ring_functions) == 0 &&
+        PyModule_AddFunctions(module, stream_functions) == 0 &&
         PyModule_AddStringConstant(module, "version", mmb_version()) == 0)
         return module;
     Py_XDECREF(module);

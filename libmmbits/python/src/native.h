@@ -17,6 +17,16 @@ void report_refusal(void *context, const mmb_error *why);
 /* Raises the library's error, unless a signal's handler has raised one during a wait. NULL. */
 PyObject *raise_error(const mmb_error *error);
 
+/* Raises, and returns false. */
+static inline bool refuse(PyObject *type, const char *message)
+{
+    PyErr_SetString(type, message);
+    return false;
+}
+
+/* Calls a function of the package. `format` is that of a tuple for Py_BuildValue. */
+PyObject *call_python(const char *module, const char *function, const char *format, ...);
+
 static inline PyObject *none_or_raise(mmb_status status, const mmb_error *error)
 {
     return status == MMB_OK ? Py_NewRef(Py_None) : raise_error(error);
@@ -93,5 +103,6 @@ extern PyType_Spec estimator_spec;
 extern PyType_Spec ring_spec;
 extern PyMethodDef file_functions[];
 extern PyMethodDef ring_functions[];
+extern PyMethodDef stream_functions[];
 
 #endif

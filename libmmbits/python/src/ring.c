@@ -96,6 +96,12 @@ struct lookup {
     const mmb_ring *after; /* For moves. */
 };
 
+/* A null has no node, which is the number with all bits set. */
+static struct result_type node_numbers(size_t count)
+{
+    return (struct result_type){count * sizeof(uint32_t), 0xFF};
+}
+
 static mmb_status locate_slice(void *context, struct slice slice, mmb_error *error)
 {
     const struct lookup *lookup = context;
@@ -135,7 +141,7 @@ static PyObject *ring_locate_many(struct handle *self, PyObject *arguments)
     PyObject *outcome =
         mmb_ring_locate_many(lookup.ring, NULL, 0, lookup.replicas, NULL, &error) == MMB_OK
             ? call_with_keys(batch, self->rule, locate_slice, &lookup,
-                             lookup.replicas * sizeof(uint32_t))
+                             node_numbers(lookup.replicas))
             : raise_error(&error);
     handle_leave(self);
     return outcome;
@@ -185,7 +191,7 @@ static PyObject *ring_moves(struct handle *self, PyObject *arguments)
         outcome = mmb_ring_moves_many(lookup.ring, lookup.after, NULL, 0, lookup.replicas, NULL,
                                       NULL, &error) == MMB_OK
                       ? call_with_keys(batch, self->rule, moves_slice, &lookup,
-                                       2 * sizeof(uint32_t) * lookup.replicas)
+                                       node_numbers(2 * (size_t)lookup.replicas))
                       : raise_error(&error);
         handle_leave(other);
     }

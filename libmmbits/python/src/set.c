@@ -269,12 +269,12 @@ static mmb_status remove_slice(void *context, struct slice slice, mmb_error *err
 }
 
 static PyObject *call_many(struct set *self, PyObject *arguments, slice_call *call,
-                           size_t result_size)
+                           struct result_type type)
 {
     mmb_set *set = set_enter(self);
     if (!set)
         return NULL;
-    PyObject *outcome = call_with_keys(arguments, self->handle.rule, call, set, result_size);
+    PyObject *outcome = call_with_keys(arguments, self->handle.rule, call, set, type);
     set_leave(self, set);
     return outcome;
 }
@@ -282,26 +282,26 @@ static PyObject *call_many(struct set *self, PyObject *arguments, slice_call *ca
 static PyObject *set_has_many(struct set *self, PyObject *arguments)
 {
     if (!self->follows)
-        return call_many(self, arguments, has_slice, sizeof(mmb_answer));
+        return call_many(self, arguments, has_slice, ANSWERS);
     /* The follower's own calls get past a file that was overwritten in place. */
     notice_fork(self);
     mmb_follower *follower = handle_enter(&self->handle);
     if (!follower)
         return NULL;
-    PyObject *outcome = call_with_keys(arguments, self->handle.rule, follower_has_slice, follower,
-                                       sizeof(mmb_answer));
+    PyObject *outcome =
+        call_with_keys(arguments, self->handle.rule, follower_has_slice, follower, ANSWERS);
     handle_leave(&self->handle);
     return outcome;
 }
 
 static PyObject *set_add_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, arguments, add_slice, 0);
+    return call_many(self, arguments, add_slice, NO_RESULTS);
 }
 
 static PyObject *set_test_and_add_many(struct set *self, PyObject *arguments)
 {
-    return call_many(self, arguments, test_and_add_slice, sizeof(mmb_answer));
+    return call_many(self, arguments, test_and_add_slice, ANSWERS);
 }
 
 static PyObject *set_remove_many(struct set *self, PyObject *arguments)
@@ -314,7 +314,8 @@ static PyObject *set_remove_many(struct set *self, PyObject *arguments)
     removal.set = set_enter(self);
     if (!removal.set)
         return NULL;
-    PyObject *outcome = call_with_keys(batch, self->handle.rule, remove_slice, &removal, 0);
+    PyObject *outcome =
+        call_with_keys(batch, self->handle.rule, remove_slice, &removal, NO_RESULTS);
     set_leave(self, removal.set);
     return outcome;
 }

@@ -1,89 +1,15 @@
-/* Handing a batch to the library, in slices that stay in the cache. */
-#include "keys.h"
-
-enum {
-    LONGEST_INLINE_VIEW = 12
-};
-
-union room {
-    mmb_key keys[SLICE];
-    int64_t values[SLICE];
-};
-
-#define EACH_ITEM(type, statement)                                                                 \
-    for (size_t i = 0; i < count; i++) {                                                           \
-        type item;                                                                                 \
-        memcpy(&item, items + (ptrdiff_t)i * stride, sizeof item);                                 \
-        statement;                                                                                 \
-    }
-
-static void widen(const struct batch *batch, const uint8_t *items, size_t count, int64_t *values)
-{
-    const ptrdiff_t stride = batch->stride;
-    const int64_t sign = batch->is_signed ? (int64_t)1 << (8 * batch->width - 1) % 32 : 0;
-    if (batch->width == 8)
-        EACH_ITEM(int64_t, values[i] = item)
-    else if (batch->width == 4)
-        EACH_ITEM(uint32_t, values[i] = (item ^ sign) - sign)
-    else if (batch->width == 2)
-        EACH_ITEM(uint16_t, values[i] = (item ^ sign) - sign)
-    else
-        EACH_ITEM(uint8_t, values[i] = (item ^ sign) - sign)
-}
-
-static void follow_offsets(const struct batch *batch, const uint8_t *items, size_t count,
-                           mmb_key *keys)
-{
-    typedef uint32_t narrow_ends[2];
-    typedef uint64_t wide_ends[2];
-    const uint8_t *text = batch->texts[0];
-    const ptrdiff_t stride = batch->stride;
-    if (batch->width == 4)
-        EACH_ITEM(narrow_ends, keys[i] = ((mmb_key){text + item[0], item[1] - item[0]}))
-    else
-        EACH_ITEM(wide_ends, keys[i] = ((mmb_key){text + item[0], item[1] - item[0]}))
-}
-
-/* A view is a size, and then either the text or its start, its buffer and its offset there. */
-static void follow_views(const struct batch *batch, const uint8_t *items, size_t count,
-                         mmb_key *keys)
-{
-    for (size_t i = 0; i < count; i++, items += batch->stride) {
-        uint32_t view[4];
-        memcpy(view, items, sizeof view);
-        keys[i].size = view[0];
-        keys[i].data = view[0] <= LONGEST_INLINE_VIEW
-                           ? items + sizeof *view
-                           : (const uint8_t *)batch->texts[view[2]] + view[3];
-    }
-}
-
-static struct slice cut(const struct batch *batch, size_t first, union room *room)
-{
-    const uint8_t *items = batch->items + (ptrdiff_t)first * batch->stride;
-    const size_t count = batch->count - first < SLICE ? batch->count - first : SLICE;
-    struct slice slice = {.keys = room->keys, .count = count};
-    if (batch->layout == KEYS) {
-        slice.keys = (const mmb_key *)items;
-    } else if (batch->layout == OFFSETS) {
-        follow_offsets(batch, items, count, room->keys);
-    } else if (batch->layout == VIEWS) {
-        follow_views(batch, items, count, room->keys);
-    } else if (batch->width == 8 && batch->stride == 8 && (uintptr_t)items % 8 == 0) {
-        slice = (struct slice){.values = (const int64_t *)items, .count = count};
-    } else {
-        widen(batch, items, count, room->values);
-        slice = (struct slice){.values = room->values, .count = count};
-    }
-    return slice;
-}
+/* Handing a batch to the library slice by slice, and keeping its results in step with the rows. */
+#include "batch.h"
 
 /* 2^64 - 1 and -1 have the same bits, and neither may pass for the other. */
-static size_t count_fitting(const struct batch *batch, mmb_key_rule rule, struct slice slice)
+static size_t count_fitting(const struct column *column, mmb_key_rule rule, struct slice slice)
 {
     const bool may_misfit =
-        rule == MMB_KEYS_UINT ? batch->is_signed : !batch->is_signed && batch->width == 8;
-    if (!slice.values || !may_misfit)
+        rule == MMB_KEYS_UINT ? column->is_signed : !column->is_signed && column->width == 8;
+    int64_t all_bits = 0;
+    for (size_t i = 0; may_misfit && i < slice.count; i++)
+        all_bits |= slice.values[i];
+    if (all_bits >= 0)
         return slice.count;
     size_t count = 0;
     while (count < slice.count && slice.values[count] >= 0)
@@ -91,15 +17,17 @@ static size_t count_fitting(const struct batch *batch, mmb_key_rule rule, struct
     return count;
 }
 
-static bool is_str(const struct batch *batch, size_t index)
+static bool is_str(const struct batch *batch, const struct page *page, size_t key)
 {
-    return batch->layout == KEYS &&
-           PyUnicode_Check(PyTuple_GetItem(batch->owner, (Py_ssize_t)index));
+    const Py_ssize_t position =
+        page->is_gathered ? page->positions[key] : (Py_ssize_t)(page->first_row + key);
+    return batch->keys.layout == KEYS && PyUnicode_Check(PyTuple_GetItem(batch->owner, position));
 }
 
 /* The keys before the first binary one that a rule would trim. Few slices need the GIL. */
-static size_t count_untrimmed(const struct batch *batch, size_t first, struct slice slice)
+static size_t count_untrimmed(const struct batch *batch, const struct page *page)
 {
+    const struct slice slice = page->slice;
     size_t count = 0;
     while (count < slice.count && !may_be_trimmed_binary(slice.keys[count]))
         count++;
@@ -107,34 +35,108 @@ static size_t count_untrimmed(const struct batch *batch, size_t first, struct sl
         return count;
     const PyGILState_STATE state = PyGILState_Ensure();
     while (count < slice.count &&
-           (is_str(batch, first + count) || !is_trimmed_binary(slice.keys[count])))
+           (is_str(batch, page, count) || !is_trimmed_binary(slice.keys[count])))
         count++;
     PyGILState_Release(state);
     return count;
 }
 
-static bool call_for_each(const struct batch *batch, mmb_key_rule rule, slice_call *call,
-                          void *context, char *results, size_t result_size, mmb_error *error)
+/* The digests before the first that is hex text too, and so another key in a list of bytes. */
+static size_t count_unambiguous(struct slice slice)
 {
-    const bool may_trim = batch->has_bytes && rule != MMB_KEYS_BYTES;
-    union room room;
-    for (size_t first = 0; first < batch->count; first += SLICE) {
-        struct slice slice = cut(batch, first, &room);
-        const size_t whole = slice.count;
-        slice.count = may_trim && slice.keys ? count_untrimmed(batch, first, slice)
-                                             : count_fitting(batch, rule, slice);
-        slice.results = results + first * result_size;
-        const mmb_status status = call(context, slice, error);
-        if (status == MMB_OK && slice.count == whole)
-            continue;
-        if (status == MMB_OK && may_trim)
-            describe_trimming(error, slice.count);
-        else if (status == MMB_OK)
-            describe_misfit(error, slice.count, rule, !batch->is_signed);
-        error->index += first;
-        return false;
+    size_t count = 0;
+    while (count < slice.count && mmb_check_key(MMB_KEYS_HEX, slice.keys[count], NULL) != MMB_OK)
+        count++;
+    return count;
+}
+
+/* How many of the page's keys mean to the library what they do to Python. If that is not all of
+ * them, `refusal` says why. */
+static size_t prepare_keys(const struct batch *batch, mmb_key_rule rule, struct page *page,
+                           mmb_error *refusal)
+{
+    const struct column *column = &batch->keys;
+    size_t count = page->slice.count;
+    if (page->slice.values) {
+        count = count_fitting(column, rule, page->slice);
+        if (count < page->slice.count)
+            describe_misfit(refusal, count, rule, !column->is_signed);
+    } else if (column->content == BINARY && rule != MMB_KEYS_BYTES) {
+        count = count_untrimmed(batch, page);
+        if (count < page->slice.count)
+            describe_trimming(refusal, count);
+    } else if (batch->digits) {
+        count = column->content == UUIDS ? count : count_unambiguous(page->slice);
+        if (count < page->slice.count)
+            *refusal = (mmb_error){MMB_ERR_KEY, 0, count,
+                                   "under the rule hex, fixed-size binary holds raw digests, but "
+                                   "an item is hex text; cast a column of such text to strings"};
+        spell_digests(batch, page, count);
     }
-    return true;
+    return count;
+}
+
+/* Moves the results of the page's first keys to their rows, and fills in those of the nulls. */
+static void spread(const struct page *page, size_t key_count, size_t row_count,
+                   struct result_type type)
+{
+    uint8_t *results = page->slice.results;
+    if (key_count == row_count || type.size == 0)
+        return;
+    if (type.size == 1) {
+        uint8_t packed[SLICE];
+        memcpy(packed, results, key_count);
+        memset(results, type.null_byte, row_count);
+        for (size_t key = 0; key < key_count; key++)
+            results[page->rows[key]] = packed[key];
+        return;
+    }
+    for (size_t row = row_count, key = key_count; row-- > 0;) {
+        if (key > 0 && page->rows[key - 1] == row)
+            memmove(results + row * type.size, results + --key * type.size, type.size);
+        else
+            memset(results + row * type.size, type.null_byte, type.size);
+    }
+}
+
+enum outcome {
+    FINISHED,
+    MET_NULL,
+    FAILED
+};
+
+/* Unless it finishes, the error's index is the row at which it stopped. */
+static enum outcome call_for_each(const struct batch *batch, mmb_key_rule rule, slice_call *call,
+                                  void *context, char *results, struct result_type type,
+                                  mmb_error *error)
+{
+    struct page page;
+    for (size_t first = 0; first < batch_rows(batch); first += SLICE) {
+        read_page(batch, first, &page);
+        page.slice.results = results + first * type.size;
+        mmb_error refusal;
+        struct slice slice = page.slice;
+        slice.count = prepare_keys(batch, rule, &page, &refusal);
+
+        bool failed = call(context, slice, error) != MMB_OK;
+        if (!failed && slice.count < page.slice.count) {
+            *error = refusal;
+            failed = true;
+        }
+        const size_t keys_done = failed && error->index < slice.count ? error->index : slice.count;
+        size_t rows_done = page.row_count;
+        if (keys_done < page.slice.count)
+            rows_done = page.is_gathered ? page.rows[keys_done] : keys_done;
+        spread(&page, keys_done, rows_done, type);
+        if (!failed && page.stop == NOT_STOPPED)
+            continue;
+
+        if (!failed && page.stop == AT_BAD_CODE)
+            *error = (mmb_error){MMB_ERR_KEY, 0, 0, "a row's code is beyond its dictionary"};
+        error->index = first + rows_done;
+        return !failed && page.stop == AT_NULL ? MET_NULL : FAILED;
+    }
+    return FINISHED;
 }
 
 static bool record(PyObject *progress, size_t count, PyObject *results, size_t result_size)
@@ -148,27 +150,31 @@ static bool record(PyObject *progress, size_t count, PyObject *results, size_t r
 }
 
 PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
-                         size_t result_size)
+                         struct result_type type)
 {
-    PyObject *keys;
+    PyObject *description;
+    int skip_nulls;
     PyObject *progress;
-    if (!PyArg_ParseTuple(arguments, "OO", &keys, &progress))
+    if (!PyArg_ParseTuple(arguments, "O!pO", &PyTuple_Type, &description, &skip_nulls, &progress))
         return NULL;
     struct batch batch;
     PyObject *results =
-        batch_open(&batch, keys, rule)
-            ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(batch.count * result_size))
+        batch_open(&batch, description, rule)
+            ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(batch_rows(&batch) * type.size))
             : NULL;
-    PyObject *outcome = NULL;
+    PyObject *returned = NULL;
     if (results) {
+        batch.skip_nulls = skip_nulls;
         char *bytes = PyByteArray_AsString(results);
         mmb_error error;
-        bool done;
-        WITHOUT_GIL(done = call_for_each(&batch, rule, call, context, bytes, result_size, &error));
-        if (record(progress, done ? batch.count : error.index, results, result_size))
-            outcome = done ? Py_NewRef(Py_None) : raise_error(&error);
+        enum outcome outcome;
+        WITHOUT_GIL(outcome = call_for_each(&batch, rule, call, context, bytes, type, &error));
+        const size_t rows = outcome == FINISHED ? batch_rows(&batch) : error.index;
+        if (record(progress, rows, results, type.size))
+            returned =
+                outcome == FAILED ? raise_error(&error) : PyBool_FromLong(outcome == FINISHED);
         Py_DECREF(results);
     }
     batch_release(&batch);
-    return outcome;
+    return returned;
 }
