@@ -37,12 +37,6 @@ def _text(key: bytes) -> str | bytes:
         return key
 
 
-def _domain(name: bytes, is_exception: bool) -> str:
-    """As a build reads it back."""
-    sign = "-" if is_exception else "+" if name.startswith(b"-") else ""
-    return sign + name.decode()
-
-
 def _addresses(listing: "Listing") -> Iterator[str]:
     for first, last, is_ipv6 in _drain(listing.next_ranges):
         if not is_ipv6:
@@ -59,10 +53,7 @@ def members(listing: "Listing", key_rule: KeyRule | None) -> Iterator[int | str 
         return _addresses(listing)
     if key_rule in RULES_WITH_VALUES:
         return _drain(listing.next_values)
-    keys = _drain(listing.next_keys)
-    if key_rule == "domain":
-        return (_domain(name, is_exception) for name, is_exception in keys)
-    return (key if key_rule == "bytes" else _text(key) for key, _ in keys)
+    return _drain(listing.next_keys)
 
 
 def ranges(listing: "Listing", key_rule: KeyRule | None) -> Iterator[range | AddressRange]:

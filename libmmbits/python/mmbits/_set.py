@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
-from . import _members, _native
+from . import _arrays, _members, _native
 from ._answers import Answers, Column, Mask, answers_for
 from ._errors import ArgumentError, MismatchError
 from ._keys import Key, Keys, call_in_batches
@@ -26,6 +26,10 @@ from ._params import (
 )
 from ._ranges import RULES_WITH_VALUES, Network
 from ._stages import Stage, stage_from_native
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
+    import pyarrow as pa
 
 _OPEN_BULK = 1
 _OPEN_WRITE = 2
@@ -175,6 +179,20 @@ class Set(_native.Set):
         that is not UTF-8. Under domain, an exception is "-NAME".
         """
         return _members.members(self._open_listing(), self._key_rule)
+
+    def to_numpy(self) -> "npt.NDArray[Any]":
+        """The members in order: int64, uint64 under uint, uint32 under ip, or else objects.
+
+        IPv6 addresses raise RangeError, and more members than memory holds MemoryError.
+        """
+        return _arrays.to_numpy(self._open_listing(), self._key_rule)
+
+    def to_arrow(self) -> "pa.Array":
+        """As to_numpy(), but with large_string in place of objects.
+
+        It is large_binary under bytes, and for text of which any member is not UTF-8.
+        """
+        return _arrays.to_arrow(self._open_listing(), self._key_rule)
 
     def ranges(self) -> Iterator[Any]:
         """The maximal ranges in order: each a range, or under ip an AddressRange, IPv4 first."""

@@ -1,23 +1,6 @@
-/* A place among a set's members. Each method gives a list of the next ones, which is empty at the
- * end. One generator owns a listing, and so keeps a second thread out of it. */
-#include "set.h"
-
-enum {
-    ITEMS_AT_ONCE = 1024
-};
-
-struct listing {
-    PyObject head;
-    struct set *owner;
-    struct listing *next; /* Among the owner's open listings. */
-    mmb_set *set;         /* From a follower, it is on loan until the listing is closed. */
-    mmb_listing *listing; /* NULL once closed. */
-
-    /* The ranges from `used` up to `count` have been read, and not yet given out. */
-    size_t used;
-    size_t count;
-    mmb_wide_range ranges[ITEMS_AT_ONCE];
-};
+/* Opening a listing, and reading it as Python objects. Each next method gives a list, which is
+ * empty at the end. */
+#include "listing.h"
 
 PyTypeObject *listing_type;
 
@@ -70,8 +53,7 @@ static void listing_dealloc(struct listing *self)
     free_object(&self->head);
 }
 
-/* Keeps other threads from closing the set, until set_leave. */
-static mmb_set *enter(struct listing *self)
+mmb_set *listing_enter(struct listing *self)
 {
     mmb_set *current = set_enter(self->owner);
     if (!current || self->listing)
@@ -84,7 +66,7 @@ static mmb_set *enter(struct listing *self)
 /* Reads more ranges if none is left. False after raising. */
 static bool read_ranges(struct listing *self)
 {
-    mmb_set *current = enter(self);
+    mmb_set *current = listing_enter(self);
     if (!current)
         return false;
     mmb_error error;
@@ -135,9 +117,28 @@ static PyObject *listing_next_blocks(struct listing *self, PyObject *Py_UNUSED(n
     return list;
 }
 
+/* Text that is not UTF-8 stays bytes, since no str is the same key. */
+static PyObject *from_listed_key(const mmb_listed_key *listed, mmb_key_rule rule)
+{
+    const Py_ssize_t size = (Py_ssize_t)listed->key.size;
+    if (rule == MMB_KEYS_BYTES)
+        return PyBytes_FromStringAndSize(listed->key.data, size);
+    PyObject *text = PyUnicode_DecodeUTF8(listed->key.data, size, NULL);
+    if (!text && PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) {
+        PyErr_Clear();
+        return PyBytes_FromStringAndSize(listed->key.data, size);
+    }
+    const char sign = sign_of(listed, rule);
+    if (!text || !sign)
+        return text;
+    PyObject *with_sign = PyUnicode_FromFormat("%c%U", sign, text);
+    Py_DECREF(text);
+    return with_sign;
+}
+
 static PyObject *listing_next_keys(struct listing *self, PyObject *Py_UNUSED(none))
 {
-    mmb_set *current = enter(self);
+    mmb_set *current = listing_enter(self);
     if (!current)
         return NULL;
     mmb_listed_key keys[ITEMS_AT_ONCE];
@@ -146,15 +147,30 @@ static PyObject *listing_next_keys(struct listing *self, PyObject *Py_UNUSED(non
     mmb_status status;
     WITHOUT_GIL(status = mmb_listing_next_keys(self->listing, keys, ITEMS_AT_ONCE, &count, &error));
     PyObject *list = status == MMB_OK ? PyList_New(0) : raise_error(&error);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *key = PyBytes_FromStringAndSize(keys[i].key.data, (Py_ssize_t)keys[i].key.size);
-        append(&list, Py_BuildValue("NN", key, PyBool_FromLong(keys[i].is_exception)));
-    }
+    for (size_t i = 0; list && i < count; i++)
+        append(&list, from_listed_key(&keys[i], self->owner->handle.rule));
     set_leave(self->owner, current);
     return list;
 }
 
+/* Of the file that is being listed, which a follower may have left. */
+static PyObject *listing_count(struct listing *self, PyObject *Py_UNUSED(none))
+{
+    mmb_set *current = listing_enter(self);
+    if (!current)
+        return NULL;
+    mmb_wide_count count;
+    mmb_error error;
+    mmb_status status;
+    WITHOUT_GIL(status = mmb_count_wide(self->set, &count, &error));
+    set_leave(self->owner, current);
+    return status == MMB_OK ? from_count(&count) : raise_error(&error);
+}
+
 static PyMethodDef methods[] = {
+    {"count", (PyCFunction)listing_count, METH_NOARGS, NULL},
+    {"read_values", (PyCFunction)listing_read_values, METH_VARARGS, NULL},
+    {"read_keys", (PyCFunction)listing_read_keys, METH_NOARGS, NULL},
     {"next_ranges", (PyCFunction)listing_next_ranges, METH_NOARGS, NULL},
     {"next_values", (PyCFunction)listing_next_values, METH_NOARGS, NULL},
     {"next_blocks", (PyCFunction)listing_next_blocks, METH_NOARGS, NULL},
