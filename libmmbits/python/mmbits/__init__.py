@@ -8,6 +8,8 @@ To make and change rings, see mmbits.ring. For builds across a cluster, see mmbi
 crawler's duplicate filter, see mmbits.scrapy.
 """
 
+import sys
+
 from . import _native, ring
 from ._answers import Answers
 from ._build import Builder, MergeCounts, build, merge, merge_counts
@@ -37,6 +39,11 @@ from ._ranges import AddressRange
 from ._ring import Move, Node, Ring, open_ring
 from ._set import Info, Set, info, open
 from ._stages import Stage
+
+# The GIL is what keeps one thread from closing a handle that another is using. A free-threaded
+# Python turns it on for the native module, unless told not to.
+if not getattr(sys, "_is_gil_enabled", lambda: True)():
+    raise ImportError("mmbits needs the GIL; run Python without PYTHON_GIL=0 or -X gil=0")
 
 __version__: str = _native.version
 
