@@ -1,7 +1,9 @@
 """Every form of column gives the keys that a plain list does."""
 
+import ctypes
 import datetime
 import decimal
+import errno
 import filecmp
 import random
 import subprocess
@@ -228,6 +230,34 @@ def test_a_column_with_no_chunks_still_checks_the_handle():
     found.close()
     with pytest.raises(ValueError, match="closed"):
         found.has_many(pa.chunked_array([], pa.string()))
+
+
+class FailingStream:
+    """A column whose second chunk cannot be read."""
+
+    REASON = ctypes.create_string_buffer(b"the disk is gone")
+    GET_NEXT = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+    GET_ERROR = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
+
+    def __arrow_c_stream__(self):
+        capsule = pa.chunked_array([[1, 2], [3]]).__arrow_c_stream__()
+        pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+        calls = (ctypes.c_void_p * 3).from_address(pointer_of(capsule, b"arrow_array_stream"))
+        steps = iter([self.GET_NEXT(calls[1]), lambda *_: errno.EIO])
+        self.callbacks = (
+            self.GET_NEXT(lambda *arguments: next(steps)(*arguments)),
+            self.GET_ERROR(lambda _: ctypes.addressof(self.REASON)),
+        )
+        calls[1:] = [ctypes.cast(call, ctypes.c_void_p) for call in self.callbacks]
+        return capsule
+
+
+def test_a_stream_that_fails_has_not_ended():
+    with pytest.raises(OSError, match="the disk is gone") as caught:
+        mmbits.build("f", FailingStream(), kind="bitmap")
+    assert (caught.value.errno, caught.value.index) == (errno.EIO, 2)
 
 
 def test_columns_make_no_object_for_each_key_and_are_released():
