@@ -33,6 +33,22 @@ def binding(bench: Bench) -> None:
         figures.compare(("Python", measure), (peer, measure), Target(high=most))
 
 
+@row("columns", "pandas and polars columns against their NumPy or Arrow array, asked and built")
+def columns(bench: Bench) -> None:
+    count = bench.size(4_000_000, tiny=4_000)
+    program = with_package(bench, "columns.py")
+    figures = Figures(bench, [*program, bench.folder, count, bench.seed, bench.runs])
+    for what, names in (
+        ("integers", ("pandas", "pandas Int64", "polars")),
+        ("strings", ("pandas", "polars")),
+    ):
+        for measure in (f"has_many of {what}", f"build of {what}"):
+            figures.show("array", measure)
+            for name in names:
+                figures.show(name, measure)
+                figures.compare((name, measure), ("array", measure), Target(high=1.2))
+
+
 @row("spark", "a filter of 10 million URLs in local[2], against Spark's own Bloom aggregate")
 def spark(bench: Bench) -> None:
     count = bench.size(10_000_000, tiny=2_000)
