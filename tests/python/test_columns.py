@@ -218,9 +218,10 @@ def test_integers_that_stand_for_something_else_are_refused():
 
 
 def test_integers_that_pandas_made_floats_name_the_cause():
-    for skip_nulls in False, True:
+    floats = pd.Series([1, None, 3])
+    for keys, skip_nulls in (floats, False), (floats, True), (floats.astype("category"), True):
         with pytest.raises(TypeError, match='row 1 is null.*pandas.*"Int64"'):
-            mmbits.build("f", pd.Series([1, None, 3]), key_rule="int", skip_nulls=skip_nulls)
+            mmbits.build("f", keys, key_rule="int", skip_nulls=skip_nulls)
 
 
 def test_a_column_with_no_chunks_still_checks_the_handle():

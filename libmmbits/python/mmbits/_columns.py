@@ -126,6 +126,8 @@ def _from_pandas(array: Any, objects_at_once: int) -> Iterable[Batch]:
         values = array.to_numpy(array.dtype.numpy_dtype, na_value=0)
         return [_from_integers(values, array.isna())]
     if isinstance(array, pd.Categorical):
+        if array.categories.dtype.kind == "f":
+            return [_from_floats(np.asarray(array, float))]
         return [Batch(_categories(array.categories.array), codes=array.codes)]
     is_numpy = isinstance(array, pd.arrays.NumpyExtensionArray)
     if array.dtype.kind in _NOT_KEYS and not is_numpy:

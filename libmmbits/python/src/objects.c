@@ -1,19 +1,36 @@
 /* A batch of Python objects. */
 #include "batch.h"
 
-/* 1, 0, or -1 after raising. NumPy's `masked` is an array, and so passes for an integer. */
-static int is_null(PyObject *object, const PyObject *known_null)
+enum object_type {
+    STR_OR_INTEGER,
+    BYTES,
+    NULL_OBJECT,
+    TO_BE_SPELLED,
+    RAISED
+};
+
+/* `known_null` spares a column of pd.NA a call into Python for each. */
+static enum object_type classify(PyObject *object, const PyObject *known_null)
 {
+    if (PyUnicode_CheckExact(object) || PyLong_CheckExact(object))
+        return STR_OR_INTEGER;
     if (object == Py_None || object == known_null)
-        return 1;
-    if (PyFloat_Check(object))
-        return isnan(PyFloat_AsDouble(object)) != 0;
-    if (!needs_spelling(object) && !(PyIndex_Check(object) && PySequence_Check(object)))
-        return 0;
-    PyObject *answer = call_python("mmbits._nulls", "is_null", "(O)", object);
-    const int null = answer ? PyObject_IsTrue(answer) : -1;
-    Py_XDECREF(answer);
-    return null;
+        return NULL_OBJECT;
+    if (PyBytes_Check(object))
+        return BYTES;
+    const enum object_type type = needs_spelling(object) ? TO_BE_SPELLED : STR_OR_INTEGER;
+    /* NumPy's `masked` is an array, and so passes for an integer. */
+    if (type == STR_OR_INTEGER && !(PyIndex_Check(object) && PySequence_Check(object)))
+        return type;
+    if (PyFloat_Check(object) && isnan(PyFloat_AsDouble(object)))
+        return NULL_OBJECT;
+
+    PyObject *is_null = call_python("mmbits._nulls", "is_null", "(O)", object);
+    if (!is_null)
+        return RAISED;
+    const bool null = is_null == Py_True;
+    Py_DECREF(is_null);
+    return null ? NULL_OBJECT : type;
 }
 
 static bool open_spellings(struct batch *batch, mmb_key_rule rule)
@@ -45,30 +62,25 @@ bool open_objects(struct batch *batch, PyObject *objects, mmb_key_rule rule)
     const PyObject *last_null = NULL;
     for (size_t i = 0; i < count; i++) {
         PyObject *object = PyTuple_GetItem(batch->owner, (Py_ssize_t)i);
-        const bool is_unusual = !PyUnicode_CheckExact(object) && !PyLong_CheckExact(object);
-        const bool is_bytes = is_unusual && PyBytes_Check(object);
-        if (is_unusual && !is_bytes) {
-            const int null = is_null(object, last_null);
-            if (null < 0)
-                return false;
-            if (null) {
-                validity[i / 8] &= (uint8_t) ~(1U << i % 8);
-                last_null = object;
-                continue;
-            }
-            if (needs_spelling(object))
-                return open_spellings(batch, rule);
+        const enum object_type type = classify(object, last_null);
+        if (type == TO_BE_SPELLED)
+            return open_spellings(batch, rule);
+        if (type == NULL_OBJECT) {
+            validity[i / 8] &= (uint8_t) ~(1U << i % 8);
+            last_null = object;
+            continue;
         }
 
         /* Bytes meet the rule slice by slice, so that the keys before a refused one go in. */
         struct one_key key;
-        if (!read_key(object, is_bytes ? MMB_KEYS_BYTES : rule, &key))
+        if (type == RAISED || !read_key(object, type == BYTES ? MMB_KEYS_BYTES : rule, &key))
             return false;
-        content = is_bytes ? BINARY : content;
-        if (layout == NULLS)
-            layout = key.is_value ? INTEGERS : KEYS;
-        if (key.is_value != (layout == INTEGERS))
+        if (type == BYTES)
+            content = BINARY;
+        const enum layout needed = key.is_value ? INTEGERS : KEYS;
+        if (layout != needed && layout != NULLS)
             return refuse(PyExc_TypeError, "a batch cannot mix integers with str or bytes");
+        layout = needed;
         if (key.is_value)
             ((int64_t *)batch->allocation)[i] = key.value;
         else

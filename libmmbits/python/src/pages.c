@@ -78,31 +78,28 @@ static struct slice read_slice(const struct column *column, struct selection cho
                                struct page *page)
 {
     mmb_key *keys = page->room.keys;
-    struct slice slice = {.count = chosen.count};
-    const uint8_t *in_place = chosen.positions || chosen.count == 0
-                                  ? NULL
-                                  : column->items + (ptrdiff_t)chosen.first * column->stride;
-    if (column->layout == INTEGERS) {
-        if (in_place && column->width == 8 && column->stride == 8 && (uintptr_t)in_place % 8 == 0) {
-            slice.values = (const int64_t *)in_place;
-        } else {
-            widen(column, chosen, page->room.values);
-            slice.values = page->room.values;
-        }
-        return slice;
-    }
-
-    slice.keys = keys;
+    struct slice slice = {.keys = keys, .count = chosen.count};
+    if (column->layout == INTEGERS)
+        slice = (struct slice){.values = page->room.values, .count = chosen.count};
     if (chosen.count == 0)
         return slice;
-    if (column->layout == OFFSETS)
+
+    /* Some items are already what the library takes. */
+    const uint8_t *first = column->items + (ptrdiff_t)chosen.first * column->stride;
+    const bool are_aligned_values = column->layout == INTEGERS && column->width == 8 &&
+                                    column->stride == 8 && (uintptr_t)first % 8 == 0;
+    if (!chosen.positions && are_aligned_values)
+        slice.values = (const int64_t *)first;
+    else if (!chosen.positions && column->layout == KEYS)
+        slice.keys = (const mmb_key *)first;
+    else if (column->layout == INTEGERS)
+        widen(column, chosen, page->room.values);
+    else if (column->layout == OFFSETS)
         follow_offsets(column, chosen, keys);
     else if (column->layout == VIEWS)
         follow_views(column, chosen, keys);
     else if (column->layout == FIXED_SIZE)
         EACH_ADDRESS(keys[i] = ((mmb_key){address, column->width}));
-    else if (in_place)
-        slice.keys = (const mmb_key *)in_place;
     else
         EACH_ITEM(mmb_key, keys[i] = item);
     return slice;
@@ -171,6 +168,7 @@ void read_page(const struct batch *batch, size_t first_row, struct page *page)
     struct selection chosen = {first_row, NULL, page->row_count};
     if (page->is_gathered) {
         chosen.count = batch->has_codes ? select_coded(batch, page) : select_valid(batch, page);
+        chosen.first = 0;
         chosen.positions = page->positions;
     }
     page->slice = read_slice(&batch->keys, chosen, page);
