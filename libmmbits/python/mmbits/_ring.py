@@ -3,8 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import repeat
-from typing import Literal, NamedTuple, Self, overload
+from typing import Any, Literal, NamedTuple, Self, overload
 
 from . import _native
 from ._errors import ArgumentError, ReplacedError
@@ -42,7 +41,7 @@ class Ring:
         self.version, self.scheme, self.key_rule, nodes = snapshot.describe()
         self.nodes = tuple(Node(name, weight, share) for name, weight, share, _ in nodes)
         self.zones = {name: zone for name, _, _, zone in nodes if zone}
-        self._names = {number: node.name for number, node in enumerate(self.nodes)}
+        self._names = [node.name for node in self.nodes]
 
     def locate(self, key: Key) -> str:
         """The name of the node that owns the key."""
@@ -54,17 +53,15 @@ class Ring:
     def locate_many(self, keys: Keys, *, skip_nulls: bool) -> list[str | None]: ...
     def locate_many(self, keys: Keys, *, skip_nulls: bool = False) -> list[str] | list[str | None]:
         """The owner of each key, and None for a null that is skipped."""
-        owners = self._locate(keys, 1, skip_nulls)
-        return list(map(self._names.get, owners))
+        return self._locate(keys, 1, skip_nulls)
 
     def replicas(self, key: Key, count: int) -> list[str]:
         """The key's owner, then the nodes that take it over, in that order."""
-        return self.replicas_many([key], count)[0]
+        return self._locate([key], count, skip_nulls=False)
 
     def replicas_many(self, keys: Keys, count: int, *, skip_nulls: bool = False) -> list[list[str]]:
         """A null that is skipped has none."""
-        numbers = self._locate(keys, count, skip_nulls)
-        names = list(map(self._names.get, numbers, repeat("")))
+        names = self._locate(keys, count, skip_nulls)
         return [
             names[first : first + count] if names[first] else []
             for first in range(0, len(names), count)
@@ -83,21 +80,22 @@ class Ring:
             skip_nulls=skip_nulls,
         )
         pairs = memoryview(results).cast("I")
-        sources, targets = self._names, after._names
+        sources, targets = dict(enumerate(self._names)), dict(enumerate(after._names))
         return [
             Move(copy // replicas, sources.get(pairs[2 * copy]), targets.get(target))
             for copy, target in enumerate(pairs[1::2])
             if target != _NO_NODE
         ]
 
-    def _locate(self, keys: Keys, replicas: int, skip_nulls: bool) -> memoryview:
+    def _locate(self, keys: Keys, replicas: int, skip_nulls: bool) -> list[Any]:
         numbers = call_in_batches(
             lambda *batch: self._snapshot.locate_many(replicas, batch),
             keys,
             answered=True,
             skip_nulls=skip_nulls,
         )
-        return memoryview(numbers).cast("I")
+        name_of = dict(enumerate(self._names)).get if skip_nulls else self._names.__getitem__
+        return list(map(name_of, memoryview(numbers).cast("I")))
 
     def is_stale(self) -> bool:
         """Whether there is a newer version. It is cheap to ask."""
