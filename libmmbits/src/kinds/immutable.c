@@ -1,6 +1,8 @@
 #include "kinds/immutable.h"
 
+#include "core/buffer.h"
 #include "core/hash.h"
+#include "store/embedded.h"
 
 #include <stdlib.h>
 
@@ -57,6 +59,28 @@ mmb_status mmb_write_immutable(mmb_output *output, mmb_header *header, mmb_spool
     const mmb_payload_source source = {fill_window, &payload, header->chunks,
                                        MMB_STREAM_WINDOW_CHUNKS, threads};
     return mmb_output_write(output, header, &source, err);
+}
+
+mmb_status mmb_open_transient(mmb_file *file, mmb_header *header, mmb_spooled_payload payload,
+                              const char *name, mmb_error *err)
+{
+    mmb_header_finish(header);
+    const mmb_payload_part *largest = payload.parts;
+    for (size_t i = 1; i < payload.count; i++)
+        if (payload.parts[i].spool->buffered > largest->spool->buffered)
+            largest = &payload.parts[i];
+
+    mmb_buffer buffer;
+    MMB_TRY(mmb_buffer_around(&buffer, mmb_file_length(header, header->chunks),
+                              largest->spool->buffer, largest->spool->buffered,
+                              header->payload_offset + largest->start, err));
+    *largest->spool = (mmb_spool){0};
+    const mmb_status status =
+        read_payload(&payload, buffer.data + header->payload_offset, payload.size, 0, err);
+    if (status == MMB_OK)
+        return mmb_file_open_transient(file, header, &buffer, name, err);
+    mmb_buffer_free(&buffer);
+    return status;
 }
 
 mmb_flaw mmb_check_unused_fields(const mmb_header *header, size_t first, size_t end)

@@ -20,7 +20,7 @@ enum {
 
 /* A spool, and its place in a payload. */
 typedef struct mmb_payload_part {
-    const mmb_spool *spool;
+    mmb_spool *spool;
     uint64_t start;
 } mmb_payload_part;
 
@@ -35,6 +35,11 @@ typedef struct mmb_spooled_payload {
 /* Finishes a header that lacks only its digest, and writes the whole draft. */
 mmb_status mmb_write_immutable(mmb_output *output, mmb_header *header, mmb_spooled_payload payload,
                                unsigned threads, mmb_error *err);
+
+/* The same, but it opens `file` on the payload, as by mmb_file_open_transient. The spools are
+ * in memory, and the largest is left empty: its memory becomes the set's. */
+mmb_status mmb_open_transient(mmb_file *file, mmb_header *header, mmb_spooled_payload payload,
+                              const char *name, mmb_error *err);
 
 /* Of the bytes that a header keeps for kinds, all must be zero but those from `first` to `end`. */
 mmb_flaw mmb_check_unused_fields(const mmb_header *header, size_t first, size_t end);

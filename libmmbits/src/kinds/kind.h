@@ -24,6 +24,7 @@ struct mmb_set {
      * slower by each instruction that it takes. */
     uint64_t state[12];
     bool writes;
+    bool is_transient; /* As by mmb_file_open_transient. */
 
     /* Once a kind sets `direct_rule` to its key rule, mmb_has jumps to direct[(size - 1) / 16] for
      * each key of which mmb_is_usual holds. */
@@ -193,7 +194,11 @@ struct mmb_kind_table {
     /* In place of that, for a kind that merges with any other which lists and subtracts. */
     mmb_status (*merge_members)(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                                 mmb_error *err);
-    /* Without that trait: copies a merge's only input, or if `output` is NULL only checks it. */
+    /* Optional: a quicker way to a result in memory, which opens `file` as a transient set. */
+    mmb_status (*merge_transient)(mmb_merging *merging, mmb_output *output, mmb_file *file,
+                                  mmb_error *err);
+    /* Without MMB_TRAIT_UNITES: copies a merge's only input, or if `output` is NULL only checks it.
+     */
     mmb_status (*snapshot)(mmb_merging *merging, mmb_output *output, mmb_error *err);
     /* Optional: the end of the message that the inputs differ in this field. */
     mmb_excerpt (*advise_merge)(const mmb_merging *merging, const mmb_field_spec *field);

@@ -191,6 +191,8 @@ mmb_status mmb_verify(mmb_set *set, mmb_finding_callback *report, void *context,
 {
     MMB_TRY(mmb_require_of(set, MMB_TRAIT_NATIVE, err));
     MMB_TRY(mmb_conclude(set, mmb_file_liveness(&set->file, state, err), err));
+    if (set->is_transient)
+        return MMB_OK;
     MMB_TRY(mmb_conclude(set, mmb_verify_file(&set->file, report, context, err), err));
     return set->kind->verify ? verify_payload(set, report, context, err) : MMB_OK;
 }

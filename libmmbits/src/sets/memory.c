@@ -13,8 +13,7 @@ static mmb_status begin_opening(const mmb_open_options *given, mmb_set **set, mm
     return mmb_set_new(&options, set, err);
 }
 
-/* `status` is that of opening the set's file. */
-static mmb_status end_opening(mmb_status status, mmb_set **set, mmb_error *err)
+mmb_status mmb_set_finish_opening(mmb_status status, mmb_set **set, mmb_error *err)
 {
     if (status == MMB_OK)
         status = mmb_set_bind(*set, err);
@@ -29,19 +28,21 @@ mmb_status mmb_open_buffer(const void *data, size_t size, const mmb_open_options
                            mmb_set **set, mmb_error *err)
 {
     MMB_TRY(begin_opening(options, set, err));
-    return end_opening(mmb_file_open_bytes(&(*set)->file, data, size, "the buffer", err), set, err);
+    return mmb_set_finish_opening(mmb_file_open_bytes(&(*set)->file, data, size, "the buffer", err),
+                                  set, err);
 }
 
 mmb_status mmb_open_fd(int fd, uint64_t offset, uint64_t size, const mmb_open_options *options,
                        mmb_set **set, mmb_error *err)
 {
     MMB_TRY(begin_opening(options, set, err));
-    return end_opening(mmb_file_open_part(&(*set)->file, fd, offset, size, err), set, err);
+    return mmb_set_finish_opening(mmb_file_open_part(&(*set)->file, fd, offset, size, err), set,
+                                  err);
 }
 
 mmb_status mmb_open_output(mmb_output *output, mmb_set **set, mmb_error *err)
 {
     MMB_TRY(begin_opening(NULL, set, err));
-    return end_opening(mmb_file_open_buffer(&(*set)->file, &output->buffer, output->name, err), set,
-                       err);
+    return mmb_set_finish_opening(
+        mmb_file_open_buffer(&(*set)->file, &output->buffer, output->name, err), set, err);
 }

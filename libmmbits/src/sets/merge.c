@@ -131,6 +131,13 @@ static mmb_status open_inputs(mmb_merging *merging, struct inputs inputs, mmb_er
     return MMB_OK;
 }
 
+static mmb_status release_inputs(mmb_merging *merging, mmb_status status, mmb_error *err)
+{
+    for (size_t i = 0; i < merging->count; i++)
+        status = mmb_locked_release(&merging->inputs[i], status, err);
+    return status;
+}
+
 static mmb_status merge_and_release(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                                     mmb_error *err)
 {
@@ -147,9 +154,7 @@ static mmb_status merge_and_release(mmb_merging *merging, mmb_output *output, mm
         status = kind->merge(merging, output, &members, err);
         *count = mmb_widen_count(members);
     }
-    for (size_t i = 0; i < merging->count; i++)
-        status = mmb_locked_release(&merging->inputs[i], status, err);
-    return status;
+    return release_inputs(merging, status, err);
 }
 
 static void close_inputs(mmb_merging *merging)
@@ -203,29 +208,33 @@ mmb_status mmb_save(mmb_set *set, const char *path, const mmb_build_options *opt
     return merge_to_path(path, (struct inputs){.sets = &set, .count = 1}, MMB_UNION, options, err);
 }
 
-static mmb_status merge_to_memory(mmb_output *output, struct inputs inputs,
-                                  mmb_set_operation operation, const mmb_build_options *options,
-                                  mmb_error *err)
+static mmb_status open_result(mmb_merging *merging, mmb_output *output, mmb_set **result,
+                              mmb_error *err)
 {
-    mmb_merging merging;
-    MMB_TRY(check_request(&merging, inputs.count, operation, options, err));
-    mmb_status status = open_inputs(&merging, inputs, err);
-    if (status == MMB_OK)
-        status = write_result(&merging, output, err);
-    close_inputs(&merging);
-    return status;
+    const mmb_kind_table *kind = mmb_kind_of(&merging->header);
+    if (!kind->merge_transient) {
+        MMB_TRY(write_result(merging, output, err));
+        return mmb_open_output(output, result, err);
+    }
+    MMB_TRY(mmb_set_new(&(mmb_open_options){0}, result, err));
+    (*result)->is_transient = true;
+    const mmb_status status = kind->merge_transient(merging, output, &(*result)->file, err);
+    return mmb_set_finish_opening(release_inputs(merging, status, err), result, err);
 }
 
 mmb_status mmb_merge_sets(mmb_set *const *inputs, size_t input_count, mmb_set_operation operation,
                           const mmb_build_options *options, mmb_set **result, mmb_error *err)
 {
     *result = NULL;
+    mmb_merging merging;
+    MMB_TRY(check_request(&merging, input_count, operation, options, err));
     mmb_output output;
     mmb_output_begin_in_memory(&output);
-    mmb_status status = merge_to_memory(
-        &output, (struct inputs){.sets = inputs, .count = input_count}, operation, options, err);
+    mmb_status status =
+        open_inputs(&merging, (struct inputs){.sets = inputs, .count = input_count}, err);
     if (status == MMB_OK)
-        status = mmb_open_output(&output, result, err);
+        status = open_result(&merging, &output, result, err);
+    close_inputs(&merging);
     mmb_output_end(&output);
     return status;
 }
@@ -233,13 +242,19 @@ mmb_status mmb_merge_sets(mmb_set *const *inputs, size_t input_count, mmb_set_op
 mmb_status mmb_save_buffer(mmb_set *set, const mmb_build_options *options, mmb_buffer *buffer,
                            mmb_error *err)
 {
+    *buffer = (mmb_buffer){0};
+    mmb_merging merging;
+    MMB_TRY(check_request(&merging, 1, MMB_UNION, options, err));
     mmb_output output;
     mmb_output_begin_in_memory(&output);
-    const mmb_status status = merge_to_memory(&output, (struct inputs){.sets = &set, .count = 1},
-                                              MMB_UNION, options, err);
-    if (status != MMB_OK)
+    mmb_status status = open_inputs(&merging, (struct inputs){.sets = &set, .count = 1}, err);
+    if (status == MMB_OK)
+        status = write_result(&merging, &output, err);
+    close_inputs(&merging);
+    if (status == MMB_OK)
+        *buffer = output.buffer;
+    else
         mmb_output_end(&output);
-    *buffer = output.buffer;
     return status;
 }
 

@@ -45,6 +45,8 @@ mmb_status mmb_set_new(const mmb_open_options *options, mmb_set **out, mmb_error
     if (!set)
         return MMB_FAIL_MEMORY(err);
     set->kind = NULL;
+    set->file = (mmb_file){.folder = -1, .fd = -1};
+    set->is_transient = false;
     set->options = *options;
     set->writes = options->flags & MMB_WRITING_FLAGS;
     atomic_init(&set->direct_rule, 0);

@@ -18,6 +18,10 @@ mmb_status mmb_resolve_open_options(const mmb_open_options *given, mmb_open_opti
 mmb_status mmb_set_new(const mmb_open_options *options, mmb_set **out, mmb_error *err);
 mmb_status mmb_set_bind(mmb_set *set, mmb_error *err);
 
+/* For a set that only reads, whose file has been opened with this status. Binds it, or else closes
+ * it and clears *set. */
+mmb_status mmb_set_finish_opening(mmb_status status, mmb_set **set, mmb_error *err);
+
 /* Takes over what an output has written in memory. On failure, *set is NULL. */
 mmb_status mmb_open_output(mmb_output *output, mmb_set **set, mmb_error *err);
 

@@ -98,6 +98,11 @@ typedef struct mmb_kernels {
     uint64_t (*checksum)(const uint8_t *bytes, size_t size);
     /* The nonzero cells, of 1, 2 or 4 bits. */
     uint64_t (*count_cells)(const uint8_t *bytes, size_t size, unsigned cell_bits);
+    /* The set bits that are first, or follow a clear one. The size is not 0. */
+    uint64_t (*count_runs)(const uint8_t *bytes, size_t size);
+    /* Stores `first` plus the place of each set bit in some words, and returns how many. It needs
+     * room for 64 from each word. */
+    size_t (*list_bits)(const uint8_t *bytes, size_t words, uint64_t first, uint64_t *numbers);
     /* hits[i] becomes 1 if all the bits of probes[i] are set, and 0 if not. */
     void (*test_probes)(const mmb_probe *probes, size_t count, uint8_t *hits);
     /* Sets bit j of hits[i] if the probe of hashes[i] passes in stage j. False if some lay in

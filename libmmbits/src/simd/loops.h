@@ -68,6 +68,48 @@ static uint64_t count_cells(const uint8_t *bytes, size_t size, unsigned cell_bit
     return total;
 }
 
+MMB_INLINE uint64_t run_starts(uint64_t word, uint64_t before)
+{
+    return word & ~(word << 1 | before >> 63);
+}
+
+static uint64_t count_runs(const uint8_t *bytes, size_t size)
+{
+    _Alignas(LINE_SIZE) uint64_t starts[256];
+    for (size_t i = 0; i < MMB_LANES; i++)
+        starts[i] =
+            run_starts(mmb_load64(bytes + 8 * i), i > 0 ? mmb_load64(bytes + 8 * i - 8) : 0);
+    uint64_t total = count_bits((const uint8_t *)starts, LINE_SIZE);
+
+    for (size_t at = LINE_SIZE; at < size; at += sizeof starts) {
+        const size_t part = mmb_min(sizeof starts, size - at);
+        for (size_t i = 0; i < part / sizeof *starts; i++)
+            starts[i] =
+                run_starts(mmb_load64(bytes + at + 8 * i), mmb_load64(bytes + at + 8 * i - 8));
+        total += count_bits((const uint8_t *)starts, part);
+    }
+    return total;
+}
+
+/* A loop for each bit would mispredict its end. So each round stores several numbers, and those of
+ * the next word overwrite the excess. */
+static size_t list_bits(const uint8_t *bytes, size_t words, uint64_t first,
+                        uint64_t *restrict numbers)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < words; i++, first += 64) {
+        uint64_t word = mmb_load64(bytes + 8 * i);
+        uint64_t *next = numbers + count;
+        count += (size_t)__builtin_popcountll(word);
+        do {
+#pragma GCC unroll 4
+            for (int round = 0; round < 4; round++, word &= word - 1)
+                *next++ = first + (uint64_t)__builtin_ctzll(word | (uint64_t)1 << 63);
+        } while (word);
+    }
+    return count;
+}
+
 static void test_probes(const mmb_probe *probes, size_t count, uint8_t *hits)
 {
     for (size_t i = 0; i < count; i++) {
@@ -160,6 +202,8 @@ static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_o
         .name = #level,                                                                            \
         .checksum = checksum,                                                                      \
         .count_cells = count_cells,                                                                \
+        .count_runs = count_runs,                                                                  \
+        .list_bits = list_bits,                                                                    \
         .test_probes = test_probes,                                                                \
         .probe_stages = probe_stages,                                                              \
         .probe_keys = probe_keys,                                                                  \

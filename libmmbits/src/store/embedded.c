@@ -57,6 +57,23 @@ mmb_status mmb_file_open_buffer(mmb_file *file, mmb_buffer *buffer, const char *
     return open_in_place(file, file->buffer.data, file->buffer.size, err);
 }
 
+mmb_status mmb_file_open_transient(mmb_file *file, const mmb_header *header, mmb_buffer *buffer,
+                                   const char *name, mmb_error *err)
+{
+    const mmb_state_sector sector = {
+        .state =
+            mmb_state_encode(header, (mmb_file_state){MMB_STATE_SEALED, header->chunks, false}),
+        .count = mmb_count_encode(header, 0)};
+    memcpy(buffer->data, header->bytes, MMB_HEADER_SIZE);
+    memcpy(buffer->data + MMB_STATE_OFFSET, &sector, sizeof sector);
+    MMB_TRY(mmb_file_open_buffer(file, buffer, name, err));
+
+    for (uint64_t chunk = 0; chunk < header->chunks; chunk++)
+        atomic_init(&file->readable[chunk], true);
+    file->readable_count = file->readable_end = header->chunks;
+    return MMB_OK;
+}
+
 static mmb_status read_part(const mmb_file *file, int fd, void *bytes, size_t size, uint64_t offset,
                             mmb_error *err)
 {

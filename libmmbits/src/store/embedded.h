@@ -13,6 +13,11 @@ mmb_status mmb_file_open_bytes(mmb_file *file, const void *bytes, size_t size, c
 mmb_status mmb_file_open_buffer(mmb_file *file, mmb_buffer *buffer, const char *name,
                                 mmb_error *err);
 
+/* The same for a buffer in which only the payload has been written. A transient set is made by this
+ * process and never leaves it, so it has no checksums, and all of it may be read. */
+mmb_status mmb_file_open_transient(mmb_file *file, const mmb_header *header, mmb_buffer *buffer,
+                                   const char *name, mmb_error *err);
+
 /* As mmb_open_fd. */
 mmb_status mmb_file_open_part(mmb_file *file, int fd, uint64_t offset, uint64_t size,
                               mmb_error *err);

@@ -106,8 +106,8 @@ mmb_status mmb_dense_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error
     *out = (mmb_run_cursor *)cursor;
     if (!cursor)
         return MMB_FAIL_MEMORY(err);
-    cursor->cursor =
-        (mmb_run_cursor){mmb_is_bitmap(header) ? next_window : next_runs, mmb_run_cursor_free};
+    cursor->cursor = (mmb_run_cursor){mmb_is_bitmap(header) ? next_window : next_runs,
+                                      mmb_run_cursor_free, NULL};
     cursor->file = file;
     cursor->bias = mmb_number_bias(header->hasher.rule);
     cursor->origin = (uint64_t)mmb_value_at(header, 0) ^ cursor->bias;

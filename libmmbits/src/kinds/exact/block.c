@@ -32,6 +32,20 @@ static size_t list_offsets(const mmb_run *runs, size_t count, mmb_form form, uin
     return listed - 1;
 }
 
+static uint64_t describe_block(mmb_form form, unsigned width, size_t count, uint64_t span)
+{
+    return (uint64_t)form << 40 | (uint64_t)width << 42 | (uint64_t)count << 48 |
+           span >> width << 56;
+}
+
+/* For a table in which each empty bucket has left a zero. */
+static void fill_table_gaps(uint8_t *table, size_t size)
+{
+    uint8_t most = 0;
+    for (size_t i = 1; i < size; i++)
+        table[i] = most = (uint8_t)mmb_max(table[i], most);
+}
+
 mmb_block mmb_pack_runs(const mmb_run *runs, size_t run_count, uint8_t *bytes)
 {
     uint64_t offsets[2 * MMB_BLOCK_RUNS];
@@ -40,8 +54,7 @@ mmb_block mmb_pack_runs(const mmb_run *runs, size_t run_count, uint8_t *bytes)
     const uint64_t span = offsets[count];
     const unsigned width =
         (unsigned)mmb_min(mmb_bit_length(span / (count / OFFSETS_PER_BUCKET + 1)), MMB_MAX_WIDTH);
-    const uint64_t descriptor =
-        (uint64_t)form << 40 | (uint64_t)width << 42 | (uint64_t)count << 48 | span >> width << 56;
+    const uint64_t descriptor = describe_block(form, width, count, span);
 
     const size_t table_size = mmb_block_table_size(descriptor);
     const uint64_t low_mask = ((uint64_t)1 << width) - 1;
@@ -58,9 +71,28 @@ mmb_block mmb_pack_runs(const mmb_run *runs, size_t run_count, uint8_t *bytes)
         pending >>= pending_bits & ~7U;
         pending_bits %= 8;
     }
-    for (size_t i = 1; i < table_size; i++)
-        bytes[i] = (uint8_t)mmb_max(bytes[i], bytes[i - 1]);
+    fill_table_gaps(bytes, table_size);
     return (mmb_block){runs->first, descriptor, bytes};
+}
+
+mmb_block mmb_pack_offsets(uint64_t base, const uint32_t *restrict offsets, size_t count,
+                           uint8_t *restrict bytes)
+{
+    const uint32_t span = offsets[count - 1];
+    const unsigned width = span >> 16 ? 16 : 8;
+    const uint64_t descriptor = describe_block(MMB_FORM_VALUES, width, count - 1, span);
+    const size_t table_size = mmb_block_table_size(descriptor);
+    memset(bytes, 0, table_size);
+    for (size_t i = 1; i < count; i++)
+        bytes[(offsets[i] >> width) + 1] = (uint8_t)i;
+    fill_table_gaps(bytes, table_size);
+
+    uint8_t *lows = bytes + table_size;
+    for (size_t i = 1; width == 8 && i < count; i++)
+        lows[i - 1] = (uint8_t)offsets[i];
+    for (size_t i = 1; width == 16 && i < count; i++)
+        memcpy(lows + 2 * (i - 1), &(uint16_t){(uint16_t)offsets[i]}, sizeof(uint16_t));
+    return (mmb_block){base, descriptor, bytes};
 }
 
 mmb_block mmb_block_of_words(const uint8_t *window, uint64_t base, size_t first, size_t end)

@@ -70,8 +70,10 @@ static inline bool mmb_is_descriptor(uint64_t descriptor)
 /* Which of the two forms suits these runs. */
 mmb_form mmb_form_of_runs(const mmb_run *runs, size_t count);
 
-/* These two leave the descriptor's start at 0. `bytes` has room for MMB_MAX_BLOCK_SIZE. */
+/* These three leave the descriptor's start at 0. `bytes` has room for MMB_MAX_BLOCK_SIZE. */
 mmb_block mmb_pack_runs(const mmb_run *runs, size_t count, uint8_t *bytes);
+/* For offsets as a segment has them, of which the first is 0. Their low parts are whole bytes. */
+mmb_block mmb_pack_offsets(uint64_t base, const uint32_t *offsets, size_t count, uint8_t *bytes);
 mmb_block mmb_block_of_words(const uint8_t *window, uint64_t base, size_t first, size_t end);
 
 #define MMB_BUCKET_COPIES 16

@@ -107,4 +107,5 @@ const mmb_kind_table mmb_exact_kind = {
     .strings = &mmb_exact_strings,
     .count_runs = count_runs,
     .merge_members = mmb_exact_merge,
+    .merge_transient = mmb_exact_merge_transient,
 };

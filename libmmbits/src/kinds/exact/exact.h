@@ -15,6 +15,8 @@ mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error
 mmb_status mmb_exact_verify(mmb_file *file, mmb_error *err);
 mmb_status mmb_exact_merge(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                            mmb_error *err);
+mmb_status mmb_exact_merge_transient(mmb_merging *merging, mmb_output *output, mmb_file *file,
+                                     mmb_error *err);
 extern const mmb_build_operations mmb_exact_build;
 extern const mmb_list_operations mmb_exact_list;
 extern const mmb_string_operations mmb_exact_strings;

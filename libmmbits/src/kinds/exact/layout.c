@@ -20,8 +20,11 @@ void mmb_total_segment(mmb_running_totals *running, const mmb_segment *segment)
         return;
     }
 
-    totals->number_ranges += segment->count - (expected > 0 && segment->runs->first == expected);
-    running->next_number = segment->runs[segment->count - 1].last + 1;
+    uint32_t touching = expected > 0 && mmb_first_at(segment, 0) == expected;
+    for (size_t i = 1; segment->offsets && i < segment->count; i++)
+        touching += segment->offsets[i] - 1 == segment->offsets[i - 1];
+    totals->number_ranges += segment->count - touching;
+    running->next_number = mmb_last_at(segment, segment->count - 1) + 1;
 }
 
 void mmb_total_string(mmb_totals *totals, mmb_key_rule rule, mmb_key string)

@@ -196,6 +196,13 @@ static mmb_status merge_strings(const mmb_merging *merging, struct result *resul
     return status;
 }
 
+static mmb_status merge_members(mmb_merging *merging, struct result *result, mmb_error *err)
+{
+    if (mmb_rule_has_values(merging->header.hasher.rule))
+        MMB_TRY(merge_numbers(merging, result, err));
+    return merge_strings(merging, result, err);
+}
+
 mmb_status mmb_exact_merge(mmb_merging *merging, mmb_output *output, mmb_wide_count *count,
                            mmb_error *err)
 {
@@ -205,13 +212,24 @@ mmb_status mmb_exact_merge(mmb_merging *merging, mmb_output *output, mmb_wide_co
     if (output)
         mmb_exact_writer_init(&result.writer, hasher, output, options->temp_dir, options->memory);
 
-    mmb_status status =
-        mmb_rule_has_values(hasher.rule) ? merge_numbers(merging, &result, err) : MMB_OK;
-    if (status == MMB_OK)
-        status = merge_strings(merging, &result, err);
+    mmb_status status = merge_members(merging, &result, err);
     if (status == MMB_OK && output)
         status = mmb_exact_writer_finish(&result.writer, (unsigned)options->threads, err);
     *count = mmb_count_of_totals(&result.writer.running.totals, hasher.rule);
+    mmb_exact_writer_free(&result.writer);
+    return status;
+}
+
+mmb_status mmb_exact_merge_transient(mmb_merging *merging, mmb_output *output, mmb_file *file,
+                                     mmb_error *err)
+{
+    struct result result = {.is_written = true};
+    mmb_exact_writer_init(&result.writer, merging->header.hasher, output, merging->options.temp_dir,
+                          merging->options.memory);
+    result.writer.is_transient = true;
+    mmb_status status = merge_members(merging, &result, err);
+    if (status == MMB_OK)
+        status = mmb_exact_writer_open(&result.writer, file, err);
     mmb_exact_writer_free(&result.writer);
     return status;
 }

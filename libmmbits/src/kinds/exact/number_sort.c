@@ -102,7 +102,7 @@ static mmb_run_cursor *open_stream(const mmb_number_sorter *sorter, size_t strea
     struct stream_cursor *cursor = calloc(1, sizeof *cursor);
     if (!cursor)
         return NULL;
-    cursor->cursor = (mmb_run_cursor){next_of_stream, mmb_run_cursor_free};
+    cursor->cursor = (mmb_run_cursor){next_of_stream, mmb_run_cursor_free, NULL};
     cursor->spool = &sorter->spool;
     cursor->next = stream > 0 ? sorter->stream_ends[stream - 1] : 0;
     cursor->end = sorter->stream_ends[stream];

@@ -194,6 +194,12 @@ static mmb_status next_segment(mmb_run_cursor *base, uint64_t from, mmb_segment 
     return MMB_OK;
 }
 
+static mmb_status find(mmb_run_cursor *cursor, const uint64_t *numbers, size_t count,
+                       mmb_answer *answers, mmb_error *err)
+{
+    return mmb_find_numbers(&((struct cursor *)cursor)->exact, numbers, count, answers, err);
+}
+
 mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error *err)
 {
     mmb_exact exact;
@@ -202,7 +208,7 @@ mmb_status mmb_exact_open_cursor(mmb_file *file, mmb_run_cursor **out, mmb_error
     struct cursor *cursor = malloc(sizeof *cursor);
     if (!cursor)
         return MMB_FAIL_MEMORY(err);
-    cursor->cursor = (mmb_run_cursor){next_segment, mmb_run_cursor_free};
+    cursor->cursor = (mmb_run_cursor){next_segment, mmb_run_cursor_free, find};
     cursor->exact = exact;
     cursor->next_block = 0;
     cursor->started = false;

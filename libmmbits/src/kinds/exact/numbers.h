@@ -4,9 +4,6 @@
 
 #include "kinds/exact/block.h"
 
-/* Enough to overlap the cache misses, and few enough for the first-level cache to keep them. */
-#define MMB_LOOKUP_BATCH 64
-
 /* Finds a block and checks its chunks, and that it lies within its part. */
 mmb_status mmb_read_block(const mmb_exact *exact, uint64_t index, mmb_block *block, mmb_error *err);
 

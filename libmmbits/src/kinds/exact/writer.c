@@ -1,7 +1,7 @@
 #include "kinds/exact/writer.h"
 
-#include "kinds/exact/encoder.h"
 #include "kinds/exact/exact.h"
+#include "kinds/exact/quick_encoder.h"
 #include "kinds/exact/strings.h"
 
 #include <stdlib.h>
@@ -53,7 +53,8 @@ static mmb_status write_block(void *context, mmb_block block, mmb_error *err)
 
 mmb_status mmb_write_numbers(mmb_exact_writer *writer, mmb_run_cursor *cursor, mmb_error *err)
 {
-    return mmb_encode_numbers(cursor, write_block, writer, &writer->running, err);
+    return (writer->is_transient ? mmb_encode_numbers_quickly : mmb_encode_numbers)(
+        cursor, write_block, writer, &writer->running, err);
 }
 
 static mmb_status remember(mmb_exact_writer *writer, mmb_key string, mmb_error *err)
@@ -111,7 +112,7 @@ static mmb_status finish_parts(mmb_exact_writer *writer, mmb_error *err)
                             err);
 }
 
-static mmb_payload_part *place_index(mmb_payload_part *next, const mmb_index_writer *index,
+static mmb_payload_part *place_index(mmb_payload_part *next, mmb_index_writer *index,
                                      uint64_t start)
 {
     for (unsigned level = 0; index->blocks > 0 && level <= mmb_top_level(index->blocks); level++)
@@ -120,24 +121,47 @@ static mmb_payload_part *place_index(mmb_payload_part *next, const mmb_index_wri
     return next;
 }
 
-mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, unsigned threads, mmb_error *err)
+enum {
+    MOST_PARTS = MMB_EXACT_PARTS + 2 * MMB_MAX_LEVELS
+};
+
+/* The header then lacks only its digest. */
+static mmb_status lay_out(mmb_exact_writer *writer, mmb_header *header,
+                          mmb_payload_part parts[MOST_PARTS], mmb_spooled_payload *payload,
+                          mmb_error *err)
 {
     MMB_TRY(finish_parts(writer, err));
     uint64_t starts[MMB_EXACT_PARTS + 1];
     mmb_place_parts(&writer->running.totals, writer->hasher.rule, starts);
-    mmb_payload_part parts[MMB_EXACT_PARTS + 2 * MMB_MAX_LEVELS];
     mmb_payload_part *next = place_index(parts, &writer->number_index, starts[MMB_NUMBER_INDEX]);
     next = place_index(next, &writer->string_index, starts[MMB_STRING_INDEX]);
     for (size_t i = 0; i < MMB_EXACT_PARTS; i++)
         *next++ = (mmb_payload_part){&writer->parts[i], starts[i]};
+    *payload = (mmb_spooled_payload){parts, (size_t)(next - parts),
+                                     mmb_max(starts[MMB_EXACT_PARTS], MMB_PART_ALIGNMENT)};
 
+    mmb_header_start(header, &mmb_exact_kind.schema, writer->hasher);
+    header->bytes[AT_HASH_ID] = HASH_XXH3_64;
+    memcpy(header->bytes + AT_TOTALS, &writer->running.totals, sizeof(mmb_totals));
+    return MMB_OK;
+}
+
+mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, unsigned threads, mmb_error *err)
+{
     mmb_header header;
-    mmb_header_start(&header, &mmb_exact_kind.schema, writer->hasher);
-    header.bytes[AT_HASH_ID] = HASH_XXH3_64;
-    memcpy(header.bytes + AT_TOTALS, &writer->running.totals, sizeof(mmb_totals));
-    const mmb_spooled_payload payload = {parts, (size_t)(next - parts),
-                                         mmb_max(starts[MMB_EXACT_PARTS], MMB_PART_ALIGNMENT)};
+    mmb_payload_part parts[MOST_PARTS];
+    mmb_spooled_payload payload;
+    MMB_TRY(lay_out(writer, &header, parts, &payload, err));
     return mmb_write_immutable(writer->output, &header, payload, threads, err);
+}
+
+mmb_status mmb_exact_writer_open(mmb_exact_writer *writer, mmb_file *file, mmb_error *err)
+{
+    mmb_header header;
+    mmb_payload_part parts[MOST_PARTS];
+    mmb_spooled_payload payload;
+    MMB_TRY(lay_out(writer, &header, parts, &payload, err));
+    return mmb_open_transient(file, &header, payload, writer->output->name, err);
 }
 
 mmb_status mmb_exact_write_numbers(mmb_output *output, const mmb_params *params,

@@ -12,6 +12,7 @@ typedef struct mmb_exact_writer {
     mmb_hasher hasher;
     mmb_output *output;
     const char *spill_folder;
+    bool is_transient; /* It ends with mmb_exact_writer_open. */
     mmb_running_totals running;
     mmb_index_writer number_index;
     mmb_index_writer string_index;
@@ -42,5 +43,8 @@ mmb_status mmb_write_numbers(mmb_exact_writer *writer, mmb_run_cursor *cursor, m
 mmb_string_visitor mmb_write_string;
 
 mmb_status mmb_exact_writer_finish(mmb_exact_writer *writer, unsigned threads, mmb_error *err);
+
+/* In place of that: opens `file` on the members, as a transient set. */
+mmb_status mmb_exact_writer_open(mmb_exact_writer *writer, mmb_file *file, mmb_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* Many inputs make a balanced tree of pairs. A pair goes forward in steps: by a window, word for
  * word, where either side has bits, and otherwise by as many runs or offsets as both sides have in
- * hand. */
+ * hand. Numbers that are much further apart than the other side's are looked up in that. */
 #include "kinds/runs/combine.h"
 
 #include "kinds/runs/arrays.h"
@@ -9,6 +9,9 @@
 #include "simd/kernels.h"
 
 #include <stdlib.h>
+
+/* A lookup costs about as much as unpacking and passing over this many numbers. */
+#define NUMBERS_PER_LOOKUP 16
 
 struct side {
     mmb_run_cursor *cursor;
@@ -59,7 +62,7 @@ static void consume(mmb_segment *segment, size_t count, uint64_t last, uint64_t 
 }
 
 /* How far a step can go with what the sides have in hand, and short of any bits. */
-static uint64_t limit_of_step(const struct pair *pair)
+static uint64_t limit_of_step(const struct pair *pair, size_t most_each)
 {
     uint64_t limit = UINT64_MAX;
     for (unsigned i = 0; i < 2; i++) {
@@ -67,15 +70,14 @@ static uint64_t limit_of_step(const struct pair *pair)
         if (segment->bits)
             limit = mmb_min(limit, segment->base - 1);
         else if (segment->count > 0)
-            limit =
-                mmb_min(limit, mmb_last_at(segment, mmb_min(segment->count, MMB_OPERAND_RUNS) - 1));
+            limit = mmb_min(limit, mmb_last_at(segment, mmb_min(segment->count, most_each) - 1));
     }
     return limit;
 }
 
 static void step_by_runs(struct pair *pair, mmb_segment *out)
 {
-    const uint64_t limit = limit_of_step(pair);
+    const uint64_t limit = limit_of_step(pair, MMB_OPERAND_RUNS);
     mmb_run_array taken[2];
     size_t counts[2];
     uint64_t lasts[2] = {0};
@@ -98,20 +100,76 @@ static void step_by_runs(struct pair *pair, mmb_segment *out)
         consume(&pair->sides[i].segment, counts[i], lasts[i], limit);
 }
 
-/* For an intersection or a difference, whose result is some of the first side's offsets. */
+/* An intersection or a difference is some of the first side's offsets. Any other result has room
+ * for half a segment from each side. */
 static void step_by_offsets(struct pair *pair, mmb_segment *out)
 {
     mmb_segment *a = &pair->sides[0].segment;
     mmb_segment *b = &pair->sides[1].segment;
-    const uint64_t limit = limit_of_step(pair);
+    const mmb_set_operation operation = pair->operation;
+    const bool sifts = !mmb_keeps_alone(operation, 1);
+    const uint64_t limit = limit_of_step(pair, sifts ? MMB_MOST_OFFSETS : MMB_MOST_OFFSETS / 2);
     const size_t counts[2] = {count_up_to(a, limit), count_up_to(b, limit)};
-    *out = (mmb_segment){.runs = pair->room.result,
-                         .count = mmb_sift_offsets(
-                             a, counts[0], b, pair->operation == MMB_INTERSECTION, pair->offsets),
-                         .offsets = pair->offsets,
-                         .base = a->base};
+    *out = (mmb_segment){.runs = pair->room.result, .offsets = pair->offsets, .base = a->base};
+    if (sifts) {
+        out->count =
+            mmb_sift_offsets(a, counts[0], b, operation == MMB_INTERSECTION, pair->offsets);
+    } else {
+        out->base = mmb_min(mmb_first_at(a, 0), mmb_first_at(b, 0));
+        out->count = mmb_unite_offsets(a, counts[0], b, counts[1], operation == MMB_UNION,
+                                       out->base, pair->offsets);
+    }
     consume(a, counts[0], limit, limit);
     consume(b, counts[1], limit, limit);
+}
+
+static uint64_t span_of(const mmb_segment *segment)
+{
+    return mmb_last_at(segment, segment->count - 1) - mmb_first_at(segment, 0);
+}
+
+static bool suits_lookups(const struct side *few, const struct side *many)
+{
+    const mmb_segment *wanted = &few->segment;
+    const mmb_segment *among = &many->segment;
+    return many->cursor->find && wanted->count > 0 && among->count > 0 &&
+           (mmb_u128)span_of(wanted) * among->count >
+               (mmb_u128)span_of(among) * wanted->count * NUMBERS_PER_LOOKUP &&
+           mmb_first_at(wanted, 0) == mmb_last_at(wanted, 0);
+}
+
+/* For an intersection or a difference, whose result is some of the numbers of `few`. It stops at
+ * the first run of more than one. */
+static mmb_status step_by_lookups(struct pair *pair, struct side *few, const struct side *many,
+                                  mmb_segment *out, mmb_error *err)
+{
+    mmb_segment *wanted = &few->segment;
+    uint64_t numbers[MMB_LOOKUP_BATCH];
+    mmb_answer answers[MMB_LOOKUP_BATCH];
+    size_t count = 0;
+    for (; count < mmb_min(wanted->count, MMB_LOOKUP_BATCH) &&
+           mmb_first_at(wanted, count) == mmb_last_at(wanted, count);
+         count++)
+        numbers[count] = mmb_first_at(wanted, count);
+    MMB_TRY(many->cursor->find(many->cursor, numbers, count, answers, err));
+
+    /* What `few` says of numbers before the other side's start need not be true. */
+    const uint64_t start = mmb_first_at(&many->segment, 0);
+    *out = (mmb_segment){.runs = pair->room.result,
+                         .offsets = wanted->offsets ? pair->offsets : NULL,
+                         .base = wanted->base};
+    for (size_t i = 0; i < count; i++) {
+        if (wanted->offsets)
+            pair->offsets[out->count] = wanted->offsets[i];
+        else
+            out->runs[out->count] = wanted->runs[i];
+        const bool is_common = (answers[i] == MMB_YES) & (numbers[i] >= start);
+        out->count += is_common == (pair->operation == MMB_INTERSECTION);
+    }
+    if (out->offsets && out->count > 0)
+        mmb_pad_offsets(pair->offsets, out->count);
+    consume(wanted, count, 0, 0);
+    return MMB_OK;
 }
 
 static uint64_t start_of(const struct side *side)
@@ -204,7 +262,11 @@ static mmb_status next(mmb_run_cursor *cursor, uint64_t from, mmb_segment *out, 
         if ((a->segment.bits && a->segment.base == start) ||
             (b->segment.bits && b->segment.base == start))
             MMB_TRY(step_by_window(pair, start, out, err));
-        else if (needs_a && a->segment.offsets && b->segment.offsets)
+        else if (needs_a && suits_lookups(a, b))
+            MMB_TRY(step_by_lookups(pair, a, b, out, err));
+        else if (needs_b && suits_lookups(b, a))
+            MMB_TRY(step_by_lookups(pair, b, a, out, err));
+        else if (a->segment.offsets && b->segment.offsets)
             step_by_offsets(pair, out);
         else
             step_by_runs(pair, out);
@@ -235,7 +297,7 @@ static mmb_run_cursor *join(mmb_run_cursor **inputs, size_t count, mmb_set_opera
         mmb_run_cursor_close(b);
         return NULL;
     }
-    pair->cursor = (mmb_run_cursor){next, close_pair};
+    pair->cursor = (mmb_run_cursor){next, close_pair, NULL};
     pair->operation = operation;
     pair->sides[0] = (struct side){.cursor = a};
     pair->sides[1] = (struct side){.cursor = b};

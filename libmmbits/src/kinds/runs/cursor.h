@@ -26,6 +26,10 @@ static inline uint64_t mmb_number_bias(mmb_key_rule rule)
 }
 
 #define MMB_MOST_OFFSETS 256
+#define MMB_OFFSET_BOUND ((uint64_t)1 << 24)
+
+/* Enough to overlap the cache misses, and few enough for the first-level cache to keep them. */
+#define MMB_LOOKUP_BATCH 64
 
 /* Some runs, some offsets, or one window of bits; or at the end of the stream none of them. */
 typedef struct mmb_segment {
@@ -35,7 +39,8 @@ typedef struct mmb_segment {
     size_t count;
 
     /* If not NULL, the members are `base` plus each of `count` of these, and `runs` is only room
-     * for as many. They ascend, are below 2^24, and are padded as by mmb_pad_offsets. */
+     * for as many. They ascend, are below MMB_OFFSET_BOUND, and are padded as by mmb_pad_offsets.
+     */
     const uint32_t *offsets;
 
     /* MMB_WINDOW_BYTES of them, not aligned, and perhaps all zero. No other segment of the stream
@@ -69,6 +74,10 @@ struct mmb_run_cursor {
      * that has no use for offsets goes through mmb_next_segment. */
     mmb_status (*next)(mmb_run_cursor *cursor, uint64_t from, mmb_segment *segment, mmb_error *err);
     void (*close)(mmb_run_cursor *cursor);
+    /* Optional: looks up at most MMB_LOOKUP_BATCH numbers, wherever the cursor is. A cursor that
+     * has this says nothing untrue. */
+    mmb_status (*find)(mmb_run_cursor *cursor, const uint64_t *numbers, size_t count,
+                       mmb_answer *answers, mmb_error *err);
 };
 
 /* The `close` of a cursor that is one allocation. */

@@ -6,10 +6,7 @@ mmb_status mmb_next_segment(mmb_run_cursor *cursor, uint64_t from, mmb_segment *
                             mmb_error *err)
 {
     MMB_TRY(cursor->next(cursor, from, segment, err));
-    if (segment->offsets) {
-        segment->count = mmb_runs_of_offsets(segment, segment->count, segment->runs);
-        segment->offsets = NULL;
-    }
+    mmb_turn_to_runs(segment);
     return MMB_OK;
 }
 
@@ -66,4 +63,30 @@ size_t mmb_sift_offsets(const mmb_segment *a, size_t count, const mmb_segment *b
     if (kept > 0)
         mmb_pad_offsets(offsets, kept);
     return kept;
+}
+
+/* Which side goes on is a toss of a coin, so there is no branch for it. */
+size_t mmb_unite_offsets(const mmb_segment *a, size_t a_count, const mmb_segment *b, size_t b_count,
+                         bool keeps_common, uint64_t base, uint32_t *restrict offsets)
+{
+    const uint32_t a_shift = (uint32_t)(a->base - base);
+    const uint32_t b_shift = (uint32_t)(b->base - base);
+    size_t count = 0;
+    size_t i = 0;
+    size_t j = 0;
+    while (i < a_count && j < b_count) {
+        const uint32_t of_a = a->offsets[i] + a_shift;
+        const uint32_t of_b = b->offsets[j] + b_shift;
+        offsets[count] = (uint32_t)mmb_min(of_a, of_b);
+        count += keeps_common | (of_a != of_b);
+        i += of_a <= of_b;
+        j += of_b <= of_a;
+    }
+    while (i < a_count)
+        offsets[count++] = a->offsets[i++] + a_shift;
+    while (j < b_count)
+        offsets[count++] = b->offsets[j++] + b_shift;
+    if (count > 0)
+        mmb_pad_offsets(offsets, count);
+    return count;
 }

@@ -47,16 +47,9 @@ mmb_u128 mmb_segment_members(const mmb_segment *segment)
     return (mmb_u128)after_firsts + segment->count;
 }
 
-/* A run starts at each set bit that follows a clear one. */
 uint32_t mmb_window_runs(const uint8_t *bits)
 {
-    uint64_t starts[MMB_WINDOW_WORDS];
-    starts[0] = mmb_load64(bits) & ~(mmb_load64(bits) << 1);
-    for (size_t i = 1; i < MMB_WINDOW_WORDS; i++) {
-        const uint64_t word = mmb_load64(bits + 8 * i);
-        starts[i] = word & ~(word << 1 | mmb_load64(bits + 8 * (i - 1)) >> 63);
-    }
-    return mmb_window_members((const uint8_t *)starts);
+    return (uint32_t)mmb_best_kernels()->count_runs(bits, MMB_WINDOW_BYTES);
 }
 
 /* The first clear bit from `at` on, or the end of the window. */
