@@ -34,6 +34,7 @@ from ._errors import (
 )
 from ._keys import Key, Keys
 from ._members import Match
+from ._memory import build_in_memory, from_roaring, open_buffer, open_fd
 from ._params import Params
 from ._ranges import AddressRange
 from ._ring import Move, Node, Ring, open_ring
@@ -79,12 +80,16 @@ __all__ = [
     "Stage",
     "VersionError",
     "build",
+    "build_in_memory",
     "create",
     "create_from",
+    "from_roaring",
     "info",
     "merge",
     "merge_counts",
     "open",
+    "open_buffer",
+    "open_fd",
     "open_ring",
     "ring",
 ]

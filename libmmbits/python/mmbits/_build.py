@@ -11,6 +11,7 @@ from ._keys import Keys, call_in_batches
 from ._params import (
     Operation,
     ParamChoices,
+    Params,
     Path,
     Trait,
     choose_params,
@@ -22,6 +23,7 @@ from ._params import (
     params_to_native,
 )
 from ._ranges import RULES_WITH_VALUES, is_one_range
+from ._set import Set
 
 
 class BuildChoices(ParamChoices, total=False):
@@ -49,7 +51,26 @@ def _file_behind(keys: Any) -> bytes | None:
     return None
 
 
-class Builder:
+class Feeder:
+    """Gives keys to a build of `path`, or with none to a build in memory."""
+
+    def __init__(
+        self, path: bytes | None, params: Params, options: "_native._BuildOptions"
+    ) -> None:
+        self._builder = _native.Builder(path, params_to_native(params), options)
+        self._key_rule = key_rule_of(params)
+        self._takes_ranges = self._key_rule in RULES_WITH_VALUES and params.kind in kinds_with(
+            Trait.TAKES_RANGES
+        )
+
+    def update(self, keys: Keys, *, skip_nulls: bool = False) -> None:
+        if source := _file_behind(keys):
+            self._builder.add_source(source)
+        batch = [keys] if self._takes_ranges and is_one_range(keys) else keys
+        call_in_batches(self._builder.add_many, batch, self._key_rule, skip_nulls=skip_nulls)
+
+
+class Builder(Feeder):
     """A build that is fed in parts, from any number of threads.
 
     Leaving its `with` block publishes the file, unless by an exception. Only `force` replaces a
@@ -78,24 +99,13 @@ class Builder:
         **params: Unpack[ParamChoices],
     ) -> None:
         paths = _paths_to_native(sources, "sources")
-        chosen = choose_params(**params)
-        self._builder = _native.Builder(
+        super().__init__(
             lasting_path(path),
-            params_to_native(chosen),
+            choose_params(**params),
             options_to_native(force, memory, temp_dir, threads, timeout, max_change),
-        )
-        self._key_rule = key_rule_of(chosen)
-        self._takes_ranges = self._key_rule in RULES_WITH_VALUES and chosen.kind in kinds_with(
-            Trait.TAKES_RANGES
         )
         for source in paths:
             self._builder.add_source(source)
-
-    def update(self, keys: Keys, *, skip_nulls: bool = False) -> None:
-        if source := _file_behind(keys):
-            self._builder.add_source(source)
-        batch = [keys] if self._takes_ranges and is_one_range(keys) else keys
-        call_in_batches(self._builder.add_many, batch, self._key_rule, skip_nulls=skip_nulls)
 
     def __enter__(self) -> Self:
         return self
@@ -147,16 +157,18 @@ class MergeCounts(NamedTuple):
 
 
 def merge_counts(
-    inputs: Iterable[Path],
+    inputs: Iterable[Path] | Iterable[Set],
     operation: Operation = "union",
     *,
     threads: int | None = None,
     timeout: float | None = None,
 ) -> MergeCounts:
-    """How many members the inputs have, and their merge would have. It writes nothing."""
-    *counts, result = _native.merge_counts(
-        _paths_to_native(inputs, "inputs"),
-        number_of(operation, get_args(Operation), "operation"),
-        options_to_native(threads=threads, timeout=timeout),
-    )
+    """How many members some files or open sets have, and their merge would. It writes nothing."""
+    number = number_of(operation, get_args(Operation), "operation")
+    options = options_to_native(threads=threads, timeout=timeout)
+    given: Any = inputs if isinstance(inputs, str | bytes) else tuple(inputs)
+    if given and all(isinstance(each, Set) for each in given):
+        result = Set._merge_count(given, number, options)
+        return MergeCounts([each.info().count for each in given], result)
+    *counts, result = _native.merge_counts(_paths_to_native(given, "inputs"), number, options)
     return MergeCounts(counts, result)

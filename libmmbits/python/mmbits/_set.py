@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from . import _arrays, _members, _native
+from ._algebra import Algebra
 from ._answers import Answers, Column, Mask, answers_for
 from ._errors import ArgumentError, MismatchError
 from ._keys import Key, Keys, call_in_batches
@@ -59,14 +60,18 @@ class Info:
     ipv4_count: int
 
 
-class Set(_native.Set):
-    """An open file of any kind, from open() or create().
+class Set(Algebra):
+    """An open set of any kind, in a file or in memory.
 
-    Threads may share one. It may also be passed to another process, which opens the path again.
+    Threads may share one. It may also be passed to another process, which opens the path again, or
+    if there is none gets a copy.
     """
 
-    _reopen: "partial[Set]"
-    _key_rule: KeyRule | None
+    _reopen: "partial[Set] | None" = None
+
+    @property
+    def _key_rule(self) -> KeyRule | None:
+        return self._rule()
 
     @overload
     def has_many(self, keys: Column, *, skip_nulls: bool = False) -> Mask: ...
@@ -136,11 +141,6 @@ class Set(_native.Set):
         """
         flags = call_in_batches(self._test_and_add_many, keys, answered=True, skip_nulls=skip_nulls)
         return answers_for(keys, flags)
-
-    @property
-    def params(self) -> Params:
-        """As `like`, they make a file that merges with this one, if its kind merges."""
-        return params_from_native(self._params())
 
     def info(self) -> Info:
         params, fields = self._info()
@@ -217,14 +217,14 @@ class Set(_native.Set):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __reduce__(self) -> tuple["partial[Set]", tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[..., "Set"], tuple[object, ...]]:
         if self.closed:
             raise ValueError("the handle is closed")
-        return self._reopen, ()
+        return (self._reopen, ()) if self._reopen else (Set._open_buffer, (self.to_bytes(), 0))
 
     def __repr__(self) -> str:
-        state = "closed" if self.closed else self.params.kind
-        return f"<mmbits.Set {os.fsdecode(self._reopen.args[0])!r}, {state}>"
+        place = repr(os.fsdecode(self._reopen.args[0])) if self._reopen else "in memory"
+        return f"<mmbits.Set {place}, {'closed' if self.closed else self.params.kind}>"
 
 
 def open(
@@ -256,7 +256,7 @@ def open(
     opened._reopen = partial(
         open, name, write=write, follow=follow, bulk=bulk, timeout=timeout, key_rule=key_rule
     )
-    opened._key_rule = opened.params.key_rule
+    opened._writes = bool(write)
     # The library's follower takes no key rule to check.
     if follow and key_rule not in (None, opened._key_rule):
         opened.close()

@@ -1,5 +1,6 @@
 /* A build under way. */
 #include "keys.h"
+#include "set.h"
 
 /* The file is its parent's to finish or cancel, so a forked child lets go of it untouched. */
 static struct handle *own(struct handle *self)
@@ -21,15 +22,18 @@ static mmb_builder *enter(struct handle *self)
 
 static PyObject *builder_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
 {
-    const char *path;
+    PyObject *target; /* A path, or None for memory. */
+    char *path = NULL;
     mmb_params params;
     mmb_build_options options;
-    if (!PyArg_ParseTuple(arguments, "yO&O&", &path, to_params, &params, to_build_options,
-                          &options))
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &target, to_params, &params, to_build_options,
+                          &options) ||
+        (target != Py_None && PyBytes_AsStringAndSize(target, &path, NULL) != 0))
         return NULL;
     mmb_builder *builder;
     mmb_error error;
-    WITHOUT_GIL((void)mmb_build_start(path, &params, &options, &builder, &error));
+    WITHOUT_GIL((void)(path ? mmb_build_start(path, &params, &options, &builder, &error)
+                            : mmb_build_start_in_memory(&params, &options, &builder, &error)));
     if (!builder)
         return raise_error(&error);
     struct handle *self = handle_new(type, builder, params.keys);
@@ -73,18 +77,37 @@ static PyObject *builder_add_source(struct handle *self, PyObject *arguments)
     return none_or_raise(status, &error);
 }
 
-static PyObject *builder_finish(struct handle *self, PyObject *Py_UNUSED(none))
+/* NULL after raising. */
+static mmb_builder *take(struct handle *self)
 {
     void *builder;
     if (!enter(self))
         return NULL;
     handle_leave(self);
-    if (!handle_detach(self, &builder))
+    return handle_detach(self, &builder) ? builder : NULL;
+}
+
+static PyObject *builder_finish(struct handle *self, PyObject *Py_UNUSED(none))
+{
+    mmb_builder *builder = take(self);
+    if (!builder)
         return NULL;
     mmb_error error;
     mmb_status status;
     WITHOUT_GIL(status = mmb_build_finish(builder, &error));
     return none_or_raise(status, &error);
+}
+
+/* `type` is the package's Set. */
+static PyObject *builder_finish_in_memory(struct handle *self, PyObject *type)
+{
+    mmb_builder *builder = take(self);
+    if (!builder)
+        return NULL;
+    mmb_set *set;
+    mmb_error error;
+    WITHOUT_GIL((void)mmb_build_finish_in_memory(builder, &set, &error));
+    return set_adopt((PyTypeObject *)type, set, &error);
 }
 
 static PyObject *builder_cancel(struct handle *self, PyObject *Py_UNUSED(none))
@@ -100,6 +123,7 @@ static PyMethodDef methods[] = {
     {"add_many", (PyCFunction)builder_add_many, METH_VARARGS, NULL},
     {"add_source", (PyCFunction)builder_add_source, METH_VARARGS, NULL},
     {"finish", (PyCFunction)builder_finish, METH_NOARGS, NULL},
+    {"finish_in_memory", (PyCFunction)builder_finish_in_memory, METH_O, NULL},
     {"cancel", (PyCFunction)builder_cancel, METH_NOARGS, NULL},
     {0},
 };

@@ -30,7 +30,8 @@ PyMODINIT_FUNC PyInit__native(void)
 
     PyObject *module = PyModule_Create(&definition);
     listing_type = module ? (PyTypeObject *)PyType_FromSpec(&listing_spec) : NULL;
-    if (listing_type && add_type(module, &set_spec) && add_type(module, &builder_spec) &&
+    set_type = listing_type ? (PyTypeObject *)PyType_FromSpec(&set_spec) : NULL;
+    if (set_type && PyModule_AddType(module, set_type) == 0 && add_type(module, &builder_spec) &&
         add_type(module, &estimator_spec) && add_type(module, &ring_spec) &&
         PyModule_AddFunctions(module, ring_functions) == 0 &&
         PyModule_AddFunctions(module, stream_functions) == 0 &&

@@ -96,6 +96,7 @@ struct handle *handle_new(PyTypeObject *type, void *pointer, mmb_key_rule rule);
 void free_object(PyObject *object);
 
 extern PyType_Spec set_spec;
+extern PyTypeObject *set_type;
 extern PyType_Spec listing_spec;
 extern PyTypeObject *listing_type;
 extern PyType_Spec builder_spec;

@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
-static mmb_key_rule rule_of(const mmb_set *set)
+PyTypeObject *set_type;
+
+mmb_key_rule rule_of(const mmb_set *set)
 {
     mmb_params params = MMB_PARAMS_INIT;
     (void)mmb_get_params(set, &params);
@@ -89,20 +91,6 @@ void set_leave(struct set *self, mmb_set *set)
     handle_leave(&self->handle);
 }
 
-/* The body of a method that makes one call, `call`, with `set` and `error`. */
-#define CALL_OR_RAISE(self, call)                                                                  \
-    do {                                                                                           \
-        mmb_set *set = set_enter(self);                                                            \
-        if (!set)                                                                                  \
-            return NULL;                                                                           \
-        mmb_error error;                                                                           \
-        mmb_status status;                                                                         \
-        WITHOUT_GIL(status = (call));                                                              \
-        set_leave(self, set);                                                                      \
-        if (status != MMB_OK)                                                                      \
-            return raise_error(&error);                                                            \
-    } while (0)
-
 static PyObject *set_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords))
 {
     PyObject *path;
@@ -139,6 +127,7 @@ static PyObject *set_close(struct set *self, PyObject *Py_UNUSED(none))
     mmb_error error;
     mmb_status status;
     WITHOUT_GIL(status = mmb_close(set, &error));
+    PyBuffer_Release(&self->view);
     return none_or_raise(status, &error);
 }
 
@@ -412,6 +401,11 @@ static PyObject *set_is_closed(struct set *self, PyObject *Py_UNUSED(none))
     return PyBool_FromLong(!self->handle.pointer);
 }
 
+static PyObject *set_key_rule(struct set *self, PyObject *Py_UNUSED(none))
+{
+    return Py_BuildValue("z", mmb_key_rule_name(self->handle.rule));
+}
+
 static PyMethodDef methods[] = {
     {"add", (PyCFunction)set_add, METH_O,
      "add($self, key, /)\n--\n\nAdds a key, which every reader sees at once. A window filter "
@@ -443,6 +437,14 @@ static PyMethodDef methods[] = {
     {"_listing", (PyCFunction)set_listing, METH_NOARGS, NULL},
     {"_which_many", (PyCFunction)set_which_many, METH_VARARGS, NULL},
     {"_is_closed", (PyCFunction)set_is_closed, METH_NOARGS, NULL},
+    {"_rule", (PyCFunction)set_key_rule, METH_NOARGS, NULL},
+    {"_save", (PyCFunction)set_save, METH_VARARGS, NULL},
+    {"_serialize", (PyCFunction)set_serialize, METH_VARARGS, NULL},
+    {"_open_buffer", (PyCFunction)set_open_buffer, METH_VARARGS | METH_CLASS, NULL},
+    {"_open_fd", (PyCFunction)set_open_fd, METH_VARARGS | METH_CLASS, NULL},
+    {"_from_roaring", (PyCFunction)set_from_roaring, METH_VARARGS | METH_CLASS, NULL},
+    {"_merge", (PyCFunction)set_merge, METH_VARARGS | METH_CLASS, NULL},
+    {"_merge_count", set_merge_count, METH_VARARGS | METH_STATIC, NULL},
     {0},
 };
 

@@ -49,6 +49,38 @@ def columns(bench: Bench) -> None:
                 figures.compare((name, measure), ("array", measure), Target(high=1.2))
 
 
+@row("anti-join", "which of 5 million 64-bit IDs are not in a stored exact set, against DuckDB")
+def anti_join(bench: Bench) -> None:
+    count = bench.size(5_000_000, tiny=5_000)
+    program = with_package(bench, "anti_join.py", "python-duckdb")
+    for stored in count, 10 * count:
+        print(f"  among {stored:,} stored")
+        figures = Figures(bench, [*program, bench.folder, count, stored, bench.seed, bench.runs])
+        ours, theirs = ("mmbits", "anti-join"), ("DuckDB", "anti-join")
+        figures.show(*ours)
+        figures.show(*theirs)
+        figures.compare(theirs, ours, Target(low=3))
+
+
+@row("algebra", "operators and to_numpy on exact sets of 5 million IDs, against pyroaring")
+def algebra(bench: Bench) -> None:
+    count = bench.size(5_000_000, tiny=5_000)
+    program = with_package(bench, "algebra.py", "pyroaring")
+    for span in 2 * count, 10 * count, 100 * count, 2**32, 2**63:
+        print(f"  among {span:,} possible")
+        figures = Figures(bench, [*program, bench.folder, count, span, bench.seed, bench.runs])
+        for measure, target in (
+            ("(a & b) - c", Target(high=2)),
+            ("to_numpy", Target(high=2)),
+            ("to_numpy against any width", None),
+            ("a | b", None),
+            ("count of a & b", None),
+        ):
+            figures.show("mmbits", measure)
+            figures.show("pyroaring", measure)
+            figures.compare(("mmbits", measure), ("pyroaring", measure), target)
+
+
 @row("spark", "a filter of 10 million URLs in local[2], against Spark's own Bloom aggregate")
 def spark(bench: Bench) -> None:
     count = bench.size(10_000_000, tiny=2_000)
