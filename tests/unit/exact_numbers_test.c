@@ -76,11 +76,44 @@ static void check_ranges(mmb_set *set, const bool *model, int64_t base)
     mmb_listing_close(listing);
 }
 
-static void check_model(const char *path, const bool *model, int64_t base)
+/* In pages of many sizes, with a range now and then, which must go on from the last value. */
+static void check_values(mmb_set *set, const bool *model, int64_t base)
+{
+    mmb_listing *listing;
+    ASSERT_OK(mmb_listing_open(set, &listing, &last_error));
+    int64_t at = 0;
+    uint64_t state = 1;
+    for (size_t count = 1; count > 0;) {
+        const size_t capacity = 1 + next_random(&state) % (1U << next_random(&state) % 14);
+        int64_t *values = malloc(capacity * sizeof *values);
+        ASSERT_OK(mmb_listing_next_values(listing, values, capacity, &count, &last_error));
+        for (size_t i = 0; i < count; i++, at++) {
+            while (at < SIZE && !model[at])
+                at++;
+            if (at == SIZE || values[i] != base + at)
+                cr_assert_fail("the value at %ld", at);
+        }
+        free(values);
+
+        mmb_wide_range range;
+        size_t ranges = 0;
+        if (next_random(&state) % 4 == 0)
+            ASSERT_OK(mmb_listing_next_ranges(listing, &range, 1, &ranges, &last_error));
+        if (ranges > 0) {
+            const bool *next = memchr(model + at, true, (size_t)(SIZE - at));
+            cr_assert_eq((int64_t)range.first.low, base + (next - model));
+            at = (int64_t)range.last.low - base + 1;
+        }
+    }
+    cr_assert_null(memchr(model + at, true, (size_t)(SIZE - at)));
+    mmb_listing_close(listing);
+}
+
+/* Closes the set. */
+static void check_model(mmb_set *set, const bool *model, int64_t base)
 {
     static int64_t values[SIZE];
     static mmb_answer answers[SIZE];
-    mmb_set *set = open_set(path);
     uint64_t members = 0;
     for (int64_t i = 0; i < SIZE; i++) {
         values[i] = base + i;
@@ -92,8 +125,30 @@ static void check_model(const char *path, const bool *model, int64_t base)
     cr_assert(!has_int(set, (int64_t)((uint64_t)base + SIZE)));
     cr_assert_eq(count_members(set), members);
     check_ranges(set, model, base);
+    check_values(set, model, base);
     assert_verifies(set);
     close_set(set);
+}
+
+/* Merges handles one at a time, so that a result in memory is an input too, and holds the last to
+ * the file "merged". */
+static mmb_set *merge_in_memory(const char *const *paths, size_t count, mmb_set_operation operation)
+{
+    mmb_set *result = open_set(paths[0]);
+    for (size_t i = 1; i < count; i++) {
+        mmb_set *const inputs[] = {result, open_set(paths[i])};
+        ASSERT_OK(mmb_merge_sets(inputs, 2, operation, NULL, &result, &last_error));
+        close_set(inputs[0]);
+        close_set(inputs[1]);
+    }
+    mmb_set *merged = open_set("merged");
+    cr_assert_eq(count_members(result), count_members(merged));
+    cr_assert_eq(info_of(result).ranges, info_of(merged).ranges);
+    close_set(merged);
+    ASSERT_OK(mmb_save(result, "saved", NULL, &last_error));
+    cr_assert(same_bytes("saved", "merged"));
+    cr_assert_eq(unlink("saved"), 0);
+    return result;
 }
 
 static bool is_in_result(mmb_set_operation operation, bool first, int holders)
@@ -117,7 +172,7 @@ Test(exact_numbers, every_merge_gives_the_bytes_that_its_members_build)
             fill_model(models[i], &state);
             build_model(paths[i], i == round % 4 ? bitmap_params(base, SIZE) : exact, models[i],
                         base);
-            check_model(paths[i], models[i], base);
+            check_model(open_set(paths[i]), models[i], base);
         }
         for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++) {
             uint64_t members = 0;
@@ -128,7 +183,8 @@ Test(exact_numbers, every_merge_gives_the_bytes_that_its_members_build)
             ASSERT_OK(mmb_merge("merged", paths, INPUTS, operation, &force, &last_error));
             ASSERT_OK(mmb_merge_counts(paths, INPUTS, operation, NULL, counts, &last_error));
             cr_assert_eq(counts[INPUTS], members);
-            check_model("merged", models[INPUTS], base);
+            check_model(open_set("merged"), models[INPUTS], base);
+            check_model(merge_in_memory(paths, INPUTS, operation), models[INPUTS], base);
             build_model("built", exact, models[INPUTS], base);
             cr_assert(same_bytes("merged", "built"), "round %lu, operation %d", round, operation);
         }
@@ -172,7 +228,75 @@ Test(exact_numbers, scattered_values_merge_at_every_spacing)
         build_ints("built", exact, values[2 + operation], counts[2 + operation]);
         cr_assert(same_bytes("merged", "built"), "operation %d", operation);
         cr_assert_eq(unlink("built"), 0);
+
+        mmb_set *result = merge_in_memory(paths, 2, operation);
+        const size_t count = counts[2 + operation];
+        cr_assert_eq(count_found(result, values[2 + operation], count), count);
+        cr_assert_eq(count_found(result, values[2 + MMB_UNION], counts[2 + MMB_UNION]), count);
+        close_set(result);
     }
+}
+
+/* Where one input is much sparser, its values are looked up in the other. Which that is changes as
+ * they go, and some come in runs. In a merge of three, a pair has the result of another as a side.
+ */
+Test(exact_numbers, sparse_values_merge_with_dense_ones_in_any_order)
+{
+    enum {
+        CANDIDATES = 200000
+    };
+    static int64_t values[INPUTS + MMB_XOR + 1][CANDIDATES];
+    static const char *const paths[] = {"a", "b", "c"};
+    const mmb_build_options force = {.struct_size = sizeof force, .flags = MMB_BUILD_FORCE};
+    for (uint64_t round = 0, state = 1; round < 4; round++) {
+        size_t counts[COUNT_OF(values)] = {0};
+        uint64_t one_in[INPUTS] = {1, 1, 1};
+        int64_t value = -1000;
+        for (size_t i = 0; i < CANDIDATES; i++) {
+            if (next_random(&state) % 5000 == 0)
+                one_in[next_random(&state) % INPUTS] = 1U << next_random(&state) % 4 * 3;
+            bool holds[COUNT_OF(values)] = {false};
+            for (size_t set = 0; set < INPUTS; set++)
+                holds[set] = next_random(&state) % one_in[set] == 0 && next_random(&state) % 8 > 0;
+            for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++)
+                holds[INPUTS + operation] =
+                    is_in_result(operation, holds[0], holds[0] + holds[1] + holds[2]);
+            for (size_t set = 0; set < COUNT_OF(holds); set++)
+                if (holds[set])
+                    values[set][counts[set]++] = value;
+            const bool touches = next_random(&state) % 20 == 0;
+            value += touches ? 1 : (int64_t)(1 + next_random(&state) % (100U << 5 * round));
+        }
+
+        for (size_t set = 0; set < INPUTS; set++)
+            build_ints(paths[set], exact, values[set], counts[set]);
+        for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++) {
+            ASSERT_OK(mmb_merge("merged", paths, INPUTS, operation, &force, &last_error));
+            build_ints("built", exact, values[INPUTS + operation], counts[INPUTS + operation]);
+            cr_assert(same_bytes("merged", "built"), "round %lu, operation %d", round, operation);
+            close_set(merge_in_memory(paths, INPUTS, operation));
+        }
+    }
+}
+
+/* A union of offsets makes runs that are longer than a block, and that cross its greatest span. */
+Test(exact_numbers, values_that_interleave_unite_into_runs)
+{
+    enum {
+        EACH = 100
+    };
+    static const char *const paths[] = {"a", "b", "c"};
+    static const int64_t starts[] = {0, 1 << 20, (1 << 24) + (1 << 20) - 130, 1 << 28};
+    for (int64_t set = 0; set < INPUTS; set++) {
+        int64_t values[COUNT_OF(starts) * EACH];
+        for (size_t i = 0; i < COUNT_OF(values); i++)
+            values[i] = starts[i / EACH] + (int64_t)(i % EACH) * INPUTS + set;
+        build_ints(paths[set], exact, values, COUNT_OF(values));
+    }
+    ASSERT_OK(mmb_merge("merged", paths, INPUTS, MMB_UNION, NULL, &last_error));
+    mmb_set *result = merge_in_memory(paths, INPUTS, MMB_UNION);
+    cr_assert_eq(info_of(result).ranges, COUNT_OF(starts));
+    close_set(result);
 }
 
 Test(exact_numbers, a_tally_lists_its_ranges_too)
@@ -185,7 +309,7 @@ Test(exact_numbers, a_tally_lists_its_ranges_too)
         if (model[i])
             values[count++] = i - 70000;
     build_ints("tally", with_counters(bitmap_params(-70000, SIZE)), values, count);
-    check_model("tally", model, -70000);
+    check_model(open_set("tally"), model, -70000);
 }
 
 Test(exact_numbers, a_build_that_spills_has_the_same_bytes)

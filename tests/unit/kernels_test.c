@@ -54,6 +54,31 @@ Test(kernels, checksum_and_count_at_every_length)
     }
 }
 
+Test(kernels, bits_are_listed_and_their_runs_counted)
+{
+    static uint8_t bytes[SIZE];
+    static uint64_t expected[8 * SIZE];
+    static uint64_t listed[8 * SIZE];
+    fill(bytes, SIZE, 1);
+    memset(bytes + 60, 0xFF, 640);
+    memset(bytes + 800, 0, 100);
+    size_t count = 0;
+    uint64_t runs = 0;
+    for (size_t size = 64, bit = 0; size <= SIZE; size += 64) {
+        for (; bit < 8 * size; bit++) {
+            if (bytes[bit / 8] >> bit % 8 & 1) {
+                runs += count == 0 || expected[count - 1] != 1000 + bit - 1;
+                expected[count++] = 1000 + bit;
+            }
+        }
+        for (size_t i = 0; level(i); i++) {
+            cr_assert_eq(level(i)->count_runs(bytes, size), runs, "%s", level(i)->name);
+            cr_assert_eq(level(i)->list_bits(bytes, size / 8, 1000, listed), count);
+            cr_assert_eq(memcmp(listed, expected, count * sizeof *listed), 0, "%s", level(i)->name);
+        }
+    }
+}
+
 Test(kernels, probes_set_exactly_their_bits)
 {
     for (size_t i = 0; level(i); i++) {

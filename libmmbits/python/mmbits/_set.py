@@ -24,6 +24,7 @@ from ._params import (
     lasting_path,
     params_from_native,
     wait_to_native,
+    whole_number,
 )
 from ._ranges import RULES_WITH_VALUES, Network
 from ._stages import Stage, stage_from_native
@@ -74,16 +75,26 @@ class Set(Algebra):
         return self._rule()
 
     @overload
-    def has_many(self, keys: Column, *, skip_nulls: bool = False) -> Mask: ...
+    def has_many(
+        self, keys: Column, *, skip_nulls: bool = False, threads: int | None = None
+    ) -> Mask: ...
     @overload
-    def has_many(self, keys: Keys, *, skip_nulls: bool = False) -> Answers: ...
-    def has_many(self, keys: Column | Keys, *, skip_nulls: bool = False) -> "Mask | Answers":
+    def has_many(
+        self, keys: Keys, *, skip_nulls: bool = False, threads: int | None = None
+    ) -> Answers: ...
+    def has_many(
+        self, keys: Column | Keys, *, skip_nulls: bool = False, threads: int | None = None
+    ) -> "Mask | Answers":
         """A bool for each key: a NumPy array for an array or column, and otherwise a list.
 
         A null raises NullKeyError. With `skip_nulls`, here as in every call that takes many keys,
-        it is never stored and is in no set.
+        it is never stored and is in no set. A long batch takes up to `threads`, by default one for
+        each CPU.
         """
-        flags = call_in_batches(self._has_many, keys, answered=True, skip_nulls=skip_nulls)
+        most = whole_number(threads or 0, "threads")
+        flags = call_in_batches(
+            lambda *call: self._has_many(most, call), keys, answered=True, skip_nulls=skip_nulls
+        )
         return answers_for(keys, flags)
 
     def which(self, key: Key) -> Match | None:

@@ -275,7 +275,7 @@ def filter(
     context.addFile(str(snapshot))
 
     def are_members(batch: pa.Array) -> pa.Array:
-        return pa.array(_mapped(name).has_many(batch, skip_nulls=True), pa.bool_())
+        return pa.array(_mapped(name).has_many(batch, skip_nulls=True, threads=1), pa.bool_())
 
     # Its stubs demand a function type, but giving one prints a warning.
     ask = arrow_udf(are_members, "boolean")  # type: ignore[call-overload]

@@ -69,4 +69,9 @@ struct result_type {
 PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
                          struct result_type type);
 
+/* The same for a call that changes nothing. A long batch is shared among up to `threads` threads,
+ * or with 0 one for each CPU. */
+PyObject *call_with_keys_on_threads(PyObject *arguments, mmb_key_rule rule, slice_call *call,
+                                    void *context, struct result_type type, uint64_t threads);
+
 #endif

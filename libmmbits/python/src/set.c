@@ -268,17 +268,20 @@ static PyObject *call_many(struct set *self, PyObject *arguments, slice_call *ca
     return outcome;
 }
 
+/* A follower's own calls get past a file that was overwritten in place. */
 static PyObject *set_has_many(struct set *self, PyObject *arguments)
 {
-    if (!self->follows)
-        return call_many(self, arguments, has_slice, ANSWERS);
-    /* The follower's own calls get past a file that was overwritten in place. */
-    notice_fork(self);
-    mmb_follower *follower = handle_enter(&self->handle);
-    if (!follower)
+    uint64_t threads;
+    PyObject *batch;
+    if (!PyArg_ParseTuple(arguments, "O&O!", to_u64, &threads, &PyTuple_Type, &batch))
         return NULL;
-    PyObject *outcome =
-        call_with_keys(arguments, self->handle.rule, follower_has_slice, follower, ANSWERS);
+    notice_fork(self);
+    void *asked = self->follows ? handle_enter(&self->handle) : set_enter(self);
+    if (!asked)
+        return NULL;
+    PyObject *outcome = call_with_keys_on_threads(batch, self->handle.rule,
+                                                  self->follows ? follower_has_slice : has_slice,
+                                                  asked, ANSWERS, threads);
     handle_leave(&self->handle);
     return outcome;
 }

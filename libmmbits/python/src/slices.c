@@ -1,5 +1,5 @@
 /* Handing a batch to the library slice by slice, and keeping its results in step with the rows. */
-#include "batch.h"
+#include "parts.h"
 
 /* 2^64 - 1 and -1 have the same bits, and neither may pass for the other. */
 static size_t count_fitting(const struct column *column, mmb_key_rule rule, struct slice slice)
@@ -99,26 +99,21 @@ static void spread(const struct page *page, size_t key_count, size_t row_count,
     }
 }
 
-enum outcome {
-    FINISHED,
-    MET_NULL,
-    FAILED
-};
-
-/* Unless it finishes, the error's index is the row at which it stopped. */
-static enum outcome call_for_each(const struct batch *batch, mmb_key_rule rule, slice_call *call,
-                                  void *context, char *results, struct result_type type,
-                                  mmb_error *error)
+void run_part(struct part *part)
 {
+    const struct batch *batch = &part->batch;
+    const struct result_type type = part->type;
+    mmb_error *error = &part->error;
     struct page page;
-    for (size_t first = 0; first < batch_rows(batch); first += SLICE) {
+    part->outcome = FINISHED;
+    for (size_t first = part->first_row; first < part->end_row; first += SLICE) {
         read_page(batch, first, &page);
-        page.slice.results = results + first * type.size;
+        page.slice.results = part->results + first * type.size;
         mmb_error refusal;
         struct slice slice = page.slice;
-        slice.count = prepare_keys(batch, rule, &page, &refusal);
+        slice.count = prepare_keys(batch, part->rule, &page, &refusal);
 
-        bool failed = call(context, slice, error) != MMB_OK;
+        bool failed = part->call(part->context, slice, error) != MMB_OK;
         if (!failed && slice.count < page.slice.count) {
             *error = refusal;
             failed = true;
@@ -134,9 +129,9 @@ static enum outcome call_for_each(const struct batch *batch, mmb_key_rule rule, 
         if (!failed && page.stop == AT_BAD_CODE)
             *error = (mmb_error){MMB_ERR_KEY, 0, 0, "a row's code is beyond its dictionary"};
         error->index = first + rows_done;
-        return !failed && page.stop == AT_NULL ? MET_NULL : FAILED;
+        part->outcome = !failed && page.stop == AT_NULL ? MET_NULL : FAILED;
+        return;
     }
-    return FINISHED;
 }
 
 static bool record(PyObject *progress, size_t count, PyObject *results, size_t result_size)
@@ -149,8 +144,8 @@ static bool record(PyObject *progress, size_t count, PyObject *results, size_t r
     return recorded;
 }
 
-PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
-                         struct result_type type)
+PyObject *call_with_keys_on_threads(PyObject *arguments, mmb_key_rule rule, slice_call *call,
+                                    void *context, struct result_type type, uint64_t threads)
 {
     PyObject *description;
     int skip_nulls;
@@ -165,16 +160,26 @@ PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *cal
     PyObject *returned = NULL;
     if (results) {
         batch.skip_nulls = skip_nulls;
-        char *bytes = PyByteArray_AsString(results);
-        mmb_error error;
-        enum outcome outcome;
-        WITHOUT_GIL(outcome = call_for_each(&batch, rule, call, context, bytes, type, &error));
-        const size_t rows = outcome == FINISHED ? batch_rows(&batch) : error.index;
+        struct part whole = {.batch = batch,
+                             .end_row = batch_rows(&batch),
+                             .rule = rule,
+                             .call = call,
+                             .context = context,
+                             .results = PyByteArray_AsString(results),
+                             .type = type};
+        WITHOUT_GIL(run_part_on_threads(&whole, threads));
+        const size_t rows = whole.outcome == FINISHED ? whole.end_row : whole.error.index;
         if (record(progress, rows, results, type.size))
-            returned =
-                outcome == FAILED ? raise_error(&error) : PyBool_FromLong(outcome == FINISHED);
+            returned = whole.outcome == FAILED ? raise_error(&whole.error)
+                                               : PyBool_FromLong(whole.outcome == FINISHED);
         Py_DECREF(results);
     }
     batch_release(&batch);
     return returned;
+}
+
+PyObject *call_with_keys(PyObject *arguments, mmb_key_rule rule, slice_call *call, void *context,
+                         struct result_type type)
+{
+    return call_with_keys_on_threads(arguments, rule, call, context, type, 1);
 }

@@ -37,11 +37,11 @@ def compare_batch(
     answers = np.zeros(len(batch), bool)
     arguments = handle, address(for_c), ctypes.c_size_t(len(batch)), address(answers), None
     with mmbits.open(path) as found:
-        found.has_many(batch)
+        found.has_many(batch, threads=1)
         call(*arguments)
         for _ in range(rounds):
             assert timed("C", measure, len(batch), lambda: call(*arguments)) == 0
-            ours = timed("Python", measure, len(batch), lambda: found.has_many(batch))
+            ours = timed("Python", measure, len(batch), lambda: found.has_many(batch, threads=1))
             assert np.array_equal(ours, answers) and answers[: len(batch) // 2].all()
     library.mmb_close(handle, None)
 

@@ -86,15 +86,21 @@ MMB_INLINE bool finish_lookup(const struct lookup *lookup)
         return offset / 8 < mmb_block_size(descriptor) &&
                lookup->bytes[offset / 8] >> offset % 8 & 1;
 
-    /* Counts the stored offsets below this one. A fixed number of steps is not mispredicted. */
+    /* Counts the stored offsets below this one. A fixed number of steps is not mispredicted, and
+     * the comparisons of a step do not wait for each other. */
     const uint8_t *lows = lookup->bytes + mmb_block_table_size(descriptor);
     const unsigned width = mmb_block_width(descriptor);
     const uint64_t low = offset & (((uint64_t)1 << width) - 1);
     const uint64_t end = lookup->end;
     uint64_t below = lookup->first;
-    for (uint64_t step = MMB_UNLIKELY(end - below >= 16) ? 128 : 8; step > 0; step /= 2) {
+    for (uint64_t step = 128; MMB_UNLIKELY(end - lookup->first >= 16) && step > 8; step /= 2) {
         const uint64_t tried = mmb_min(below + step, end);
         below = mmb_choose(mmb_low_part(lows, width, (int64_t)tried - 1) < low, tried, below);
+    }
+#pragma GCC unroll 4
+    for (uint64_t step = 8; step > 0; step /= 2) {
+        const uint64_t tried = mmb_min(below + step, end);
+        below = mmb_low_part(lows, width, (int64_t)tried - 1) < low ? tried : below;
     }
 
     const bool is_stored = (below < end) & (mmb_low_part(lows, width, (int64_t)below) == low);
