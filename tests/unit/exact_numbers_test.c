@@ -279,14 +279,14 @@ Test(exact_numbers, sparse_values_merge_with_dense_ones_in_any_order)
     }
 }
 
-/* A union of offsets makes runs that are longer than a block, and that cross its greatest span. */
+/* A union of offsets makes runs that are longer than a block. */
 Test(exact_numbers, values_that_interleave_unite_into_runs)
 {
     enum {
         EACH = 100
     };
     static const char *const paths[] = {"a", "b", "c"};
-    static const int64_t starts[] = {0, 1 << 20, (1 << 24) + (1 << 20) - 130, 1 << 28};
+    static const int64_t starts[] = {0, 1 << 20, 1 << 28};
     for (int64_t set = 0; set < INPUTS; set++) {
         int64_t values[COUNT_OF(starts) * EACH];
         for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -296,6 +296,34 @@ Test(exact_numbers, values_that_interleave_unite_into_runs)
     ASSERT_OK(mmb_merge("merged", paths, INPUTS, MMB_UNION, NULL, &last_error));
     mmb_set *result = merge_in_memory(paths, INPUTS, MMB_UNION);
     cr_assert_eq(info_of(result).ranges, COUNT_OF(starts));
+    close_set(result);
+}
+
+/* Two blocks of "a" fill one of the result as far as offsets reach, and "b" goes on from there. */
+Test(exact_numbers, a_run_at_the_end_of_a_blocks_reach_stays_whole)
+{
+    enum {
+        BLOCK = 128,
+        STEP = 100,
+        LAST = (1 << 24) - 10
+    };
+    int64_t a[3][BLOCK];
+    int64_t b[BLOCK];
+    for (int64_t i = 0; i < BLOCK; i++) {
+        a[0][i] = i * STEP;
+        a[1][i] = LAST - i * STEP;
+        a[2][i] = (1 << 28) + i * STEP;
+        b[i] = LAST + 1 + i * STEP;
+    }
+    static const char *const paths[] = {"a", "b"};
+    build_ints("a", exact, (int64_t *)a, sizeof a / sizeof **a);
+    build_ints("b", exact, b, BLOCK);
+    ASSERT_OK(mmb_merge("merged", paths, 2, MMB_UNION, NULL, &last_error));
+    mmb_set *result = merge_in_memory(paths, 2, MMB_UNION);
+    mmb_answer answer;
+    mmb_match match;
+    ASSERT_OK(mmb_which_ints(result, b, 1, &answer, &match, &last_error));
+    cr_assert(answer == MMB_YES && match.range.first.low == LAST);
     close_set(result);
 }
 

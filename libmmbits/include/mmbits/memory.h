@@ -38,7 +38,9 @@ MMB_API mmb_status mmb_import_roaring_in_memory(const mmb_stream *roaring, mmb_k
 /* The calls below take any open mmbits sets, which other threads may go on using. The writers of a
  * live one wait meanwhile. A handle with MMB_OPEN_EXCLUSIVE is MMB_ERR_ARGUMENT. */
 
-/* As mmb_merge, for a result in memory, which may outlive the inputs. */
+/* As mmb_merge, for a result in memory, which may outlive the inputs. An exact one is made for
+ * speed: it has no checksums for mmb_verify to check, and until it is saved it may take more space
+ * than a file would, up to 32 bytes a member. */
 MMB_API mmb_status mmb_merge_sets(mmb_set *const *inputs, size_t input_count,
                                   mmb_set_operation operation, const mmb_build_options *options,
                                   mmb_set **result, mmb_error *err);
