@@ -185,8 +185,10 @@ static void check_combine(const mmb_kernels *kernels, mmb_set_operation operatio
     uint8_t result[SIZE];
     fill(a, SIZE, 4);
     fill(b, SIZE, 5);
-    memcpy(result, a, SIZE);
-    kernels->combine(result, b, SIZE, operation, width);
+    uint8_t in_place[SIZE];
+    kernels->combine(result, a, b, SIZE, operation, width);
+    kernels->combine(in_place, memcpy(in_place, a, SIZE), b, SIZE, operation, width);
+    cr_assert_eq(memcmp(in_place, result, SIZE), 0);
     for (size_t i = 0; i < SIZE * 8 / width; i++)
         if (mmb_cell(result, i, width) !=
             combined(mmb_cell(a, i, width), mmb_cell(b, i, width), operation, width))

@@ -139,9 +139,10 @@ typedef struct mmb_kernels {
      * offsets[i] + shift is among the others. Those from `count` on mean nothing. */
     void (*match_offsets)(const uint32_t *offsets, size_t count, int32_t shift,
                           const uint32_t *others, size_t other_count, uint8_t *matches);
-    /* Combines `other` into `bytes`. For cells wider than a bit it is always a saturating sum. */
-    void (*combine)(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_operation operation,
-                    unsigned cell_bits);
+    /* Combines `bytes` with `other` into `out`, which may be `bytes`. For cells wider than a bit it
+     * is always a saturating sum. */
+    void (*combine)(uint8_t *out, const uint8_t *bytes, const uint8_t *other, size_t size,
+                    mmb_set_operation operation, unsigned cell_bits);
 } mmb_kernels;
 
 /* The best level that the CPU has and MMBITS_SIMD allows. */

@@ -161,7 +161,7 @@ static size_t parse_values(mmb_key_rule rule, const mmb_key *keys, size_t count,
 }
 
 /* With a constant operation and width, the compiler vectorises this for the level. */
-MMB_INLINE void combine_words(uint8_t *restrict bytes, const uint8_t *restrict other, size_t size,
+MMB_INLINE void combine_words(uint8_t *out, const uint8_t *bytes, const uint8_t *other, size_t size,
                               mmb_set_operation operation, unsigned cell_bits)
 {
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
@@ -176,25 +176,35 @@ MMB_INLINE void combine_words(uint8_t *restrict bytes, const uint8_t *restrict o
             result = a & ~b;
         else if (operation == MMB_XOR)
             result = a ^ b;
-        mmb_store64(bytes + at, result);
+        mmb_store64(out + at, result);
     }
 }
 
-static void combine(uint8_t *bytes, const uint8_t *other, size_t size, mmb_set_operation operation,
-                    unsigned cell_bits)
+MMB_INLINE void combine_cells(uint8_t *out, const uint8_t *bytes, const uint8_t *other, size_t size,
+                              mmb_set_operation operation, unsigned cell_bits)
 {
     if (cell_bits == 4)
-        combine_words(bytes, other, size, MMB_UNION, 4);
+        combine_words(out, bytes, other, size, MMB_UNION, 4);
     else if (cell_bits == 2)
-        combine_words(bytes, other, size, MMB_UNION, 2);
+        combine_words(out, bytes, other, size, MMB_UNION, 2);
     else if (operation == MMB_INTERSECTION)
-        combine_words(bytes, other, size, MMB_INTERSECTION, 1);
+        combine_words(out, bytes, other, size, MMB_INTERSECTION, 1);
     else if (operation == MMB_DIFFERENCE)
-        combine_words(bytes, other, size, MMB_DIFFERENCE, 1);
+        combine_words(out, bytes, other, size, MMB_DIFFERENCE, 1);
     else if (operation == MMB_XOR)
-        combine_words(bytes, other, size, MMB_XOR, 1);
+        combine_words(out, bytes, other, size, MMB_XOR, 1);
     else
-        combine_words(bytes, other, size, MMB_UNION, 1);
+        combine_words(out, bytes, other, size, MMB_UNION, 1);
+}
+
+/* The compiler vectorises a loop only where it knows how the arrays overlap. */
+static void combine(uint8_t *out, const uint8_t *bytes, const uint8_t *other, size_t size,
+                    mmb_set_operation operation, unsigned cell_bits)
+{
+    if (out == bytes)
+        combine_cells(out, out, other, size, operation, cell_bits);
+    else
+        combine_cells(out, bytes, other, size, operation, cell_bits);
 }
 
 #define MMB_DEFINE_KERNELS(level)                                                                  \

@@ -194,8 +194,8 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
         if (first)
             window->bytes = bytes;
         else
-            mmb_best_kernels()->combine(window->bytes, bytes, window->chunks * MMB_CHUNK_SIZE,
-                                        MMB_UNION, 1);
+            mmb_best_kernels()->combine(window->bytes, window->bytes, bytes,
+                                        window->chunks * MMB_CHUNK_SIZE, MMB_UNION, 1);
         memset(window->touched, true, window->chunks * sizeof *window->touched);
         first = false;
     }

@@ -29,7 +29,7 @@ static void count_supersets(struct unions *unions, const uint8_t *const *chunks,
     for (size_t i = first; i < unions->count; i++) {
         memcpy(extended, united, size);
         if (chunks[i])
-            mmb_best_kernels()->combine(extended, chunks[i], size, MMB_UNION, 1);
+            mmb_best_kernels()->combine(extended, extended, chunks[i], size, MMB_UNION, 1);
         unions->bits_set[subset | 1U << i] +=
             mmb_count_cells(&unions->inputs->held->header, extended, size);
         count_supersets(unions, chunks, size, subset | 1U << i, i + 1, extended);

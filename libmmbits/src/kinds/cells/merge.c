@@ -20,7 +20,8 @@ static mmb_status merge_chunk(const mmb_merging *merging, uint64_t chunk, uint8_
             break;
         }
         if (bytes && *has_bytes)
-            mmb_best_kernels()->combine(out, bytes, size, operation, merging->header.cell_bits);
+            mmb_best_kernels()->combine(out, out, bytes, size, operation,
+                                        merging->header.cell_bits);
         else if (bytes)
             memcpy(out, bytes, size);
         *has_bytes |= bytes != NULL;

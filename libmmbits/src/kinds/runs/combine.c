@@ -227,10 +227,8 @@ static mmb_status step_by_window(struct pair *pair, uint64_t base, mmb_segment *
 
     *out = (mmb_segment){.base = base};
     if (bits[0] && bits[1]) {
-        if (bits[0] != pair->windows[0])
-            memcpy(pair->windows[0], bits[0], MMB_WINDOW_BYTES);
-        mmb_best_kernels()->combine(pair->windows[0], bits[1], MMB_WINDOW_BYTES, pair->operation,
-                                    1);
+        mmb_best_kernels()->combine(pair->windows[0], bits[0], bits[1], MMB_WINDOW_BYTES,
+                                    pair->operation, 1);
         out->bits = pair->windows[0];
     } else if (mmb_keeps_alone(pair->operation, !bits[0])) {
         out->bits = bits[!bits[0]];
