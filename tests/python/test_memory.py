@@ -202,3 +202,12 @@ def test_what_roaring_cannot_hold_is_refused():
     with pytest.raises(mmbits.DamagedError):
         mmbits.from_roaring(BitMap(range(0, 999, 3)).serialize()[:-1])
     assert list(mmbits.from_roaring(BitMap([1]).serialize(), key_rule="ip")) == ["0.0.0.1"]
+
+
+def test_numpy_sees_the_members_and_a_set_gives_keys():
+    numbers = exact([1, 2])
+    assert np.isin([1, 2, 9], numbers).tolist() == [True, True, False]
+    assert list(exact([2, 3]).has_many(numbers)) == [False, True]
+    assert list(exact(exact(["::1", "1.2.3.4"], "ip"), "ip")) == ["1.2.3.4", "::1"]
+    with pytest.raises(TypeError):
+        np.isin([1], mmbits.build_in_memory([1], key_rule="int"))

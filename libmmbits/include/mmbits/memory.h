@@ -40,7 +40,8 @@ MMB_API mmb_status mmb_import_roaring_in_memory(const mmb_stream *roaring, mmb_k
 
 /* As mmb_merge, for a result in memory, which may outlive the inputs. An exact one is made for
  * speed: it has no checksums for mmb_verify to check, and until it is saved it may take more space
- * than a file would, up to 32 bytes a member. */
+ * than a file would, up to 32 bytes a member. Like a query, the merge of an exact set does not
+ * check again what a handle has checked before. */
 MMB_API mmb_status mmb_merge_sets(mmb_set *const *inputs, size_t input_count,
                                   mmb_set_operation operation, const mmb_build_options *options,
                                   mmb_set **result, mmb_error *err);
@@ -51,7 +52,8 @@ MMB_API mmb_status mmb_merge_sets_count(mmb_set *const *inputs, size_t input_cou
                                         const mmb_build_options *options, mmb_wide_count *count,
                                         mmb_error *err);
 
-/* Publishes a checked copy of the set, as a build does: the very file that its keys would build. */
+/* Publishes a checked copy of the set, as a build does. Unless it has stages, that is the very file
+ * that its keys would build. An empty set needs MMB_BUILD_FORCE to replace one that has keys. */
 MMB_API mmb_status mmb_save(mmb_set *set, const char *path, const mmb_build_options *options,
                             mmb_error *err);
 

@@ -87,7 +87,7 @@ class Algebra(_native.Set):
         return count
 
     def save(self, path: Path, *, force: bool = False, timeout: float | None = None) -> None:
-        """Publishes the very file that the set's keys would build. The options are Builder's."""
+        """Publishes a checked copy, as a build does. The options are Builder's."""
         self._save(os.fsencode(path), options_to_native(force, timeout=timeout))
 
     def to_bytes(self) -> bytes:

@@ -198,6 +198,13 @@ class Set(Algebra):
         """
         return _arrays.to_numpy(self._open_listing(), self._key_rule)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> "npt.NDArray[Any]":
+        """NumPy would take the set for one item, and numpy.isin would find nothing in it."""
+        if copy is False:
+            raise ValueError("a set's members are packed, so an array of them is a copy")
+        members = self.to_numpy()
+        return members if dtype is None else members.astype(dtype, copy=False)
+
     def to_arrow(self) -> "pa.Array":
         """As to_numpy(), but with large_string in place of objects.
 

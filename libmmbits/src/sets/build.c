@@ -56,6 +56,9 @@ static mmb_status new_builder(const char *path, const mmb_params *given_params,
 mmb_status mmb_build_start(const char *path, const mmb_params *params,
                            const mmb_build_options *options, mmb_builder **out, mmb_error *err)
 {
+    *out = NULL;
+    if (!path)
+        return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a build needs a path");
     return new_builder(path, params, options, out, err);
 }
 

@@ -90,7 +90,7 @@ static mmb_run_cursor *open_sorted(const uint64_t *firsts, const uint64_t *lasts
 {
     struct sorted_cursor *cursor = malloc(sizeof *cursor);
     if (cursor)
-        *cursor = (struct sorted_cursor){.cursor = {next_sorted, mmb_run_cursor_free},
+        *cursor = (struct sorted_cursor){.cursor = {next_sorted, mmb_run_cursor_free, NULL},
                                          .firsts = firsts,
                                          .lasts = lasts,
                                          .count = count};

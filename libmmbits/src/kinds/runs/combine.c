@@ -128,29 +128,40 @@ static uint64_t span_of(const mmb_segment *segment)
     return mmb_last_at(segment, segment->count - 1) - mmb_first_at(segment, 0);
 }
 
-static bool suits_lookups(const struct side *few, const struct side *many)
+/* How many of the numbers that `few` has in hand to look up, which is none unless they are far
+ * apart. They stop at a run of more than one. */
+static size_t count_lookups(const struct side *few, const struct side *many)
 {
     const mmb_segment *wanted = &few->segment;
     const mmb_segment *among = &many->segment;
-    return many->cursor->find && wanted->count > 0 && among->count > 0 &&
-           (mmb_u128)span_of(wanted) * among->count >
-               (mmb_u128)span_of(among) * wanted->count * NUMBERS_PER_LOOKUP &&
-           mmb_first_at(wanted, 0) == mmb_last_at(wanted, 0);
+    if (!many->cursor->find || wanted->count == 0 || among->count == 0 ||
+        (mmb_u128)span_of(wanted) * among->count <=
+            (mmb_u128)span_of(among) * wanted->count * NUMBERS_PER_LOOKUP)
+        return 0;
+    size_t count = 0;
+    while (count < mmb_min(wanted->count, MMB_LOOKUP_BATCH) &&
+           mmb_first_at(wanted, count) == mmb_last_at(wanted, count))
+        count++;
+
+    /* A window that the other side has not reached may be bits there. The result would then give
+     * the rest of it as bits, so such a window is looked up whole or not at all. */
+    const uint64_t unfinished =
+        mmb_window_of(mmb_first_at(wanted, mmb_min(count, wanted->count - 1)));
+    if (unfinished > mmb_last_at(among, among->count - 1))
+        while (count > 0 && mmb_first_at(wanted, count - 1) >= unfinished)
+            count--;
+    return count;
 }
 
-/* For an intersection or a difference, whose result is some of the numbers of `few`. It stops at
- * the first run of more than one. */
-static mmb_status step_by_lookups(struct pair *pair, struct side *few, const struct side *many,
-                                  mmb_segment *out, mmb_error *err)
+/* For an intersection or a difference, whose result is some of the numbers of `few`. */
+static mmb_status step_by_lookups(struct pair *pair, struct side *few, size_t count,
+                                  const struct side *many, mmb_segment *out, mmb_error *err)
 {
     mmb_segment *wanted = &few->segment;
     uint64_t numbers[MMB_LOOKUP_BATCH];
     mmb_answer answers[MMB_LOOKUP_BATCH];
-    size_t count = 0;
-    for (; count < mmb_min(wanted->count, MMB_LOOKUP_BATCH) &&
-           mmb_first_at(wanted, count) == mmb_last_at(wanted, count);
-         count++)
-        numbers[count] = mmb_first_at(wanted, count);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = mmb_first_at(wanted, i);
     MMB_TRY(many->cursor->find(many->cursor, numbers, count, answers, err));
 
     /* What `few` says of numbers before the other side's start need not be true. */
@@ -257,13 +268,15 @@ static mmb_status next(mmb_run_cursor *cursor, uint64_t from, mmb_segment *out, 
             break;
 
         const uint64_t start = mmb_min(start_of(a), start_of(b));
+        const size_t from_a = needs_a ? count_lookups(a, b) : 0;
+        const size_t from_b = needs_b ? count_lookups(b, a) : 0;
         if ((a->segment.bits && a->segment.base == start) ||
             (b->segment.bits && b->segment.base == start))
             MMB_TRY(step_by_window(pair, start, out, err));
-        else if (needs_a && suits_lookups(a, b))
-            MMB_TRY(step_by_lookups(pair, a, b, out, err));
-        else if (needs_b && suits_lookups(b, a))
-            MMB_TRY(step_by_lookups(pair, b, a, out, err));
+        else if (from_a > 0)
+            MMB_TRY(step_by_lookups(pair, a, from_a, b, out, err));
+        else if (from_b > 0)
+            MMB_TRY(step_by_lookups(pair, b, from_b, a, out, err));
         else if (a->segment.offsets && b->segment.offsets)
             step_by_offsets(pair, out);
         else
