@@ -6,28 +6,7 @@
 load common
 load running
 load live
-
-# contain SCRIPT: makes a user and mount namespace, in which the script has mounted things.
-contain() {
-    local private=(unshare --map-root-user --mount)
-    run "${private[@]}" sh -ec "$1"
-    ((status == 0)) || skip "the kernel refuses the namespace or its mounts: $output"
-
-    spawn "${private[@]}" sh -ec "$1; : >contained; exec sleep infinity"
-    eventually test -e contained
-    mkdir bin
-    cat >bin/mmbits <<END
-#!/bin/sh
-exec nsenter --target $spawned --user --mount --preserve-credentials \\
-    env --chdir="$PWD" "$(command -v mmbits)" "\$@"
-END
-    chmod +x bin/mmbits
-}
-
-# inside COMMAND...: runs a command or a function with an mmbits that is in that namespace.
-inside() {
-    PATH=$PWD/bin:$PATH "$@"
-}
+load mounts
 
 # As systemd-nspawn does.
 contain_with_own_boot_id() {

@@ -2,6 +2,7 @@
 # Files that are foreign, damaged, read-only or in the way.
 
 load common
+load mounts
 
 teardown() {
     if [[ -n ${public:-} ]]; then
@@ -105,10 +106,9 @@ make_newer() {
 }
 
 @test "a full disk is an error and leaves the old file" {
-    private=(unshare --map-root-user --mount)
+    need_mounts
     mkdir disk
-    "${private[@]}" mount -t tmpfs tmpfs disk || skip "this system allows no private mounts"
-    # shellcheck disable=SC2016 # The inner shell expands them.
+    # shellcheck disable=SC2016,SC2154 # The inner shell expands them, and need_mounts sets private.
     run --separate-stderr "${private[@]}" bash -ec '
         mount -t tmpfs -o size=1m tmpfs disk
         mmbits build --bitmap -o disk/set -e 1

@@ -3,6 +3,7 @@
 
 load common
 load jobs
+load mounts
 load running
 
 # long_key LETTER SIZE
@@ -116,11 +117,11 @@ holds_temporary_file() {
 }
 
 @test "a full temporary folder is exit 2, with no partial answer" {
-    local private=(unshare --mount) mount=(mount --types tmpfs --options size=1m tmpfs spill)
-    ((EUID == 0)) || private+=(--map-root-user)
+    local mount=(mount --types tmpfs --options size=1m tmpfs spill)
+    need_mounts
     mkdir spill
-    "${private[@]}" "${mount[@]}" || skip "mounting is not allowed here"
     wide_keys 1 600000 >a
+    # shellcheck disable=SC2154
     run -2 --separate-stderr "${private[@]}" \
         sh -c "${mount[*]} && exec mmbits top --memory 32M --temp-dir spill a"
     says spill 'no space'

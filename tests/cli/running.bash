@@ -2,12 +2,16 @@
 
 # A test that fails can leave a command suspended or waiting, which would never end. Bats has jobs
 # of its own.
-teardown() {
+stop_started() {
     local pid
     for pid in $(jobs -p); do
         [[ " ${started[*]} " == *" $pid "* ]] || continue
         { kill -KILL "$pid" && wait "$pid"; } || true
     done 2>/dev/null
+}
+
+teardown() {
+    stop_started
     remove_outside_folder
 }
 
