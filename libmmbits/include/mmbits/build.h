@@ -14,7 +14,8 @@ typedef struct mmb_builder mmb_builder;
 typedef struct mmb_build_options {
     uint32_t struct_size;
     uint32_t flags; /* MMB_BUILD_* */
-    /* The most memory to use, in bytes; at least MMB_MIN_MEMORY. Zero: 1 GiB. */
+    /* The most memory to use, in bytes; at least MMB_MIN_MEMORY. Zero: 1 GiB, or less in a small
+     * container. See mmb_memory_budget. */
     uint64_t memory;
     /* Where keys go that do not fit in memory. NULL: the folder of the file being built. */
     const char *temp_dir;

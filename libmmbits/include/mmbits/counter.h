@@ -26,7 +26,8 @@ typedef struct mmb_counter_options {
     uint64_t top;   /* Zero: 10. */
     mmb_set_operation operation;
 
-    /* The most memory to use, in bytes. Zero: 1 GiB. A key may take a sixteenth of it. */
+    /* The most memory to use, in bytes. Zero: 1 GiB, or less in a small container; see
+     * mmb_memory_budget. A key may take a sixteenth of it. */
     uint64_t memory;
     /* How much of that the caller keeps for itself. At most half, and 16 MiB must be left. */
     uint64_t memory_kept;

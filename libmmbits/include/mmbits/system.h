@@ -4,8 +4,17 @@
 
 #include <mmbits/base.h>
 
-/* The CPUs on which the calling thread may run: at least 1. */
+/* The CPUs on which the calling thread may run, or its cgroup's quota, rounded up, if that is less.
+ * At least 1. */
 MMB_API unsigned mmb_cpu_count(void);
+
+/* The machine's memory in bytes, or the cgroup's limit if that is less. */
+MMB_API uint64_t mmb_memory_size(void);
+
+/* The budget of a build or counter whose `memory` is `wanted`. Zero stands for 1 GiB, or half of
+ * mmb_memory_size() if that is less. Under `ulimit -v` or `-d`, that is cut to a quarter of what is
+ * left, and any other budget to a half. None of these takes it below 32 MiB. */
+MMB_API uint64_t mmb_memory_budget(uint64_t wanted);
 
 /* $TMPDIR, or else /var/tmp, which unlike /tmp is never held in memory. The string is valid until
  * the environment changes. */

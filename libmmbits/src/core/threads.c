@@ -2,12 +2,17 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/resources.h"
 
-#include <mmbits/system.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
-#include <unistd.h>
+
+/* The default can be anything: 128 KiB in musl, and whatever `ulimit -s` says in glibc. */
+#define STACK_SIZE (2 * MMB_MIB)
+
+/* glibc sets 64 MiB aside for each thread that calls malloc. Threads may have an eighth of all. */
+#define THREAD_ADDRESS_SPACE (STACK_SIZE + 64 * MMB_MIB)
+#define THREADS_SHARE 8
 
 struct job {
     mmb_task *work;
@@ -23,20 +28,11 @@ struct job {
     mmb_error failure;
 };
 
-unsigned mmb_cpu_count(void)
-{
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
-        return (unsigned)CPU_COUNT(&cpus);
-
-    /* The kernel refuses a cpu_set_t if the machine may have more CPUs than one holds. */
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (unsigned)online : 1;
-}
-
 unsigned mmb_thread_count(uint64_t wanted)
 {
-    return (unsigned)mmb_min(wanted ? wanted : mmb_cpu_count(), MMB_MAX_THREADS);
+    const uint64_t affordable = 1 + mmb_address_space_left() / THREADS_SHARE / THREAD_ADDRESS_SPACE;
+    return (unsigned)mmb_min(mmb_min(wanted ? wanted : mmb_cpu_count(), affordable),
+                             MMB_MAX_THREADS);
 }
 
 /* Called with the mutex held, which it drops for the length of the task. */
@@ -84,7 +80,10 @@ mmb_status mmb_run_tasks(size_t count, unsigned threads, mmb_task *work, mmb_tas
     pthread_t helpers[MMB_MAX_THREADS];
     const unsigned useful = (unsigned)mmb_min(threads, count);
     unsigned started = 0;
-    if (useful > 1) {
+    pthread_attr_t attributes;
+    if (useful > 1 && pthread_attr_init(&attributes) == 0) {
+        (void)pthread_attr_setstacksize(&attributes, STACK_SIZE);
+
         /* The program's handlers should run on its own threads. Faults cannot be put off. */
         sigset_t blocked;
         sigset_t previous;
@@ -94,9 +93,11 @@ mmb_status mmb_run_tasks(size_t count, unsigned threads, mmb_task *work, mmb_tas
         pthread_sigmask(SIG_BLOCK, &blocked, &previous);
 
         /* The job needs no other thread, so a refusal is no failure. */
-        while (started < useful - 1 && !pthread_create(&helpers[started], NULL, run_worker, &job))
+        while (started < useful - 1 &&
+               !pthread_create(&helpers[started], &attributes, run_worker, &job))
             started++;
         pthread_sigmask(SIG_SETMASK, &previous, NULL);
+        pthread_attr_destroy(&attributes);
     }
 
     run_worker(&job);

@@ -6,7 +6,8 @@
 
 #define MMB_MAX_THREADS 16
 
-/* The threads to use when the caller asked for `wanted`, where zero means one for each CPU. */
+/* The threads to use when the caller asked for `wanted`, where zero means one for each CPU. They
+ * are fewer if the address space is short. */
 unsigned mmb_thread_count(uint64_t wanted);
 
 /* `worker` is below the thread count, and no two running tasks share it. */

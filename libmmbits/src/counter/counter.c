@@ -6,7 +6,6 @@
 #include <mmbits/system.h>
 #include <stdlib.h>
 
-#define DEFAULT_MEMORY ((uint64_t)1 << 30)
 #define LEAST_MEMORY (16 * MMB_MIB)
 #define DEFAULT_TOP 10
 
@@ -53,11 +52,13 @@ static mmb_status resolve(const mmb_counter_options *given, mmb_counter_options 
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "only text keys can ignore case");
     MMB_TRY(resolve_question(options, err));
 
-    options->memory = options->memory ? options->memory : DEFAULT_MEMORY;
-    if (options->memory_kept > options->memory / 2 ||
-        options->memory - options->memory_kept < LEAST_MEMORY)
+    const uint64_t budget = mmb_memory_budget(options->memory);
+    const uint64_t wanted = options->memory ? options->memory : budget;
+    if (options->memory_kept > wanted / 2 || wanted - options->memory_kept < LEAST_MEMORY)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "a counter needs at least 16 MiB of memory, and half of the budget");
+    options->memory = budget;
+    options->memory_kept = mmb_min(options->memory_kept, budget / 2);
     options->threads = mmb_thread_count(options->threads);
 
     /* A small job needs no folder, so only one that the caller chose is checked now. */

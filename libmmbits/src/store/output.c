@@ -13,15 +13,12 @@
 #include <mmbits/system.h>
 #include <stdlib.h>
 
-#define DEFAULT_MEMORY ((uint64_t)1 << 30)
-
 mmb_status mmb_resolve_build_options(const mmb_build_options *given, mmb_build_options *options,
                                      mmb_error *err)
 {
     MMB_TRY(mmb_import_struct(options, sizeof *options, given, "mmb_build_options", err));
     MMB_TRY(mmb_check_flags(options->flags, MMB_BUILD_FORCE, "mmb_build_options", err));
-    if (options->memory == 0)
-        options->memory = DEFAULT_MEMORY;
+    options->memory = mmb_memory_budget(options->memory);
     if (options->memory < MMB_MIN_MEMORY)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT, "a build needs at least 16 MiB of memory");
     if (options->max_change != 0 && !(options->max_change >= 1))

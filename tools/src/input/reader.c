@@ -16,6 +16,8 @@
 #define SMALL_INPUT ((uint64_t)1 << 20)
 /* The part of a worker's stack that it touches. */
 #define WORKER_STACK ((size_t)128 << 10)
+/* The default is whatever `ulimit -s` says, and counts against `ulimit -v`. */
+#define WORKER_STACK_LIMIT ((size_t)2 << 20)
 
 struct worker {
     struct reader *reader;
@@ -170,10 +172,14 @@ static void run_workers(struct reader *reader, struct worker *workers, size_t co
         if (!step(&workers[0]))
             return;
 
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_LIMIT);
     size_t started = 1;
-    while (started < count && pthread_create(&workers[started].thread, NULL, work_to_the_end,
+    while (started < count && pthread_create(&workers[started].thread, &attributes, work_to_the_end,
                                              init_worker(&workers[started], reader)) == 0)
         started++;
+    pthread_attr_destroy(&attributes);
     work_to_the_end(&workers[0]);
     for (size_t i = 1; i < started; i++)
         pthread_join(workers[i].thread, NULL);

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <mmbits/system.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Appends the digits at *text to *value, and moves past them. False if there are none. */
 static bool take_digits(const char **text, uint64_t *value)
@@ -90,19 +90,16 @@ bool parse_signed_count(const char *text, int64_t *value)
 bool parse_size(const char *text, uint64_t *bytes)
 {
     uint64_t number = 0;
-    uint64_t unit;
 
     if (!take_digits(&text, &number))
         return false;
     if (strcmp(text, "%") == 0) {
-        unit = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 100;
-    } else {
-        unsigned rank = suffix_rank(*text ? text : "K", "BKMGTPE");
-        if (!rank)
-            return false;
-        unit = (uint64_t)1 << (10 * (rank - 1));
+        const bool fits = !__builtin_mul_overflow(number, mmb_memory_size(), bytes);
+        *bytes /= 100;
+        return fits;
     }
-    return !__builtin_mul_overflow(number, unit, bytes);
+    const unsigned rank = suffix_rank(*text ? text : "K", "BKMGTPE");
+    return rank && !__builtin_mul_overflow(number, (uint64_t)1 << (10 * (rank - 1)), bytes);
 }
 
 bool parse_duration(const char *text, uint64_t *milliseconds)

@@ -22,7 +22,7 @@ bool parse_count(const char *text, uint64_t *value);
 bool parse_signed_count(const char *text, int64_t *value);
 
 /* Bytes, as for sort -S: b, then K (the default), M, G, T, P and E as powers of 1024, or % of the
- * physical memory. */
+ * mmb_memory_size. */
 bool parse_size(const char *text, uint64_t *bytes);
 
 /* 90s, 30m, 1.5h or 7d. The unit is needed, and M could be months. */

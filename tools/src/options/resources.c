@@ -4,10 +4,11 @@
 #include "options/numbers.h"
 #include "output/message.h"
 
+#include <mmbits/system.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define MIN_MEMORY ((uint64_t)32 << 20)
-#define DEFAULT_MEMORY ((uint64_t)1 << 30)
 /* Code, shared libraries, the main stack and the output buffer. */
 #define PROGRAM_MEMORY ((uint64_t)4 << 20)
 
@@ -18,7 +19,11 @@
 const char *read_memory(const char *text, void *target)
 {
     uint64_t *bytes = target;
-    if (!parse_size(text, bytes) || *bytes < MIN_MEMORY)
+    const bool valid = parse_size(text, bytes);
+    /* A script's percentage should work in a small container too. */
+    if (valid && *bytes > 0 && strchr(text, '%'))
+        *bytes = MAX(*bytes, MIN_MEMORY);
+    if (!valid || *bytes < MIN_MEMORY)
         return "a size of at least 32M, such as 512M, 4G or 25% (a bare number is KiB)";
     return NULL;
 }
@@ -61,7 +66,11 @@ const struct option_group resource_options = {
 
 uint64_t memory_budget(const struct resources *resources)
 {
-    return resources->memory ? resources->memory : DEFAULT_MEMORY;
+    /* The address space that is left shrinks as the job goes on, and its shares must agree. */
+    static uint64_t budget;
+    if (!budget)
+        budget = mmb_memory_budget(resources->memory);
+    return budget;
 }
 
 static uint64_t own_memory(uint64_t budget, bool windowed)

@@ -25,13 +25,14 @@ extern const struct option_group resource_options;
     }
 #define MEMORY_OPTION(offset)                                                                      \
     {                                                                                              \
-        "memory", 0, "SIZE", "use at most this much memory (default: 1G)", read_memory, offset     \
+        "memory", 0, "SIZE", "use at most this much memory (default: up to 1G)", read_memory,      \
+            offset                                                                                 \
     }
 option_reader read_memory;
 option_reader read_threads;
 option_reader read_wait; /* Fills an int64_t, as in mmb_wait. */
 
-/* --memory, or its default. */
+/* --memory or its default, as by mmb_memory_budget. The first call settles it. */
 uint64_t memory_budget(const struct resources *resources);
 
 /* What is left of that for the library, after the reader and the program: half at least.

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <mmbits/set.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -25,6 +26,11 @@ bool prepare_process(void)
         if (fcntl(fd, F_GETFD) < 0 &&
             open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
             return false;
+
+    /* Each thread's own heap would take 64 MiB of the address space. */
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY)
+        (void)mallopt(M_ARENA_MAX, 1);
 
     /* A file size limit is then a failed write, which is reported like any other. */
     return signal(SIGXFSZ, SIG_IGN) != SIG_ERR;
@@ -51,7 +57,8 @@ bool write_all(int fd, const char *data, size_t size)
     return true;
 }
 
-/* Not getrusage, whose figure includes what the process held before it ran this program. */
+/* getrusage is the last resort, since its figure includes what the process held before it ran this
+ * program. */
 uint64_t peak_memory(void)
 {
     static const char label[] = "VmHWM:";
@@ -59,8 +66,10 @@ uint64_t peak_memory(void)
     uint64_t kibibytes = 0;
     char line[256];
 
-    if (!status)
-        return 0;
+    if (!status) {
+        struct rusage usage;
+        return getrusage(RUSAGE_SELF, &usage) == 0 ? (uint64_t)usage.ru_maxrss << 10 : 0;
+    }
     while (fgets(line, sizeof line, status))
         if (strncmp(line, label, sizeof label - 1) == 0)
             kibibytes = strtoull(line + sizeof label - 1, NULL, 10);

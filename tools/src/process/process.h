@@ -15,7 +15,7 @@ void raise_descriptor_limit(void);
 /* Carries on through interruptions and short writes. False with errno set. */
 bool write_all(int fd, const char *data, size_t size);
 
-/* The most resident memory so far, in bytes; zero without /proc. */
+/* The most resident memory so far, in bytes. */
 uint64_t peak_memory(void);
 
 /* Turns SIGBUS, which a mapped file raises if it shrinks or its disk fails, into the failure of a
