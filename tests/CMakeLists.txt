@@ -1,4 +1,17 @@
 # tests/run builds these programs and runs them, along with the suites that need no compiling.
+add_subdirectory(crash)
+add_subdirectory(faults)
+
+add_executable(show_limits cli/show_limits.c)
+target_link_libraries(show_limits PRIVATE mmbits)
+
+add_executable(tour musl/tour.c)
+target_link_libraries(tour PRIVATE mmbits_static Threads::Threads)
+
+if(MMBITS_TESTS STREQUAL "PLAIN")
+  return()
+endif()
+
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
@@ -9,7 +22,4 @@ target_link_libraries(unit_tests PRIVATE mmbits_static PkgConfig::CRITERION Thre
 add_test(NAME unit COMMAND unit_tests)
 
 include(unit/simde/CMakeLists.txt OPTIONAL)
-
-add_subdirectory(crash)
-add_subdirectory(faults)
 add_subdirectory(fuzz)

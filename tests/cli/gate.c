@@ -27,10 +27,10 @@ int fsync(int fd)
     return real(fd);
 }
 
-int posix_fallocate(int fd, off_t offset, off_t length)
+int fallocate(int fd, int mode, off_t offset, off_t length)
 {
-    __typeof__(posix_fallocate) *real = pass_gate("posix_fallocate");
-    return real(fd, offset, length);
+    __typeof__(fallocate) *real = pass_gate("fallocate");
+    return real(fd, mode, offset, length);
 }
 
 ssize_t pwritev(int fd, const struct iovec *vectors, int count, off_t offset)

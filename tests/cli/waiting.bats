@@ -32,7 +32,7 @@ others_go_on() {
 # disk space there, if its key is far from both ends of the file.
 hold_in_change() {
     mmbits build --tally --span 0:19999999 -o set -e 1 -e 10000000 -e 19999999
-    gated posix_fallocate start "$1" set
+    gated fallocate start "$1" set
     close_gate
     if [[ $1 == remove ]]; then send 10000000; else send 10000001; fi
     await_arrival

@@ -6,7 +6,7 @@ target_link_options(crash_support INTERFACE "LINKER:--wrap=clock_gettime")
 add_library(crash_processes OBJECT intercept.c processes.c stores.c survivors.c victim.c)
 target_link_libraries(crash_processes PUBLIC mmbits_static)
 foreach(call fallocate fcntl fstat fstatfs fsync ftruncate linkat mmb_begin_stage
-             mmb_stripe_lock_soon posix_fallocate renameat2)
+             mmb_stripe_lock_soon renameat2)
   target_link_options(crash_processes INTERFACE "LINKER:--wrap=${call}")
 endforeach()
 

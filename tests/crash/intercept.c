@@ -33,8 +33,8 @@ static int notify(system_call call, int result)
 
 WRAP(fstat, CALL_GET_LENGTH, (int fd, struct stat *status), (fd, status))
 WRAP(ftruncate, CALL_SET_LENGTH, (int fd, off_t length), (fd, length))
-WRAP(posix_fallocate, CALL_ALLOCATE, (int fd, off_t at, off_t size), (fd, at, size))
-WRAP(fallocate, CALL_PUNCH, (int fd, int mode, off_t at, off_t size), (fd, mode, at, size))
+WRAP(fallocate, mode ? CALL_PUNCH : CALL_ALLOCATE, (int fd, int mode, off_t at, off_t size),
+     (fd, mode, at, size))
 WRAP(mmb_begin_stage, CALL_BEGIN_STAGE, (void *writer, const void *chain, void *err),
      (writer, chain, err))
 WRAP(fsync, CALL_SYNC, (int fd), (fd))

@@ -7,6 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
+/* Older glibc has no public name for it. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 /* The least gaps between interrupts. A fast CPU adds a batch in a few microseconds, so long gaps
  * would miss most writers. Short ones grow, since a slow CPU could spend them all on the signal. */
 enum {
@@ -49,7 +54,7 @@ static void start(void (*action)(void), uint64_t least_nanoseconds, uint64_t see
     plan.random_state = seed;
     const struct sigaction handler = {.sa_handler = handle, .sa_flags = SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
-    event._sigev_un._tid = gettid(); /* Older glibc has no public name for it. */
+    event.sigev_notify_thread_id = gettid();
     EXPECT(sigaction(SIGALRM, &handler, NULL) == 0 &&
                timer_create(CLOCK_MONOTONIC, &event, &plan.timer) == 0,
            "cannot make a timer");

@@ -5,6 +5,7 @@ target_link_options(fault_support INTERFACE "LINKER:--wrap=clock_gettime")
 
 add_library(fault_calls OBJECT calls.c)
 target_link_libraries(fault_calls PUBLIC mmbits_static Threads::Threads)
+target_include_directories(fault_calls PRIVATE ${PROJECT_SOURCE_DIR}/libmmbits/src)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS calls.c)
 file(READ calls.c source)
 string(REGEX MATCHALL "\nWRAP[A-Z_]*.[^,]+, [a-z0-9_]+" wrappers "${source}")
@@ -33,6 +34,9 @@ target_link_libraries(count_syncs PRIVATE fault_support fault_calls)
 add_executable(injection injection.c scenarios.c exact_scenarios.c follower_scenarios.c
                foreign_scenarios.c ring_scenarios.c static_scenarios.c writer_scenarios.c)
 target_link_libraries(injection PRIVATE fault_support fault_calls)
+
+add_executable(name_races name_races.c)
+target_link_libraries(name_races PRIVATE fault_support fault_calls)
 
 add_executable(full_disk full_disk.c)
 target_link_libraries(full_disk PRIVATE fault_support)

@@ -1,5 +1,6 @@
 #include "calls.h"
 
+#include "core/libc.h"
 #include "support.h"
 
 #include <dirent.h>
@@ -22,6 +23,12 @@ struct calls_disguise calls_disguise;
 time_t calls_seconds_ahead;
 bool calls_refuse_unnamed_files;
 
+static struct {
+    uint32_t remote_type; /* For statfs, or 0. */
+    bool is_bare;
+    bool lacks_proc;
+} acting;
+
 static call_hook *current_hook;
 static pthread_mutex_t hook_mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool in_hook;
@@ -33,6 +40,30 @@ call_hook *calls_set_hook(call_hook *hook)
     call_hook *previous = current_hook;
     current_hook = hook;
     return previous;
+}
+
+void calls_act_as(const char *system)
+{
+    acting.is_bare = strcmp(system, "bare") == 0;
+    acting.lacks_proc = strcmp(system, "no-proc") == 0;
+    acting.remote_type = acting.is_bare      ? FUSE_SUPER_MAGIC
+                         : acting.lacks_proc ? 0
+                                             : NFS_SUPER_MAGIC;
+    REQUIRE(acting.is_bare || acting.lacks_proc || strcmp(system, "nfs") == 0, "no such system");
+    calls_refuse_unnamed_files = acting.remote_type != 0;
+}
+
+/* Returns `condition`, and sets errno if it holds. */
+static bool refuses(bool condition, int error)
+{
+    if (condition)
+        errno = error;
+    return condition;
+}
+
+static bool is_hidden(const char *path)
+{
+    return refuses(acting.lacks_proc && strncmp(path, "/proc/", strlen("/proc/")) == 0, ENOENT);
 }
 
 bool is_call(const struct call *call, const char *name)
@@ -116,6 +147,13 @@ static int open_boot_id(void)
         return FATE(name, fd, __VA_ARGS__) ? -1 : __real_##name arguments;                         \
     }
 
+/* The same, for one that some systems refuse. */
+#define WRAP_REFUSED(type, name, parameters, arguments, refusal, fd, ...)                          \
+    WRAP(type, name, parameters)                                                                   \
+    {                                                                                              \
+        return FATE(name, fd, __VA_ARGS__) || (refusal) ? -1 : __real_##name arguments;            \
+    }
+
 /* A call that returns its error. */
 #define WRAP_POSIX(type, name, parameters, arguments, fd, ...)                                     \
     WRAP(type, name, parameters)                                                                   \
@@ -140,38 +178,43 @@ WRAP_ALLOCATOR(void *, aligned_alloc, (size_t alignment, size_t size), (alignmen
 WRAP_ALLOCATOR(char *, strdup, (const char *text), (text))
 WRAP_ALLOCATOR(char *, strndup, (const char *text, size_t size), (text, size))
 
-WRAP_SYSTEM(int, access, (const char *path, int mode), (path, mode), -1, EIO, ENOMEM)
-WRAP_SYSTEM(int, fallocate, (int fd, int mode, off_t offset, off_t size), (fd, mode, offset, size),
-            fd, EOPNOTSUPP, ENOSPC, EIO, EINTR)
+WRAP_REFUSED(int, access, (const char *path, int mode), (path, mode),
+             is_hidden(path), -1, EIO, ENOMEM)
 WRAP_SYSTEM(int, fchmod, (int fd, mode_t mode), (fd, mode), fd, EIO, ENOSPC)
 WRAP_SYSTEM(int, fchown, (int fd, uid_t user, gid_t group), (fd, user, group), fd, EIO, ENOSPC)
-WRAP_SYSTEM(int, flock, (int fd, int operation), (fd, operation), fd, ENOLCK, EINTR)
-WRAP_SYSTEM(int, fremovexattr, (int fd, const char *name), (fd, name), fd, EIO)
+WRAP_REFUSED(ssize_t, fgetxattr, (int fd, const char *name, void *value, size_t size),
+             (fd, name, value, size),
+             refuses(acting.remote_type, EOPNOTSUPP), fd, EIO, ENOMEM)
+WRAP_REFUSED(int, flock, (int fd, int operation), (fd, operation),
+             refuses(acting.remote_type, acting.is_bare ? ENOSYS : EBADF), fd, ENOLCK, EINTR)
+WRAP_REFUSED(int, fremovexattr, (int fd, const char *name), (fd, name),
+             refuses(acting.remote_type, EOPNOTSUPP), fd, EIO)
 WRAP_SYSTEM(int, fsetxattr, (int fd, const char *name, const void *value, size_t size, int flags),
             (fd, name, value, size, flags), fd, ENOSPC, EINVAL)
 WRAP_SYSTEM(int, ftruncate, (int fd, off_t length), (fd, length), fd, ENOSPC, EIO, EINTR)
-WRAP_SYSTEM(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
-            (path, name, value, size), -1, EIO, ENOMEM)
-WRAP_SYSTEM(int, linkat, (int from, const char *old, int to, const char *name, int flags),
-            (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
-WRAP_SYSTEM(off_t, lseek, (int fd, off_t offset, int whence), (fd, offset, whence), fd, EIO)
-WRAP_SYSTEM(ssize_t, readlink, (const char *path, char *target, size_t size),
-            (path, target, size), -1, EIO, ENOMEM)
-WRAP_SYSTEM(int, renameat2, (int from, const char *old, int to, const char *name, unsigned flags),
-            (from, old, to, name, flags), to, ENOSPC, EIO, ENOMEM)
+WRAP_REFUSED(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
+             (path, name, value, size),
+             is_hidden(path) || refuses(acting.remote_type, EOPNOTSUPP), -1, EIO, ENOMEM)
+WRAP_REFUSED(int, linkat, (int from, const char *old, int to, const char *name, int flags),
+             (from, old, to, name, flags),
+             is_hidden(old) || refuses(acting.is_bare, EPERM), to, ENOSPC, EIO, ENOMEM)
+WRAP_REFUSED(off_t, lseek, (int fd, off_t offset, int whence), (fd, offset, whence),
+             refuses(acting.is_bare && whence >= SEEK_DATA, EINVAL), fd, EIO)
+WRAP_SYSTEM(ssize_t, readlinkat, (int folder, const char *path, char *target, size_t size),
+            (folder, path, target, size), -1, EIO, ENOMEM)
+WRAP_REFUSED(int, renameat2, (int from, const char *old, int to, const char *name, unsigned flags),
+             (from, old, to, name, flags),
+             refuses(acting.remote_type && flags, EINVAL), to, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(int, sched_getaffinity, (pid_t process, size_t size, cpu_set_t *cpus),
             (process, size, cpus), -1, EINVAL)
-WRAP_SYSTEM(int, stat, (const char *path, struct stat *status), (path, status), -1, EIO, ENOMEM)
-WRAP_SYSTEM(int, statx, (int fd, const char *path, int flags, unsigned mask, struct statx *status),
-            (fd, path, flags, mask, status), fd, EIO, ENOMEM)
+WRAP_REFUSED(int, stat, (const char *path, struct stat *status), (path, status),
+             is_hidden(path), -1, EIO, ENOMEM)
 WRAP_SYSTEM(int, sync_file_range, (int fd, off_t offset, off_t size, unsigned flags),
             (fd, offset, size, flags), fd, ENOSPC, EIO, ENOMEM)
 WRAP_SYSTEM(int, unlinkat, (int fd, const char *path, int flags), (fd, path, flags), fd, EIO)
 
 WRAP_POSIX(int, posix_fadvise, (int fd, off_t offset, off_t size, int advice),
            (fd, offset, size, advice), fd, ENOMEM)
-WRAP_POSIX(int, posix_fallocate, (int fd, off_t offset, off_t size), (fd, offset, size), fd,
-           ENOSPC, EIO, EINTR)
 WRAP_POSIX(int, pthread_create,
            (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *argument),
            (thread, how, run, argument), -1, EAGAIN)
@@ -186,6 +229,15 @@ WRAP_POSIX(int, mdb_txn_begin, (MDB_env *env, MDB_txn *parent, unsigned flags, M
 WRAP_POSIX(int, mdb_put, (MDB_txn *txn, MDB_dbi table, MDB_val *key, MDB_val *value, unsigned how),
            (txn, table, key, value, how), -1, ENOMEM)
 /* clang-format on */
+
+WRAP(int, fallocate, (int fd, int mode, off_t offset, off_t size))
+{
+    const int fate = mode & FALLOC_FL_PUNCH_HOLE ? FATE(punch, fd, EOPNOTSUPP, ENOSPC, EIO, EINTR)
+                                                 : FATE(allocate, fd, ENOSPC, EIO, EINTR);
+    return fate || refuses(acting.remote_type, EOPNOTSUPP)
+               ? -1
+               : __real_fallocate(fd, mode, offset, size);
+}
 
 WRAP(int, mdb_env_create, (MDB_env * *env))
 {
@@ -266,7 +318,7 @@ WRAP(int, madvise, (void *map, size_t size, int advice))
 
 WRAP(int, openat, (int folder, const char *path, int flags, mode_t mode))
 {
-    if (FATE(openat, folder, ENOSPC, EIO, ENOMEM, EMFILE, EINTR))
+    if (FATE(openat, folder, ENOSPC, EIO, ENOMEM, EMFILE, EINTR) || is_hidden(path))
         return -1;
     if (calls_refuse_unnamed_files && (flags & O_TMPFILE) == O_TMPFILE) {
         errno = EOPNOTSUPP;
@@ -289,12 +341,25 @@ WRAP(int, fstatat, (int fd, const char *path, struct stat *status, int flags))
     return disguise(__real_fstatat(fd, path, status, flags), status);
 }
 
+WRAP(int, statx, (int fd, const char *path, int flags, unsigned mask, struct statx *status))
+{
+    const int result =
+        FATE(statx, fd, EIO, ENOMEM) ? -1 : __real_statx(fd, path, flags, mask, status);
+    if (result == 0 && acting.remote_type) {
+        status->stx_mask &= ~STATX_BTIME;
+        status->stx_btime = (struct statx_timestamp){0};
+    }
+    return result;
+}
+
 /* The tests run on tmpfs for speed, and it stands in for a disk, where holes are punched. */
 WRAP(int, fstatfs, (int fd, struct statfs *system))
 {
     const int result = FATE(fstatfs, fd, EIO) ? -1 : __real_fstatfs(fd, system);
     if (result == 0 && system->f_type == TMPFS_MAGIC)
         system->f_type = EXT4_SUPER_MAGIC;
+    if (result == 0 && acting.remote_type)
+        system->f_type = acting.remote_type;
     return result;
 }
 
@@ -332,7 +397,10 @@ WRAP(int, fcntl, (int fd, int command, void *argument))
 /* No test here needs the real disk to keep anything, so none waits for it. */
 WRAP(int, fsync, (int fd))
 {
-    return FATE(fsync, fd, ENOSPC, EIO, EINTR) ? -1 : 0;
+    struct stat status;
+    const bool of_folder =
+        acting.is_bare && __real_fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
+    return FATE(fsync, fd, ENOSPC, EIO, EINTR) || refuses(of_folder, EINVAL) ? -1 : 0;
 }
 
 WRAP(ssize_t, pread, (int fd, void *bytes, size_t size, off_t offset))

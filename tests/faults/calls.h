@@ -47,6 +47,13 @@ extern time_t calls_seconds_ahead;
 /* Acts as a file system that lacks O_TMPFILE. */
 extern bool calls_refuse_unnamed_files;
 
+/* From now on, acts as a system that cannot be had here:
+ * - "nfs" has no O_TMPFILE, RENAME_NOREPLACE, fallocate, ACLs or birth times, and an exclusive
+ *   flock needs a writable descriptor.
+ * - "bare" is FUSE with none of those, and no flock, links, SEEK_DATA or syncing of folders.
+ * - "no-proc" has no /proc. */
+void calls_act_as(const char *system);
+
 struct holdings {
     long blocks;
     long mapped_bytes;

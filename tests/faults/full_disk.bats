@@ -1,23 +1,42 @@
 #!/usr/bin/env bats
 # Disks that really fill. Each is mounted in a private namespace, and so goes when its test ends.
+# shellcheck disable=SC2154
 
 load ../cli/common
+load ../cli/mounts
 
-# fill MOUNT_ARGUMENT...
+# fill SCRIPT [tmpfs]: the script mounts `disk`.
 fill() {
-    local private=(unshare --mount)
-    ((EUID == 0)) || private+=(--map-root-user)
+    need_mounts
     mkdir disk
-    "${private[@]}" mount "$@" disk || skip "mounting is not allowed here"
-    # shellcheck disable=SC2016
-    "${private[@]}" sh -c 'mount "$@" disk && exec full_disk disk' sh "$@"
+    "${private[@]}" sh -ec "$1; exec full_disk disk ${2:-}"
 }
 
+make_ext4() {
+    need_loop_mounts
+    PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 -m 0 image 32M
+}
+
+# The folder `layers` must be a mount.
+overlay='mkdir layers/lower layers/upper layers/work
+    mount -t overlay -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work overlay disk'
+
 @test "a full tmpfs gives errors, not SIGBUS, and loses no key" {
-    fill --types tmpfs --options size=24m tmpfs
+    fill 'mount --types tmpfs --options size=24m tmpfs disk' tmpfs
 }
 
 @test "a full ext4 gives errors, not SIGBUS, and loses no key" {
-    PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 -m 0 image 32M
-    fill --types ext4 --options loop image
+    make_ext4
+    fill 'mount --types ext4 --options loop image disk'
+}
+
+@test "so does an overlay on a full tmpfs, where no hole may be punched" {
+    mkdir layers
+    fill "mount --types tmpfs --options size=24m tmpfs layers; $overlay" tmpfs
+}
+
+@test "so does an overlay on a full ext4, where holes are punched" {
+    make_ext4
+    mkdir layers
+    fill "mount --types ext4 --options loop image layers; $overlay"
 }

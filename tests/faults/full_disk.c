@@ -1,15 +1,14 @@
-/* Usage: full_disk FOLDER
+/* Usage: full_disk FOLDER [tmpfs]
  *
  * Fills the file system at FOLDER, which must be a scratch one of about 24 MiB, under sparse sets
- * that are larger than it. A store into a hole that has no room would end this with SIGBUS. */
+ * that are larger than it. A store into a hole that has no room would end this with SIGBUS.
+ * `tmpfs` says that the files are on one, even if an overlay hides that. */
 #include "support.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #define PATH "set.mmb"
@@ -28,6 +27,8 @@ enum {
     BUILT_ONE_IN = 16,
     STAGE_CHUNKS = 100, /* Enough for holes to be punched. */
 };
+
+static bool is_in_memory;
 
 struct plan {
     const char *name;
@@ -112,18 +113,14 @@ static void make_subject(struct subject *subject, mmb_kind kind, bool grows)
     close(fd);
 }
 
-/* Reading a hole takes room on tmpfs, so with none a query may fail. Returns whether none did. */
-static bool ask(mmb_set *set, const struct subject *subject)
+/* A query needs no room, even on tmpfs. */
+static void ask(mmb_set *set, const struct subject *subject)
 {
-    bool answered = true;
     for (size_t i = 0; i < VALUES; i++) {
         bool found;
-        if (succeeded(mmb_has_int(set, subject->values[i], &found, &err)))
-            REQUIRE(found == subject->acknowledged[i], "a wrong answer for value %zu", i);
-        else
-            answered = false;
+        MUST(mmb_has_int(set, subject->values[i], &found, &err));
+        REQUIRE(found == subject->acknowledged[i], "a wrong answer for value %zu", i);
     }
-    return answered;
 }
 
 /* Returns the first value that was refused, or VALUES. */
@@ -146,7 +143,7 @@ static void check_with_room_again(struct subject *subject, size_t refused)
     MUST(open_with(PATH, MMB_OPEN_WRITE, &set));
     MUST(mmb_add_int(set, subject->values[refused], &err));
     subject->acknowledged[refused] = true;
-    REQUIRE(ask(set, subject), "a query failed: %s", err.message);
+    ask(set, subject);
     MUST(mmb_close(set, &err));
     REQUIRE(verified_state(PATH) == MMB_SEALED, "the file is not sealed");
 }
@@ -172,7 +169,7 @@ static void run_plan(const struct plan *plan, mmb_kind kind)
     mmb_set *reader;
     MUST(open_with(PATH, plan->bulk_reads ? MMB_OPEN_BULK : 0, &reader));
     if (plan->bulk_reads)
-        REQUIRE(ask(reader, &subject), "a query failed: %s", err.message);
+        ask(reader, &subject);
     fill_disk(plan->room);
     if (plan->room == 0)
         REQUIRE(!succeeded(build(&subject)) && err.system_error == ENOSPC, "a build found room");
@@ -188,12 +185,6 @@ static void run_plan(const struct plan *plan, mmb_kind kind)
     release("ballast");
     check_with_room_again(&subject, refused);
     release(PATH);
-}
-
-static bool is_in_memory(void)
-{
-    struct statfs system;
-    return statfs(".", &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 static blkcnt_t blocks_in_use(void)
@@ -262,7 +253,7 @@ static void fill_after_punching(off_t room)
     const blkcnt_t blocks = blocks_in_use();
     current_quarter += QUARTERS_TO_FORGET - 1;
     MUST(add_keys(other, MMB_WINDOW, THIRD_KEYS));
-    REQUIRE(is_in_memory() || blocks_in_use() < blocks, "no hole was punched");
+    REQUIRE(is_in_memory || blocks_in_use() < blocks, "no hole was punched");
     fill_disk(room);
     MUST(mmb_sync(writer, &err));
     MUST(mmb_close(other, &err));
@@ -270,7 +261,7 @@ static void fill_after_punching(off_t room)
 
     /* Every stage expires, so the next is a large one again. On tmpfs it still has its room. */
     current_quarter += QUARTERS_TO_FORGET;
-    if (is_in_memory())
+    if (is_in_memory)
         MUST(add_keys(writer, MMB_WINDOW, LATER_KEYS));
     else
         require_refusal(writer, MMB_WINDOW, 0);
@@ -331,7 +322,9 @@ int main(int argc, char **argv)
     };
     DESCRIBE("usage");
     struct statvfs disk;
-    REQUIRE(argc == 2 && chdir(argv[1]) == 0 && statvfs(".", &disk) == 0, "full_disk FOLDER");
+    is_in_memory = argc == 3;
+    REQUIRE(argc >= 2 && chdir(argv[1]) == 0 && statvfs(".", &disk) == 0,
+            "full_disk FOLDER [tmpfs]");
     REQUIRE(disk.f_blocks * disk.f_frsize < SET_SIZE, "%s is too large to fill", argv[1]);
 
     for (mmb_kind kind = MMB_BLOOM; mmb_kind_name(kind); kind++)

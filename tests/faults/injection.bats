@@ -16,8 +16,10 @@ inject() {
     local infallible='^(_|mmb_|mem|str(n?len|n?cmp|casecmp|r?chr|pbrk|c?spn|error_r)$|v?snprintf$'
     infallible+='|bcmp$|pthread_(mutex|cond|join|sigmask)|sig(del|fill)set$|fmin$|log1p$|round$'
     infallible+='|nanosleep$|inet_(pton|ntop)$|secure_getenv$|sysconf$|qsort$'
-    # The only use of syscall is for futexes, whose result nothing depends on.
-    infallible+='|syscall$|getpid$|sigaction$|raise$|llabs$'
+    # A limit that cannot be read is no limit, and a thread can do with the default stack.
+    infallible+='|f(open|close|gets|getc)$|getrlimit$|str(sep|str|toull)$|pthread_attr_'
+    # syscall is for futexes, whose result nothing depends on, and for FIEMAP, whose failure is safe.
+    infallible+='|syscall$|getpid$|getpagesize$|sigaction$|raise$|llabs$'
     infallible+='|pow$|sqrt$|ceil$|floor$|fmax$|ilogb$|ldexp$|log10$'
     infallible+='|lmmh_|MD5|mdb_(env_(get_fd|info|set_mapsize|stat)|dbi_open)$'
     infallible+='|mdb_(strerror|txn_abort|version)$)'

@@ -1,7 +1,7 @@
-/* Usage: injection SCENARIO KIND|SCHEME
+/* Usage: injection SCENARIO KIND|SCHEME [SYSTEM]
  *
  * Runs a scenario in the current folder, which must be empty, once for each way in which each of
- * its calls can fail. */
+ * its calls can fail. SYSTEM is as for calls_act_as. */
 #include "calls.h"
 #include "scenarios.h"
 
@@ -45,7 +45,7 @@ static void check_status(void)
 {
     /* Where no hole can be punched, zeros are stored. */
     const bool harmless = !trial.failed_call || trial.fault == EINTR ||
-                          trial.fault == CALL_IS_SHORT || has_failed(&trial, "fallocate");
+                          trial.fault == CALL_IS_SHORT || has_failed(&trial, "punch");
     REQUIRE(!harmless || !trial.failed, "a needless error: %s", err.message);
     REQUIRE(!has_failed(&trial, "fsync") || trial.failed, "a failed sync went unreported");
 }
@@ -81,9 +81,14 @@ static void check_folder_is_empty(void)
 {
     DIR *folder = opendir(".");
     REQUIRE(folder, "cannot list the folder");
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        REQUIRE(strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0, "left %s",
-                entry->d_name);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        const bool could_not_go = has_failed(&trial, "unlinkat") &&
+                                  strstr(name, ".mmbits-") == name && strstr(name, ".tmp");
+        REQUIRE(strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+                    (could_not_go && unlink(name) == 0),
+                "left %s", name);
+    }
     closedir(folder);
 }
 
@@ -118,7 +123,9 @@ static void run_trial(const struct scenario *scenario, const char *kind)
 int main(int argc, char **argv)
 {
     DESCRIBE("usage");
-    REQUIRE(argc == 3, "injection SCENARIO KIND|SCHEME");
+    REQUIRE(argc == 3 || argc == 4, "injection SCENARIO KIND|SCHEME [SYSTEM]");
+    if (argc == 4)
+        calls_act_as(argv[3]);
     const char *kind = argv[2];
     const struct scenario *scenario = scenario_named(argv[1]);
 
@@ -129,7 +136,7 @@ int main(int argc, char **argv)
     for (run_trial(scenario, kind); trial.failed_call; run_trial(scenario, kind)) {
         faults++;
         errors += trial.failed;
-        in_punching += has_failed(&trial, "fallocate");
+        in_punching += has_failed(&trial, "punch");
         aim = call_has_more_faults ? (struct aim){aim.call, aim.fault + 1}
                                    : (struct aim){aim.call + 1, 0};
     }

@@ -110,7 +110,7 @@ static void perhaps_interleave(void)
 
 static bool changes_the_disk(const struct call *call)
 {
-    return is_call(call, "fsync") || is_call(call, "fallocate") || is_call(call, "ftruncate");
+    return is_call(call, "fsync") || is_call(call, "punch") || is_call(call, "ftruncate");
 }
 
 static int on_call(const struct call *call)
@@ -118,7 +118,7 @@ static int on_call(const struct call *call)
     if (killed() || (is_large() && !changes_the_disk(call)))
         return CALL_PROCEEDS;
     const bool is_sync = is_call(call, "fsync");
-    holes_punched += is_call(call, "fallocate");
+    holes_punched += is_call(call, "punch");
     const bool changed = record_changes(&history.recording);
     if (history.doomed && (changed || is_sync) && random_below(3) == 0)
         kill_writers();

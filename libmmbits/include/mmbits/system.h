@@ -16,6 +16,11 @@ MMB_API uint64_t mmb_memory_size(void);
  * left, and any other budget to a half. None of these takes it below 32 MiB. */
 MMB_API uint64_t mmb_memory_budget(uint64_t wanted);
 
+/* On FUSE or a network file system, a writer cannot tell whether one that came through another
+ * mount or machine is still alive, so it fails with MMB_ERR_ABANDONED. This call says that there is
+ * none, and the next writer then recovers the file. If there was one, keys can be lost. */
+MMB_API mmb_status mmb_mark_abandoned(const char *path, mmb_error *err);
+
 /* $TMPDIR, or else /var/tmp, which unlike /tmp is never held in memory. The string is valid until
  * the environment changes. */
 MMB_API const char *mmb_temp_dir(void);

@@ -75,6 +75,21 @@ mmb_excerpt mmb_excerpt_of(const void *bytes, size_t size)
     return excerpt;
 }
 
+/* strerror_r has two forms, and which one a C library gives shows only in its type. */
+static const char *gnu_description(const char *result, const char *buffer)
+{
+    (void)buffer;
+    return result;
+}
+
+static const char *posix_description(int result, const char *buffer)
+{
+    return result == 0 ? buffer : "unknown error";
+}
+
+#define DESCRIPTION(call, buffer)                                                                  \
+    _Generic((call), int : posix_description, char * : gnu_description)((call), (buffer))
+
 void mmb_set_error(mmb_error *err, mmb_status status, int system_error, const char *format, ...)
 {
     if (!err)
@@ -90,7 +105,7 @@ void mmb_set_error(mmb_error *err, mmb_status status, int system_error, const ch
         char buffer[128];
         const size_t used = strlen(text);
         (void)snprintf(text + used, sizeof text - used, ": %s",
-                       strerror_r(system_error, buffer, sizeof buffer));
+                       DESCRIPTION(strerror_r(system_error, buffer, sizeof buffer), buffer));
     }
 
     err->status = status;

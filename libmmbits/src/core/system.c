@@ -11,6 +11,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#define FD_FOLDER "/proc/self/fd/"
+
 int mmb_open_at(int folder, const char *path, int flags, mode_t mode, int *fd)
 {
     *fd = (int)TEMP_FAILURE_RETRY(openat(folder, path, flags | O_CLOEXEC | O_NOCTTY, mode));
@@ -28,32 +30,85 @@ void mmb_close_fd(int *fd)
 mmb_fd_path mmb_path_of_fd(int fd)
 {
     mmb_fd_path path;
-    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    (void)snprintf(path.text, sizeof path.text, FD_FOLDER "%d", fd);
     return path;
 }
 
-int mmb_create_temporary(int folder, mode_t mode, int *fd, mmb_temp_name *name)
+bool mmb_fd_has_path(int fd)
 {
-    name->text[0] = '\0';
-    int error = mmb_open_at(folder, ".", O_TMPFILE | O_RDWR, mode, fd);
-    if (error != EOPNOTSUPP)
-        return error;
+    return access(mmb_path_of_fd(fd).text, F_OK) == 0 || (errno != ENOENT && errno != EACCES);
+}
 
+int mmb_fd_of_path(const char *path)
+{
+    if (strncmp(path, FD_FOLDER, strlen(FD_FOLDER)) != 0)
+        return -1;
+    const char *number = path + strlen(FD_FOLDER);
+    const size_t digits = strspn(number, "0123456789");
+    return digits > 0 && digits < 10 && !number[digits] ? (int)strtoull(number, NULL, 10) : -1;
+}
+
+int mmb_open_to_read(int folder, const char *path, int *fd)
+{
+    const int error = mmb_open_at(folder, path, O_RDONLY | O_NONBLOCK, 0, fd);
+    if ((error != ENOENT && error != EACCES) || mmb_fd_of_path(path) < 0)
+        return error;
+    *fd = fcntl(mmb_fd_of_path(path), F_DUPFD_CLOEXEC, 0);
+    return *fd < 0 ? error : 0;
+}
+
+int mmb_follow_link(int folder, char path[PATH_MAX], bool *followed)
+{
+    char target[PATH_MAX];
+    const ssize_t size = readlinkat(folder, path, target, sizeof target);
+    *followed = size >= 0;
+    if (size < 0)
+        return errno == EINVAL || errno == ENOENT ? 0 : errno;
+
+    const char *slash = strrchr(path, '/');
+    const size_t kept = slash && target[0] != '/' ? (size_t)(slash + 1 - path) : 0;
+    if (kept + (size_t)size >= PATH_MAX)
+        return ENAMETOOLONG;
+    memcpy(path + kept, target, (size_t)size);
+    path[kept + (size_t)size] = '\0';
+    return 0;
+}
+
+static int create_without_name(int folder, mode_t mode, int *fd)
+{
+    /* A kernel that does not know the flag sees only a folder opened for writing. */
+    const int error = mmb_open_at(folder, ".", O_TMPFILE | O_RDWR, mode, fd);
+    return error == EISDIR || error == EINVAL || error == ENOSYS ? EOPNOTSUPP : error;
+}
+
+static int create_with_name(int folder, mode_t mode, int *fd, mmb_temp_name *name)
+{
     uint64_t random;
     if (getentropy(&random, sizeof random) != 0)
         return errno;
     (void)snprintf(name->text, sizeof name->text, ".mmbits-%016" PRIx64 ".tmp", random);
-    error = mmb_open_at(folder, name->text, O_CREAT | O_EXCL | O_RDWR, mode, fd);
+    const int error = mmb_open_at(folder, name->text, O_CREAT | O_EXCL | O_RDWR, mode, fd);
     if (error)
         name->text[0] = '\0';
     return error;
 }
 
+int mmb_create_temporary(int folder, mode_t mode, int *fd, mmb_temp_name *name)
+{
+    name->text[0] = '\0';
+    *fd = -1;
+    const int error = mmb_fd_has_path(folder) ? create_without_name(folder, mode, fd) : EOPNOTSUPP;
+    return error == EOPNOTSUPP ? create_with_name(folder, mode, fd, name) : error;
+}
+
 int mmb_create_unnamed(int folder, mode_t mode, int *fd)
 {
+    int error = create_without_name(folder, mode, fd);
+    if (error != EOPNOTSUPP)
+        return error;
     mmb_temp_name name;
-    const int error = mmb_create_temporary(folder, mode, fd, &name);
-    if (!error && name.text[0])
+    error = create_with_name(folder, mode, fd, &name);
+    if (!error)
         (void)unlinkat(folder, name.text, 0);
     return error;
 }

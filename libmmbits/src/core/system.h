@@ -3,6 +3,10 @@
 #ifndef MMB_CORE_SYSTEM_H
 #define MMB_CORE_SYSTEM_H
 
+#include "core/libc.h"
+
+#include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -17,14 +21,28 @@ int mmb_open_at(int folder, const char *path, int flags, mode_t mode, int *fd);
 /* Accepts -1, and leaves it behind. */
 void mmb_close_fd(int *fd);
 
-/* A name for an open file that holds whatever happens to its path. */
+/* A name for an open file that holds whatever happens to its path. The kernel knows it only if
+ * /proc is mounted, but mmb_open_to_read and mmb_fd_of_path always do. */
 typedef struct mmb_fd_path {
     char text[32];
 } mmb_fd_path;
 mmb_fd_path mmb_path_of_fd(int fd);
+bool mmb_fd_has_path(int fd);
+
+/* The descriptor that such a name stands for, or -1. */
+int mmb_fd_of_path(const char *path);
+
+/* Never blocks. With no /proc, an open file's name gives a duplicate of its descriptor. */
+int mmb_open_to_read(int folder, const char *path, int *fd);
+
+/* Replaces a path that is a symbolic link with that of its target, which need not exist. Otherwise
+ * *followed is false. */
+int mmb_follow_link(int folder, char path[PATH_MAX], bool *followed);
+#define MMB_MOST_LINKS 40
 
 /* Makes a file with no name, which vanishes with the process. Where the file system has no such
- * thing, the file gets a random name, stored in `name`; otherwise that is left empty. */
+ * thing, or there is no /proc to name it through later, the file gets a random name, stored in
+ * `name`; otherwise that is left empty. */
 typedef struct mmb_temp_name {
     char text[48];
 } mmb_temp_name;

@@ -48,7 +48,7 @@ mmb_status mmb_read_key_cells(mmb_file *file, mmb_explanation *explanation, mmb_
         const uint64_t chunk = cell->position >> header->chunk_shift;
         const uint64_t index = mmb_low_bits(cell->position, header->chunk_shift);
         bool has_bytes;
-        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+        MMB_TRY(mmb_touch_page(file, cell->position * header->cell_bits / 8, &has_bytes, err));
         cell->offset = mmb_chunk_offset(header, chunk) + index * header->cell_bits / 8;
         cell->bit = index * header->cell_bits % 8;
         cell->value =

@@ -1,6 +1,7 @@
 #include "ring/db.h"
 
 #include "core/error.h"
+#include "core/filesystem.h"
 #include "store/file.h"
 #include "store/publish.h"
 
@@ -106,7 +107,13 @@ static mmb_status open_and_lock(mmb_ring_db *db, bool writable, mmb_wait wait, m
         mmb_close_fd(&db->folder);
         MMB_TRY(mmb_open_named(AT_FDCWD, path, path, writable, &db->fd, &db->folder, &db->identity,
                                err));
-        MMB_TRY(mmb_locks_open(&db->locks, db->fd, writable, path, err));
+        mmb_error why;
+        const mmb_status status =
+            mmb_locks_open(&db->locks, db->fd, db->folder, path, writable, path, &why);
+        if (status == MMB_ERR_REPLACED)
+            continue;
+        if (status != MMB_OK)
+            return mmb_pass_error(err, &why);
         MMB_TRY(queue_for_lock(db, writable, &waiter, err));
         MMB_TRY(mmb_names_file(db->folder, path, &db->identity, &current, err));
     }
@@ -251,9 +258,7 @@ static int commit(MDB_env *env, int fd, const mmb_ring_head *head, mmb_key recor
     if (!code) {
         const struct usage usage = usage_of(env);
         const uint64_t room = record.size + SPARE_PAGES * usage.page_size;
-        do
-            code = posix_fallocate(fd, (off_t)usage.bytes, (off_t)room);
-        while (code == EINTR);
+        code = mmb_allocate(fd, usage.bytes, usage.bytes + room);
     }
     if (code)
         mdb_txn_abort(txn);
@@ -265,8 +270,27 @@ static int commit(MDB_env *env, int fd, const mmb_ring_head *head, mmb_key recor
     return code;
 }
 
-static mmb_status store_next(mmb_ring_db *db, int fd, mmb_key record, mmb_error *err)
+static mmb_status check_name(const mmb_ring_db *db, int fd, const char *name, mmb_error *err)
 {
+    struct stat status;
+    bool same;
+    MMB_TRY(mmb_file_status(fd, db->path, &status, err));
+    MMB_TRY(mmb_names_file(AT_FDCWD, name, &status, &same, err));
+    return same ? MMB_OK
+                : MMB_FAIL(err, MMB_ERR_REPLACED, "%s: was replaced or moved during the change",
+                           db->path);
+}
+
+/* LMDB opens only by name. With no /proc that has to be `name`, which must lead to the file that
+ * was locked and checked, both before LMDB opens it and after. */
+static mmb_status store_next(mmb_ring_db *db, int fd, const char *name, mmb_key record,
+                             mmb_error *err)
+{
+    const mmb_fd_path fd_path = mmb_path_of_fd(fd);
+    const bool by_name = !mmb_fd_has_path(fd);
+    if (by_name)
+        MMB_TRY(check_name(db, fd, name, err));
+
     MDB_env *env;
     MMB_TRY(check(db, mdb_env_create(&env), "open", err));
     db->head.latest++;
@@ -274,12 +298,14 @@ static mmb_status store_next(mmb_ring_db *db, int fd, mmb_key record, mmb_error 
     int theirs;
     int code = mdb_env_set_mapsize(env, (uint64_t)db->identity.st_size + ROOM_TO_GROW);
     if (!code)
-        code = mdb_env_open(env, mmb_path_of_fd(fd).text, MDB_NOSUBDIR | MDB_NOLOCK, 0);
+        code = mdb_env_open(env, by_name ? name : fd_path.text, MDB_NOSUBDIR | MDB_NOLOCK, 0);
     if (!code)
         code = mdb_env_get_fd(env, &theirs);
     if (!code && TEMP_FAILURE_RETRY(fcntl(theirs, F_SETFD, FD_CLOEXEC)) != 0)
         code = errno;
     mmb_status status = check(db, code, "open", err);
+    if (status == MMB_OK && by_name)
+        status = check_name(db, fd, name, err);
     if (status == MMB_OK)
         status = check(db, commit(env, fd, &db->head, record), "write", err);
     mdb_env_close(env);
@@ -294,7 +320,7 @@ mmb_status mmb_ring_db_append(mmb_ring_db *db, mmb_key record, mmb_error *err)
                         db->path);
     /* LMDB must see only the pages that were checked. */
     MMB_TRY(unless_overwritten(db, MMB_OK, err));
-    return store_next(db, db->fd, record, err);
+    return store_next(db, db->fd, db->path, record, err);
 }
 
 void mmb_ring_db_release(mmb_ring_db *db)
@@ -337,7 +363,9 @@ static mmb_status fill_draft(mmb_ring_db *db, const mmb_draft *draft, mmb_key re
 {
     if (!db->path)
         return MMB_FAIL_MEMORY(err);
-    MMB_TRY(store_next(db, draft->fd, record, err));
+    char name[PATH_MAX + sizeof draft->temp_name];
+    (void)snprintf(name, sizeof name, "%s/%s", draft->folder_path, draft->temp_name.text);
+    MMB_TRY(store_next(db, draft->fd, name, record, err));
 
     /* A fork or a development build of LMDB can have another format under a 0.9 number. */
     MMB_TRY(mmb_file_status(draft->fd, db->path, &db->identity, err));

@@ -38,16 +38,23 @@ struct access {
     } acl;
 };
 
+/* An open file's name must work with no /proc. But a descriptor that was opened only as a path has
+ * no attributes to give, so the name comes first. */
 static int read_acl(const char *path, const char *name, struct access *access)
 {
-    const ssize_t size = getxattr(path, name, &access->acl, sizeof access->acl);
+    ssize_t size = getxattr(path, name, &access->acl, sizeof access->acl);
+    if (size < 0 && errno == ENOENT && mmb_fd_of_path(path) >= 0)
+        size = fgetxattr(mmb_fd_of_path(path), name, &access->acl, sizeof access->acl);
     access->count = size < 0 ? 0 : (size_t)size / sizeof(acl_entry);
     return size >= 0 || errno == ENODATA || errno == EOPNOTSUPP ? 0 : errno;
 }
 
 static int read_access(const char *path, struct access *access)
 {
-    return stat(path, &access->status) != 0 ? errno : read_acl(path, ACCESS_ACL, access);
+    const int fd = mmb_fd_of_path(path);
+    if ((fd < 0 ? stat(path, &access->status) : fstat(fd, &access->status)) != 0)
+        return errno;
+    return read_acl(path, ACCESS_ACL, access);
 }
 
 static int write_acl(int fd, const char *name, const struct access *access)

@@ -5,6 +5,31 @@
 #include "core/error.h"
 #include "store/file.h"
 
+#include <stdlib.h>
+
+/* A chunk's bytes. They are in the mapping, unless reading that would fill holes. */
+typedef struct mmb_chunk_view {
+    const uint8_t *bytes;
+    uint8_t *copy;
+} mmb_chunk_view;
+
+/* Every call that gives a view needs this, whatever it returns. */
+static inline void mmb_view_free(mmb_chunk_view *view)
+{
+    free(view->copy);
+    *view = (mmb_chunk_view){0};
+}
+
+/* For a chunk that is in use. It checks nothing. */
+mmb_status mmb_view_chunk(const mmb_file *file, uint64_t chunk, mmb_chunk_view *view,
+                          mmb_error *err);
+mmb_status mmb_count_in_chunk(const mmb_file *file, uint64_t chunk, uint64_t *count,
+                              mmb_error *err);
+
+/* As the two looks below, but it keeps the bytes that it judged: NULL for an empty chunk. */
+mmb_status mmb_judge_chunk(const mmb_file *file, uint64_t chunk, bool closely, mmb_verdict *verdict,
+                           mmb_chunk_view *view, mmb_error *err);
+
 /* Compares a chunk with its entry. Of an empty chunk it checks only the entry. */
 mmb_look mmb_look_at_chunk;
 
@@ -64,11 +89,43 @@ static inline bool mmb_all_readable(const mmb_file *file)
 
 mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err);
 
-/* Every read of the payload comes after this. Unless *has_bytes, take the chunk as all zero. */
+/* Every read of the payload comes after this or one of the touches below. Unless *has_bytes, take
+ * the chunk as all zero. This one fills the chunk's holes on tmpfs, so it is for writers. */
 static inline mmb_status mmb_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err)
 {
     *has_bytes = mmb_is_readable(file, chunk);
     return *has_bytes ? MMB_OK : mmb_first_touch(file, chunk, has_bytes, err);
+}
+
+mmb_status mmb_first_touch_pages(mmb_file *file, uint64_t chunk, mmb_page_mask *zero_pages,
+                                 mmb_error *err);
+
+/* The same for the one page that has this byte of the payload. */
+static inline mmb_status mmb_touch_page(mmb_file *file, uint64_t byte, bool *has_bytes,
+                                        mmb_error *err)
+{
+    *has_bytes = mmb_is_readable(file, byte / MMB_CHUNK_SIZE);
+    if (*has_bytes)
+        return MMB_OK;
+    mmb_page_mask zero_pages;
+    MMB_TRY(mmb_first_touch_pages(file, byte / MMB_CHUNK_SIZE, &zero_pages, err));
+    *has_bytes = !(zero_pages >> byte % MMB_CHUNK_SIZE / MMB_PAGE_SIZE & 1);
+    return MMB_OK;
+}
+
+/* The same from that byte up to *end, which is as far in its chunk as the answer holds. */
+static inline mmb_status mmb_touch_stretch(mmb_file *file, uint64_t byte, bool *has_bytes,
+                                           uint64_t *end, mmb_error *err)
+{
+    mmb_page_mask zero_pages = 0;
+    if (!mmb_is_readable(file, byte / MMB_CHUNK_SIZE))
+        MMB_TRY(mmb_first_touch_pages(file, byte / MMB_CHUNK_SIZE, &zero_pages, err));
+    const unsigned page = byte % MMB_CHUNK_SIZE / MMB_PAGE_SIZE;
+    *has_bytes = !(zero_pages >> page & 1);
+    const unsigned unlike =
+        (*has_bytes ? zero_pages : ~(unsigned)zero_pages) | (MMB_EVERY_PAGE + 1U);
+    *end = (byte / MMB_PAGE_SIZE + (unsigned)__builtin_ctz(unlike >> page)) * MMB_PAGE_SIZE;
+    return MMB_OK;
 }
 
 mmb_status mmb_first_touch_bytes(mmb_file *file, uint64_t offset, uint64_t size, mmb_error *err);

@@ -23,9 +23,7 @@ static mmb_status count_in_chunk(const mmb_file *file, uint64_t chunk, uint64_t 
         return MMB_OK;
     if (!clean && !mmb_is_dirty_entry(header, chunk, entry))
         return mmb_chunk_error(file, chunk, MMB_FOUND_BAD_ENTRY, err);
-    MMB_TRY(mmb_load_chunk(file, chunk, err));
-    *cells = mmb_count_chunk(file, chunk);
-    return MMB_OK;
+    return mmb_count_in_chunk(file, chunk, cells, err);
 }
 
 mmb_status mmb_clip_to_use(const mmb_file *file, mmb_chunk_range *chunks, mmb_error *err)

@@ -1,6 +1,7 @@
 #include "store/file.h"
 
 #include "core/error.h"
+#include "core/filesystem.h"
 #include "core/system.h"
 #include "format/schema.h"
 #include "store/lock.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <mmbits/system.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -67,7 +69,8 @@ mmb_status mmb_open_named(int folder, const char *path, const char *name, bool w
                           int *start, struct stat *identity, mmb_error *err)
 {
     /* O_NONBLOCK, or a FIFO would hang here before it could be refused. */
-    int error = mmb_open_at(folder, path, (writable ? O_RDWR : O_RDONLY) | O_NONBLOCK, 0, fd);
+    int error = writable ? mmb_open_at(folder, path, O_RDWR | O_NONBLOCK, 0, fd)
+                         : mmb_open_to_read(folder, path, fd);
     if (!error && path[0] != '/')
         error = mmb_open_at(folder, ".", O_PATH, 0, start);
     if (error)
@@ -98,9 +101,9 @@ static void advise(const mmb_file *file, bool bulk)
     if (!bulk)
         return;
 
-    /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe. */
-    const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (mapped->size <= memory / 2)
+    /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe,
+     * and on tmpfs they would fill the holes. */
+    if (!file->holes && mapped->size >= MMB_HUGE_PAGE && mapped->size <= mmb_memory_size() / 2)
         (void)mmb_mapping_advise(&file->mapping, mapped->bytes, mapped->size, MADV_HUGEPAGE);
 }
 
@@ -109,6 +112,9 @@ mmb_status mmb_file_cover(const mmb_file *file, uint64_t chunks, mmb_error *err)
     const size_t size = mmb_open_file_length(&file->header, chunks);
     if (size <= file->mapping.widest->size || file->is_embedded)
         return MMB_OK;
+    if (!file->header.has_directory)
+        return MMB_FAIL_SYSTEM(
+            err, ENOMEM, "%s: has outgrown the address space that there was for it", file->path);
     MMB_TRY(mmb_mapping_widen((mmb_mapping *)&file->mapping, file->fd, size, err));
     advise(file, file->bulk);
     return MMB_OK;
@@ -171,7 +177,7 @@ mmb_status mmb_confirm_damage(const mmb_file *file, mmb_look *look, uint64_t chu
         return MMB_OK;
 
     mmb_locks locks = {0};
-    MMB_TRY(mmb_locks_open(&locks, file->fd, false, file->path, err));
+    MMB_TRY(mmb_locks_open(&locks, file->fd, file->folder, file->path, false, file->path, err));
     const mmb_status status = look_under_lock(file, &locks, look, chunk, verdict, err);
     mmb_locks_close(&locks);
     return status;
@@ -242,9 +248,27 @@ mmb_status mmb_file_map(mmb_file *file, bool writable, mmb_error *err)
     MMB_TRY(mmb_read_header(file->fd, file->path, &file->header, err));
     const size_t size =
         mmb_open_file_length(header, header->has_directory ? FIRST_MAPPED_CHUNKS : header->chunks);
-    MMB_TRY(mmb_mapping_open(&file->mapping, file->fd, 0, size, writable, AT_CHECKSUM, file->path,
-                             err));
-    return mmb_file_finish_opening(file, err);
+    mmb_error why;
+    mmb_status status = mmb_mapping_open(&file->mapping, file->fd, 0, size, writable, AT_CHECKSUM,
+                                         file->path, &why);
+
+    /* Under `ulimit -v`, a bitmap's whole span may not fit where its members do. */
+    const size_t present = file->identity.stx_size + sizeof(mmb_trailer);
+    if (status != MMB_OK && why.system_error == ENOMEM && !writable && !header->has_directory &&
+        present < size) {
+        mmb_mapping_close(&file->mapping);
+        status = mmb_mapping_open(&file->mapping, file->fd, 0, present, false, AT_CHECKSUM,
+                                  file->path, &why);
+    }
+    if (status != MMB_OK)
+        return mmb_pass_error(err, &why);
+    MMB_TRY(mmb_file_finish_opening(file, err));
+
+    const bool sparse = file->identity.stx_blocks * S_BLKSIZE < file->identity.stx_size;
+    if (writable || !sparse || !mmb_reads_fill_holes(file->fd))
+        return MMB_OK;
+    file->holes = mmb_zeros_new(header->chunks * sizeof *file->holes);
+    return file->holes ? MMB_OK : MMB_FAIL_MEMORY(err);
 }
 
 mmb_status mmb_file_finish_opening(mmb_file *file, mmb_error *err)
@@ -279,6 +303,7 @@ void mmb_file_close(mmb_file *file)
     mmb_close_fd(&file->fd);
     mmb_close_fd(&file->folder);
     mmb_zeros_free(file->readable, file->header.chunks * sizeof *file->readable);
+    mmb_zeros_free(file->holes, file->header.chunks * sizeof *file->holes);
     free(file->path);
     *file = (mmb_file){.folder = -1, .fd = -1};
 }

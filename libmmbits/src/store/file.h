@@ -2,12 +2,13 @@
 #ifndef MMB_STORE_FILE_H
 #define MMB_STORE_FILE_H
 
+#include "core/libc.h"
 #include "simd/kernels.h"
+#include "store/holes.h"
 #include "store/judge.h"
 #include "store/mapping.h"
 
 #include <mmbits/memory.h>
-#include <sys/stat.h>
 
 /* It must not move while open. */
 typedef struct mmb_file {
@@ -22,7 +23,8 @@ typedef struct mmb_file {
     mmb_buffer buffer; /* Its bytes, if it owns them. */
 
     /* The mapping covers the largest file that the header allows, or if there is a directory, all
-     * the chunks that mmb_file_read_state has found in use. */
+     * the chunks that mmb_file_read_state has found in use. A reader that is short of address space
+     * maps only what the file had when it was opened. */
     mmb_mapping mapping;
     mmb_state_sector *state;
     uint8_t *payload; /* NULL if there is a directory. */
@@ -32,6 +34,8 @@ typedef struct mmb_file {
     atomic_bool *readable;
     atomic_uint_fast64_t readable_count;
     atomic_uint_fast64_t readable_end; /* Past the last such chunk. */
+    /* For each chunk, if the handle only reads and must keep out of holes; otherwise NULL. */
+    mmb_hole_note *holes;
     atomic_bool bulk;
     atomic_bool met_damage; /* A query has failed for it. */
 

@@ -1,6 +1,7 @@
 #include "store/lock.h"
 
 #include "core/error.h"
+#include "core/filesystem.h"
 #include "core/system.h"
 
 #include <errno.h>
@@ -53,7 +54,29 @@ static void close_all_in_child(void)
     unlock_registry();
 }
 
-mmb_status mmb_locks_open(mmb_locks *locks, int fd, bool writable, const char *path, mmb_error *err)
+/* A new open file description, of the very file that `fd` has. ESTALE if nothing names it. */
+static int reopen(int fd, int folder, const char *name, int flags, int *again)
+{
+    int error = mmb_open_at(AT_FDCWD, mmb_path_of_fd(fd).text, flags, 0, again);
+    if (error != ENOENT && error != EACCES)
+        return error;
+
+    struct stat old;
+    struct stat named;
+    error = mmb_open_at(folder, name, flags | O_NONBLOCK, 0, again);
+    if (error)
+        return error == ENOENT || error == ENOTDIR ? ESTALE : error;
+    if (fstat(fd, &old) != 0 || fstat(*again, &named) != 0)
+        error = errno;
+    else if (old.st_dev != named.st_dev || old.st_ino != named.st_ino)
+        error = ESTALE;
+    if (error)
+        mmb_close_fd(again);
+    return error;
+}
+
+mmb_status mmb_locks_open(mmb_locks *locks, int fd, int folder, const char *name, bool writable,
+                          const char *path, mmb_error *err)
 {
     /* The mutex spans the open, or a fork could fall between it and the registration. */
     lock_registry();
@@ -61,8 +84,10 @@ mmb_status mmb_locks_open(mmb_locks *locks, int fd, bool writable, const char *p
         watching_forks ? 0 : pthread_atfork(lock_registry, unlock_registry, close_all_in_child);
     watching_forks = error == 0;
     if (!error)
-        error = mmb_open_at(AT_FDCWD, mmb_path_of_fd(fd).text, writable ? O_RDWR : O_RDONLY, 0,
-                            &locks->fd);
+        error = reopen(fd, folder, name, writable ? O_RDWR : O_RDONLY, &locks->fd);
+    locks->is_duplicate = !writable && (error == ESTALE || error == EACCES);
+    if (locks->is_duplicate)
+        error = (locks->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 ? errno : 0;
     if (!error) {
         locks->open = true;
         locks->path = path;
@@ -72,22 +97,27 @@ mmb_status mmb_locks_open(mmb_locks *locks, int fd, bool writable, const char *p
         registry.next = locks;
     }
     unlock_registry();
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot open it through /proc to lock it", path)
-                 : MMB_OK;
-}
-
-void mmb_locks_close(mmb_locks *locks)
-{
-    lock_registry();
-    if (locks->open)
-        close_and_unlink(locks);
-    unlock_registry();
+    if (error == ESTALE)
+        return MMB_FAIL(err, MMB_ERR_REPLACED, "%s: was replaced while it was being opened", path);
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot open it to lock it", path) : MMB_OK;
 }
 
 static int set_lock(int fd, short type, off_t start, off_t length)
 {
     struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
     return (int)TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLK, &lock));
+}
+
+void mmb_locks_close(mmb_locks *locks)
+{
+    lock_registry();
+    /* Closing is not enough for a duplicate, nor where FUSE passes locks on to its server. */
+    mmb_locks_drop_all(locks);
+    if (locks->open && locks->is_duplicate)
+        (void)flock(locks->fd, LOCK_UN);
+    if (locks->open)
+        close_and_unlink(locks);
+    unlock_registry();
 }
 
 static int set_region(int fd, uint32_t region, bool take)
@@ -100,13 +130,27 @@ static off_t byte_of(mmb_lock_kind kind)
     return kind == MMB_LOCK_WRITER ? WRITER_BYTE : EXCLUSIVE_BYTE;
 }
 
+/* Region 3 decides who may replace a file, but mmbits 0.1 goes by this alone. NFS and SMB would
+ * make it a write lock on every byte, which is in the way and needs a writable descriptor. */
+static int set_flock(int fd, bool take)
+{
+    mmb_filesystem filesystem;
+    const int error = mmb_filesystem_of(fd, &filesystem);
+    errno = error;
+    if (error)
+        return -1;
+    if (filesystem.flock_locks_bytes ||
+        TEMP_FAILURE_RETRY(flock(fd, take ? LOCK_EX | LOCK_NB : LOCK_UN)) == 0)
+        return 0;
+    return errno == EBADF || mmb_is_unsupported(errno) ? 0 : -1;
+}
+
 static int set_kind(int fd, mmb_lock_kind kind, bool take)
 {
     if (kind == MMB_LOCK_PAUSE)
         return 0;
-    /* This is the one exclusive lock that a read-only file allows. */
     if (kind == MMB_LOCK_REPLACE)
-        return (int)TEMP_FAILURE_RETRY(flock(fd, take ? LOCK_EX | LOCK_NB : LOCK_UN));
+        return set_flock(fd, take);
     if (!take)
         return set_lock(fd, F_UNLCK, byte_of(kind), 1);
     return set_lock(fd, kind == MMB_LOCK_EXCLUSIVE ? F_WRLCK : F_RDLCK, byte_of(kind), 1);
@@ -118,7 +162,15 @@ mmb_status mmb_lock_try(mmb_locks *locks, mmb_lock_kind kind, bool *taken, mmb_e
     if (*taken ? set_region(locks->fd, regions[kind], true) != 0
                : errno != EAGAIN && errno != EACCES)
         return MMB_FAIL_SYSTEM(err, errno, "%s: cannot lock", locks->path);
-    return MMB_OK;
+    if (!*taken || kind != MMB_LOCK_REPLACE)
+        return MMB_OK;
+
+    /* A read-only descriptor can take only read locks. But of two that each take one and then look
+     * for the other's, at least one sees it and gives way. */
+    pid_t rival;
+    MMB_TRY(mmb_lock_holder(locks->fd, kind, locks->path, &rival, err));
+    *taken = rival == 0;
+    return *taken ? MMB_OK : mmb_lock_drop(locks, kind, err);
 }
 
 mmb_status mmb_lock_take(mmb_locks *locks, mmb_lock_kind kind, mmb_waiter *waiter, mmb_error *err)

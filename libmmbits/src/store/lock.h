@@ -18,15 +18,17 @@ typedef enum mmb_lock_kind {
  * It must not move while open. A zeroed one is closed. */
 typedef struct mmb_locks {
     bool open;
+    bool is_duplicate; /* With no /proc, a file that has lost its name cannot be opened again. */
     int fd;
     const char *path; /* Borrowed, for messages. */
     struct mmb_locks *previous;
     struct mmb_locks *next;
 } mmb_locks;
 
-/* Opens the same file as `fd`. Only MMB_LOCK_EXCLUSIVE needs `writable`. */
-mmb_status mmb_locks_open(mmb_locks *locks, int fd, bool writable, const char *path,
-                          mmb_error *err);
+/* Opens the same file as `fd`, which with no /proc is looked for as `name` in `folder`. Only
+ * MMB_LOCK_EXCLUSIVE needs `writable`, and only that can fail with MMB_ERR_REPLACED. */
+mmb_status mmb_locks_open(mmb_locks *locks, int fd, int folder, const char *name, bool writable,
+                          const char *path, mmb_error *err);
 
 /* Drops every lock. */
 void mmb_locks_close(mmb_locks *locks);
@@ -38,7 +40,8 @@ mmb_status mmb_lock_drop(mmb_locks *locks, mmb_lock_kind kind, mmb_error *err);
 /* Takes MMB_LOCK_SHARED at a moment when the file has no writers. */
 mmb_status mmb_lock_out_writers(mmb_locks *locks, mmb_waiter *waiter, mmb_error *err);
 
-/* Drops all but MMB_LOCK_REPLACE, and is safe while other threads use the descriptor. */
+/* Drops all but the flock of MMB_LOCK_REPLACE, and is safe while other threads use the descriptor.
+ */
 void mmb_locks_drop_all(const mmb_locks *locks);
 
 /* The questions below are about descriptions other than that of `fd`. */

@@ -1,7 +1,6 @@
 #include "store/locked_file.h"
 
 #include "core/system.h"
-#include "store/chunks.h"
 #include "store/count.h"
 #include "store/hold.h"
 #include "store/torn.h"
@@ -13,7 +12,8 @@ static mmb_status lock(mmb_locked_file *locked, mmb_wait wait, bool outwaits_wri
 {
     const mmb_file *file = locked->held;
     mmb_waiter waiter = mmb_waiter_for(wait, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
-    MMB_TRY(mmb_locks_open(&locked->locks, file->fd, false, file->path, err));
+    MMB_TRY(
+        mmb_locks_open(&locked->locks, file->fd, file->folder, file->path, false, file->path, err));
     MMB_TRY(outwaits_writers ? mmb_lock_out_writers(&locked->locks, &waiter, err)
                              : mmb_lock_take(&locked->locks, MMB_LOCK_SHARED, &waiter, err));
     return mmb_pause_writers(file, &locked->locks, &waiter, err);
@@ -66,8 +66,9 @@ static mmb_status open_locked(mmb_locked_file *locked, const char *path, mmb_wai
         status = count(locked, err);
     MMB_TRY(mmb_unless_overwritten(&file->mapping, status, err));
 
-    /* The mapping and the lock are all that is needed now, and a merge may have thousands. */
-    mmb_close_fd(&file->fd);
+    /* The mapping and the lock are all that most need now, and a merge may have thousands. */
+    if (!file->holes)
+        mmb_close_fd(&file->fd);
     mmb_close_fd(&file->folder);
     return MMB_OK;
 }
@@ -96,13 +97,10 @@ mmb_status mmb_locked_release(mmb_locked_file *locked, mmb_status status, mmb_er
     return mmb_unless_overwritten(&locked->held->mapping, status, err);
 }
 
-mmb_status mmb_locked_chunk(const mmb_locked_file *locked, uint64_t chunk, const uint8_t **bytes,
+mmb_status mmb_locked_chunk(const mmb_locked_file *locked, uint64_t chunk, mmb_chunk_view *view,
                             mmb_error *err)
 {
     mmb_verdict verdict;
-    MMB_TRY(mmb_look_at_chunk(locked->held, chunk, &verdict, err));
-    if (mmb_is_damage(verdict))
-        return mmb_chunk_error(locked->held, chunk, verdict, err);
-    *bytes = verdict == MMB_FOUND_EMPTY ? NULL : mmb_chunk_bytes(locked->held, chunk);
-    return MMB_OK;
+    MMB_TRY(mmb_judge_chunk(locked->held, chunk, false, &verdict, view, err));
+    return mmb_is_damage(verdict) ? mmb_chunk_error(locked->held, chunk, verdict, err) : MMB_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef MMB_STORE_LOCKED_FILE_H
 #define MMB_STORE_LOCKED_FILE_H
 
-#include "store/file.h"
+#include "store/chunks.h"
 #include "store/lock.h"
 
 /* It must not move while open. */
@@ -30,8 +30,8 @@ void mmb_locked_close(mmb_locked_file *locked);
  * believed. Returns `status`, that of the reading, unless the file was overwritten. */
 mmb_status mmb_locked_release(mmb_locked_file *locked, mmb_status status, mmb_error *err);
 
-/* Checks a chunk and gives its bytes, or NULL if it is empty. */
-mmb_status mmb_locked_chunk(const mmb_locked_file *locked, uint64_t chunk, const uint8_t **bytes,
+/* Checks a chunk and gives its bytes, which are NULL if it is empty. */
+mmb_status mmb_locked_chunk(const mmb_locked_file *locked, uint64_t chunk, mmb_chunk_view *view,
                             mmb_error *err);
 
 #endif

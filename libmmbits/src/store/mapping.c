@@ -1,5 +1,7 @@
 #include "store/mapping.h"
 
+#include "core/libc.h"
+
 #include <errno.h>
 #include <mmbits/set.h>
 #include <pthread.h>
@@ -57,15 +59,33 @@ void mmb_mapping_borrow(mmb_mapping *mapping, const uint8_t *bytes, size_t size,
     mapping->guard = (mmb_guard){(const uint64_t *)(bytes + guarded_offset), &mapping->complement};
 }
 
+/* FUSE with direct_io shares no mapping. Then nobody writes through one, and a private one does. */
+static uint8_t *map_file(int fd, uint64_t offset, size_t size, bool writable)
+{
+    uint8_t *pages = mmap(NULL, size, protection(writable), MAP_SHARED, fd, (off_t)offset);
+    if (pages == MAP_FAILED && errno == ENODEV && !writable)
+        pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
+    return pages;
+}
+
+static mmb_status fail_to_map(const mmb_mapping *mapping, size_t size, int error, mmb_error *err)
+{
+    if (mapping->writable && (error == ENODEV || error == EINVAL))
+        return MMB_FAIL_SYSTEM(err, error,
+                               "%s: its file system cannot share a mapping, so it can be rebuilt "
+                               "there but not changed in place",
+                               mapping->path);
+    return MMB_FAIL_SYSTEM(err, error, "%s: cannot map %zu bytes", mapping->path, size);
+}
+
 mmb_status mmb_mapping_open(mmb_mapping *mapping, int fd, uint64_t offset, size_t size,
                             bool writable, size_t guarded_offset, const char *path, mmb_error *err)
 {
     *mapping = (mmb_mapping){.size = size, .writable = writable, .path = path};
     const size_t skew = offset % page_size();
-    uint8_t *pages =
-        mmap(NULL, skew + size, protection(writable), MAP_SHARED, fd, (off_t)(offset - skew));
+    uint8_t *pages = map_file(fd, offset - skew, skew + size, writable);
     if (pages == MAP_FAILED)
-        return MMB_FAIL_SYSTEM(err, errno, "%s: cannot map", path);
+        return fail_to_map(mapping, size, errno, err);
     start_at(mapping, pages + skew);
 
     const uint64_t guarded = offset + guarded_offset;
@@ -130,7 +150,7 @@ mmb_status mmb_mapping_widen(mmb_mapping *mapping, int fd, size_t size, mmb_erro
     lock_registry();
     const mmb_stretch *last = mapping->widest;
     if (last->size < size) {
-        uint8_t *bytes = mmap(NULL, 2 * size, protection(mapping->writable), MAP_SHARED, fd, 0);
+        uint8_t *bytes = map_file(fd, 0, 2 * size, mapping->writable);
         if (bytes == MAP_FAILED) {
             error = errno;
         } else {
@@ -142,7 +162,7 @@ mmb_status mmb_mapping_widen(mmb_mapping *mapping, int fd, size_t size, mmb_erro
         }
     }
     unlock_registry();
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot map", mapping->path) : MMB_OK;
+    return error ? fail_to_map(mapping, 2 * size, error, err) : MMB_OK;
 }
 
 mmb_status mmb_fail_overwritten(const char *path, mmb_error *err)

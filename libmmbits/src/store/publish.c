@@ -1,6 +1,7 @@
 #include "store/publish.h"
 
 #include "core/error.h"
+#include "core/filesystem.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,10 +13,6 @@
 #include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-enum {
-    MOST_LINKS = 40,
-};
 
 /* A link in /proc leads to an open file, which need have no name: its text only describes that. */
 static mmb_status refuse_magic_link(const char *link, const char *path, mmb_error *err)
@@ -40,20 +37,14 @@ static mmb_status follow_links(const char *path, char followed[PATH_MAX], mmb_er
 {
     if (snprintf(followed, PATH_MAX, "%s", path) >= PATH_MAX)
         return MMB_FAIL_SYSTEM(err, ENAMETOOLONG, "%s", path);
-    for (int links = 0; links < MOST_LINKS; links++) {
-        char target[PATH_MAX];
-        const ssize_t size = readlink(followed, target, sizeof target);
-        if (size < 0)
-            return errno == EINVAL || errno == ENOENT ? MMB_OK
-                                                      : MMB_FAIL_SYSTEM(err, errno, "%s", path);
-        MMB_TRY(refuse_magic_link(followed, path, err));
-
-        const char *slash = strrchr(followed, '/');
-        const size_t kept = slash && target[0] != '/' ? (size_t)(slash + 1 - followed) : 0;
-        if (kept + (size_t)size >= PATH_MAX)
-            return MMB_FAIL_SYSTEM(err, ENAMETOOLONG, "%s", path);
-        memcpy(followed + kept, target, (size_t)size);
-        followed[kept + (size_t)size] = '\0';
+    for (int links = 0; links < MMB_MOST_LINKS; links++) {
+        char link[PATH_MAX];
+        bool was_link;
+        memcpy(link, followed, strlen(followed) + 1);
+        const int error = mmb_follow_link(AT_FDCWD, followed, &was_link);
+        if (error || !was_link)
+            return error ? MMB_FAIL_SYSTEM(err, error, "%s", path) : MMB_OK;
+        MMB_TRY(refuse_magic_link(link, path, err));
     }
     return MMB_FAIL_SYSTEM(err, ELOOP, "%s", path);
 }
@@ -93,9 +84,25 @@ static void forget_target(mmb_draft *draft)
 static mmb_status lock_old_file(mmb_draft *draft, mmb_waiter *waiter, mmb_error *err)
 {
     mmb_locks *locks = &draft->old_locks;
-    MMB_TRY(mmb_locks_open(locks, draft->old_fd, false, draft->path, err));
+    MMB_TRY(
+        mmb_locks_open(locks, draft->old_fd, draft->folder, draft->name, false, draft->path, err));
     MMB_TRY(mmb_lock_take(locks, MMB_LOCK_REPLACE, waiter, err));
     return mmb_lock_out_writers(locks, waiter, err);
+}
+
+/* An empty file may be the placeholder of rename_over_placeholder, and about to become a set. */
+static mmb_status outwait_placeholder(const mmb_draft *draft, mmb_waiter *waiter, mmb_error *err)
+{
+    struct stat status;
+    while (fstatat(draft->folder, draft->name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size == 0) {
+        pid_t maker;
+        if (mmb_lock_holder(draft->folder, MMB_LOCK_SHARED, draft->path, &maker, NULL) != MMB_OK ||
+            maker <= 0)
+            break;
+        MMB_TRY(mmb_back_off(waiter, "another process is making it", maker, err));
+    }
+    return MMB_OK;
 }
 
 static mmb_status claim_target(mmb_draft *draft, bool may_replace, mmb_waiter *waiter,
@@ -104,10 +111,12 @@ static mmb_status claim_target(mmb_draft *draft, bool may_replace, mmb_waiter *w
     for (;; forget_target(draft)) {
         MMB_TRY(open_folder(draft, err));
         struct stat *old = &draft->old_status;
-        if (!may_replace)
-            return fstatat(draft->folder, draft->name, old, 0) == 0
-                       ? MMB_FAIL(err, MMB_ERR_EXISTS, "%s: already exists", draft->path)
-                       : MMB_OK;
+        if (!may_replace) {
+            if (fstatat(draft->folder, draft->name, old, 0) != 0)
+                return MMB_OK;
+            MMB_TRY(outwait_placeholder(draft, waiter, err));
+            return MMB_FAIL(err, MMB_ERR_EXISTS, "%s: already exists", draft->path);
+        }
 
         const int error =
             mmb_open_at(draft->folder, draft->name, O_RDONLY | O_NONBLOCK, 0, &draft->old_fd);
@@ -121,6 +130,8 @@ static mmb_status claim_target(mmb_draft *draft, bool may_replace, mmb_waiter *w
 
         /* Whoever had the lock before us may have replaced the file. */
         bool current;
+        if (old->st_size == 0)
+            MMB_TRY(outwait_placeholder(draft, waiter, err));
         MMB_TRY(lock_old_file(draft, waiter, err));
         MMB_TRY(mmb_names_file(draft->folder, draft->name, old, &current, err));
         if (current)
@@ -147,7 +158,8 @@ mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *w
                                draft->folder_path);
 
     /* Until the name is durable, no writer may acknowledge a key that lives under it. */
-    MMB_TRY(mmb_locks_open(&draft->locks, draft->fd, false, draft->path, err));
+    MMB_TRY(mmb_locks_open(&draft->locks, draft->fd, draft->folder, draft->temp_name.text, false,
+                           draft->path, err));
     return mmb_lock_take(&draft->locks, MMB_LOCK_SHARED, &waiter, err);
 }
 
@@ -180,6 +192,48 @@ static int link_draft(const mmb_draft *draft, const char *name)
     return linkat(AT_FDCWD, source.text, draft->folder, name, AT_SYMLINK_FOLLOW) != 0 ? errno : 0;
 }
 
+/* For a file system that has neither RENAME_NOREPLACE nor links. O_EXCL wins the name, and the lock
+ * on the folder tells others to wait for what will replace the empty file. */
+static int rename_over_placeholder(const mmb_draft *draft)
+{
+    mmb_locks locks = {0};
+    bool announced;
+    if (mmb_locks_open(&locks, draft->folder, draft->folder, ".", false, draft->path, NULL) ==
+        MMB_OK)
+        (void)mmb_lock_try(&locks, MMB_LOCK_SHARED, &announced, NULL);
+
+    int placeholder;
+    int error =
+        mmb_open_at(draft->folder, draft->name, O_CREAT | O_EXCL | O_WRONLY, 0600, &placeholder);
+    mmb_close_fd(&placeholder);
+    if (!error &&
+        renameat2(draft->folder, draft->temp_name.text, draft->folder, draft->name, 0) != 0) {
+        error = errno;
+        (void)unlinkat(draft->folder, draft->name, 0);
+    }
+    mmb_locks_close(&locks);
+    return error;
+}
+
+/* NFS can make a link, lose the reply, and then refuse the repeated request. */
+static bool is_linked(const mmb_draft *draft)
+{
+    struct stat status;
+    bool same;
+    return fstat(draft->fd, &status) == 0 &&
+           mmb_names_file(draft->folder, draft->name, &status, &same, NULL) == MMB_OK && same;
+}
+
+/* A link never replaces a file either. The draft's own name stays until it is closed, or FUSE and
+ * NFS would only hide it. */
+static int link_named_draft(const mmb_draft *draft)
+{
+    if (linkat(draft->folder, draft->temp_name.text, draft->folder, draft->name, 0) == 0)
+        return 0;
+    const int error = errno;
+    return error == EEXIST && is_linked(draft) ? 0 : error;
+}
+
 static int take_name(mmb_draft *draft, bool replace)
 {
     if (draft->temp_name.text[0] == '\0') {
@@ -198,11 +252,19 @@ static int take_name(mmb_draft *draft, bool replace)
             return error;
         draft->temp_name = name;
     }
+    int error = 0;
     if (renameat2(draft->folder, draft->temp_name.text, draft->folder, draft->name,
                   replace ? 0 : RENAME_NOREPLACE) != 0)
-        return errno;
-    draft->temp_name.text[0] = '\0';
-    return 0;
+        error = errno;
+    if (!replace && mmb_is_unsupported(error)) {
+        error = link_named_draft(draft);
+        if (error != EPERM && error != EMLINK && !mmb_is_unsupported(error))
+            return error;
+        error = rename_over_placeholder(draft);
+    }
+    if (!error)
+        draft->temp_name.text[0] = '\0';
+    return error;
 }
 
 mmb_status mmb_draft_publish(mmb_draft *draft, mmb_error *err)
@@ -227,14 +289,18 @@ mmb_status mmb_draft_publish(mmb_draft *draft, mmb_error *err)
     if (draft->old_fd >= 0)
         MMB_TRY(mmb_names_file(draft->folder, draft->name, &draft->old_status, &replace, err));
     error = take_name(draft, replace);
-    if (error == EEXIST)
+    if (error == EEXIST) {
+        mmb_waiter waiter =
+            mmb_waiter_for((mmb_wait){0}, MMB_OFFLINE_WAIT_MILLISECONDS, draft->path);
+        MMB_TRY(outwait_placeholder(draft, &waiter, err));
         return MMB_FAIL(err, MMB_ERR_EXISTS,
                         "%s: another process put a file there meanwhile, which was kept",
                         draft->path);
+    }
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: cannot put the file in place", draft->path);
 
-    error = mmb_sync_fd(draft->folder);
+    error = mmb_sync_folder_fd(draft->folder);
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "%s: in place, but its folder cannot be synced",
                                draft->path);
@@ -243,10 +309,10 @@ mmb_status mmb_draft_publish(mmb_draft *draft, mmb_error *err)
 
 void mmb_draft_end(mmb_draft *draft)
 {
-    if (draft->temp_name.text[0] != '\0')
-        (void)unlinkat(draft->folder, draft->temp_name.text, 0);
     mmb_locks_close(&draft->locks);
     mmb_close_fd(&draft->fd);
+    if (draft->temp_name.text[0] != '\0')
+        (void)unlinkat(draft->folder, draft->temp_name.text, 0);
     mmb_close_fd(&draft->model_fd);
     forget_target(draft);
     free(draft->path);

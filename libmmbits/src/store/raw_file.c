@@ -1,5 +1,6 @@
 #include "store/raw_file.h"
 
+#include "core/filesystem.h"
 #include "core/system.h"
 #include "store/file.h"
 #include "store/torn.h"
@@ -61,7 +62,7 @@ mmb_status mmb_raw_file_open(const char *path, mmb_raw_file **out, mmb_error *er
         return MMB_FAIL_MEMORY(err);
     raw->path = path;
 
-    const int error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &raw->fd);
+    const int error = mmb_open_to_read(AT_FDCWD, path, &raw->fd);
     return error ? MMB_FAIL_SYSTEM(err, error, "%s", path) : read_front(raw, err);
 }
 
@@ -103,11 +104,12 @@ mmb_status mmb_raw_file_read(mmb_raw_file *raw, uint64_t offset, size_t size, co
 static mmb_status skip_hole(mmb_raw_file *raw, uint64_t *offset, mmb_error *err)
 {
     if (*offset < raw->hole_start || *offset >= raw->hole_end) {
-        const off_t data = lseek(raw->fd, (off_t)*offset, SEEK_DATA);
-        if (data < 0 && errno != ENXIO)
-            return MMB_FAIL_SYSTEM(err, errno, "%s: cannot read", raw->path);
+        uint64_t data;
+        const int error = mmb_find_data(raw->fd, *offset, &data);
+        if (error)
+            return MMB_FAIL_SYSTEM(err, error, "%s: cannot read", raw->path);
         raw->hole_start = *offset;
-        raw->hole_end = data < 0 ? raw->size : (uint64_t)data;
+        raw->hole_end = data == UINT64_MAX ? raw->size : data;
     }
     *offset = mmb_max(*offset, raw->hole_end);
     return MMB_OK;

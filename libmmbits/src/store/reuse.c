@@ -1,12 +1,11 @@
 #include "store/reuse.h"
 
+#include "core/filesystem.h"
 #include "core/system.h"
 #include "store/chunks.h"
 #include "store/directory.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
 
 static bool is_discarded(const mmb_file *file, uint64_t chunk)
 {
@@ -60,8 +59,7 @@ static mmb_chunk_range next_run(const mmb_file *file, uint64_t first, uint64_t e
  * found these chunks fit, and may yet read them. */
 static bool punch_hole(const mmb_file *file, uint64_t start, uint64_t end)
 {
-    struct statfs system;
-    return start < end && fstatfs(file->fd, &system) == 0 && system.f_type != TMPFS_MAGIC &&
+    return start < end && !mmb_reads_fill_holes(file->fd) &&
            fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
                      (off_t)(end - start)) == 0;
 }

@@ -1,11 +1,10 @@
 #include "store/space.h"
 
 #include "core/error.h"
+#include "core/filesystem.h"
 #include "core/system.h"
 #include "store/verify.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 
 enum {
@@ -27,9 +26,7 @@ void mmb_space_free(mmb_space *space)
 
 static mmb_status allocate(const mmb_file *file, uint64_t start, uint64_t end, mmb_error *err)
 {
-    int error = EINTR;
-    while (error == EINTR)
-        error = start < end ? posix_fallocate(file->fd, (off_t)start, (off_t)(end - start)) : 0;
+    const int error = mmb_allocate(file->fd, start, end);
     return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot reserve disk space", file->path)
                  : MMB_OK;
 }

@@ -21,8 +21,8 @@ static inline mmb_trailer *mmb_trailer_at(const mmb_file *file, uint64_t extent)
                            mmb_file_length(&file->header, extent));
 }
 
-/* The rest need every stripe, or no other writer. Where a file system cannot allocate, the C
- * library writes zeros over zeros, which could undo another writer's change. */
+/* The rest need every stripe, or no other writer. Where a file system cannot allocate, they
+ * write zeros over zeros, which could undo another writer's change. */
 
 mmb_status mmb_reserve(mmb_space *space, uint64_t offset, size_t size, mmb_error *err);
 

@@ -1,5 +1,6 @@
 #include "store/sync.h"
 
+#include "core/filesystem.h"
 #include "core/system.h"
 #include "store/chunks.h"
 #include "store/directory.h"
@@ -120,16 +121,20 @@ mmb_status mmb_sync_changes(mmb_writer *writer, mmb_error *err)
 
 mmb_status mmb_sync_folder(const mmb_file *file, mmb_error *err)
 {
-    char path[PATH_MAX] = "";
+    char path[PATH_MAX];
+    int error = snprintf(path, sizeof path, "%s", file->path) < PATH_MAX ? 0 : ENAMETOOLONG;
+    bool was_link = true;
+    for (int links = 0; was_link && !error; links++)
+        error = links > MMB_MOST_LINKS ? ELOOP : mmb_follow_link(file->folder, path, &was_link);
+
     int folder = -1;
-    int error = readlink(mmb_path_of_fd(file->fd).text, path, sizeof path - 1) < 0 ? errno : 0;
     char *slash = strrchr(path, '/');
-    if (slash) {
+    if (slash)
         slash[1] = '\0';
-        error = mmb_open_at(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, &folder);
-    }
     if (!error)
-        error = mmb_sync_fd(folder);
+        error = mmb_open_at(file->folder, slash ? path : ".", O_RDONLY | O_DIRECTORY, 0, &folder);
+    if (!error)
+        error = mmb_sync_folder_fd(folder);
     mmb_close_fd(&folder);
 
     /* Changing a file takes no right to read its folder. */

@@ -1,6 +1,7 @@
 #include "store/torn.h"
 
 #include "core/error.h"
+#include "core/filesystem.h"
 #include "core/hash.h"
 #include "core/system.h"
 #include "store/file.h"
@@ -13,19 +14,30 @@
 #define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 
 enum {
-    UUID_TEXT_SIZE = 36
+    UUID_TEXT_SIZE = 36,
+    UNKNOWN_REMOTE_ORIGIN = 2,
 };
 
 /* The boot id is read each time: a process can be checkpointed and restored in another boot. */
 mmb_status mmb_origin_of(int fd, mmb_state_tag tag, const char *path, uint64_t *origin,
                          mmb_error *err)
 {
+    mmb_filesystem filesystem;
+    int error = mmb_filesystem_of(fd, &filesystem);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s", path);
+    const bool remote = filesystem.is_remote && tag != MMB_STATE_OPEN_0_1;
+
     int boot_id;
     uint8_t place[UUID_TEXT_SIZE + 2 * sizeof(uint64_t)];
-    int error = mmb_open_at(AT_FDCWD, BOOT_ID_PATH, O_RDONLY, 0, &boot_id);
+    error = mmb_open_at(AT_FDCWD, BOOT_ID_PATH, O_RDONLY, 0, &boot_id);
     if (!error)
         error = mmb_read_at(boot_id, place, UUID_TEXT_SIZE, 0);
     mmb_close_fd(&boot_id);
+    if (error == ENOENT || error == EACCES || error == EPERM || error == ENODATA) {
+        *origin = remote ? UNKNOWN_REMOTE_ORIGIN : MMB_UNKNOWN_ORIGIN;
+        return MMB_OK;
+    }
     if (error)
         return MMB_FAIL_SYSTEM(err, error, "cannot read " BOOT_ID_PATH);
 
@@ -33,8 +45,15 @@ mmb_status mmb_origin_of(int fd, mmb_state_tag tag, const char *path, uint64_t *
     MMB_TRY(mmb_file_status(fd, path, &status, err));
     mmb_store64(place + UUID_TEXT_SIZE, status.st_dev);
     mmb_store64(place + UUID_TEXT_SIZE + sizeof(uint64_t), status.st_ino);
-    *origin = XXH3_64bits(place, tag == MMB_STATE_OPEN_0_1 ? UUID_TEXT_SIZE : sizeof place) | 1;
+    const uint64_t hash =
+        XXH3_64bits(place, tag == MMB_STATE_OPEN_0_1 ? UUID_TEXT_SIZE : sizeof place);
+    *origin = remote ? (hash | 3) - 1 : hash | 1;
     return MMB_OK;
+}
+
+static bool is_remote_origin(uint64_t origin)
+{
+    return origin % 2 == 0;
 }
 
 struct subject {
@@ -140,6 +159,29 @@ static mmb_status judge_count(const struct subject *subject, mmb_consistency *re
     return MMB_OK;
 }
 
+/* Finds whether the session's pages are other than those that this process sees. */
+static mmb_status judge_origin(const struct subject *subject, mmb_state_tag tag,
+                               mmb_consistency *result, mmb_error *err)
+{
+    const uint64_t theirs = subject->sector.origin;
+    uint64_t ours;
+    MMB_TRY(mmb_origin_of(subject->fd, tag, subject->path, &ours, err));
+    const bool is_here = ours == theirs && ours > UNKNOWN_REMOTE_ORIGIN;
+
+    /* A writer that is alive has seen no reboot, whatever boot id a container shows. */
+    if (!is_remote_origin(ours) && !is_remote_origin(theirs)) {
+        result->torn = !is_here && !result->has_writers;
+        return MMB_OK;
+    }
+
+    /* FUSE may give each of a file's names its own pages and locks. */
+    struct stat status;
+    MMB_TRY(mmb_file_status(subject->fd, subject->path, &status, err));
+    result->torn = !is_here || (status.st_nlink > 1 && !result->has_writers);
+    result->open_elsewhere = result->torn && (theirs != MMB_UNKNOWN_ORIGIN || result->has_writers);
+    return MMB_OK;
+}
+
 static mmb_status judge(const struct subject *subject, mmb_consistency *result, mmb_error *err)
 {
     const mmb_state_sector *sector = &subject->sector;
@@ -157,12 +199,8 @@ static mmb_status judge(const struct subject *subject, mmb_consistency *result, 
         return MMB_OK;
     MMB_TRY(read_trailer(subject, state.chunks, result, &trailer, err));
 
-    /* A writer that is alive has seen no reboot, whatever boot id a container shows. */
-    uint64_t origin = sector->origin;
-    if (!result->has_writers)
-        MMB_TRY(mmb_origin_of(subject->fd, state.tag, subject->path, &origin, err));
-    if (origin != sector->origin) {
-        result->torn = true;
+    MMB_TRY(judge_origin(subject, state.tag, result, err));
+    if (result->torn) {
         result->count = MMB_COUNT_UNKNOWN;
         return MMB_OK;
     }
@@ -209,7 +247,8 @@ mmb_status mmb_check_consistency(int fd, const mmb_header *header, const char *p
         MMB_TRY(read_sector(&subject, err));
         if (!same_session(&before, &subject.sector))
             continue;
-        if (!consistency->has_writers || same_holds(&before, &subject.sector))
+        if (!consistency->has_writers || consistency->open_elsewhere ||
+            same_holds(&before, &subject.sector))
             return MMB_OK;
         consistency->torn = false;
         return judge_count(&subject, consistency, err);

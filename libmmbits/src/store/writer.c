@@ -10,6 +10,7 @@
 #include "store/torn.h"
 
 #include <errno.h>
+#include <mmbits/system.h>
 #include <sys/random.h>
 
 static mmb_status has_other_writers(const mmb_writer *writer, bool *others, mmb_error *err)
@@ -52,6 +53,13 @@ static mmb_status recover(mmb_writer *writer, const mmb_open_options *options,
     const mmb_file *file = writer->file;
     mmb_consistency consistency;
     MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (consistency.open_elsewhere)
+        return MMB_FAIL(err, MMB_ERR_ABANDONED,
+                        "%s: is open for writing through another mount, name or machine, or was "
+                        "left so, and its file system cannot tell which; once it has no writer, "
+                        "run 'mmbits repair' on it",
+                        file->path);
+    MMB_TRY(mmb_reserve(&writer->space, MMB_STATE_OFFSET, sizeof(mmb_state_sector), err));
     if (consistency.torn && consistency.falling && !state->falling) {
         state->falling = true;
         mmb_file_write_state(file, *state);
@@ -111,9 +119,9 @@ static mmb_status begin_session(mmb_writer *writer, const mmb_open_options *opti
     uint64_t count;
     MMB_TRY(mmb_file_read_state(file, &state, err));
     MMB_TRY(mmb_read_count(file, &count, err));
-    MMB_TRY(mmb_reserve(&writer->space, MMB_STATE_OFFSET, sizeof(mmb_state_sector), err));
     if (!mmb_is_sealed(state))
         MMB_TRY(recover(writer, options, &state, &count, err));
+    MMB_TRY(mmb_reserve(&writer->space, MMB_STATE_OFFSET, sizeof(mmb_state_sector), err));
 
     const uint64_t state_word = file->state->state;
     mmb_status status = mark_open(writer, state, count, err);
@@ -151,7 +159,9 @@ static mmb_status lock_to_join(mmb_writer *writer, mmb_waiter *waiter, bool *oth
         MMB_TRY(mmb_lock_drop(&writer->locks, MMB_LOCK_EXCLUSIVE, err));
         MMB_TRY(mmb_lock_holder(writer->locks.fd, MMB_LOCK_WRITER, file->path, &holder, err));
         MMB_TRY(mmb_back_off(waiter,
-                             state.tag != MMB_STATE_OPEN_0_1
+                             consistency.open_elsewhere
+                                 ? "it is open for writing through another mount or machine"
+                             : state.tag != MMB_STATE_OPEN_0_1
                                  ? "it was overwritten under a writer that has not yet closed it"
                                  : "mmbits 0.1 has it open for writing",
                              holder, err));
@@ -183,7 +193,8 @@ static mmb_status join(mmb_writer *writer, const mmb_open_options *options, mmb_
 
     bool others;
     mmb_waiter waiter = mmb_waiter_for(writer->wait, MMB_WAIT_FOREVER, file->path);
-    MMB_TRY(mmb_locks_open(&writer->locks, file->fd, true, file->path, err));
+    MMB_TRY(
+        mmb_locks_open(&writer->locks, file->fd, file->folder, file->path, true, file->path, err));
     MMB_TRY(lock_to_join(writer, &waiter, &others, err));
     if (!others)
         MMB_TRY(begin_session(writer, options, err));
@@ -217,6 +228,38 @@ mmb_status mmb_writer_open(mmb_writer *writer, mmb_file *file, const mmb_open_op
     const mmb_status status = join(writer, options, err);
     if (status != MMB_OK)
         release(writer);
+    return status;
+}
+
+static mmb_status disown(mmb_file *file, mmb_locks *locks, mmb_error *err)
+{
+    mmb_waiter waiter = mmb_waiter_for((mmb_wait){0}, MMB_OFFLINE_WAIT_MILLISECONDS, file->path);
+    mmb_consistency consistency;
+    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (!consistency.open_elsewhere)
+        return MMB_OK;
+
+    MMB_TRY(mmb_locks_open(locks, file->fd, file->folder, file->path, true, file->path, err));
+    MMB_TRY(mmb_lock_take(locks, MMB_LOCK_EXCLUSIVE, &waiter, err));
+    MMB_TRY(mmb_check_consistency(file->fd, &file->header, file->path, &consistency, err));
+    if (!consistency.open_elsewhere || consistency.has_writers)
+        return MMB_OK;
+
+    const uint64_t origin = MMB_UNKNOWN_ORIGIN;
+    const int error = mmb_write_at(file->fd, &origin, sizeof origin,
+                                   MMB_STATE_OFFSET + offsetof(mmb_state_sector, origin));
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot write", file->path) : MMB_OK;
+}
+
+mmb_status mmb_mark_abandoned(const char *path, mmb_error *err)
+{
+    mmb_file file;
+    mmb_locks locks = {0};
+    mmb_status status = mmb_file_open(&file, AT_FDCWD, path, true, err);
+    if (status == MMB_OK)
+        status = disown(&file, &locks, err);
+    mmb_locks_close(&locks);
+    mmb_file_close(&file);
     return status;
 }
 

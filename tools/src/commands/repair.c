@@ -1,10 +1,12 @@
 #include "commands/command.h"
+#include "output/message.h"
 #include "output/stdout.h"
 #include "sets/open.h"
 #include "sets/writer.h"
 
 #include <limits.h>
 #include <mmbits/inspect.h>
+#include <mmbits/system.h>
 
 static int64_t wait_milliseconds;
 
@@ -28,6 +30,10 @@ static bool read_state(const char *path, bool verifying, mmb_state *state)
 static bool seal(const char *path)
 {
     struct writer writer;
+    mmb_error error;
+
+    if (mmb_mark_abandoned(path, &error) != MMB_OK)
+        return complain_of(&error);
     return writer_open(&writer, path, wait_milliseconds) && writer_close(&writer);
 }
 

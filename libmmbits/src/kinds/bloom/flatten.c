@@ -8,13 +8,15 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
     const uint64_t first = window->first_chunk * MMB_COUNTER_BITS;
     const uint64_t count = mmb_min(window->chunks * MMB_COUNTER_BITS, input->chunks - first);
     for (uint64_t i = 0; i < count; i++) {
-        const uint8_t *counters;
-        MMB_TRY(mmb_locked_chunk(input, first + i, &counters, err));
-        if (!counters)
-            continue;
-        mmb_flatten_counters(window->bytes + i * (MMB_CHUNK_SIZE / MMB_COUNTER_BITS), counters,
-                             mmb_chunk_size(&input->held->header, first + i));
-        window->touched[i / MMB_COUNTER_BITS] = true;
+        mmb_chunk_view counters;
+        const mmb_status status = mmb_locked_chunk(input, first + i, &counters, err);
+        if (status == MMB_OK && counters.bytes) {
+            mmb_flatten_counters(window->bytes + i * (MMB_CHUNK_SIZE / MMB_COUNTER_BITS),
+                                 counters.bytes, mmb_chunk_size(&input->held->header, first + i));
+            window->touched[i / MMB_COUNTER_BITS] = true;
+        }
+        mmb_view_free(&counters);
+        MMB_TRY(status);
     }
     return MMB_OK;
 }

@@ -22,14 +22,14 @@ struct unions {
 };
 
 /* Counts each union that extends `subset`, whose bits are `united`, with inputs from `first` on. */
-static void count_supersets(struct unions *unions, const uint8_t *const *chunks, size_t size,
+static void count_supersets(struct unions *unions, const mmb_chunk_view *chunks, size_t size,
                             unsigned subset, size_t first, uint8_t *united)
 {
     uint8_t *extended = united + MMB_CHUNK_SIZE;
     for (size_t i = first; i < unions->count; i++) {
         memcpy(extended, united, size);
-        if (chunks[i])
-            mmb_best_kernels()->combine(extended, extended, chunks[i], size, MMB_UNION, 1);
+        if (chunks[i].bytes)
+            mmb_best_kernels()->combine(extended, extended, chunks[i].bytes, size, MMB_UNION, 1);
         unions->bits_set[subset | 1U << i] +=
             mmb_count_cells(&unions->inputs->held->header, extended, size);
         count_supersets(unions, chunks, size, subset | 1U << i, i + 1, extended);
@@ -39,12 +39,17 @@ static void count_supersets(struct unions *unions, const uint8_t *const *chunks,
 static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_error *err)
 {
     struct unions *unions = context;
-    const uint8_t *chunks[MAX_INPUTS];
-    for (size_t i = 0; i < unions->count; i++)
-        MMB_TRY(mmb_locked_chunk(&unions->inputs[i], chunk, &chunks[i], err));
-    count_supersets(unions, chunks, mmb_chunk_size(&unions->inputs->held->header, chunk), 0, 0,
-                    unions->scratch + worker * (unions->count + 1) * MMB_CHUNK_SIZE);
-    return MMB_OK;
+    mmb_chunk_view chunks[MAX_INPUTS];
+    mmb_status status = MMB_OK;
+    size_t viewed = 0;
+    for (; viewed < unions->count && status == MMB_OK; viewed++)
+        status = mmb_locked_chunk(&unions->inputs[viewed], chunk, &chunks[viewed], err);
+    if (status == MMB_OK)
+        count_supersets(unions, chunks, mmb_chunk_size(&unions->inputs->held->header, chunk), 0, 0,
+                        unions->scratch + worker * (unions->count + 1) * MMB_CHUNK_SIZE);
+    while (viewed > 0)
+        mmb_view_free(&chunks[--viewed]);
+    return status;
 }
 
 /* The bits that filters share overstate their common keys, since different keys set the same bit.

@@ -41,8 +41,8 @@ static mmb_status test_probes(mmb_file *file, mmb_probe *probes, size_t count, u
     static _Alignas(64) uint8_t empty_bucket[64 * MMB_COUNTER_BITS];
     for (size_t i = !file || mmb_all_readable(file) ? count : 0; i < count; i++) {
         bool has_bytes;
-        const uint64_t chunk = (uint64_t)(probes[i].bucket - file->payload) / MMB_CHUNK_SIZE;
-        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+        MMB_TRY(
+            mmb_touch_page(file, (uint64_t)(probes[i].bucket - file->payload), &has_bytes, err));
         if (!has_bytes)
             probes[i].bucket = empty_bucket;
     }

@@ -11,20 +11,25 @@ static mmb_status merge_chunk(const mmb_merging *merging, uint64_t chunk, uint8_
     const size_t size = mmb_chunk_size(&merging->header, chunk);
     *has_bytes = false;
     for (size_t i = 0; i < merging->count; i++) {
-        const uint8_t *bytes;
-        MMB_TRY(mmb_locked_chunk(&merging->inputs[i], chunk, &bytes, err));
-        if (!bytes && (operation == MMB_INTERSECTION || (operation == MMB_DIFFERENCE && i == 0))) {
+        mmb_chunk_view view;
+        const mmb_status status = mmb_locked_chunk(&merging->inputs[i], chunk, &view, err);
+        const bool is_empty = status != MMB_OK || !view.bytes;
+        if (!is_empty && *has_bytes)
+            mmb_best_kernels()->combine(out, out, view.bytes, size, operation,
+                                        merging->header.cell_bits);
+        else if (!is_empty)
+            memcpy(out, view.bytes, size);
+        mmb_view_free(&view);
+        MMB_TRY(status);
+
+        if (is_empty &&
+            (operation == MMB_INTERSECTION || (operation == MMB_DIFFERENCE && i == 0))) {
             if (*has_bytes)
                 memset(out, 0, size);
             *has_bytes = false;
             break;
         }
-        if (bytes && *has_bytes)
-            mmb_best_kernels()->combine(out, out, bytes, size, operation,
-                                        merging->header.cell_bits);
-        else if (bytes)
-            memcpy(out, bytes, size);
-        *has_bytes |= bytes != NULL;
+        *has_bytes |= !is_empty;
     }
     return MMB_OK;
 }

@@ -32,7 +32,8 @@ static mmb_status load_window(struct cursor *cursor, int64_t position, const uin
     const unsigned shift = (uint64_t)position % 64;
     const int64_t start = (position - shift) / 8;
     if (shift == 0 && start >= 0 && (uint64_t)start % MMB_WINDOW_BYTES == 0 &&
-        (uint64_t)start + MMB_WINDOW_BYTES <= file->header.payload_size) {
+        (uint64_t)start + MMB_WINDOW_BYTES <= file->header.payload_size &&
+        mmb_is_readable(file, (uint64_t)start / MMB_CHUNK_SIZE)) {
         *bits = file->payload + start;
         return MMB_OK;
     }
@@ -42,8 +43,9 @@ static mmb_status load_window(struct cursor *cursor, int64_t position, const uin
         mmb_min((uint64_t)(start + (int64_t)sizeof cursor->words), file->header.payload_size);
     for (uint64_t at = start < 0 ? 0 : (uint64_t)start, size; at < end; at += size) {
         bool has_bytes;
-        MMB_TRY(mmb_touch(file, at / MMB_CHUNK_SIZE, &has_bytes, err));
-        size = mmb_min(end - at, MMB_CHUNK_SIZE - at % MMB_CHUNK_SIZE);
+        uint64_t stretch_end;
+        MMB_TRY(mmb_touch_stretch(file, at, &has_bytes, &stretch_end, err));
+        size = mmb_min(end, stretch_end) - at;
         if (has_bytes)
             memcpy((uint8_t *)words + ((int64_t)at - start), file->payload + at, size);
     }
@@ -64,9 +66,10 @@ static mmb_status next_window(mmb_run_cursor *base, uint64_t from, mmb_segment *
 
     for (skip_to_window(cursor, from); cursor->next < end;) {
         bool has_bytes;
-        MMB_TRY(mmb_touch(cursor->file, cursor->next / CHUNK_BITS, &has_bytes, err));
+        uint64_t stretch_end;
+        MMB_TRY(mmb_touch_stretch(cursor->file, cursor->next / 8, &has_bytes, &stretch_end, err));
         if (!has_bytes) {
-            cursor->next = (cursor->next | (CHUNK_BITS - 1)) + 1;
+            cursor->next = stretch_end * 8;
             continue;
         }
         segment->base = mmb_window_of(cursor->origin + cursor->next);

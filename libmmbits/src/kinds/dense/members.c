@@ -27,11 +27,6 @@ static uint64_t chunk_of(uint64_t bit)
     return bit / 8 / MMB_CHUNK_SIZE;
 }
 
-static uint64_t end_of_chunk(const struct walk *walk)
-{
-    return mmb_min((chunk_of(walk->next) + 1) * MMB_CHUNK_SIZE * 8, walk->end);
-}
-
 static uint64_t members_of_word(const struct walk *walk, uint64_t word)
 {
     if (walk->least == 1 && walk->most == mmb_cell_most(walk->cell_bits))
@@ -60,8 +55,9 @@ static mmb_status advance(struct walk *walk, mmb_error *err)
     walk->members = 0;
     while (walk->members == 0 && walk->next < walk->end) {
         bool has_bytes;
-        const uint64_t stop = end_of_chunk(walk);
-        MMB_TRY(mmb_touch(walk->file, chunk_of(walk->next), &has_bytes, err));
+        uint64_t stretch_end;
+        MMB_TRY(mmb_touch_stretch(walk->file, walk->next / 8, &has_bytes, &stretch_end, err));
+        const uint64_t stop = mmb_min(stretch_end * 8, walk->end);
         if (!has_bytes)
             walk->next = stop;
         while (walk->members == 0 && walk->next < stop)

@@ -15,7 +15,6 @@ MMB_INLINE mmb_status read_cells(mmb_file *file, unsigned cell_bits, mmb_batch b
     const mmb_header *header = &file->header;
     const uint8_t *payload = file->payload;
     const uint64_t span = header->positions;
-    const unsigned chunk_shift = header->chunk_shift;
 
     uint64_t positions[BLOCK];
     size_t count = 0;
@@ -30,7 +29,7 @@ MMB_INLINE mmb_status read_cells(mmb_file *file, unsigned cell_bits, mmb_batch b
         const uint64_t position = positions[i];
         bool has_bytes = false;
         if (position < span)
-            MMB_TRY(mmb_touch(file, position >> chunk_shift, &has_bytes, err));
+            MMB_TRY(mmb_touch_page(file, position * cell_bits / 8, &has_bytes, err));
         cells[i] = has_bytes ? (uint8_t)mmb_cell(payload, position, cell_bits) : 0;
     }
     *valid = count;

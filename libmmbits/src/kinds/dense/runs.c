@@ -1,4 +1,5 @@
 /* Counting a bitmap's runs of members, for the guard against a list that was cut short. */
+#include "core/filesystem.h"
 #include "kinds/dense/dense.h"
 
 #include <errno.h>
@@ -34,12 +35,14 @@ static int find_data(struct run_counter *counter, uint64_t offset)
 {
     if (offset < counter->data_end)
         return 0;
-    const off_t start = lseek(counter->file->fd, (off_t)offset, SEEK_DATA);
-    const off_t end = start < 0 ? start : lseek(counter->file->fd, start, SEEK_HOLE);
-    if (end < 0 && errno != ENXIO)
-        return errno;
-    counter->data_start = end < 0 ? UINT64_MAX : (uint64_t)start;
-    counter->data_end = end < 0 ? UINT64_MAX : (uint64_t)end;
+    const int error = mmb_find_data(counter->file->fd, offset, &counter->data_start);
+    counter->data_end = UINT64_MAX;
+    if (error || counter->data_start == UINT64_MAX)
+        return error;
+    /* Not to know where it ends only costs reading some zeros. */
+    const off_t end = lseek(counter->file->fd, (off_t)counter->data_start, SEEK_HOLE);
+    if (end >= 0)
+        counter->data_end = (uint64_t)end;
     return 0;
 }
 

@@ -49,12 +49,14 @@ static mmb_status copy_chunks(void *context, mmb_window *window, mmb_error *err)
     const mmb_locked_file *bloom = context;
     for (size_t i = 0; i < window->chunks; i++) {
         const uint64_t chunk = window->first_chunk + i;
-        const uint8_t *bytes;
-        MMB_TRY(mmb_locked_chunk(bloom, chunk, &bytes, err));
-        window->touched[i] = bytes != NULL;
-        if (bytes)
-            memcpy(window->bytes + i * MMB_CHUNK_SIZE, bytes,
+        mmb_chunk_view view;
+        const mmb_status status = mmb_locked_chunk(bloom, chunk, &view, err);
+        window->touched[i] = status == MMB_OK && view.bytes;
+        if (window->touched[i])
+            memcpy(window->bytes + i * MMB_CHUNK_SIZE, view.bytes,
                    mmb_chunk_size(&bloom->held->header, chunk));
+        mmb_view_free(&view);
+        MMB_TRY(status);
     }
     return MMB_OK;
 }

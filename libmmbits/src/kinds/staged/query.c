@@ -38,9 +38,14 @@ static mmb_status locate(mmb_file *file, mmb_stage_round round, uint64_t hash, m
 {
     static _Alignas(64) uint8_t empty_bucket[64];
     uint64_t chunk;
-    bool has_bytes;
     *probe = mmb_locate_in_stage(round, hash, &chunk);
-    MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
+    bool has_bytes = mmb_is_readable(file, chunk);
+    if (!has_bytes) {
+        const uint64_t start =
+            mmb_chunk_offset(&file->header, chunk) - mmb_chunk_offset(&file->header, 0);
+        const uint64_t within = (uint64_t)(probe->bucket - round.payload) - start;
+        MMB_TRY(mmb_touch_page(file, chunk * MMB_CHUNK_SIZE + within, &has_bytes, err));
+    }
     if (!has_bytes)
         probe->bucket = empty_bucket;
     return MMB_OK;
