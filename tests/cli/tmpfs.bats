@@ -56,7 +56,7 @@ reads_sparse_sets() {
         try 0 has "$1/$name" 700006
         try 1 has "$1/$name" 740000
         try 0 verify "$1/$name"
-        [[ $name == tally || $name == counting ]] || try 0 info "$1/$name"
+        try 0 info "$1/$name"
         try 0 map "$1/$name"
         try 0 dump "$1/$name"
         run mmbits dump "$1/$name" --key 740000

@@ -137,12 +137,12 @@ static mmb_status count_saturated(mmb_file *file, uint64_t *count, mmb_error *er
     mmb_file_state state;
     MMB_TRY(mmb_file_read_state(file, &state, err));
     mmb_file_expect_bulk(file);
-    for (uint64_t chunk = 0; chunk < state.chunks; chunk++) {
+    const uint64_t end = mmb_min(state.chunks * MMB_CHUNK_SIZE, file->header.payload_size);
+    for (uint64_t start = 0, stop; start < end; start = stop) {
         bool has_bytes;
-        MMB_TRY(mmb_touch(file, chunk, &has_bytes, err));
-        const size_t size = has_bytes ? mmb_chunk_size(&file->header, chunk) : 0;
-        for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-            const uint64_t word = mmb_load64(mmb_chunk_bytes(file, chunk) + at);
+        MMB_TRY(mmb_touch_stretch(file, start, &has_bytes, &stop, err));
+        for (uint64_t at = start; has_bytes && at < mmb_min(stop, end); at += sizeof(uint64_t)) {
+            const uint64_t word = mmb_load64(file->payload + at);
             for (uint64_t full = mmb_cells_equal_to(word, mmb_cell_most(bits), bits); full;
                  full &= full - 1)
                 ++*count;
