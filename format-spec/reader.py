@@ -361,7 +361,7 @@ def is_locked(file: BinaryIO, byte: int) -> bool:
 
 
 def this_place(file: BinaryIO, tag: int) -> int:
-    """The origin that a writer would give this file, here and now."""
+    """The origin that a writer would give this file, here and now, on a local file system."""
     boot = Path("/proc/sys/kernel/random/boot_id").read_bytes()[:36]
     if tag == OPEN_0_1:
         return xxh3(boot) | 1
@@ -391,7 +391,10 @@ class Session:
         origin = self.opened.word(ORIGIN)
         if origin == 0:
             return False, Trust.EXACT
-        if not self.has_writer and origin != this_place(file, self.opened.tag):
+        is_open_elsewhere = origin % 2 == 0
+        if is_open_elsewhere or (
+            not self.has_writer and origin != this_place(file, self.opened.tag)
+        ):
             return True, Trust.UNKNOWN
         trailer = self.read_trailer()
         if trailer == Trailer.MATCHES or (self.has_writer and trailer == Trailer.WIPED):

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 SCRATCH_SUITE(memory);
@@ -198,6 +199,55 @@ Test(memory, an_input_that_is_damaged_or_overwritten_gives_no_result)
         close_set(set);
     }
     free(values);
+}
+
+Test(memory, damage_after_a_query_is_not_saved_under_new_checksums)
+{
+    static const mmb_kind kinds[] = {MMB_EXACT, MMB_BITMAP};
+    int64_t *values = values_below(1, COUNT, COUNT);
+    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+        unlink("set");
+        build_ints("set", params_of_kind(kinds[k]), values, COUNT);
+        mmb_set *set = open_set("set");
+        cr_assert_eq(count_found(set, values, COUNT), COUNT);
+        flip_bits("set", 8192, 4);
+        mmb_buffer buffer;
+        ASSERT_STATUS(mmb_save(set, "copy", NULL, &last_error), MMB_ERR_DAMAGED);
+        ASSERT_STATUS(mmb_save_buffer(set, NULL, &buffer, &last_error), MMB_ERR_DAMAGED);
+        ASSERT_STATUS(mmb_export_roaring_buffer(set, MMB_ROARING, NULL, &buffer, &last_error),
+                      MMB_ERR_DAMAGED);
+        close_set(set);
+    }
+    free(values);
+}
+
+Test(memory, a_saved_result_has_only_the_rights_that_all_its_inputs_give)
+{
+    static const struct {
+        mode_t modes[2];
+        gid_t second_group;
+        mode_t expected;
+    } cases[] = {{{0644, 0644}, 0, 0644},  {{0644, 0640}, 0, 0640},  {{0604, 0640}, 0, 0600},
+                 {{0644, 0644}, 77, 0644}, {{0640, 0640}, 77, 0600}, {{0644, 0604}, 77, 0600}};
+    umask(022);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        BUILD_TEXTS("a", params_of_kind(MMB_EXACT), "1");
+        BUILD_TEXTS("b", params_of_kind(MMB_BITMAP), "2");
+        cr_assert(chmod("a", cases[i].modes[0]) == 0 && chmod("b", cases[i].modes[1]) == 0);
+        /* The cases of another group come last, and need root. */
+        if (cases[i].second_group && chown("b", (uid_t)-1, cases[i].second_group) != 0)
+            break;
+        mmb_set *sets[] = {open_set("a"), open_set("b")};
+        mmb_set *result;
+        struct stat status;
+        ASSERT_OK(mmb_merge_sets(sets, 2, MMB_UNION, NULL, &result, &last_error));
+        ASSERT_OK(mmb_save(result, "saved", NULL, &last_error));
+        cr_assert(stat("saved", &status) == 0 && unlink("saved") == 0);
+        cr_assert_eq(status.st_mode & ALLPERMS, cases[i].expected, "case %zu", i);
+        close_set(result);
+        close_set(sets[0]);
+        close_set(sets[1]);
+    }
 }
 
 Test(memory, saving_replaces_only_what_a_merge_may)

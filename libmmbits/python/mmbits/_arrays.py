@@ -1,11 +1,10 @@
 """A set's members as one array of NumPy or Arrow."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from . import _members
+from . import _members, _native
 from ._errors import RangeError
 from ._params import KeyRule
 
@@ -29,11 +28,11 @@ _BYTES_AT_ONCE = 256 << 20
 
 def _check_fits(count: int, item_size: int, advice: str) -> None:
     """The kernel may grant more memory than it has, and kill the process that then fills it."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = _native.memory_size()
     if count * item_size > memory:
         raise MemoryError(
             f"an array of {count} members needs {count * item_size} bytes or more, and this "
-            f"machine has {memory}; {advice}"
+            f"machine or container has {memory}; {advice}"
         )
 
 

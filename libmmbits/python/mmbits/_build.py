@@ -75,8 +75,8 @@ class Builder(Feeder):
 
     Leaving its `with` block publishes the file, unless by an exception. Only `force` replaces a
     file of another format, kind or key rule, or a set that has keys by an empty one. `memory` is in
-    bytes, and 1 GiB by default; the rest spills to `temp_dir`. `timeout` bounds the wait for the
-    old file's writers, and is 10 seconds by default.
+    bytes, and by default 1 GiB, or less in a small container; the rest spills to `temp_dir`.
+    `timeout` bounds the wait for the old file's writers, and is 10 seconds by default.
 
     `max_change` is how many times fewer entries the new set may have than the old one, once that
     has 1,000, unless by `force`. A range of a bitmap or exact set is one entry, however wide.

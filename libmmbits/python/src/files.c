@@ -83,6 +83,11 @@ static PyObject *merge_counts(PyObject *Py_UNUSED(module), PyObject *arguments)
     return list;
 }
 
+static PyObject *memory_size(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    return PyLong_FromUnsignedLongLong(mmb_memory_size());
+}
+
 static PyObject *kinds(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
     PyObject *list = PyList_New(0);
@@ -95,6 +100,7 @@ static PyObject *kinds(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 
 PyMethodDef file_functions[] = {
     {"kinds", kinds, METH_NOARGS, NULL},
+    {"memory_size", memory_size, METH_NOARGS, NULL},
     {"create", create, METH_VARARGS, NULL},
     {"create_from", create_from, METH_VARARGS, NULL},
     {"planned_size", planned_size, METH_O, NULL},

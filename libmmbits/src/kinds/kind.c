@@ -79,14 +79,14 @@ mmb_status mmb_count_members(const mmb_file *file, uint64_t cells_set, uint64_t 
 
 mmb_status mmb_wide_members(const mmb_locked_file *locked, mmb_wide_count *count, mmb_error *err)
 {
-    const mmb_header *header = &locked->held->header;
+    const mmb_header *header = &locked->file->header;
     const mmb_kind_table *kind = mmb_kind_of(header);
     if (kind->count_wide) {
         *count = kind->count_wide(header);
         return MMB_OK;
     }
     uint64_t members;
-    MMB_TRY(mmb_count_members(locked->held, locked->cells_set, &members, err));
+    MMB_TRY(mmb_count_members(locked->file, locked->cells_set, &members, err));
     *count = mmb_widen_count(members);
     return MMB_OK;
 }

@@ -43,6 +43,8 @@ mmb_status mmb_open_fd(int fd, uint64_t offset, uint64_t size, const mmb_open_op
 mmb_status mmb_open_output(mmb_output *output, mmb_set **set, mmb_error *err)
 {
     MMB_TRY(begin_opening(NULL, set, err));
-    return mmb_set_finish_opening(
-        mmb_file_open_buffer(&(*set)->file, &output->buffer, output->name, err), set, err);
+    const mmb_status status =
+        mmb_file_open_buffer(&(*set)->file, &output->buffer, output->name, err);
+    (*set)->file.audience = output->audience;
+    return mmb_set_finish_opening(status, set, err);
 }

@@ -42,13 +42,13 @@ static const mmb_field_spec common_fields[] = {
 static mmb_status compare_fields(const mmb_merging *merging, const mmb_field_spec *spec,
                                  mmb_error *err)
 {
-    const mmb_file *first = merging->inputs[0].held;
+    const mmb_file *first = merging->inputs[0].file;
     const mmb_kind_table *kind = mmb_kind_of(&first->header);
     for (; spec->name; spec++) {
         for (size_t at = spec->offset; at < spec->offset + spec->size;) {
             const mmb_field ours = mmb_spell_field(&first->header, first->header.bytes, spec, at);
             for (size_t i = 1; i < merging->count; i++) {
-                const mmb_file *other = merging->inputs[i].held;
+                const mmb_file *other = merging->inputs[i].file;
                 if (memcmp(first->header.bytes + at, other->header.bytes + at, ours.size) != 0)
                     return MMB_FAIL(
                         err, MMB_ERR_MISMATCH, "%s and %s differ in %s: %s against %s%s",
@@ -67,7 +67,7 @@ static const mmb_header *model_for_members(const mmb_merging *merging)
 {
     const mmb_header *model = NULL;
     for (size_t i = 0; i < merging->count; i++) {
-        const mmb_header *header = &merging->inputs[i].held->header;
+        const mmb_header *header = &merging->inputs[i].file->header;
         if (!mmb_kind_has(header->schema->traits.kind, MMB_TRAIT_LISTS | MMB_TRAIT_SUBTRACTS))
             return NULL;
         if (mmb_kind_of(header)->merge_members)
@@ -81,6 +81,7 @@ struct inputs {
     const char *const *paths;
     mmb_set *const *sets;
     size_t count;
+    bool is_saved; /* The one set is to be stored. */
 };
 
 static mmb_status lock_inputs(mmb_merging *merging, struct inputs inputs, mmb_error *err)
@@ -94,7 +95,7 @@ static mmb_status lock_inputs(mmb_merging *merging, struct inputs inputs, mmb_er
         MMB_TRY(inputs.sets ? mmb_lock_set(inputs.sets[i], wait, locked, err)
                             : mmb_locked_open(locked, inputs.paths[i], wait, err));
     }
-    return MMB_OK;
+    return inputs.is_saved ? mmb_recheck_set(inputs.sets[0], merging->inputs, err) : MMB_OK;
 }
 
 static mmb_status open_inputs(mmb_merging *merging, struct inputs inputs, mmb_error *err)
@@ -109,23 +110,23 @@ static mmb_status open_inputs(mmb_merging *merging, struct inputs inputs, mmb_er
     /* No parameters would make these merge, so the refusal comes ahead of any that differ. */
     const bool is_snapshot = count == 1 && merging->operation == MMB_UNION;
     for (size_t i = 0; i < count && !is_snapshot; i++) {
-        const mmb_kind_table *kind = mmb_kind_of(&merging->inputs[i].held->header);
+        const mmb_kind_table *kind = mmb_kind_of(&merging->inputs[i].file->header);
         if (!mmb_has_trait(kind, MMB_TRAIT_UNITES))
             MMB_TRY(
-                mmb_require(kind, needed[merging->operation], merging->inputs[i].held->path, err));
+                mmb_require(kind, needed[merging->operation], merging->inputs[i].file->path, err));
     }
 
     const mmb_header *model = model_for_members(merging);
     if (model) {
         MMB_TRY(compare_fields(merging, common_fields + 1, err));
     } else {
-        model = &merging->inputs[0].held->header;
+        model = &merging->inputs[0].file->header;
         MMB_TRY(compare_fields(merging, common_fields, err));
         MMB_TRY(compare_fields(merging, model->schema->fields, err));
     }
     if (!is_snapshot)
         MMB_TRY(mmb_require(mmb_kind_of(model), needed[merging->operation],
-                            merging->inputs[0].held->path, err));
+                            merging->inputs[0].file->path, err));
     mmb_header_start_like(&merging->header, model->schema, model);
     mmb_finish_new_header(&merging->header);
     return MMB_OK;
@@ -164,12 +165,18 @@ static void close_inputs(mmb_merging *merging)
     free(merging->inputs);
 }
 
+static mmb_status limit_to_inputs(const mmb_merging *merging, mmb_output *output, mmb_error *err)
+{
+    for (size_t i = 0; i < merging->count; i++)
+        MMB_TRY(mmb_output_limit_to_set(output, &merging->inputs[i], err));
+    return MMB_OK;
+}
+
 static mmb_status write_result(mmb_merging *merging, mmb_output *output, mmb_error *err)
 {
     const mmb_params params = mmb_params_of_header(&merging->header);
     MMB_TRY(mmb_output_check_target(output, &params, &merging->options, err));
-    for (size_t i = 0; i < merging->count; i++)
-        MMB_TRY(mmb_output_limit_to_set(output, &merging->inputs[i], err));
+    MMB_TRY(limit_to_inputs(merging, output, err));
     /* Only a union is empty just for want of input, as after a failed download. */
     output->guards_members &= merging->operation == MMB_UNION;
     mmb_wide_count count;
@@ -205,7 +212,8 @@ mmb_status mmb_merge(const char *path, const char *const *inputs, size_t input_c
 mmb_status mmb_save(mmb_set *set, const char *path, const mmb_build_options *options,
                     mmb_error *err)
 {
-    return merge_to_path(path, (struct inputs){.sets = &set, .count = 1}, MMB_UNION, options, err);
+    return merge_to_path(path, (struct inputs){.sets = &set, .count = 1, .is_saved = true},
+                         MMB_UNION, options, err);
 }
 
 static mmb_status open_result(mmb_merging *merging, mmb_output *output, mmb_set **result,
@@ -216,9 +224,11 @@ static mmb_status open_result(mmb_merging *merging, mmb_output *output, mmb_set 
         MMB_TRY(write_result(merging, output, err));
         return mmb_open_output(output, result, err);
     }
+    MMB_TRY(limit_to_inputs(merging, output, err));
     MMB_TRY(mmb_set_new(&(mmb_open_options){0}, result, err));
     (*result)->is_transient = true;
     const mmb_status status = kind->merge_transient(merging, output, &(*result)->file, err);
+    (*result)->file.audience = output->audience;
     return mmb_set_finish_opening(release_inputs(merging, status, err), result, err);
 }
 
@@ -247,7 +257,8 @@ mmb_status mmb_save_buffer(mmb_set *set, const mmb_build_options *options, mmb_b
     MMB_TRY(check_request(&merging, 1, MMB_UNION, options, err));
     mmb_output output;
     mmb_output_begin_in_memory(&output);
-    mmb_status status = open_inputs(&merging, (struct inputs){.sets = &set, .count = 1}, err);
+    mmb_status status =
+        open_inputs(&merging, (struct inputs){.sets = &set, .count = 1, .is_saved = true}, err);
     if (status == MMB_OK)
         status = write_result(&merging, &output, err);
     close_inputs(&merging);

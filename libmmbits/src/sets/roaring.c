@@ -107,9 +107,10 @@ mmb_status mmb_export_roaring_buffer(mmb_set *set, mmb_foreign_format format,
     mmb_output output;
     mmb_locked_file locked;
     mmb_output_begin_in_memory(&output);
-    const mmb_status status =
-        export_and_close(&output, &locked, mmb_lock_set(set, options.wait, &locked, err),
-                         format == MMB_ROARING64, &options, err);
+    mmb_status status = mmb_lock_set(set, options.wait, &locked, err);
+    if (status == MMB_OK)
+        status = mmb_recheck_set(set, &locked, err);
+    status = export_and_close(&output, &locked, status, format == MMB_ROARING64, &options, err);
     if (status != MMB_OK)
         mmb_output_end(&output);
     *buffer = output.buffer;

@@ -28,6 +28,16 @@ mmb_status mmb_open_output(mmb_output *output, mmb_set **set, mmb_error *err);
 /* For a merge or an export. Close `locked` whatever this returns. */
 mmb_status mmb_lock_set(mmb_set *set, mmb_wait wait, mmb_locked_file *locked, mmb_error *err);
 
+/* For a locked set that is to be stored. A cursor would pass over damage that came after the
+ * handle's first look at a chunk, and the copy would vouch for it. */
+static inline mmb_status mmb_recheck_set(const mmb_set *set, const mmb_locked_file *locked,
+                                         mmb_error *err)
+{
+    return set->kind->list && !set->is_transient
+               ? mmb_conclude(set, mmb_locked_recheck(locked, err), err)
+               : MMB_OK;
+}
+
 /* `folder` is as for openat, and `name` is for messages. */
 mmb_status mmb_open_set(int folder, const char *path, const char *name,
                         const mmb_open_options *options, mmb_set **out, mmb_error *err);

@@ -38,9 +38,9 @@ static mmb_status adopt(mmb_output *output, const mmb_params *params, mmb_locked
                         unsigned threads, mmb_error *err)
 {
     const mmb_draft *draft = &output->draft;
-    if (draft->old_fd >= 0 && draft->old_status.st_ino != bloom->held->identity.stx_ino)
+    if (draft->old_fd >= 0 && draft->old_status.st_ino != bloom->file->identity.stx_ino)
         return MMB_FAIL(err, MMB_ERR_EXISTS, "%s: already exists", draft->path);
-    MMB_TRY(mmb_draft_limit_to_set(draft, bloom, err));
+    MMB_TRY(mmb_output_limit_to_set(output, bloom, err));
     const mmb_status status =
         mmb_table_of(params->kind)->stages->adopt(output, *params, bloom, threads, err);
     MMB_TRY(mmb_locked_release(bloom, status, err));

@@ -155,12 +155,17 @@ static mode_t derived_rights(mode_t rights, mmb_derivation derivation)
     return derivation == MMB_IS_A_COPY ? rights : ALL_RIGHTS;
 }
 
+/* The mode of a pipe, or of the nameless file behind a here-document, is nobody's choice. */
+static bool sets_a_limit(const struct access *source, mmb_derivation derivation)
+{
+    return S_ISREG(source->status.st_mode) &&
+           (derivation == MMB_IS_A_COPY || source->status.st_nlink > 0);
+}
+
 static int limit(int fd, const struct access *made, const struct access *source,
                  mmb_derivation derivation)
 {
-    /* The mode of a pipe, or of the nameless file behind a here-document, is nobody's choice. */
-    if (!S_ISREG(source->status.st_mode) ||
-        (derivation == MMB_HOLDS_ITS_KEYS && source->status.st_nlink == 0))
+    if (!sets_a_limit(source, derivation))
         return 0;
 
     mode_t group = source->status.st_mode >> GROUP_SHIFT & ALL_RIGHTS;
@@ -186,6 +191,53 @@ int mmb_access_limit(int fd, const char *source, mmb_derivation derivation)
         error = read_access(source, &pair[1]);
     if (!error)
         error = limit(fd, &pair[0], &pair[1], derivation);
+    free(pair);
+    return error;
+}
+
+void mmb_audience_join(mmb_audience *audience, mmb_audience source)
+{
+    if (!audience->is_limited) {
+        *audience = source;
+    } else if (source.is_limited) {
+        audience->group &= source.group;
+        audience->others &= source.others;
+        if (audience->gid != source.gid)
+            audience->group = audience->others &= audience->group;
+    }
+}
+
+/* An ACL is not kept, so of one only what everyone may do counts. */
+int mmb_audience_limit(mmb_audience *audience, const char *source, mmb_derivation derivation)
+{
+    struct access *access = malloc(sizeof *access);
+    const int error = access ? read_access(source, access) : ENOMEM;
+    if (!error && sets_a_limit(access, derivation)) {
+        mode_t group = least_rights(access, ACL_USER | ACL_GROUP_OBJ | ACL_GROUP);
+        mode_t others = access->status.st_mode & ALL_RIGHTS;
+        if (access->count > 0)
+            group = others &= group;
+        mmb_audience_join(audience, (mmb_audience){true, access->status.st_gid,
+                                                   derived_rights(group, derivation),
+                                                   derived_rights(others, derivation)});
+    }
+    free(access);
+    return error;
+}
+
+int mmb_access_limit_to_audience(int fd, mmb_audience audience)
+{
+    if (!audience.is_limited)
+        return 0;
+    struct access *pair = malloc(2 * sizeof *pair);
+    int error = pair ? read_access(mmb_path_of_fd(fd).text, &pair[0]) : ENOMEM;
+    if (!error) {
+        pair[1].status =
+            (struct stat){.st_mode = S_IFREG | audience.group << GROUP_SHIFT | audience.others,
+                          .st_gid = audience.gid};
+        pair[1].count = 0;
+        error = limit(fd, &pair[0], &pair[1], MMB_IS_A_COPY);
+    }
     free(pair);
     return error;
 }

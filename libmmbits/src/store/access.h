@@ -2,6 +2,9 @@
 #ifndef MMB_STORE_ACCESS_H
 #define MMB_STORE_ACCESS_H
 
+#include <stdbool.h>
+#include <sys/types.h>
+
 /* As mmb_copy_access. Until then `fd` should be private, as it passes through other states. */
 int mmb_access_copy(int fd, const char *model);
 
@@ -13,5 +16,21 @@ typedef enum mmb_derivation {
 
 /* As mmb_limit_access. */
 int mmb_access_limit(int fd, const char *source, mmb_derivation derivation);
+
+/* What the sources of a set that has no file allow, for when it gets one. As zeros, it is no limit.
+ */
+typedef struct mmb_audience {
+    bool is_limited;
+    gid_t gid;
+    mode_t group; /* Each of these two is three bits of rights. */
+    mode_t others;
+} mmb_audience;
+
+/* Each leaves only what the source allows too. */
+int mmb_audience_limit(mmb_audience *audience, const char *source, mmb_derivation derivation);
+void mmb_audience_join(mmb_audience *audience, mmb_audience source);
+
+/* As mmb_access_limit, for all of those sources. */
+int mmb_access_limit_to_audience(int fd, mmb_audience audience);
 
 #endif

@@ -95,6 +95,10 @@ mmb_status mmb_file_open_part(mmb_file *file, int fd, uint64_t offset, uint64_t 
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: truncated: the file ends at byte %" PRIu64, name,
                         length);
     size = size ? size : length - offset;
+    const int error =
+        mmb_audience_limit(&file->audience, mmb_path_of_fd(fd).text, MMB_HOLDS_ITS_KEYS);
+    if (error)
+        return MMB_FAIL_SYSTEM(err, error, "%s: cannot read its permissions", name);
 
     uint8_t header[MMB_HEADER_SIZE];
     MMB_TRY(read_part(file, fd, header, mmb_min(size, sizeof header), offset, err));

@@ -4,6 +4,7 @@
 
 #include "core/libc.h"
 #include "simd/kernels.h"
+#include "store/access.h"
 #include "store/holes.h"
 #include "store/judge.h"
 #include "store/mapping.h"
@@ -21,6 +22,7 @@ typedef struct mmb_file {
     /* One that is not a file of its own has neither descriptors nor identity, and is sealed. */
     bool is_embedded;
     mmb_buffer buffer; /* Its bytes, if it owns them. */
+    mmb_audience audience;
 
     /* The mapping covers the largest file that the header allows, or if there is a directory, all
      * the chunks that mmb_file_read_state has found in use. A reader that is short of address space

@@ -7,8 +7,8 @@
 
 /* It must not move while open. */
 typedef struct mmb_locked_file {
-    mmb_file *held; /* A handle's file, or else the one below. */
-    mmb_file file;
+    mmb_file *file; /* A handle's, or else `own`. */
+    mmb_file own;
     mmb_locks locks;
     uint64_t chunks; /* In use. */
     uint64_t cells_set;
@@ -23,6 +23,9 @@ mmb_status mmb_locked_open_unwritten(mmb_locked_file *locked, const char *path, 
 /* The two steps for a file that is open already, and that outlives this. */
 void mmb_locked_init(mmb_locked_file *locked, mmb_file *file);
 mmb_status mmb_locked_lock(mmb_locked_file *locked, mmb_wait wait, mmb_error *err);
+
+/* Checks every chunk, since a handle may have found one fit to read long ago. */
+mmb_status mmb_locked_recheck(const mmb_locked_file *locked, mmb_error *err);
 
 void mmb_locked_close(mmb_locked_file *locked);
 

@@ -55,19 +55,42 @@ const char *mmb_output_spool_folder(const mmb_output *output, const char *temp_d
     return output->in_memory ? NULL : mmb_output_spill_folder(output, temp_dir);
 }
 
+static mmb_status limit_status(const mmb_output *output, int error, const char *source,
+                               mmb_error *err)
+{
+    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot make it as private as %s", output->name,
+                                   source)
+                 : MMB_OK;
+}
+
+static int limit_to_path(mmb_output *output, const char *source, mmb_derivation derivation)
+{
+    if (output->in_memory)
+        return mmb_audience_limit(&output->audience, source, derivation);
+    const mmb_draft *draft = &output->draft;
+    return draft->old_fd < 0 ? mmb_access_limit(draft->model_fd, source, derivation) : 0;
+}
+
 mmb_status mmb_output_limit_to_path(mmb_output *output, const char *source,
                                     mmb_derivation derivation, mmb_error *err)
 {
-    return output->in_memory ? MMB_OK
-                             : mmb_draft_limit_to_path(&output->draft, source, derivation, err);
+    return limit_status(output, limit_to_path(output, source, derivation), source, err);
 }
 
+/* A file goes by its descriptor, since its path may name another by now. */
 mmb_status mmb_output_limit_to_set(mmb_output *output, const mmb_locked_file *source,
                                    mmb_error *err)
 {
-    if (output->in_memory || source->held->is_embedded)
-        return MMB_OK;
-    return mmb_draft_limit_to_set(&output->draft, source, err);
+    const mmb_file *file = source->file;
+    const int fd = source->locks.open ? source->locks.fd : file->fd;
+    int error = 0;
+    if (!file->is_embedded)
+        error = limit_to_path(output, mmb_path_of_fd(fd).text, MMB_IS_A_COPY);
+    else if (output->in_memory)
+        mmb_audience_join(&output->audience, file->audience);
+    else if (output->draft.old_fd < 0)
+        error = mmb_access_limit_to_audience(output->draft.model_fd, file->audience);
+    return limit_status(output, error, file->path, err);
 }
 
 static const char *case_note(bool ignore_case)

@@ -4,6 +4,7 @@
 #define MMB_STORE_OUTPUT_H
 
 #include "format/directory.h"
+#include "store/locked_file.h"
 #include "store/publish.h"
 
 #include <mmbits/memory.h>
@@ -18,6 +19,7 @@ typedef struct mmb_output {
     mmb_draft draft;   /* Unless it is in memory. */
     mmb_buffer buffer; /* If it is. */
     size_t capacity;
+    mmb_audience audience;
 
     bool guards_members; /* The old file may have some, so an empty set must not replace it. */
     uint64_t cells_set;
@@ -38,7 +40,8 @@ void mmb_output_begin_in_memory(mmb_output *output);
 const char *mmb_output_spill_folder(const mmb_output *output, const char *temp_dir);
 const char *mmb_output_spool_folder(const mmb_output *output, const char *temp_dir);
 
-/* Each says that the output is made from `source`, as for a draft. */
+/* Each says that the output is made from `source`, which must not have been released. That
+ * matters only if there is no old file. */
 mmb_status mmb_output_limit_to_path(mmb_output *output, const char *source,
                                     mmb_derivation derivation, mmb_error *err);
 mmb_status mmb_output_limit_to_set(mmb_output *output, const mmb_locked_file *source,

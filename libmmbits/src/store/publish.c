@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/filesystem.h"
+#include "store/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,29 +162,6 @@ mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *w
     MMB_TRY(mmb_locks_open(&draft->locks, draft->fd, draft->folder, draft->temp_name.text, false,
                            draft->path, err));
     return mmb_lock_take(&draft->locks, MMB_LOCK_SHARED, &waiter, err);
-}
-
-static mmb_status limit_access(const mmb_draft *draft, const char *source, const char *name,
-                               mmb_derivation derivation, mmb_error *err)
-{
-    const int error = draft->old_fd < 0 ? mmb_access_limit(draft->model_fd, source, derivation) : 0;
-    return error ? MMB_FAIL_SYSTEM(err, error, "%s: cannot make it as private as %s", draft->path,
-                                   name)
-                 : MMB_OK;
-}
-
-mmb_status mmb_draft_limit_to_path(const mmb_draft *draft, const char *source,
-                                   mmb_derivation derivation, mmb_error *err)
-{
-    return limit_access(draft, source, source, derivation, err);
-}
-
-/* By its descriptor, since its path may name another file by now. */
-mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_locked_file *source,
-                                  mmb_error *err)
-{
-    return limit_access(draft, mmb_path_of_fd(source->locks.fd).text, source->file.path,
-                        MMB_IS_A_COPY, err);
 }
 
 static int link_draft(const mmb_draft *draft, const char *name)

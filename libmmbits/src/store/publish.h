@@ -5,7 +5,6 @@
 #include "core/system.h"
 #include "store/access.h"
 #include "store/lock.h"
-#include "store/locked_file.h"
 
 #include <sys/stat.h>
 
@@ -33,13 +32,6 @@ typedef struct mmb_draft {
  * refused instead. */
 mmb_status mmb_draft_begin(mmb_draft *draft, const char *path, const mmb_wait *wait,
                            mmb_error *err);
-
-/* Each says that the draft is made from `source`. That matters only if there is no old file. */
-mmb_status mmb_draft_limit_to_path(const mmb_draft *draft, const char *source,
-                                   mmb_derivation derivation, mmb_error *err);
-/* `source` must not have been released. */
-mmb_status mmb_draft_limit_to_set(const mmb_draft *draft, const mmb_locked_file *source,
-                                  mmb_error *err);
 
 /* Gives the draft the old file's access, or the model's. Syncs it, names it, and syncs the name. */
 mmb_status mmb_draft_publish(mmb_draft *draft, mmb_error *err);

@@ -44,7 +44,10 @@ def main() -> None:
         "(a & b) - c": (lambda: (a & b) - c, lambda: (x & y) - z),
         "a | b": (lambda: a | b, lambda: x | y),
         "count of a & b": (lambda: a.intersection_count(b), lambda: x.intersection_cardinality(y)),
-        "to_numpy": (a.to_numpy, lambda: np.asarray(x.to_array(), np.int64 if code == "I" else None)),
+        "to_numpy": (
+            a.to_numpy,
+            lambda: np.asarray(x.to_array(), np.int64 if code == "I" else None),
+        ),
         "to_numpy against any width": (a.to_numpy, x.to_array),
     }
     for measure, (ours, theirs) in measures.items():

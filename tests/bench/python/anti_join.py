@@ -25,7 +25,9 @@ def with_mmbits(path: Path, ids: Any) -> Any:
 def with_duckdb(path: Path, ids: Any) -> Any:
     with duckdb.connect(path, read_only=True) as database:
         database.register("today", pa.table({"id": ids}))
-        return database.sql("SELECT id FROM today ANTI JOIN known USING (id)").to_arrow_table()["id"]
+        return database.sql("SELECT id FROM today ANTI JOIN known USING (id)").to_arrow_table()[
+            "id"
+        ]
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
         const mmb_status status = mmb_locked_chunk(input, first + i, &counters, err);
         if (status == MMB_OK && counters.bytes) {
             mmb_flatten_counters(window->bytes + i * (MMB_CHUNK_SIZE / MMB_COUNTER_BITS),
-                                 counters.bytes, mmb_chunk_size(&input->held->header, first + i));
+                                 counters.bytes, mmb_chunk_size(&input->file->header, first + i));
             window->touched[i / MMB_COUNTER_BITS] = true;
         }
         mmb_view_free(&counters);
@@ -24,11 +24,11 @@ static mmb_status fill_window(void *context, mmb_window *window, mmb_error *err)
 static mmb_status flatten(mmb_output *output, mmb_locked_file *input,
                           const mmb_build_options *options, mmb_error *err)
 {
-    const mmb_header *counting = &input->held->header;
+    const mmb_header *counting = &input->file->header;
     if (mmb_kind_of(counting) != &mmb_counting_kind)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: is a %s; only a counting filter flattens to a Bloom filter",
-                        input->held->path, counting->schema->traits.noun);
+                        input->file->path, counting->schema->traits.noun);
     mmb_header header;
     mmb_header_start_like(&header, &mmb_bloom_kind.schema, counting);
     mmb_header_finish(&header);

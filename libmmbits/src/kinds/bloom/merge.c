@@ -31,7 +31,7 @@ static void count_supersets(struct unions *unions, const mmb_chunk_view *chunks,
         if (chunks[i].bytes)
             mmb_best_kernels()->combine(extended, extended, chunks[i].bytes, size, MMB_UNION, 1);
         unions->bits_set[subset | 1U << i] +=
-            mmb_count_cells(&unions->inputs->held->header, extended, size);
+            mmb_count_cells(&unions->inputs->file->header, extended, size);
         count_supersets(unions, chunks, size, subset | 1U << i, i + 1, extended);
     }
 }
@@ -45,7 +45,7 @@ static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_
     for (; viewed < unions->count && status == MMB_OK; viewed++)
         status = mmb_locked_chunk(&unions->inputs[viewed], chunk, &chunks[viewed], err);
     if (status == MMB_OK)
-        count_supersets(unions, chunks, mmb_chunk_size(&unions->inputs->held->header, chunk), 0, 0,
+        count_supersets(unions, chunks, mmb_chunk_size(&unions->inputs->file->header, chunk), 0, 0,
                         unions->scratch + worker * (unions->count + 1) * MMB_CHUNK_SIZE);
     while (viewed > 0)
         mmb_view_free(&chunks[--viewed]);
@@ -57,7 +57,7 @@ static mmb_status count_chunk(void *context, size_t chunk, unsigned worker, mmb_
 static mmb_status estimate_overlap(const mmb_locked_file *inputs, size_t count, unsigned threads,
                                    uint64_t *keys, mmb_error *err)
 {
-    const mmb_header *header = &inputs->held->header;
+    const mmb_header *header = &inputs->file->header;
     struct unions unions = {inputs, count, calloc(threads * (count + 1), MMB_CHUNK_SIZE), {0}};
     if (!unions.scratch)
         return MMB_FAIL_MEMORY(err);
@@ -92,8 +92,8 @@ static mmb_excerpt advise_capacity(const mmb_merging *merging)
     uint64_t largest = 0;
     for (size_t i = 0; i < merging->count; i++) {
         const mmb_locked_file *input = &merging->inputs[i];
-        keys += mmb_estimate_keys(&input->held->header, input->cells_set);
-        largest = mmb_max(largest, mmb_capacity(&input->held->header));
+        keys += mmb_estimate_keys(&input->file->header, input->cells_set);
+        largest = mmb_max(largest, mmb_capacity(&input->file->header));
     }
 
     /* The margin is for the error of the estimates. */
@@ -116,7 +116,7 @@ mmb_status mmb_filter_merge(mmb_merging *merging, mmb_output *output, uint64_t *
     bool any_intersected = false;
     uint64_t limit = mmb_fill_limit(header);
     for (size_t i = 0; i < merging->count; i++) {
-        any_intersected |= mmb_is_intersected(&merging->inputs[i].held->header);
+        any_intersected |= mmb_is_intersected(&merging->inputs[i].file->header);
         /* A filter that was stored past its limit can still be copied. */
         if (!mmb_records_limit(header))
             limit = mmb_max(limit, merging->inputs[i].cells_set);

@@ -33,7 +33,7 @@ static mmb_status merge_numbers(mmb_merging *merging, struct result *result, mmb
         return MMB_FAIL_MEMORY(err);
     mmb_status status = MMB_OK;
     for (size_t i = 0; i < merging->count && status == MMB_OK; i++) {
-        mmb_file *file = merging->inputs[i].held;
+        mmb_file *file = merging->inputs[i].file;
         status = mmb_kind_of(&file->header)->list->open_cursor(file, &inputs[i], err);
     }
     mmb_run_cursor *cursor = NULL;
@@ -168,7 +168,7 @@ static mmb_status merge_smallest(struct string_merge *merge, struct result *resu
 static mmb_status merge_all(struct string_merge *merge, struct result *result, mmb_error *err)
 {
     for (size_t i = 0; i < merge->merging->count; i++) {
-        mmb_file *file = merge->merging->inputs[i].held;
+        mmb_file *file = merge->merging->inputs[i].file;
         if (mmb_kind_of(&file->header) != &mmb_exact_kind)
             continue;
         MMB_TRY(mmb_open_strings(file, 0, &merge->inputs[i].cursor, err));

@@ -6,9 +6,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <mmbits/system.h>
 #include <stdlib.h>
 #include <sys/statfs.h>
-#include <unistd.h>
 
 enum {
     /* A key, a cardinality and one run. */
@@ -43,7 +43,7 @@ static mmb_status check_set(const mmb_file *file, mmb_error *err)
 static uint64_t room_of(const mmb_output *output)
 {
     if (output->in_memory)
-        return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+        return mmb_memory_size();
     struct statfs disk;
     return fstatfs(output->draft.fd, &disk) != 0 || disk.f_blocks == 0
                ? UINT64_MAX
@@ -111,11 +111,11 @@ static mmb_status check_target(const mmb_draft *draft, bool is_wide, mmb_error *
 mmb_status mmb_roaring_export(mmb_output *output, const mmb_locked_file *set, bool is_wide,
                               const mmb_build_options *options, mmb_error *err)
 {
-    MMB_TRY(check_set(set->held, err));
+    MMB_TRY(check_set(set->file, err));
     MMB_TRY(mmb_output_limit_to_set(output, set, err));
     if (!output->in_memory && !(options->flags & MMB_BUILD_FORCE))
         MMB_TRY(check_target(&output->draft, is_wide, err));
     if (is_wide)
         MMB_TRY(check_room(output, set, err));
-    return mmb_roaring_write(output, set->held, is_wide, err);
+    return mmb_roaring_write(output, set->file, is_wide, err);
 }

@@ -19,7 +19,7 @@ static mmb_status write_directory(mmb_output *output, const mmb_header *header,
 mmb_status mmb_staged_snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err)
 {
     mmb_chain chain;
-    MMB_TRY(mmb_read_chain(merging->inputs[0].held, &chain, err));
+    MMB_TRY(mmb_read_chain(merging->inputs[0].file, &chain, err));
     MMB_TRY(mmb_merge_cells(merging, output, &(uint64_t){0}, err));
     return output ? write_directory(output, &merging->header, &chain, err) : MMB_OK;
 }
@@ -54,7 +54,7 @@ static mmb_status copy_chunks(void *context, mmb_window *window, mmb_error *err)
         window->touched[i] = status == MMB_OK && view.bytes;
         if (window->touched[i])
             memcpy(window->bytes + i * MMB_CHUNK_SIZE, view.bytes,
-                   mmb_chunk_size(&bloom->held->header, chunk));
+                   mmb_chunk_size(&bloom->file->header, chunk));
         mmb_view_free(&view);
         MMB_TRY(status);
     }
@@ -71,7 +71,7 @@ static double tidy_rate(double rate)
 /* The stages to come share nine tenths of the target, less the rate of the adopted one. */
 static mmb_status choose_target(const mmb_locked_file *bloom, double *fpr, mmb_error *err)
 {
-    const mmb_header *header = &bloom->held->header;
+    const mmb_header *header = &bloom->file->header;
     const double reached = mmb_estimate_fpr(header, bloom->cells_set);
     const double least = 1.25 * reached;
     const double usual = tidy_rate(fmax(reached + mmb_target_fpr(header), least));
@@ -79,40 +79,40 @@ static mmb_status choose_target(const mmb_locked_file *bloom, double *fpr, mmb_e
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: has an error rate of %.2g and a target of %g, and a filter that grows "
                         "must stay below %g",
-                        bloom->held->path, reached, mmb_target_fpr(header), MMB_FPR_BOUND);
+                        bloom->file->path, reached, mmb_target_fpr(header), MMB_FPR_BOUND);
     if (*fpr == 0)
         *fpr = usual;
     if (*fpr < least)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: its keys already give an error rate of %.2g, so a filter that starts "
                         "with them needs a rate of at least %g, not %g",
-                        bloom->held->path, reached, tidy_rate(least), *fpr);
+                        bloom->file->path, reached, tidy_rate(least), *fpr);
     return MMB_OK;
 }
 
 /* The rate that the bits give leaves out the non-members that share a hash with a key. */
 static mmb_status check_hashes_suffice(const mmb_locked_file *bloom, double fpr, mmb_error *err)
 {
-    const uint64_t keys = mmb_estimate_keys(&bloom->held->header, bloom->cells_set);
+    const uint64_t keys = mmb_estimate_keys(&bloom->file->header, bloom->cells_set);
     if (fpr < MMB_FPR_BOUND && keys > mmb_hashable_keys(fpr))
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: has about %" PRIu64 " keys, and a 64-bit hash can give an error rate "
                         "of %g for only %" PRIu64,
-                        bloom->held->path, keys, fpr, mmb_hashable_keys(fpr));
+                        bloom->file->path, keys, fpr, mmb_hashable_keys(fpr));
     return MMB_OK;
 }
 
 static mmb_status adopt(mmb_output *output, mmb_params params, mmb_locked_file *bloom,
                         unsigned threads, mmb_error *err)
 {
-    const mmb_header *old = &bloom->held->header;
+    const mmb_header *old = &bloom->file->header;
     if (mmb_kind_of(old) != &mmb_bloom_kind)
         return MMB_FAIL(err, MMB_ERR_ARGUMENT,
                         "%s: is a %s, and only a Bloom filter can become a first stage",
-                        bloom->held->path, old->schema->traits.noun);
+                        bloom->file->path, old->schema->traits.noun);
     const mmb_params wanted = {
         .keys = params.keys, .ignore_case = params.ignore_case, .seed = params.seed};
-    MMB_TRY(mmb_compare_params(old, &wanted, bloom->held->path, err));
+    MMB_TRY(mmb_compare_params(old, &wanted, bloom->file->path, err));
     params.keys = old->hasher.rule;
     params.ignore_case = old->hasher.ignore_case;
     params.seed = old->hasher.seed;

@@ -72,7 +72,7 @@ static void describe(const mmb_header *header, mmb_info *info)
 
 static mmb_status snapshot(mmb_merging *merging, mmb_output *output, mmb_error *err)
 {
-    MMB_TRY(mmb_require_sealed(merging->inputs[0].held, err));
+    MMB_TRY(mmb_require_sealed(merging->inputs[0].file, err));
     return mmb_merge_cells(merging, output, &(uint64_t){0}, err);
 }
 
