@@ -179,6 +179,8 @@ class Set(Algebra):
         return count
 
     def __bool__(self) -> bool:
+        if self.params.is_exact:
+            return self._count() > 0
         info = self.info()
         # A count that is estimated from the bits may be unknown.
         return bool(info.bits_set if info.bits else info.count)

@@ -101,7 +101,9 @@ static mmb_status describe_set(const mmb_set *set, mmb_info *info, mmb_error *er
     uint64_t cells_set;
     MMB_TRY(count_cells(set, &cells_set, err));
     *info = describe(&set->file.header, cells_set);
-    return MMB_OK;
+    return set->is_transient && mmb_rule_has_values(set->file.header.hasher.rule)
+               ? set->kind->count_runs(&set->file, UINT64_MAX, &info->ranges, err)
+               : MMB_OK;
 }
 
 mmb_status mmb_get_info(mmb_set *set, mmb_info *out, mmb_error *err)

@@ -70,14 +70,34 @@ static void describe(const mmb_header *header, mmb_info *info)
     info->ranges = totals.number_ranges + info->ipv6_ranges;
 }
 
+static mmb_status total_numbers(mmb_run_cursor *cursor, mmb_running_totals *running, mmb_error *err)
+{
+    for (;;) {
+        mmb_segment segment;
+        MMB_TRY(cursor->next(cursor, 0, &segment, err));
+        if (!mmb_is_segment(&segment))
+            return MMB_OK;
+        mmb_total_segment(running, &segment);
+    }
+}
+
+/* A transient set's header leaves out the ranges of its numbers. */
 static mmb_status count_runs(const mmb_file *file, uint64_t enough, uint64_t *runs, mmb_error *err)
 {
     (void)enough;
-    (void)err;
     mmb_info info = {0};
     describe(&file->header, &info);
     *runs = info.ranges;
-    return MMB_OK;
+    if (mmb_totals_of(&file->header).number_ranges > 0)
+        return MMB_OK;
+
+    mmb_run_cursor *cursor;
+    mmb_running_totals running = {0};
+    MMB_TRY(mmb_exact_open_cursor((mmb_file *)file, &cursor, err));
+    const mmb_status status = total_numbers(cursor, &running, err);
+    mmb_run_cursor_close(cursor);
+    *runs += running.totals.number_ranges;
+    return status;
 }
 
 const mmb_kind_table mmb_exact_kind = {

@@ -67,7 +67,7 @@ MMB_INLINE mmb_status mmb_search_index(const mmb_exact *exact, mmb_exact_part pa
         const uint64_t stride = level > 0 ? MMB_NODE_SIZE : sizeof(uint64_t);
         if (size <= MMB_CHUNK_SIZE)
             MMB_TRY(mmb_touch_part(exact, part, start, size, err));
-        else
+        else if (!mmb_all_readable(exact->file))
             for (size_t i = 0; i < count; i++)
                 MMB_TRY(mmb_touch_part(exact, part, start + found[i] * MMB_NODE_SIZE, 1, err));
 

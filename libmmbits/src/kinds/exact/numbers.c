@@ -7,20 +7,22 @@
 
 static const char bad_block[] = "a block of numbers is invalid";
 
-/* For a block whose key has been touched. */
+/* For a block whose key has been touched. `is_readable` says that the whole file has been. */
 MMB_INLINE mmb_status locate_block(const mmb_exact *exact, const uint8_t *keys, uint64_t index,
-                                   mmb_block *block, mmb_error *err)
+                                   bool is_readable, mmb_block *block, mmb_error *err)
 {
-    uint64_t descriptor;
-    MMB_TRY(mmb_read_word(exact, MMB_DESCRIPTORS, index, &descriptor, err));
+    const uint64_t place = index * sizeof(uint64_t);
+    if (!is_readable)
+        MMB_TRY(mmb_touch_part(exact, MMB_DESCRIPTORS, place, 1, err));
+    const uint64_t descriptor = mmb_load64(mmb_part_bytes(exact, MMB_DESCRIPTORS, place));
     const uint64_t start = mmb_block_start(descriptor);
     const size_t size = mmb_block_size(descriptor);
     if (MMB_UNLIKELY(!mmb_is_descriptor(descriptor) ||
                      start + size > MMB_TOTAL(exact, number_bytes)))
         return MMB_FAIL_INVALID(exact, bad_block, err);
-    *block = (mmb_block){mmb_load64(keys + index * sizeof(uint64_t)), descriptor,
+    *block = (mmb_block){mmb_load64(keys + place), descriptor,
                          mmb_part_bytes(exact, MMB_NUMBER_BLOCKS, start)};
-    return mmb_touch_part(exact, MMB_NUMBER_BLOCKS, start, size, err);
+    return is_readable ? MMB_OK : mmb_touch_part(exact, MMB_NUMBER_BLOCKS, start, size, err);
 }
 
 static const uint8_t *keys_of_blocks(const mmb_exact *exact)
@@ -33,16 +35,23 @@ mmb_status mmb_read_block(const mmb_exact *exact, uint64_t index, mmb_block *blo
 {
     MMB_TRY(mmb_read_index_key(exact, MMB_NUMBER_INDEX, MMB_TOTAL(exact, number_blocks), index,
                                &block->base, err));
-    return locate_block(exact, keys_of_blocks(exact), index, block, err);
+    return locate_block(exact, keys_of_blocks(exact), index, false, block, err);
 }
 
-/* A lookup within a block takes three steps, each of which fetches what the next will read. A
- * number below the base has a huge offset, and so needs no test of its own. */
+/* A lookup within a block goes by steps, each of which waits for the one before. So a batch takes
+ * each step for all of its numbers. A number below the base has a huge offset, and so needs no test
+ * of its own. */
 struct lookup {
     const uint8_t *bytes;
     uint64_t descriptor;
     uint64_t offset;
-    unsigned first; /* The stored offsets of its bucket. */
+
+    /* The search among the stored offsets of its bucket, which in a block of bits are none. */
+    const uint8_t *lows;
+    uint64_t low_mask;
+    uint64_t low;
+    unsigned width;
+    unsigned below; /* So many are known to be below it. */
     unsigned end;
 };
 
@@ -51,31 +60,54 @@ MMB_INLINE bool is_in_bits(const struct lookup *lookup)
     return mmb_block_form(lookup->descriptor) == MMB_FORM_BITS;
 }
 
-MMB_INLINE struct lookup begin_lookup(const mmb_block *block, uint64_t number)
+MMB_INLINE void begin_lookup(struct lookup *lookup, const mmb_block *block, uint64_t number)
 {
-    const struct lookup lookup = {block->bytes, block->descriptor, number - block->base, 0, 0};
-    __builtin_prefetch(lookup.bytes +
-                       (is_in_bits(&lookup)
-                            ? lookup.offset / 8 % MMB_WINDOW_BYTES
-                            : lookup.offset >> mmb_block_width(lookup.descriptor) & 255));
-    return lookup;
+    lookup->bytes = block->bytes;
+    lookup->descriptor = block->descriptor;
+    lookup->offset = number - block->base;
+    lookup->width = mmb_block_width(block->descriptor);
+    __builtin_prefetch(lookup->bytes + (is_in_bits(lookup)
+                                            ? lookup->offset / 8 % MMB_WINDOW_BYTES
+                                            : lookup->offset >> lookup->width & 255));
 }
 
-MMB_INLINE void find_bucket(struct lookup *lookup)
+/* Returns how many offsets the bucket has. */
+MMB_INLINE unsigned find_bucket(struct lookup *lookup)
 {
-    if (is_in_bits(lookup))
-        return;
     const uint64_t descriptor = lookup->descriptor;
-    const unsigned width = mmb_block_width(descriptor);
+    const unsigned width = lookup->width;
+    lookup->low_mask = ((uint64_t)1 << width) - 1;
+    lookup->low = lookup->offset & lookup->low_mask;
+    if (is_in_bits(lookup)) {
+        lookup->lows = lookup->bytes;
+        return lookup->width = lookup->below = lookup->end = 0;
+    }
     const uint64_t bucket = lookup->offset >> width;
     const uint64_t last = mmb_block_last_bucket(descriptor);
-    lookup->end =
+    const unsigned end =
         (unsigned)mmb_min(lookup->bytes[mmb_min(bucket, last) + 1], mmb_block_count(descriptor));
-    lookup->first = (unsigned)mmb_min(lookup->bytes[mmb_min(bucket, last + 1)], lookup->end);
+    const unsigned first = (unsigned)mmb_min(lookup->bytes[mmb_min(bucket, last + 1)], end);
+    lookup->below = first;
+    lookup->end = end;
+    lookup->lows = lookup->bytes + mmb_block_table_size(descriptor);
+    __builtin_prefetch(lookup->lows + first * width / 8);
+    __builtin_prefetch(lookup->lows + end * width / 8);
+    return end - first;
+}
 
-    const uint8_t *lows = lookup->bytes + mmb_block_table_size(descriptor);
-    __builtin_prefetch(lows + lookup->first * width / 8);
-    __builtin_prefetch(lows + lookup->end * width / 8);
+MMB_INLINE uint64_t low_at(const struct lookup *lookup, int64_t index)
+{
+    const int64_t bit = index * lookup->width;
+    return mmb_load64(lookup->lows + (bit >> 3)) >> (bit & 7) & lookup->low_mask;
+}
+
+/* One step of a binary search. */
+MMB_INLINE void search_bucket(struct lookup *lookup, unsigned step)
+{
+    const unsigned below = lookup->below;
+    const unsigned tried = (unsigned)mmb_min(below + step, lookup->end);
+    lookup->below =
+        (unsigned)mmb_choose(low_at(lookup, (int64_t)tried - 1) < lookup->low, tried, below);
 }
 
 MMB_INLINE bool finish_lookup(const struct lookup *lookup)
@@ -85,25 +117,8 @@ MMB_INLINE bool finish_lookup(const struct lookup *lookup)
     if (is_in_bits(lookup))
         return offset / 8 < mmb_block_size(descriptor) &&
                lookup->bytes[offset / 8] >> offset % 8 & 1;
-
-    /* Counts the stored offsets below this one. A fixed number of steps is not mispredicted, and
-     * the comparisons of a step do not wait for each other. */
-    const uint8_t *lows = lookup->bytes + mmb_block_table_size(descriptor);
-    const unsigned width = mmb_block_width(descriptor);
-    const uint64_t low = offset & (((uint64_t)1 << width) - 1);
-    const uint64_t end = lookup->end;
-    uint64_t below = lookup->first;
-    for (uint64_t step = 128; MMB_UNLIKELY(end - lookup->first >= 16) && step > 8; step /= 2) {
-        const uint64_t tried = mmb_min(below + step, end);
-        below = mmb_choose(mmb_low_part(lows, width, (int64_t)tried - 1) < low, tried, below);
-    }
-#pragma GCC unroll 4
-    for (uint64_t step = 8; step > 0; step /= 2) {
-        const uint64_t tried = mmb_min(below + step, end);
-        below = mmb_low_part(lows, width, (int64_t)tried - 1) < low ? tried : below;
-    }
-
-    const bool is_stored = (below < end) & (mmb_low_part(lows, width, (int64_t)below) == low);
+    const unsigned below = lookup->below;
+    const bool is_stored = (below < lookup->end) & (low_at(lookup, below) == lookup->low);
     const bool is_inside = (mmb_block_form(descriptor) == MMB_FORM_RANGES) & (below % 2 == 0);
     return is_stored | is_inside | (offset == 0);
 }
@@ -120,14 +135,23 @@ MMB_INLINE mmb_status find_numbers(const mmb_exact *exact, const uint64_t *numbe
     uint64_t found[MMB_LOOKUP_BATCH];
     struct lookup lookups[MMB_LOOKUP_BATCH];
     const uint8_t *keys = keys_of_blocks(exact);
+    const bool is_readable = mmb_all_readable(exact->file);
     MMB_TRY(mmb_search_index(exact, MMB_NUMBER_INDEX, blocks, numbers, count, found, err));
     for (size_t i = 0; i < count; i++) {
         mmb_block block;
-        MMB_TRY(locate_block(exact, keys, found[i], &block, err));
-        lookups[i] = begin_lookup(&block, numbers[i]);
+        MMB_TRY(locate_block(exact, keys, found[i], is_readable, &block, err));
+        begin_lookup(&lookups[i], &block, numbers[i]);
     }
-    for (size_t i = 0; i < count; i++)
-        find_bucket(&lookups[i]);
+    unsigned sizes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned size = find_bucket(&lookups[i]);
+        for (unsigned step = 128; MMB_UNLIKELY(size >= 16) && step > 8; step /= 2)
+            search_bucket(&lookups[i], step);
+        sizes |= size;
+    }
+    for (unsigned step = 8; sizes > 0 && step > 0; step /= 2)
+        for (size_t i = 0; i < count; i++)
+            search_bucket(&lookups[i], step);
     for (size_t i = 0; i < count; i++)
         answers[i] = finish_lookup(&lookups[i]);
     return MMB_OK;

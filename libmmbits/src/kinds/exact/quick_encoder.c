@@ -146,11 +146,10 @@ static mmb_status encode(struct encoder *encoder, mmb_run_cursor *cursor,
         MMB_TRY(cursor->next(cursor, 0, &segment, err));
         if (!mmb_is_segment(&segment))
             return emit_all(encoder, err);
-        const mmb_u128 before = running->totals.numbers;
-        mmb_total_segment(running, &segment);
+        const mmb_u128 members = mmb_segment_members(&segment);
+        running->totals.numbers += members;
         if (segment.bits) {
-            MMB_TRY(
-                add_window(encoder, &segment, (uint64_t)(running->totals.numbers - before), err));
+            MMB_TRY(add_window(encoder, &segment, (uint64_t)members, err));
         } else if (segment.offsets) {
             MMB_TRY(add_offsets(encoder, &segment, err));
         } else {

@@ -6,7 +6,7 @@
 
 #include "kinds/exact/encoder.h"
 
-/* As mmb_encode_numbers, but `running` is not NULL. */
+/* As mmb_encode_numbers, but `running` is not NULL, and the ranges are not counted. */
 mmb_status mmb_encode_numbers_quickly(mmb_run_cursor *cursor, mmb_block_visitor *visit,
                                       void *context, mmb_running_totals *running, mmb_error *err);
 

@@ -56,10 +56,10 @@ def anti_join(bench: Bench) -> None:
     for stored in count, 10 * count:
         print(f"  among {stored:,} stored")
         figures = Figures(bench, [*program, bench.folder, count, stored, bench.seed, bench.runs])
-        ours, theirs = ("mmbits", "anti-join"), ("DuckDB", "anti-join")
-        figures.show(*ours)
-        figures.show(*theirs)
-        figures.compare(theirs, ours, Target(low=3))
+        for library in "polars", "PyArrow":
+            figures.show("mmbits", library)
+            figures.show("DuckDB", library)
+            figures.compare(("DuckDB", library), ("mmbits", library), Target(low=3))
 
 
 @row("algebra", "operators and to_numpy on exact sets of 5 million IDs, against pyroaring")
