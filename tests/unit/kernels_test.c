@@ -255,7 +255,7 @@ Test(kernels, offsets_match_those_that_the_others_have)
 {
     uint64_t seed = 1;
     for (unsigned round = 0; round < 500; round++) {
-        uint32_t offsets[2][256 + MMB_OFFSET_GROUP];
+        uint32_t offsets[2][256 + MMB_OFFSET_PADDING];
         size_t counts[2];
         for (size_t side = 0; side < 2; side++) {
             counts[side] = 1 + mmb_next_random(&seed) % (round % 2 ? 256 : 20);

@@ -115,6 +115,20 @@ MMB_INLINE void locate_several(const mmb_bloom *bloom, const uint64_t *hashes, u
     _mm256_storeu_si256((__m256i *)patterns, (__m256i)multiply(words, MMB_PATTERN_FACTOR));
 }
 
+#define MATCH_GROUP 8
+
+MMB_INLINE unsigned match_groups(const uint32_t *offsets, uint32_t shift, const uint32_t *others)
+{
+    const __m256i group = _mm256_add_epi32(_mm256_loadu_si256((const __m256i *)offsets),
+                                           _mm256_set1_epi32((int)shift));
+    __m256i equal = _mm256_setzero_si256();
+#pragma GCC unroll 8
+    for (size_t i = 0; i < MMB_OFFSET_GROUP; i++)
+        equal =
+            _mm256_or_si256(equal, _mm256_cmpeq_epi32(group, _mm256_set1_epi32((int)others[i])));
+    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(equal));
+}
+
 #include "simd/loops.h"
 
 MMB_DEFINE_KERNELS(avx2);

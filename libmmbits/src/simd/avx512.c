@@ -78,6 +78,20 @@ MMB_INLINE void locate_several(const mmb_bloom *bloom, const uint64_t *hashes, u
     _mm512_storeu_si512(patterns, _mm512_mullo_epi64(words, EVERY_LANE(MMB_PATTERN_FACTOR)));
 }
 
+#define MATCH_GROUP 16
+
+/* Each comparison narrows the mask of the one before, in four chains that run side by side. */
+MMB_INLINE unsigned match_groups(const uint32_t *offsets, uint32_t shift, const uint32_t *others)
+{
+    const line group = _mm512_add_epi32(_mm512_loadu_si512(offsets), _mm512_set1_epi32((int)shift));
+    uint16_t unequal[] = {0xFFFF, 0xFFFF, 0xFFFF, 0xFFFF};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < MATCH_GROUP; i++)
+        unequal[i % 4] =
+            _mm512_mask_cmpneq_epi32_mask(unequal[i % 4], group, _mm512_set1_epi32((int)others[i]));
+    return (uint16_t) ~(unequal[0] & unequal[1] & unequal[2] & unequal[3]);
+}
+
 #include "simd/loops.h"
 
 MMB_DEFINE_KERNELS(avx512);

@@ -15,7 +15,7 @@
  *
  * A level that multiplies in vectors also defines LOCATES_AT_ONCE, and locate_several to do what
  * mmb_probe_of does for that many hashes. One that defines HAS_OFFSET_GROUPS has its own
- * unpack_offsets and match_groups.
+ * unpack_offsets, and match_groups for groups of MATCH_GROUP.
  */
 #ifndef MMB_SIMD_LOOPS_H
 #define MMB_SIMD_LOOPS_H

@@ -17,6 +17,8 @@ static bool unpack_offsets(const mmb_packed *packed, size_t count, uint32_t *res
     return true;
 }
 
+#define MATCH_GROUP MMB_OFFSET_GROUP
+
 typedef uint32_t half_group __attribute__((vector_size(16)));
 
 /* Bit i is set if offsets[i] + shift is in the group at `others`. */
@@ -43,13 +45,13 @@ static void match_offsets(const uint32_t *offsets, size_t count, int32_t shift,
     unsigned matched = 0;
     for (size_t i = 0, j = 0; i < count && j < other_count;) {
         matched |= match_groups(offsets + i, (uint32_t)shift, others + j);
-        matches[i / MMB_OFFSET_GROUP] = (uint8_t)matched;
-        const int32_t end = (int32_t)offsets[i + MMB_OFFSET_GROUP - 1] + shift;
-        const int32_t other_end = (int32_t)others[j + MMB_OFFSET_GROUP - 1];
+        memcpy(matches + i / 8, &matched, MATCH_GROUP / 8);
+        const int32_t end = (int32_t)offsets[i + MATCH_GROUP - 1] + shift;
+        const int32_t other_end = (int32_t)others[j + MATCH_GROUP - 1];
         const size_t goes_on = end <= other_end;
         matched &= (unsigned)goes_on - 1;
-        i += MMB_OFFSET_GROUP * goes_on;
-        j += MMB_OFFSET_GROUP * (size_t)(other_end <= end);
+        i += MATCH_GROUP * goes_on;
+        j += MATCH_GROUP * (size_t)(other_end <= end);
     }
 }
 

@@ -4,8 +4,9 @@
 
 #include "core/bytes.h"
 
-/* An array of offsets is read and written this many at a time, so as many follow its last. */
+/* An array of offsets is written a group at a time, and read up to two at a time. */
 #define MMB_OFFSET_GROUP 8
+#define MMB_OFFSET_PADDING 16
 
 /* The widest low parts of which a group fits one 16-byte register. */
 #define MMB_NARROW_WIDTH 16
@@ -29,11 +30,11 @@ MMB_INLINE uint64_t mmb_packed_offset(mmb_packed packed, size_t index)
            mmb_low_part(packed.lows, packed.width, (int64_t)index);
 }
 
-/* Follows the last of one or more offsets with a group of copies of it. */
+/* Follows the last of one or more offsets with copies of it. */
 MMB_INLINE void mmb_pad_offsets(uint32_t *offsets, size_t count)
 {
     const uint32_t last = offsets[count - 1];
-    for (size_t i = 0; i < MMB_OFFSET_GROUP; i++)
+    for (size_t i = 0; i < MMB_OFFSET_PADDING; i++)
         offsets[count + i] = last;
 }
 

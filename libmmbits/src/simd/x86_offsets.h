@@ -42,16 +42,4 @@ static bool unpack_offsets(const mmb_packed *packed, size_t count, uint32_t *res
     return _mm256_movemask_epi8(disorder) == 0;
 }
 
-MMB_INLINE unsigned match_groups(const uint32_t *offsets, uint32_t shift, const uint32_t *others)
-{
-    const __m256i group = _mm256_add_epi32(_mm256_loadu_si256((const __m256i *)offsets),
-                                           _mm256_set1_epi32((int)shift));
-    __m256i equal = _mm256_setzero_si256();
-#pragma GCC unroll 8
-    for (size_t i = 0; i < MMB_OFFSET_GROUP; i++)
-        equal =
-            _mm256_or_si256(equal, _mm256_cmpeq_epi32(group, _mm256_set1_epi32((int)others[i])));
-    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(equal));
-}
-
 #endif

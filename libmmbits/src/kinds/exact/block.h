@@ -81,7 +81,7 @@ mmb_block mmb_block_of_words(const uint8_t *window, uint64_t base, size_t first,
 typedef union mmb_unpacked {
     struct {
         mmb_run runs[MMB_MOST_OFFSETS];
-        uint32_t offsets[MMB_MOST_OFFSETS + MMB_OFFSET_GROUP];
+        uint32_t offsets[MMB_MOST_OFFSETS + MMB_OFFSET_PADDING];
         uint8_t buckets[MMB_MOST_OFFSETS + MMB_BUCKET_COPIES];
     };
     uint8_t window[MMB_WINDOW_BYTES];

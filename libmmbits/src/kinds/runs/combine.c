@@ -29,7 +29,7 @@ struct pair {
         struct {
             mmb_run_room room;
             mmb_run runs_of_offsets[2][MMB_MOST_OFFSETS];
-            uint32_t offsets[MMB_MOST_OFFSETS + MMB_OFFSET_GROUP];
+            uint32_t offsets[MMB_MOST_OFFSETS + MMB_OFFSET_PADDING];
         };
     };
 };
