@@ -9,7 +9,7 @@ enum {
     SIZE = 5 * WINDOW,
     WORDS = SIZE / 64,
     MOST_INPUTS = 4,
-    ROUNDS = 150,
+    ROUNDS = 400,
 };
 
 static int64_t values[SIZE];
@@ -29,10 +29,11 @@ static void fill_model(uint64_t *model, uint64_t *state)
     memset(model, 0, WORDS * sizeof *model);
     for (uint64_t base = 0; base < SIZE; base += WINDOW) {
         const uint64_t longest = next_random(state) % 4 ? 1 : 4;
+        const uint64_t width = next_random(state) % 3 ? WINDOW : 256;
         for (uint64_t left = runs_in_a_window[next_random(state) % COUNT_OF(runs_in_a_window)];
              left > 0; left--) {
             /* From few places, so that even sparse inputs share some. */
-            uint64_t at = base + next_random(state) % (WINDOW / 4) * 4;
+            uint64_t at = base + next_random(state) % (width / 4) * 4;
             for (uint64_t length = 1 + next_random(state) % longest; length > 0; length--, at++)
                 model[at / 64] |= (uint64_t)1 << at % 64;
         }
@@ -107,7 +108,8 @@ Test(exact_windows, lookups_do_not_stop_within_a_window_of_bits)
     static uint64_t models[COUNT_OF(steps)][WORDS];
     mmb_set *inputs[COUNT_OF(steps)];
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        models[i][1000 / 64] = (uint64_t)1 << 1000 % 64;
+        /* The last has a short block, beside which the second's numbers seem far apart. */
+        models[i][16] = i == 2 ? 0x5555555555555555 : 1;
         for (size_t at = i == 0 ? 0 : WINDOW; at < (size_t)2 * WINDOW; at += steps[i])
             models[i][at / 64] |= (uint64_t)1 << at % 64;
         inputs[i] = build_model(models[i], MMB_EXACT);

@@ -123,25 +123,26 @@ static void step_by_offsets(struct pair *pair, mmb_segment *out)
     consume(b, counts[1], limit, limit);
 }
 
-static uint64_t span_of(const mmb_segment *segment)
-{
-    return mmb_last_at(segment, segment->count - 1) - mmb_first_at(segment, 0);
-}
-
-/* How many of the numbers that `few` has in hand to look up, which is none unless they are far
- * apart. They stop at a run of more than one. */
-static size_t count_lookups(const struct side *few, const struct side *many)
+/* How many of the numbers that `few` has in hand to look up. They stop at a run of more than one,
+ * and where they come so close that a segment like the other side's would span too many. */
+MMB_INLINE size_t count_lookups(const struct side *few, const struct side *many)
 {
     const mmb_segment *wanted = &few->segment;
     const mmb_segment *among = &many->segment;
-    if (!many->cursor->find || wanted->count == 0 || among->count == 0 ||
-        (mmb_u128)span_of(wanted) * among->count <=
-            (mmb_u128)span_of(among) * wanted->count * NUMBERS_PER_LOOKUP)
+    const size_t most_in_span = among->count / NUMBERS_PER_LOOKUP;
+    if (!many->cursor->find || most_in_span == 0 || wanted->count <= most_in_span)
         return 0;
+    const uint64_t span = mmb_last_at(among, among->count - 1) - mmb_first_at(among, 0);
+    if (mmb_first_at(wanted, most_in_span) - mmb_first_at(wanted, 0) <= span)
+        return 0;
+
     size_t count = 0;
-    while (count < mmb_min(wanted->count, MMB_LOOKUP_BATCH) &&
-           mmb_first_at(wanted, count) == mmb_last_at(wanted, count))
-        count++;
+    for (; count < mmb_min(wanted->count, MMB_LOOKUP_BATCH); count++) {
+        const uint64_t number = mmb_first_at(wanted, count);
+        if (number != mmb_last_at(wanted, count) ||
+            (count > most_in_span && number - mmb_first_at(wanted, count - most_in_span) <= span))
+            break;
+    }
 
     /* A window that the other side has not reached may be bits there. The result would then give
      * the rest of it as bits, so such a window is looked up whole or not at all. */
