@@ -36,7 +36,8 @@ def main() -> None:
         mmbits.build(path, values, kind="exact", key_rule="int")
     a, b, c = map(mmbits.open, paths)
 
-    bitmap, code = (BitMap64, "Q") if span > 2**32 else (BitMap, "I")
+    bitmap: Any = BitMap64 if span > 2**32 else BitMap
+    code = "Q" if span > 2**32 else "I"
     x, y, z = (bitmap(array(code, values.astype(code).tobytes())) for values in ids)
 
     # Roaring's own array is half as wide below 2^32, and IDs that meet a column need the widening.
