@@ -441,7 +441,12 @@ mmb_set *forged_file_open(const struct forged_file *forged_file, uint32_t flags)
     options.flags = flags;
     mmb_set *set;
     mmb_error err;
-    const mmb_status status = mmb_open(forged_file->path, &options, &set, &err);
+    mmb_status status = mmb_open(forged_file->path, &options, &set, &err);
+    /* An even origin says that a writer may be at work through another mount. */
+    if (status == MMB_ERR_ABANDONED && flags & (MMB_OPEN_WRITE | MMB_OPEN_EXCLUSIVE)) {
+        REQUIRE(!set && mmb_mark_abandoned(forged_file->path, NULL) == MMB_OK);
+        status = mmb_open(forged_file->path, &options, &set, &err);
+    }
     REQUIRE((status == MMB_OK) == (set != NULL));
     if (status != MMB_OK)
         check_refusal(forged_file, status, &err);

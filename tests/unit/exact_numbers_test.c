@@ -237,37 +237,45 @@ Test(exact_numbers, scattered_values_merge_at_every_spacing)
     }
 }
 
-/* Where one input is much sparser, its values are looked up in the other. Which that is changes as
- * they go, and some come in runs. In a merge of three, a pair has the result of another as a side.
- */
+enum {
+    CANDIDATES = 200000,
+    LISTS = INPUTS + MMB_XOR + 1,
+};
+
+/* The inputs, and then the result of each operation. Which input is sparser changes as they go, and
+ * some values come in runs. */
+static void draw_lists(int64_t values[LISTS][CANDIDATES], size_t counts[LISTS],
+                       uint64_t longest_gap, uint64_t *state)
+{
+    uint64_t one_in[INPUTS] = {1, 1, 1};
+    int64_t value = -1000;
+    for (size_t i = 0; i < CANDIDATES; i++) {
+        if (next_random(state) % 5000 == 0)
+            one_in[next_random(state) % INPUTS] = 1U << next_random(state) % 4 * 3;
+        bool holds[LISTS] = {false};
+        for (size_t set = 0; set < INPUTS; set++)
+            holds[set] = next_random(state) % one_in[set] == 0 && next_random(state) % 8 > 0;
+        for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++)
+            holds[INPUTS + operation] =
+                is_in_result(operation, holds[0], holds[0] + holds[1] + holds[2]);
+        for (size_t set = 0; set < LISTS; set++)
+            if (holds[set])
+                values[set][counts[set]++] = value;
+        const bool touches = next_random(state) % 20 == 0;
+        value += touches ? 1 : (int64_t)(1 + next_random(state) % longest_gap);
+    }
+}
+
+/* Where one input is much sparser, its values are looked up in the other. In a merge of three, a
+ * pair has the result of another as a side. */
 Test(exact_numbers, sparse_values_merge_with_dense_ones_in_any_order)
 {
-    enum {
-        CANDIDATES = 200000
-    };
-    static int64_t values[INPUTS + MMB_XOR + 1][CANDIDATES];
+    static int64_t values[LISTS][CANDIDATES];
     static const char *const paths[] = {"a", "b", "c"};
     const mmb_build_options force = {.struct_size = sizeof force, .flags = MMB_BUILD_FORCE};
     for (uint64_t round = 0, state = 1; round < 4; round++) {
-        size_t counts[COUNT_OF(values)] = {0};
-        uint64_t one_in[INPUTS] = {1, 1, 1};
-        int64_t value = -1000;
-        for (size_t i = 0; i < CANDIDATES; i++) {
-            if (next_random(&state) % 5000 == 0)
-                one_in[next_random(&state) % INPUTS] = 1U << next_random(&state) % 4 * 3;
-            bool holds[COUNT_OF(values)] = {false};
-            for (size_t set = 0; set < INPUTS; set++)
-                holds[set] = next_random(&state) % one_in[set] == 0 && next_random(&state) % 8 > 0;
-            for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++)
-                holds[INPUTS + operation] =
-                    is_in_result(operation, holds[0], holds[0] + holds[1] + holds[2]);
-            for (size_t set = 0; set < COUNT_OF(holds); set++)
-                if (holds[set])
-                    values[set][counts[set]++] = value;
-            const bool touches = next_random(&state) % 20 == 0;
-            value += touches ? 1 : (int64_t)(1 + next_random(&state) % (100U << 5 * round));
-        }
-
+        size_t counts[LISTS] = {0};
+        draw_lists(values, counts, 100U << 5 * round, &state);
         for (size_t set = 0; set < INPUTS; set++)
             build_ints(paths[set], exact, values[set], counts[set]);
         for (mmb_set_operation operation = MMB_UNION; operation <= MMB_XOR; operation++) {
