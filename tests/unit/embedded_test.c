@@ -18,12 +18,9 @@ static int64_t members[MEMBERS];
 
 static void build_sample(const char *path, mmb_kind kind)
 {
-    mmb_params params = {.struct_size = sizeof params, .kind = kind, .keys = MMB_KEYS_INT};
-    if (mmb_kind_has(kind, MMB_TRAIT_ADDS))
-        params = sample_params(kind);
     for (size_t i = 0; i < MEMBERS; i++)
         members[i] = (int64_t)i * STEP;
-    build_ints(path, params, members, MEMBERS);
+    build_ints(path, params_of_kind(kind), members, MEMBERS);
 }
 
 /* The file's bytes start `skew` bytes into the result, and end where that does. */

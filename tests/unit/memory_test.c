@@ -12,14 +12,6 @@ enum {
     COUNT = 60000
 };
 
-static mmb_params params_of_kind(mmb_kind kind)
-{
-    return mmb_kind_has(kind, MMB_TRAIT_ADDS) ? sample_params(kind)
-                                              : (mmb_params){.struct_size = sizeof(mmb_params),
-                                                             .kind = kind,
-                                                             .keys = MMB_KEYS_INT};
-}
-
 static int64_t *values_below(uint64_t seed, size_t count, uint64_t bound)
 {
     int64_t *values = random_ints(seed, count);

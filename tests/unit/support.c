@@ -112,6 +112,13 @@ mmb_params sample_params(mmb_kind kind)
     return params;
 }
 
+mmb_params params_of_kind(mmb_kind kind)
+{
+    if (mmb_kind_has(kind, MMB_TRAIT_ADDS))
+        return sample_params(kind);
+    return (mmb_params){.struct_size = sizeof(mmb_params), .kind = kind, .keys = MMB_KEYS_INT};
+}
+
 mmb_builder *start_build(const char *path, mmb_params params, const mmb_build_options *options)
 {
     mmb_builder *builder = NULL;

@@ -39,6 +39,9 @@ mmb_params sample_params(mmb_kind kind);
 #define SAMPLE_SPAN ((int64_t)1 << 21)
 extern const mmb_kind kinds_that_add[6];
 
+/* Those of the sample if the kind adds, and otherwise its defaults for integers. */
+mmb_params params_of_kind(mmb_kind kind);
+
 mmb_builder *start_build(const char *path, mmb_params params, const mmb_build_options *options);
 void finish_build(mmb_builder *builder);
 void build_ints(const char *path, mmb_params params, const int64_t *values, size_t count);

@@ -113,7 +113,8 @@ class Set(Algebra):
             skip_nulls=skip_nulls,
         )
         matches = iter(found)
-        return [_members.match(next(matches), self._key_rule) if flag else None for flag in flags]
+        key_rule = self._key_rule
+        return [_members.match(next(matches), key_rule) if flag else None for flag in flags]
 
     def update(self, keys: Keys, *, skip_nulls: bool = False) -> None:
         call_in_batches(self._add_many, keys, self._key_rule, skip_nulls=skip_nulls)

@@ -60,6 +60,16 @@ bool mmb_count_decode(const mmb_header *header, uint64_t word, uint64_t *count)
     return word == mmb_count_encode(header, *count) && *count <= header->positions;
 }
 
+void mmb_front_encode(const mmb_header *header, uint64_t chunks, uint64_t count,
+                      uint8_t front[MMB_TABLE_OFFSET])
+{
+    const mmb_state_sector sector = {
+        .state = mmb_state_encode(header, (mmb_file_state){MMB_STATE_SEALED, chunks, false}),
+        .count = mmb_count_encode(header, count)};
+    memcpy(front, header->bytes, MMB_HEADER_SIZE);
+    memcpy(front + MMB_STATE_OFFSET, &sector, sizeof sector);
+}
+
 uint64_t mmb_limit_encode(const mmb_header *header, uint64_t limit)
 {
     return mmb_checked_word(header, MMB_STATE_FIELD(limit), mmb_min(limit, header->positions),

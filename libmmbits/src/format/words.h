@@ -119,6 +119,10 @@ bool mmb_extent_decode(const mmb_header *header, uint64_t word, uint64_t *chunks
 uint64_t mmb_count_encode(const mmb_header *header, uint64_t count);
 bool mmb_count_decode(const mmb_header *header, uint64_t word, uint64_t *count);
 
+/* Writes all that comes before the table of a sealed file: its header and its state sector. */
+void mmb_front_encode(const mmb_header *header, uint64_t chunks, uint64_t count,
+                      uint8_t front[MMB_TABLE_OFFSET]);
+
 /* In a file with a directory, the most that its running count may reach in this epoch. */
 uint64_t mmb_limit_encode(const mmb_header *header, uint64_t limit);
 bool mmb_limit_decode(const mmb_header *header, uint64_t word, uint64_t *limit);

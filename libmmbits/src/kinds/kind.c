@@ -91,6 +91,15 @@ mmb_status mmb_wide_members(const mmb_locked_file *locked, mmb_wide_count *count
     return MMB_OK;
 }
 
+bool mmb_has_ipv6(const mmb_header *header)
+{
+    const mmb_kind_table *kind = mmb_kind_of(header);
+    mmb_info info = MMB_INFO_INIT;
+    if (kind->describe)
+        kind->describe(header, &info);
+    return info.ipv6_ranges > 0;
+}
+
 mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err)
 {
     MMB_TRY(mmb_import_struct(params, sizeof *params, given, "mmb_params", err));

@@ -228,6 +228,8 @@ mmb_status mmb_count_members(const mmb_file *file, uint64_t cells_set, uint64_t 
 /* The count as mmb_count_wide gives it, with no digits if it is not known. */
 mmb_status mmb_wide_members(const mmb_locked_file *locked, mmb_wide_count *count, mmb_error *err);
 
+bool mmb_has_ipv6(const mmb_header *header);
+
 /* Checks a caller's parameters and fills in every default but the capacity. */
 mmb_status mmb_resolve_params(const mmb_params *given, mmb_params *params, mmb_error *err);
 

@@ -97,10 +97,7 @@ static mmb_status take_values(mmb_listing *listing, int64_t *values, size_t capa
                               mmb_error *err)
 {
     const mmb_set *set = listing->set;
-    mmb_info info = {0};
-    if (set->kind->describe)
-        set->kind->describe(&set->file.header, &info);
-    if (info.ipv6_ranges > 0)
+    if (mmb_has_ipv6(&set->file.header))
         return MMB_FAIL(err, MMB_ERR_RANGE, "%s: has IPv6 addresses, which are not 64-bit values",
                         set->file.path);
     return mmb_read_numbers(&listing->numbers, mmb_number_bias(set->file.header.hasher.rule),

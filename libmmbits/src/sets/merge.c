@@ -165,6 +165,15 @@ static void close_inputs(mmb_merging *merging)
     free(merging->inputs);
 }
 
+/* For a merge with no target to lock first. Close the inputs whatever this returns. */
+static mmb_status begin_merge(mmb_merging *merging, struct inputs inputs,
+                              mmb_set_operation operation, const mmb_build_options *options,
+                              mmb_error *err)
+{
+    MMB_TRY(check_request(merging, inputs.count, operation, options, err));
+    return open_inputs(merging, inputs, err);
+}
+
 static mmb_status limit_to_inputs(const mmb_merging *merging, mmb_output *output, mmb_error *err)
 {
     for (size_t i = 0; i < merging->count; i++)
@@ -237,11 +246,10 @@ mmb_status mmb_merge_sets(mmb_set *const *inputs, size_t input_count, mmb_set_op
 {
     *result = NULL;
     mmb_merging merging;
-    MMB_TRY(check_request(&merging, input_count, operation, options, err));
     mmb_output output;
     mmb_output_begin_in_memory(&output);
-    mmb_status status =
-        open_inputs(&merging, (struct inputs){.sets = inputs, .count = input_count}, err);
+    const struct inputs given = {.sets = inputs, .count = input_count};
+    mmb_status status = begin_merge(&merging, given, operation, options, err);
     if (status == MMB_OK)
         status = open_result(&merging, &output, result, err);
     close_inputs(&merging);
@@ -254,11 +262,10 @@ mmb_status mmb_save_buffer(mmb_set *set, const mmb_build_options *options, mmb_b
 {
     *buffer = (mmb_buffer){0};
     mmb_merging merging;
-    MMB_TRY(check_request(&merging, 1, MMB_UNION, options, err));
     mmb_output output;
     mmb_output_begin_in_memory(&output);
-    mmb_status status =
-        open_inputs(&merging, (struct inputs){.sets = &set, .count = 1, .is_saved = true}, err);
+    const struct inputs given = {.sets = &set, .count = 1, .is_saved = true};
+    mmb_status status = begin_merge(&merging, given, MMB_UNION, options, err);
     if (status == MMB_OK)
         status = write_result(&merging, &output, err);
     close_inputs(&merging);
@@ -274,9 +281,8 @@ mmb_status mmb_merge_sets_count(mmb_set *const *inputs, size_t input_count,
                                 mmb_wide_count *count, mmb_error *err)
 {
     mmb_merging merging;
-    MMB_TRY(check_request(&merging, input_count, operation, options, err));
-    mmb_status status =
-        open_inputs(&merging, (struct inputs){.sets = inputs, .count = input_count}, err);
+    const struct inputs given = {.sets = inputs, .count = input_count};
+    mmb_status status = begin_merge(&merging, given, operation, options, err);
     if (status == MMB_OK)
         status = merge_and_release(&merging, NULL, count, err);
     close_inputs(&merging);
@@ -288,9 +294,8 @@ mmb_status mmb_merge_wide_counts(const char *const *inputs, size_t input_count,
                                  mmb_wide_count *counts, mmb_error *err)
 {
     mmb_merging merging;
-    MMB_TRY(check_request(&merging, input_count, operation, options, err));
-    mmb_status status =
-        open_inputs(&merging, (struct inputs){.paths = inputs, .count = input_count}, err);
+    const struct inputs given = {.paths = inputs, .count = input_count};
+    mmb_status status = begin_merge(&merging, given, operation, options, err);
     for (size_t i = 0; status == MMB_OK && i < input_count; i++)
         status = mmb_wide_members(&merging.inputs[i], &counts[i], err);
     if (status == MMB_OK)

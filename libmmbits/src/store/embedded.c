@@ -60,12 +60,7 @@ mmb_status mmb_file_open_buffer(mmb_file *file, mmb_buffer *buffer, const char *
 mmb_status mmb_file_open_transient(mmb_file *file, const mmb_header *header, mmb_buffer *buffer,
                                    const char *name, mmb_error *err)
 {
-    const mmb_state_sector sector = {
-        .state =
-            mmb_state_encode(header, (mmb_file_state){MMB_STATE_SEALED, header->chunks, false}),
-        .count = mmb_count_encode(header, 0)};
-    memcpy(buffer->data, header->bytes, MMB_HEADER_SIZE);
-    memcpy(buffer->data + MMB_STATE_OFFSET, &sector, sizeof sector);
+    mmb_front_encode(header, header->chunks, 0, buffer->data);
     MMB_TRY(mmb_file_open_buffer(file, buffer, name, err));
 
     for (uint64_t chunk = 0; chunk < header->chunks; chunk++)

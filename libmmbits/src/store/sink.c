@@ -153,17 +153,9 @@ mmb_status mmb_sink_add(mmb_sink *sink, uint64_t chunk, const uint8_t *bytes, ui
 
 static int write_front(const mmb_sink *sink)
 {
-    const mmb_header *header = sink->header;
-    struct {
-        uint8_t header[MMB_HEADER_SIZE];
-        mmb_state_sector sector;
-    } front = {.sector = {
-                   .state = mmb_state_encode(
-                       header, (mmb_file_state){MMB_STATE_SEALED, sink->next_chunk, false}),
-                   .count = mmb_count_encode(header, sink->cells_set),
-               }};
-    memcpy(front.header, header->bytes, sizeof front.header);
-    return write_at(sink, &front, sizeof front, 0);
+    uint8_t front[MMB_TABLE_OFFSET];
+    mmb_front_encode(sink->header, sink->next_chunk, sink->cells_set, front);
+    return write_at(sink, front, sizeof front, 0);
 }
 
 mmb_status mmb_sink_finish(mmb_sink *sink, mmb_error *err)

@@ -27,9 +27,10 @@ static void count_supersets(struct unions *unions, const mmb_chunk_view *chunks,
 {
     uint8_t *extended = united + MMB_CHUNK_SIZE;
     for (size_t i = first; i < unions->count; i++) {
-        memcpy(extended, united, size);
         if (chunks[i].bytes)
-            mmb_best_kernels()->combine(extended, extended, chunks[i].bytes, size, MMB_UNION, 1);
+            mmb_best_kernels()->combine(extended, united, chunks[i].bytes, size, MMB_UNION, 1);
+        else
+            memcpy(extended, united, size);
         unions->bits_set[subset | 1U << i] +=
             mmb_count_cells(&unions->inputs->file->header, extended, size);
         count_supersets(unions, chunks, size, subset | 1U << i, i + 1, extended);

@@ -1,4 +1,4 @@
-/* The table of exact sets, and what follows from a header alone. */
+/* The table of exact sets, and what describes one. */
 #include "kinds/exact/exact.h"
 
 #include "kinds/exact/layout.h"

@@ -28,10 +28,7 @@ static mmb_status check_set(const mmb_file *file, mmb_error *err)
                         "%s: has %s keys, and Roaring holds only integers and IPv4 addresses",
                         file->path, mmb_key_rule_name(rule));
 
-    mmb_info info = MMB_INFO_INIT;
-    if (kind->describe)
-        kind->describe(&file->header, &info);
-    if (info.ipv6_ranges > 0)
+    if (mmb_has_ipv6(&file->header))
         return MMB_FAIL(err, MMB_ERR_RANGE,
                         "%s: has IPv6 addresses, which Roaring cannot hold; its intersection with "
                         "0.0.0.0/0 has none",
