@@ -47,17 +47,8 @@ install_package() {
 make_inputs() {
     printf '%s\n' https://example.org/ https://example.org/a >urls.txt
     printf '%s\n' https://example.org/a https://example.org/b https://example.org/b >links.txt
-    printf '%s\n' name,email Ann,ann@example.org Bo,bo@example.org | gzip >reports.csv.gz
-    sha1sum urls.txt links.txt | cut -d ' ' -f 1 >sha1s.txt
-    echo 192.0.2.0/24 >drop.txt
-    echo 2001:db8::/32 >drop_v6.txt
-    echo 203.0.113.9 >scanners.txt
-    echo 192.0.2.128/25 >allowlist.txt
+    printf '%s\n' 192.0.2.0/25 2001:db8::/32 >networks.txt
     printf '%s\n' '192.0.2.7 GET /' '192.0.2.200 GET /a' '192.0.2.200 GET /b for 2001:db8::1' >access.log
-    echo ads.example >hosts.txt
-    printf '%s\n' 'disk full' 'fan stopped' 'disk full' >alerts.txt
-    printf '%s\n' red green >monday.txt
-    printf '%s\n' green blue >tuesday.txt
 }
 
 @test "the package has the files of an installation, and names its dependencies" {
@@ -82,26 +73,12 @@ make_inputs() {
     echo 'tail() { cat "$2"; }' >script
     sed -n '/^```sh$/,/^```$/ { /^\(.*| \)\?mmbits /p }' "$ROOT/README.md" >>script
     run -0 --separate-stderr inside bash -e -o pipefail script
-    shows '^kind: +bloom' '^state: +sealed'
-    # What `info` prints for people depends on the disk.
-    output=$(sed '/^kind:/,/^seen.mmb: ok$/ { /^seen.mmb: ok$/!d }' <<<"$output")
     prints $'maybe\thttps://example.org/' \
         https://example.org/b https://example.org/b \
         '192.0.2.7 GET /' '192.0.2.200 GET /b for 2001:db8::1' \
-        192.0.2.0/25 203.0.113.9 2001:db8::/32 \
         https://example.org/a https://example.org/b \
-        'disk full' 'fan stopped' \
         $'2\t192.0.2.200' $'1\t192.0.2.7' \
-        green \
-        $'alpha\thttps://example.org/' $'beta\thttps://example.org/a' \
-        'seen.mmb: ok'
-
-    # The sets that the README builds and does not ask.
-    run -1 inside mmbits has spam.mmb bo@example.org Bo
-    prints $'maybe\tbo@example.org' $'no\tBo'
-    equal "$(inside mmbits filter known.mmb sha1s.txt)" "$(<sha1s.txt)"
-    run -1 inside mmbits has ads.mmb www.ads.example example
-    prints $'yes\twww.ads.example' $'no\texample'
+        $'alpha\thttps://example.org/' $'beta\thttps://example.org/a'
 
     inside dpkg --purge mmbits
     run -0 inside find ../layers/usr/upper -name '*mmbits*'

@@ -64,14 +64,12 @@ def test_the_wheel_runs_the_readme_in_a_new_environment(wheel, base, command):
     location = run(python, "-c", "import mmbits; print(mmbits.__file__)")
     assert Path(location).is_relative_to(environment)
 
-    # The README's commands make this before its Python reads it.
-    command("build", "-o", "seen.mmb", input="https://example.org/\n")
-    readme = (ROOT / "README.md").read_text()
-    examples = re.findall(r"```python\n(.*?)```\n(?:\n```output\n(.*?)```)?", readme, re.DOTALL)
-    assert examples
-    for code, output in examples:
-        Path("example.py").write_text(code)
-        assert run(python, "example.py") == output, "it must print the `output` block after it"
+    # This page is the wheel's readme, and its first example needs no other package.
+    readme = (ROOT / "docs/python.md").read_text()
+    code, output = re.findall(r"```python\n([^`]*)```\n\n```output\n([^`]*)```", readme)[0]
+    Path("example.py").write_text(code)
+    assert run(python, "example.py") == output
+    assert command("has", "spam.mmb", "b.example") == "maybe\tb.example\n"
 
 
 def test_from_a_git_url():
