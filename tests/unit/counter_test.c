@@ -341,3 +341,63 @@ Test(counter, a_semijoin_keeps_to_the_key_rule)
         assert_answer(counter, cases[i].answer);
     }
 }
+
+struct ascending {
+    mmb_key_rule rule;
+    uint64_t count;
+    uint64_t sum;
+    uint64_t least; /* That the next may be, with the sign bit flipped if there is one. */
+    uint8_t sides;
+    bool is_wrong;
+};
+
+static bool check_ascending(void *context, const mmb_counted *part)
+{
+    struct ascending *seen = context;
+    for (size_t i = 0; i < part->count; i++) {
+        const uint64_t rank = (uint64_t)part->values[i] ^ (uint64_t)(seen->rule == MMB_KEYS_INT)
+                                                              << 63;
+        seen->is_wrong |= rank < seen->least || part->sides[i] != seen->sides;
+        seen->least = rank + 1;
+        seen->sum += (uint64_t)part->values[i];
+    }
+    seen->count += part->count;
+    return true;
+}
+
+/* Some are of 32 bits, some lie close together, and the rest are anywhere. */
+static int64_t mixed_value(uint64_t i)
+{
+    return (int64_t)(i % 8 == 0   ? i
+                     : i % 8 == 1 ? ((uint64_t)1 << 60) + i
+                                  : i * 0x9E3779B97F4A7C15U);
+}
+
+/* In the least memory, the largest answers outgrow the list of numbers. */
+Test(counter, wide_integers_come_out_in_order_with_their_sides)
+{
+    const uint64_t counts[] = {3, 30, 300000, 1800000};
+    for (size_t i = 0; i < 2 * COUNT_OF(counts); i++) {
+        const bool intersects = i % 2;
+        struct ascending seen = {.rule = i / 2 % 2 ? MMB_KEYS_INT : MMB_KEYS_UINT,
+                                 .sides = intersects ? 3 : 1};
+        mmb_counter *counter =
+            NEW_COUNTER(.keys = seen.rule, .question = MMB_ASK_SETS,
+                        .operation = intersects ? MMB_INTERSECTION : MMB_DIFFERENCE,
+                        .memory = LEAST_MEMORY, .threads = 2);
+        struct ascending wanted = {0};
+        bool failed = false;
+        for (uint64_t number = 0; number < counts[i / 2]; number++) {
+            const int64_t value = mixed_value(number);
+            const bool is_in_both = number % 3 == 0;
+            for (unsigned side = 0; side <= is_in_both; side++)
+                failed |= mmb_counter_add_ints(counter, side, &value, 1, NULL) != MMB_OK;
+            wanted.count += is_in_both == intersects;
+            wanted.sum += is_in_both == intersects ? (uint64_t)value : 0;
+        }
+        ASSERT_OK(mmb_counter_finish(counter, check_ascending, &seen, &last_error));
+        cr_assert(!failed && !seen.is_wrong && seen.count == wanted.count && seen.sum == wanted.sum,
+                  "case %zu", i);
+        mmb_counter_free(counter);
+    }
+}

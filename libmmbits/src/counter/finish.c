@@ -2,8 +2,10 @@
  *
  * Hashed keys come out of their tables in no order. Where one is promised they pass through a sort:
  * for the top, as the inverted count and then the key; for numbers, as the key and then its weight.
+ * Numbers whose weights nobody needs are sorted more quickly, if they all fit a list.
  * Narrow values are in order already, and go between the negative numbers and the rest. */
 #include "counter/counter.h"
+#include "counter/numbers.h"
 #include "spill/sorter.h"
 
 #include <stdlib.h>
@@ -21,7 +23,8 @@ struct finish {
     size_t worker_memory; /* For all of them. */
     bool narrow_is_due;
 
-    pthread_mutex_t mutex; /* Guards these two while the tables deliver. */
+    pthread_mutex_t mutex; /* Guards these while the tables deliver. */
+    mmb_number_list list;  /* Once a key has to go to the sorter, so do these. */
     mmb_sorter sorter;
     mmb_emitter emitter;
 };
@@ -32,13 +35,43 @@ static unsigned workers_for(const struct finish *finish, size_t each)
         mmb_min(finish->counter->options.threads, finish->worker_memory / each), 1);
 }
 
+/* The weight of every key of the answer, as far as the caller can tell. Zero if they differ. */
+static uint64_t common_weight(const mmb_counter_options *options)
+{
+    if (options->question == MMB_ASK_SETS)
+        return options->operation == MMB_INTERSECTION ? 3 : options->operation == MMB_DIFFERENCE;
+    return options->question == MMB_ASK_OCCURS && !(options->flags & MMB_COUNTER_COUNTS);
+}
+
+static mmb_status sort_by_key(struct finish *finish, mmb_key key, uint64_t weight, mmb_error *err)
+{
+    return mmb_sorter_add(&finish->sorter, key, (mmb_key){&weight, sizeof weight}, err);
+}
+
+static mmb_status give_up_list(struct finish *finish, mmb_error *err)
+{
+    const uint64_t weight = common_weight(&finish->counter->options);
+    for (size_t i = 0; i < finish->list.count; i++) {
+        const uint64_t key = __builtin_bswap64(finish->list.numbers[i]);
+        MMB_TRY(sort_by_key(finish, (mmb_key){&key, sizeof key}, weight, err));
+    }
+    mmb_number_list_free(&finish->list);
+    return MMB_OK;
+}
+
 static mmb_status take_record(struct finish *finish, mmb_record record, mmb_error *err)
 {
     if (!finish->sorts)
         return mmb_emit_key(&finish->emitter, record.key, record.weight, err);
+    mmb_number_list *list = &finish->list;
+    if (list->count < list->capacity && record.key.size == MMB_VALUE_KEY_SIZE) {
+        list->numbers[list->count++] = __builtin_bswap64(mmb_load64(record.key.data));
+        return MMB_OK;
+    }
+    if (list->capacity > 0)
+        MMB_TRY(give_up_list(finish, err));
     if (!finish->for_top)
-        return mmb_sorter_add(&finish->sorter, record.key,
-                              (mmb_key){&record.weight, sizeof record.weight}, err);
+        return sort_by_key(finish, record.key, record.weight, err);
     const uint64_t rank = __builtin_bswap64(~record.weight);
     return mmb_sorter_add(&finish->sorter, (mmb_key){&rank, sizeof rank}, record.key, err);
 }
@@ -70,6 +103,11 @@ static mmb_status emit_narrow_if_due(struct finish *finish, mmb_error *err)
                              workers_for(finish, MMB_NARROW_WORKER_MEMORY), &finish->emitter, err);
 }
 
+static bool follows_narrow(mmb_key_rule rule, int64_t value)
+{
+    return rule != MMB_KEYS_INT || value >= 0;
+}
+
 static mmb_status emit_sorted(void *context, mmb_key string, mmb_error *err)
 {
     struct finish *finish = context;
@@ -83,10 +121,47 @@ static mmb_status emit_sorted(void *context, mmb_key string, mmb_error *err)
     }
 
     const mmb_key_rule rule = finish->counter->hasher.rule;
-    if (rule != MMB_KEYS_INT || mmb_value_of_key(rule, bytes) >= 0)
+    if (follows_narrow(rule, mmb_value_of_key(rule, bytes)))
         MMB_TRY(emit_narrow_if_due(finish, err));
     return mmb_emit_key(&finish->emitter, (mmb_key){bytes, key_size}, mmb_load64(bytes + key_size),
                         err);
+}
+
+static mmb_status emit_numbers(void *context, const uint64_t *numbers, size_t count, mmb_error *err)
+{
+    struct finish *finish = context;
+    const mmb_key_rule rule = finish->counter->hasher.rule;
+    const uint64_t weight = common_weight(&finish->counter->options);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t value = (int64_t)(numbers[i] ^ mmb_sign_bit(rule));
+        if (finish->narrow_is_due && follows_narrow(rule, value))
+            MMB_TRY(emit_narrow_if_due(finish, err));
+        MMB_TRY(mmb_emit_value(&finish->emitter, value, weight, err));
+    }
+    return MMB_OK;
+}
+
+/* Sorting gets as much memory as the workers. A list has half of that, and later the other half. */
+static mmb_status prepare_to_sort(struct finish *finish, mmb_error *err)
+{
+    const mmb_counter *counter = finish->counter;
+    size_t memory = finish->worker_memory;
+    if (common_weight(&counter->options)) {
+        memory /= 2;
+        MMB_TRY(mmb_number_list_init(&finish->list, memory, err));
+    }
+    return mmb_sorter_init(&finish->sorter, memory,
+                           finish->for_top ? counter->options.top : UINT64_MAX, counter->temp_dir,
+                           err);
+}
+
+static mmb_status emit_in_order(struct finish *finish, mmb_error *err)
+{
+    if (finish->list.capacity == 0)
+        return mmb_sorter_finish(&finish->sorter, emit_sorted, finish, err);
+    mmb_sorter_free(&finish->sorter);
+    return mmb_number_list_visit(&finish->list, (unsigned)finish->counter->options.threads,
+                                 emit_numbers, finish, err);
 }
 
 static mmb_status answer(struct finish *finish, mmb_error *err)
@@ -113,9 +188,7 @@ static mmb_status answer(struct finish *finish, mmb_error *err)
         MMB_TRY(mmb_partitions_release(&counter->partitions[i], err));
     finish->worker_memory = mmb_counter_memory_left(counter) / (finish->sorts ? 2 : 1);
     if (finish->sorts)
-        MMB_TRY(mmb_sorter_init(&finish->sorter, finish->worker_memory,
-                                finish->for_top ? counter->options.top : UINT64_MAX,
-                                counter->temp_dir, err));
+        MMB_TRY(prepare_to_sort(finish, err));
 
     if (has_hashed_keys) {
         const unsigned workers = workers_for(finish, BUFFERS_PER_WORKER * buffer);
@@ -133,7 +206,7 @@ static mmb_status answer(struct finish *finish, mmb_error *err)
         MMB_TRY(status);
     }
     if (finish->sorts)
-        MMB_TRY(mmb_sorter_finish(&finish->sorter, emit_sorted, finish, err));
+        MMB_TRY(emit_in_order(finish, err));
     MMB_TRY(emit_narrow_if_due(finish, err));
     return mmb_emitter_flush(&finish->emitter, err);
 }
@@ -159,6 +232,7 @@ mmb_status mmb_counter_finish(mmb_counter *counter, mmb_counted_callback *receiv
     mmb_error why;
     const bool failed = answer(finish, &why) != MMB_OK && !finish->emitter.declined;
     counter->spilled_later += finish->sorter.runs.file.size;
+    mmb_number_list_free(&finish->list);
     mmb_sorter_free(&finish->sorter);
     pthread_mutex_destroy(&finish->mutex);
     free(finish);

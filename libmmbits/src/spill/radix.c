@@ -24,48 +24,74 @@ static void insert_all(uint64_t *out, const uint64_t *numbers, uint32_t count)
     }
 }
 
+struct spread {
+    uint64_t least;
+    uint64_t most;
+    bool is_sorted;
+};
+
+MMB_INLINE struct spread spread_of(const uint64_t *numbers, uint32_t count)
+{
+    struct spread spread = {numbers[0], numbers[0], true};
+    for (uint32_t i = 1; i < count; i++) {
+        spread.is_sorted &= numbers[i] >= spread.most;
+        spread.least = mmb_min(spread.least, numbers[i]);
+        spread.most = mmb_max(spread.most, numbers[i]);
+    }
+    return spread;
+}
+
+/* As mmb_radix_split. *largest becomes the size of the largest part. */
+MMB_INLINE uint32_t split(const uint64_t *numbers, uint64_t *out, uint32_t count,
+                          struct spread spread, unsigned bits, uint32_t *next, uint32_t *largest)
+{
+    const uint64_t least = spread.least;
+    const unsigned shift = (unsigned)mmb_max(mmb_bit_length(spread.most - least), bits) - bits;
+    const uint32_t digits = (uint32_t)((spread.most - least) >> shift) + 1;
+
+    memset(next, 0, digits * sizeof *next);
+    for (uint32_t i = 0; i < count; i++)
+        next[(numbers[i] - least) >> shift]++;
+    *largest = 0;
+    for (uint32_t digit = 0, start = 0; digit < digits; digit++) {
+        const uint32_t size = next[digit];
+        *largest = (uint32_t)mmb_max(*largest, size);
+        next[digit] = start;
+        start += size;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t *place = out + next[(numbers[i] - least) >> shift]++;
+        *place = numbers[i];
+        __builtin_prefetch(place + 8, 1);
+    }
+    return digits;
+}
+
+uint32_t mmb_radix_split(const uint64_t *numbers, uint64_t *out, uint32_t count, unsigned bits,
+                         uint32_t *ends)
+{
+    uint32_t largest;
+    return split(numbers, out, count, spread_of(numbers, count), bits, ends, &largest);
+}
+
 void mmb_radix_sort(uint64_t *numbers, uint64_t *spare, uint32_t count)
 {
     if (count <= FEW) {
         insert_all(numbers, numbers, count);
         return;
     }
-    uint64_t least = numbers[0];
-    uint64_t most = numbers[0];
-    bool is_sorted = true;
-    for (uint32_t i = 1; i < count; i++) {
-        is_sorted &= numbers[i] >= most;
-        least = mmb_min(least, numbers[i]);
-        most = mmb_max(most, numbers[i]);
-    }
-    if (is_sorted)
+    const struct spread spread = spread_of(numbers, count);
+    if (spread.is_sorted)
         return;
 
     unsigned bits = mmb_log2(count) + 1;
     if (bits > BITS_IN_CACHE)
         bits = (unsigned)mmb_min(bits - BITS_IN_CACHE + 2, MOST_BITS_OUT_OF_CACHE);
-    const unsigned shift = (unsigned)mmb_max(mmb_log2(most - least) + 1, bits) - bits;
-    const uint32_t digits = (uint32_t)((most - least) >> shift) + 1;
-
-    uint32_t next[1 << BITS_IN_CACHE];
-    memset(next, 0, digits * sizeof *next);
-    for (uint32_t i = 0; i < count; i++)
-        next[(numbers[i] - least) >> shift]++;
-    uint32_t largest = 0;
-    for (uint32_t digit = 0, start = 0; digit < digits; digit++) {
-        const uint32_t size = next[digit];
-        largest = (uint32_t)mmb_max(largest, size);
-        next[digit] = start;
-        start += size;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t *place = spare + next[(numbers[i] - least) >> shift]++;
-        *place = numbers[i];
-        __builtin_prefetch(place + 8, 1);
-    }
-
-    for (uint32_t digit = 0, start = 0; largest > FEW && digit < digits; start = next[digit++])
-        if (next[digit] - start > FEW)
-            mmb_radix_sort(spare + start, numbers + start, next[digit] - start);
+    uint32_t ends[1 << BITS_IN_CACHE];
+    uint32_t largest;
+    const uint32_t digits = split(numbers, spare, count, spread, bits, ends, &largest);
+    for (uint32_t digit = 0, start = 0; largest > FEW && digit < digits; start = ends[digit++])
+        if (ends[digit] - start > FEW)
+            mmb_radix_sort(spare + start, numbers + start, ends[digit] - start);
     insert_all(numbers, spare, count);
 }
