@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* Up to this many bytes of input, reading only the pages that are asked for is quicker. */
 #define FEW_QUERIES_SIZE ((uint64_t)64 << 10)
@@ -59,6 +60,34 @@ static void reject_line(struct follower *follower, struct work *work, const stru
     work_reject_line(work, line, error.message, NULL);
 }
 
+/* Whether each line has one valid key, so that the answers are those of the lines. */
+static bool has_answer_for_each_line(const struct batch *batch, const mmb_answer *answers)
+{
+    const size_t count = batch->line_count;
+    bool differs = count == 0 || count != batch->key_count;
+
+    for (size_t i = 0; i < count; i++)
+        differs |= batch->lines[i].key_end != i + 1;
+    return !differs && !batch->lines[count - 1].continues && !memchr(answers, MMB_INVALID, count);
+}
+
+/* Which lines are chosen is unpredictable, so they are picked out with no branch. */
+static uint64_t select_plain_lines(struct work *work, const struct batch *batch,
+                                   const mmb_answer *answers)
+{
+    const mmb_answer wanted = settings.invert ? MMB_NO : MMB_YES;
+    uint16_t chosen[BATCH_SIZE];
+    size_t count = 0;
+
+    for (size_t i = 0; i < batch->line_count; i++) {
+        chosen[count] = (uint16_t)i;
+        count += answers[i] == wanted;
+    }
+    for (size_t i = 0; i < count && !settings.count; i++)
+        work_print_line(work, &batch->lines[chosen[i]]);
+    return count;
+}
+
 /* Returns how many lines it selected. *pending holds the answers of a line that spans batches.
  * `which` may be NULL. */
 static uint64_t select_lines(const struct set_union *sets, struct work *work,
@@ -69,6 +98,8 @@ static uint64_t select_lines(const struct set_union *sets, struct work *work,
     uint64_t selected = 0;
     size_t key = 0;
 
+    if (!which && !seen && has_answer_for_each_line(batch, answers))
+        return select_plain_lines(work, batch, answers);
     for (const struct line *line = batch->lines; line < batch->lines + batch->line_count; line++) {
         const size_t first = key;
         for (; key < line->key_end; key++)
