@@ -1,5 +1,5 @@
 # xxHash is compiled inline, so only its header is needed.
-pkg_check_modules(MMBITS_XXHASH REQUIRED libxxhash>=0.8.0)
+pkg_check_modules(MMBITS_XXHASH REQUIRED libxxhash>=0.8.1)
 pkg_check_modules(MMBITS_DEPENDENCIES REQUIRED IMPORTED_TARGET GLOBAL lmdb libmd libmurmurhash)
 
 # src/ring/pages.c knows the file format of LMDB 0.9, whose development branch is numbered 0.9.70.

@@ -1,4 +1,5 @@
 #include "key_checks.h"
+#include "simd/kernels.h"
 
 #include "core/keys.h"
 #include "core/wide.h"

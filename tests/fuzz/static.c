@@ -112,12 +112,10 @@ static void use_filter(struct run *run, mmb_set *set, uint8_t manner)
     memset(run->answers, NOT_ANSWERED, run->sample.count);
     (manner & 2 ? ask_in_batches : ask_singly)(run, set);
 
-    /* Verifying touches every chunk, and the next batch then lets single keys go direct. */
+    /* Verifying touches every chunk, so that single keys then take the kernel. */
     REQUIRE(health_of(set, run->health) == run->health);
     ask_in_batches(run, set);
-    if (run->health == CONSISTENT)
-        REQUIRE((atomic_load(&set->direct_rule) != 0) ==
-                mmb_keys_are_verbatim(&set->file.header.hasher));
+    REQUIRE(run->health != CONSISTENT || mmb_all_readable(&set->file));
     ask_singly(run, set);
     if (run->forged.sound)
         check_description(run, set);

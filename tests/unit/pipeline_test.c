@@ -72,10 +72,11 @@ static bool model_has(const mmb_bloom *bloom, uint64_t hash)
     return hit;
 }
 
-static void check_adds(const mmb_kernels *kernels, const mmb_bloom *bloom, size_t count)
+static void check_adds(const mmb_kernels *kernels, const mmb_bloom *bloom, mmb_hasher hasher,
+                       size_t count)
 {
-    const mmb_batch batch = random_batch(bloom->hasher.rule, count);
-    const size_t valid = hash_plainly(bloom->hasher, batch);
+    const mmb_batch batch = random_batch(hasher.rule, count);
+    const size_t valid = hash_plainly(hasher, batch);
     mmb_bloom copy = *bloom;
     copy.payload = memset(model, 0, sizeof model);
     for (size_t i = 0; i < valid; i++) {
@@ -84,7 +85,7 @@ static void check_adds(const mmb_kernels *kernels, const mmb_bloom *bloom, size_
     }
 
     memset(payload, 0, sizeof payload);
-    cr_assert_eq(kernels->set_keys(bloom, batch, hashes), valid);
+    cr_assert_eq(kernels->set_keys(bloom, &hasher, batch, hashes), valid);
     cr_assert(memcmp(hashes, expected, valid * sizeof *hashes) == 0, "%s", kernels->name);
     cr_assert(memcmp(payload, model, sizeof model) == 0, "%s", kernels->name);
     memset(payload, 0, sizeof payload);
@@ -93,54 +94,71 @@ static void check_adds(const mmb_kernels *kernels, const mmb_bloom *bloom, size_
 }
 
 /* With seven bits in eight set, about a third of all keys pass. */
-static void check_queries(const mmb_kernels *kernels, const mmb_bloom *bloom, size_t count)
+static void check_queries(const mmb_kernels *kernels, const mmb_bloom *bloom, mmb_hasher hasher,
+                          size_t count)
 {
     for (size_t i = 0; i < sizeof payload; i++)
         payload[i] = model[i] = (uint8_t) ~(1U << (i * i + count) % 8);
-    const mmb_batch batch = random_batch(bloom->hasher.rule, count);
-    const size_t valid = hash_plainly(bloom->hasher, batch);
+    const mmb_batch batch = random_batch(hasher.rule, count);
+    const size_t valid = hash_plainly(hasher, batch);
     uint8_t hits[MMB_KERNEL_BATCH];
-    cr_assert_eq(kernels->probe_keys(bloom, batch, hashes, hits), valid);
+    cr_assert_eq(kernels->probe_keys(bloom, &hasher, batch, hashes, hits), valid);
 
-    const bool plain = bloom->hasher.rule == MMB_KEYS_BYTES && bloom->hasher.seed == 0;
+    uint8_t hits_of_hashes[MMB_KERNEL_BATCH];
+    kernels->probe_hashes(bloom, expected, valid, hits_of_hashes);
+
     size_t wrong = 0;
-    for (size_t i = 0; i < valid; i++) {
-        bool found = hits[i];
-        if (plain && keys[i].size - 1 < 128)
-            kernels->probe_key[(keys[i].size - 1) / 16](bloom, keys[i], &found, NULL);
-        wrong += hits[i] != model_has(bloom, expected[i]) || found != hits[i];
-    }
+    for (size_t i = 0; i < valid; i++)
+        wrong += hits[i] != model_has(bloom, expected[i]) || hits_of_hashes[i] != hits[i];
     cr_assert_eq(wrong, 0, "%s, %zu keys", kernels->name, count);
 }
 
 static uint64_t guard_words[2] = {5, ~(uint64_t)5};
 
-static mmb_status fail_overwritten(const mmb_bloom *bloom, bool *found, mmb_error *err)
+static mmb_status fail_overwritten(mmb_set *set, uint64_t hash, bool *found, mmb_error *err)
 {
-    (void)bloom;
+    (void)set;
+    (void)hash;
     (void)err;
     *found = false;
     return MMB_ERR_REPLACED;
 }
 
-static mmb_bloom bloom_with(mmb_hasher hasher)
+static void check_single_probes(const mmb_kernels *kernels, unsigned probes)
 {
-    const mmb_guard guard = {&guard_words[0], &guard_words[1]};
-    return (mmb_bloom){payload, LINES, below(UINT64_MAX), hasher, guard, fail_overwritten};
+    uint64_t seeds[6];
+    for (size_t i = 0; i < MMB_LENGTH(seeds); i++)
+        seeds[i] = below(UINT64_MAX);
+    mmb_direct direct = {.guard = {&guard_words[0], &guard_words[1]},
+                         .has_unusual_hash = fail_overwritten};
+    const mmb_checked_bloom filter = {{payload, LINES, seeds[0]}, (const uint8_t *)seeds, probes};
+    memcpy(direct.state, &filter, sizeof filter);
+    mmb_hash_query *step = kernels->direct.probe_bloom[mmb_min(probes - 1, MMB_UNROLLED_PROBES)];
+
+    size_t wrong = 0;
+    size_t passed = 0;
+    bool found;
+    for (uint64_t hash = 0; hash < 1000; hash++) {
+        bool passes = true;
+        for (unsigned round = 0; round < probes; round++)
+            passes &= model_has(&(mmb_bloom){payload, LINES, seeds[round]}, hash);
+        wrong += step((mmb_set *)&direct, hash, &found, NULL) != MMB_OK || found != passes;
+        passed += passes;
+    }
+    cr_assert(wrong == 0 && passed > 100 && passed < 950, "%s, %u probes", kernels->name, probes);
+
+    guard_words[0]++;
+    cr_assert_eq(step((mmb_set *)&direct, 0, &found, NULL), MMB_ERR_REPLACED);
+    guard_words[0]--;
 }
 
-Test(pipeline, a_single_probe_of_any_size_fails_once_the_guard_does)
+Test(pipeline, a_single_hash_makes_all_its_probes_and_fails_once_the_guard_does)
 {
-    static const char text[128] = "key";
-    const mmb_bloom bloom = bloom_with((mmb_hasher){.rule = MMB_KEYS_BYTES});
-    guard_words[0]++;
+    for (size_t i = 0; i < sizeof payload; i++)
+        payload[i] = model[i] = (uint8_t) ~(below(4) ? 0 : 1U << below(8));
     for (size_t i = 0; level(i); i++)
-        for (size_t size = 1; size <= sizeof text; size++) {
-            bool found;
-            const mmb_key key = {text, size};
-            cr_assert_eq(level(i)->probe_key[(size - 1) / 16](&bloom, key, &found, NULL),
-                         MMB_ERR_REPLACED);
-        }
+        for (unsigned probes = 1; probes <= 6; probes++)
+            check_single_probes(level(i), probes);
 }
 
 Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
@@ -150,10 +168,10 @@ Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
     for (size_t i = 0; level(i); i++)
         for (size_t kind = 0; kind < 2 * MMB_LENGTH(rules); kind++)
             for (size_t c = 0; c < MMB_LENGTH(counts); c++) {
-                const mmb_bloom bloom =
-                    bloom_with((mmb_hasher){rules[kind / 2], false, kind % 2 * 99});
-                check_adds(level(i), &bloom, counts[c]);
-                check_queries(level(i), &bloom, counts[c]);
+                const mmb_bloom bloom = {payload, LINES, below(UINT64_MAX)};
+                const mmb_hasher hasher = {rules[kind / 2], false, kind % 2 * 99};
+                check_adds(level(i), &bloom, hasher, counts[c]);
+                check_queries(level(i), &bloom, hasher, counts[c]);
             }
 }
 
@@ -161,8 +179,8 @@ Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
 static size_t random_spelling(mmb_key_rule rule, char *text, size_t room)
 {
     size_t size = 0;
-    if (rule == MMB_KEYS_INT)
-        for (size_t digits = 1 + below(20); size < digits;)
+    if (rule != MMB_KEYS_IP)
+        for (size_t digits = 1 + below(21); size < digits;)
             text[size++] = (char)('0' + below(10));
     for (int octet = 0; rule == MMB_KEYS_IP && octet < 4; octet++)
         size += (size_t)snprintf(text + size, room - size, "%s%.*u", octet ? "." : "",
@@ -178,7 +196,9 @@ Test(pipeline, values_parse_as_they_do_singly)
     size_t valid_count = 0;
     size_t wrong = 0;
     for (int round = 0; round < 200000; round++) {
-        const mmb_key_rule rule = round % 2 ? MMB_KEYS_IP : MMB_KEYS_INT;
+        const mmb_key_rule rule = round % 2   ? MMB_KEYS_IP
+                                  : round % 4 ? MMB_KEYS_INT
+                                              : MMB_KEYS_UINT;
         char text[32];
         const size_t size = random_spelling(rule, text, sizeof text);
 
@@ -197,4 +217,30 @@ Test(pipeline, values_parse_as_they_do_singly)
     }
     cr_assert_eq(wrong, 0);
     cr_assert(valid_count > 80000 && valid_count < 180000);
+}
+
+Test(pipeline, integers_end_where_their_rule_does)
+{
+    const struct {
+        const char *text;
+        mmb_key_rule rule;
+        bool valid;
+        uint64_t value;
+    } cases[] = {
+        {"9223372036854775807", MMB_KEYS_INT, true, INT64_MAX},
+        {"09223372036854775807", MMB_KEYS_INT, true, INT64_MAX},
+        {"9223372036854775808", MMB_KEYS_INT, false, 0},
+        {"9223372036854775808", MMB_KEYS_UINT, true, (uint64_t)1 << 63},
+        {"18446744073709551615", MMB_KEYS_UINT, true, UINT64_MAX},
+        {"18446744073709551616", MMB_KEYS_UINT, false, 0},
+        {"99999999999999999999", MMB_KEYS_UINT, false, 0},
+    };
+    for (size_t c = 0; c < MMB_LENGTH(cases); c++)
+        for (size_t i = 0; level(i); i++) {
+            const mmb_key key = {cases[c].text, strlen(cases[c].text)};
+            int64_t value;
+            cr_assert_eq(level(i)->parse_values(cases[c].rule, &key, 1, false, &value),
+                         cases[c].valid);
+            cr_assert(!cases[c].valid || (uint64_t)value == cases[c].value, "%s", cases[c].text);
+        }
 }

@@ -1,6 +1,7 @@
 /* Where keys go: balance, movement, replicas and past versions, over seeded random changes. */
 #include "ring/snapshot.h"
 #include "ring_support.h"
+#include "simd/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

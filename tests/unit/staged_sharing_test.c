@@ -21,23 +21,35 @@ static bool has_paused;
 
 static void (*work_after_probe)(void);
 
-static bool probe_stages_and_pause(const mmb_stage_array *stages, const uint64_t *hashes,
-                                   size_t count, uint64_t *hits)
+static void pause_once(void)
 {
-    const bool read_all = mmb_best_kernels()->probe_stages(stages, hashes, count, hits);
     void (*work)(void) = work_after_probe;
     work_after_probe = NULL;
     if (work)
         work();
+}
+
+static bool probe_stages_and_pause(const mmb_stage_array *stages, const uint64_t *hashes,
+                                   size_t count, uint64_t *hits)
+{
+    const bool read_all = mmb_best_kernels()->probe_stages(stages, hashes, count, hits);
+    pause_once();
     return read_all;
 }
 
-/* Runs `work` once, when this handle's next lookup has made its first probe. */
+static void pause_and_test_probes(const mmb_probe *probes, size_t count, uint8_t *hits)
+{
+    pause_once();
+    mmb_best_kernels()->test_probes(probes, count, hits);
+}
+
+/* Runs `work` once, when this handle's next lookup has made its first probe, or has located all. */
 static void pause_after_probe(mmb_set *set, void (*work)(void))
 {
     static mmb_kernels pausing;
     pausing = *mmb_best_kernels();
     pausing.probe_stages = probe_stages_and_pause;
+    pausing.test_probes = pause_and_test_probes;
     set->file.kernels = &pausing;
     work_after_probe = work;
 }

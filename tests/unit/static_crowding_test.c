@@ -1,7 +1,7 @@
 /* Keys that were chosen against the seed of a static filter, so that one shard has them all. */
 #include "static_support.h"
 
-#include "core/key_hash.h"
+#include "core/quick_hash.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,6 @@
 #include "levels.h"
 #include "static_support.h"
 
-#include "core/hash.h"
-
 #include <stdlib.h>
 
 enum {
@@ -101,9 +99,8 @@ Test(static_kernels, substitution_satisfies_each_row_and_leaves_free_slots_zero)
 }
 
 /* The lookup of format-spec/static.md, for a ribbon of one shard. */
-static bool passes(const mmb_ribbon *ribbon, uint64_t attempt, mmb_key key)
+static bool passes(const mmb_ribbon *ribbon, uint64_t attempt, uint64_t hash)
 {
-    const uint64_t hash = XXH3_64bits_withSeed(key.data, key.size, ribbon->seed);
     const uint64_t word = (hash ^ attempt * 0xD6E8FEB86659FD93U) * 0x9E3779B97F4A7C15U;
     const uint64_t coefficients = (word ^ word >> 32) * 0xBF58476D1CE4E5B9U;
     return sum_slots(ribbon->blocks, (unsigned)ribbon->width, 8 * mmb_reduce(word, STARTS),
@@ -111,11 +108,10 @@ static bool passes(const mmb_ribbon *ribbon, uint64_t attempt, mmb_key key)
 }
 
 /* Changes one of the slots of the key's row so that it passes. */
-static void admit(const mmb_ribbon *ribbon, uint8_t *blocks, mmb_key key)
+static void admit(const mmb_ribbon *ribbon, uint8_t *blocks, uint64_t hash)
 {
     mmb_ribbon_probe probe = {0};
-    cr_assert(
-        mmb_locate_row(ribbon, XXH3_64bits_withSeed(key.data, key.size, ribbon->seed), &probe));
+    cr_assert(mmb_locate_row(ribbon, hash, &probe));
     const unsigned width = (unsigned)ribbon->width;
     const uint32_t error =
         sum_slots(probe.blocks, width, 0, probe.coefficients) ^ probe.fingerprint;
@@ -125,23 +121,21 @@ static void admit(const mmb_ribbon *ribbon, uint8_t *blocks, mmb_key key)
         block[bit] ^= (uint8_t)((error >> bit & 1) << slot % 8);
 }
 
-static void check_key(const mmb_ribbon *ribbon, mmb_key key, bool expected)
+static void check_hash(const mmb_ribbon *ribbon, uint64_t hash, bool expected)
 {
+    mmb_direct direct = {.guard = {&(uint64_t){0}, &(uint64_t){UINT64_MAX}}};
+    memcpy(direct.state, ribbon, sizeof *ribbon);
     for (size_t i = 0; level(i); i++) {
         bool found = !expected;
-        if (level(i)->ribbon_key[(key.size - 1) / 16](ribbon, key, &found, NULL) != MMB_OK ||
+        if (level(i)->direct.probe_ribbon((mmb_set *)&direct, hash, &found, NULL) != MMB_OK ||
             found != expected)
-            cr_assert_fail("level %zu, width %zu, a key of %zu", i, ribbon->width, key.size);
+            cr_assert_fail("level %zu, width %zu", i, ribbon->width);
     }
 }
 
-Test(static_kernels, one_key_of_each_size)
+Test(static_kernels, single_hashes)
 {
     uint64_t random = 3;
-    uint8_t text[128];
-    for (size_t i = 0; i < sizeof text; i++)
-        text[i] = (uint8_t)next_random(&random);
-
     for (unsigned width = 2; width <= MMB_MAX_FINGERPRINT_BITS; width++) {
         uint8_t *blocks = random_blocks(width, &random);
         const uint64_t attempt = (uint16_t)next_random(&random);
@@ -151,14 +145,13 @@ Test(static_kernels, one_key_of_each_size)
                                    .shards = 1,
                                    .block_count = BLOCKS,
                                    .width = width,
-                                   .seed = width % 2 ? next_random(&random) : 0,
-                                   .column_mask = mmb_column_mask(width),
-                                   .guard = {&(uint64_t){0}, &(uint64_t){UINT64_MAX}}};
-        for (mmb_key key = {text, 1}; key.size <= sizeof text; key.size++) {
-            check_key(&ribbon, key, passes(&ribbon, attempt, key));
-            admit(&ribbon, blocks, key);
-            cr_assert(passes(&ribbon, attempt, key));
-            check_key(&ribbon, key, true);
+                                   .column_mask = mmb_column_mask(width)};
+        for (int i = 0; i < 128; i++) {
+            const uint64_t hash = next_random(&random);
+            check_hash(&ribbon, hash, passes(&ribbon, attempt, hash));
+            admit(&ribbon, blocks, hash);
+            cr_assert(passes(&ribbon, attempt, hash));
+            check_hash(&ribbon, hash, true);
         }
         free(blocks);
     }

@@ -19,7 +19,7 @@ enum {
 
 static bool is_direct(const mmb_set *set)
 {
-    return set->direct_rule != 0;
+    return set->direct.has_hash == set->file.kernels->direct.probe_ribbon;
 }
 
 /* Of each size, alternately members and others. Some have blanks at their ends. */
@@ -74,7 +74,7 @@ static void check_calls_agree(mmb_params params)
         check_single(set, keys[i], expected[i]);
     }
     cr_assert_lt(passed, KEYS / 2 + KEYS / 16);
-    cr_assert_eq(is_direct(set), !params.ignore_case);
+    cr_assert(is_direct(set));
 
     mmb_answer answers[KEYS];
     ASSERT_OK(mmb_has_many(set, keys, KEYS, answers, &last_error));

@@ -7,13 +7,19 @@
 
 #define MMB_UUID_DIGITS 32
 
-/* If the key has a UUID's size and hyphens, copies the rest of it to `digits` and returns that.
- * Any other key comes back as it is. */
+static inline bool mmb_has_uuid_hyphens(mmb_key key)
+{
+    const uint8_t *text = key.data;
+    return key.size == MMB_UUID_DIGITS + 4 && text[8] == '-' && text[13] == '-' &&
+           text[18] == '-' && text[23] == '-';
+}
+
+/* If the key has those, copies the rest of it to `digits` and returns that. Any other key comes
+ * back as it is. */
 static inline mmb_key mmb_without_hyphens(mmb_key key, uint8_t digits[MMB_UUID_DIGITS])
 {
     const uint8_t *text = key.data;
-    if (key.size != MMB_UUID_DIGITS + 4 || text[8] != '-' || text[13] != '-' || text[18] != '-' ||
-        text[23] != '-')
+    if (!mmb_has_uuid_hyphens(key))
         return key;
     memcpy(digits, text, 8);
     memcpy(digits + 8, text + 9, 4);

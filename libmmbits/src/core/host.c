@@ -1,41 +1,6 @@
 #include "core/host.h"
 
-#include "core/bytes.h"
-
-typedef uint8_t bytes16 __attribute__((vector_size(16)));
-typedef uint64_t words2 __attribute__((vector_size(16)));
-
-/* Fills a vector from 1 to 16 bytes, some of them more than once, and reads no others. Their order
- * depends only on the size. */
-MMB_INLINE bytes16 load_some(const uint8_t *text, size_t size)
-{
-    if (size >= 8)
-        return (bytes16)(words2){mmb_load64(text), mmb_load64(text + size - 8)};
-    const uint64_t word = size >= 4
-                              ? mmb_load32(text) | (uint64_t)mmb_load32(text + size - 4) << 32
-                              : (text[0] | (uint64_t)text[size / 2] << 8) * 0x0000000100000001U |
-                                    text[size - 1] * 0x0101000001010000U;
-    return (bytes16)(words2){word, word};
-}
-
-MMB_INLINE bool is_any_set(bytes16 marks)
-{
-    return (((words2)marks)[0] | ((words2)marks)[1]) != 0;
-}
-
-/* Marks the bytes that no name has, and the dots that follow dots. */
-MMB_INLINE bytes16 mark_faults(bytes16 before, bytes16 bytes)
-{
-    const bytes16 allowed =
-        (bytes16)(((bytes | 0x20) - 'a' < 26) | (bytes - '0' < 10) | (bytes == '-') |
-                  (bytes == '_') | ((bytes == '.') & (before != '.')));
-    return ~allowed;
-}
-
-MMB_INLINE bytes16 mark_capitals(bytes16 bytes)
-{
-    return (bytes16)(bytes - 'A' < 26);
-}
+#include "core/letters.h"
 
 static bool is_label_byte(uint8_t byte)
 {
@@ -62,20 +27,20 @@ mmb_host_form mmb_check_host(mmb_key name)
 
     /* Each byte after the first is checked beside the one before it. The last vector overlaps. */
     const size_t pairs = name.size - 1;
-    bytes16 faults = {0};
-    bytes16 capitals = mark_capitals((bytes16){text[0]});
+    mmb_letters faults = {0};
+    mmb_letters capitals = mmb_mark_capitals((mmb_letters){text[0]});
     if (pairs > 0) {
         const size_t width = mmb_min(pairs, 16);
         for (size_t at = 0; at < pairs; at += 16) {
             const uint8_t *start = text + mmb_min(at, pairs - width);
-            const bytes16 bytes = load_some(start + 1, width);
-            faults |= mark_faults(load_some(start, width), bytes);
-            capitals |= mark_capitals(bytes);
+            const mmb_letters bytes = mmb_load_some_letters(start + 1, width);
+            faults |= mmb_mark_host_faults(mmb_load_some_letters(start, width), bytes);
+            capitals |= mmb_mark_capitals(bytes);
         }
     }
-    if (is_any_set(faults) || has_long_label(text, name.size))
+    if (mmb_is_any_marked(faults) || has_long_label(text, name.size))
         return MMB_HOST_MALFORMED;
-    return is_any_set(capitals) ? MMB_HOST_HAS_CAPITALS : MMB_HOST_LOWER_CASE;
+    return mmb_is_any_marked(capitals) ? MMB_HOST_HAS_CAPITALS : MMB_HOST_LOWER_CASE;
 }
 
 static bool holds(mmb_key name, const char *part)

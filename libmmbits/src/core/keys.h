@@ -70,14 +70,8 @@ static inline bool mmb_keys_are_verbatim(const mmb_hasher *hasher)
            (hasher->rule == MMB_KEYS_TEXT && !hasher->ignore_case);
 }
 
-/* Whether the batch's keys are hashed as they lie, with no parsing and no change of case. */
-static inline bool mmb_hashes_directly(const mmb_hasher *hasher, mmb_batch batch)
-{
-    return !batch.keys || mmb_keys_are_verbatim(hasher);
-}
-
-/* Hashes keys up to the first invalid one, and returns how many that was. */
-size_t mmb_hash_batch(const mmb_hasher *hasher, mmb_batch batch, uint64_t *hashes);
+/* False if the key is malformed. */
+bool mmb_hash_key(const mmb_hasher *hasher, mmb_key key, uint64_t *hash);
 
 /* The part of a key that is spelled, under a rule that has no values. False if it is malformed. */
 bool mmb_trim_key(mmb_key_rule rule, mmb_key key, mmb_key *trimmed);

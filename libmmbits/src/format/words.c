@@ -1,7 +1,6 @@
 #include "format/words.h"
 
 #include "core/delta.h"
-#include "core/hash.h"
 
 enum {
     TAG_BITS = 2,
@@ -11,16 +10,7 @@ enum {
     STATE_FIELD_BITS = 32,
     EXTENT_FIELD_BITS = 32,
     COUNT_FIELD_BITS = 44,
-    ENTRY_FIELD_BITS = 22,
 };
-
-uint64_t mmb_checked_word(const mmb_header *header, uint64_t offset, uint64_t fields,
-                          unsigned field_bits, uint64_t checksum)
-{
-    const uint64_t covered[] = {offset, fields, checksum};
-    const uint64_t check = XXH3_64bits_withSeed(covered, sizeof covered, header->checksum);
-    return check >> field_bits << field_bits | fields;
-}
 
 uint64_t mmb_state_encode(const mmb_header *header, mmb_file_state state)
 {
@@ -114,24 +104,13 @@ bool mmb_sector_is_tidy(const mmb_state_sector *sector, bool sealed)
     return tidy && !(sealed && fields);
 }
 
-static uint64_t entry(const mmb_header *header, uint64_t chunk, uint64_t fields, uint64_t checksum)
-{
-    return mmb_checked_word(header, mmb_entry_offset(header, chunk), fields, ENTRY_FIELD_BITS,
-                            checksum);
-}
-
 uint64_t mmb_clean_entry(const mmb_header *header, uint64_t chunk, uint64_t count,
                          uint64_t checksum)
 {
-    return entry(header, chunk, count << TAG_BITS | MMB_TAG_CLEAN, checksum);
-}
-
-uint64_t mmb_empty_entry(const mmb_header *header, uint64_t chunk)
-{
-    return entry(header, chunk, MMB_TAG_EMPTY, 0);
+    return mmb_make_entry(header, chunk, count << TAG_BITS | MMB_TAG_CLEAN, checksum);
 }
 
 uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk, uint64_t floor)
 {
-    return entry(header, chunk, floor << TAG_BITS | MMB_TAG_DIRTY, 0);
+    return mmb_make_entry(header, chunk, floor << TAG_BITS | MMB_TAG_DIRTY, 0);
 }

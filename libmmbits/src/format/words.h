@@ -3,6 +3,7 @@
 #ifndef MMB_FORMAT_WORDS_H
 #define MMB_FORMAT_WORDS_H
 
+#include "core/hash.h"
 #include "format/header.h"
 
 #include <stdatomic.h>
@@ -15,8 +16,13 @@ static inline uint64_t mmb_low_bits(uint64_t word, unsigned count)
 }
 
 /* The check covers where the word lies in the file, so a misplaced word is invalid. */
-uint64_t mmb_checked_word(const mmb_header *header, uint64_t offset, uint64_t fields,
-                          unsigned field_bits, uint64_t checksum);
+static inline uint64_t mmb_checked_word(const mmb_header *header, uint64_t offset, uint64_t fields,
+                                        unsigned field_bits, uint64_t checksum)
+{
+    const uint64_t covered[] = {offset, fields, checksum};
+    const uint64_t check = XXH3_64bits_withSeed(covered, sizeof covered, header->checksum);
+    return check >> field_bits << field_bits | fields;
+}
 
 #define MMB_STRIPES 6U
 
@@ -140,12 +146,26 @@ typedef enum mmb_chunk_tag {
     MMB_TAG_DIRTY = 3,
 } mmb_chunk_tag;
 
+#define MMB_ENTRY_FIELD_BITS 22
+
+static inline uint64_t mmb_make_entry(const mmb_header *header, uint64_t chunk, uint64_t fields,
+                                      uint64_t checksum)
+{
+    return mmb_checked_word(header, mmb_entry_offset(header, chunk), fields, MMB_ENTRY_FIELD_BITS,
+                            checksum);
+}
+
 /* `count` is the chunk's nonzero cells and `checksum` is of its bytes. An entry is valid if it
  * equals the one that these functions give for the chunk. */
 uint64_t mmb_clean_entry(const mmb_header *header, uint64_t chunk, uint64_t count,
                          uint64_t checksum);
-uint64_t mmb_empty_entry(const mmb_header *header, uint64_t chunk);
 uint64_t mmb_dirty_entry(const mmb_header *header, uint64_t chunk, uint64_t floor);
+
+/* Each query of an empty chunk makes this anew. */
+static inline uint64_t mmb_empty_entry(const mmb_header *header, uint64_t chunk)
+{
+    return mmb_make_entry(header, chunk, MMB_TAG_EMPTY, 0);
+}
 
 /* As the floor of a dirty entry: a writer has found cells missing. No chunk has this many. */
 #define MMB_CELLS_MISSING 0xFFFFFU

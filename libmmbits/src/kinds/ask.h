@@ -19,14 +19,6 @@ typedef mmb_status mmb_block_query(void *context, mmb_batch block, mmb_answer *a
 mmb_status mmb_ask_blocks(mmb_key_rule rule, mmb_block_query *query, void *context,
                           size_t block_size, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 
-/* Lets single keys take `set->direct`. Threads share the handle, so it is written only once. */
-static inline void mmb_allow_direct(mmb_set *set)
-{
-    if (!atomic_load_explicit(&set->direct_rule, memory_order_relaxed))
-        atomic_store_explicit(&set->direct_rule, (int)set->file.header.hasher.rule,
-                              memory_order_relaxed);
-}
-
 static inline bool mmb_set_is_overwritten(const mmb_set *set)
 {
     const mmb_kind_table *kind = set->kind;
@@ -49,7 +41,7 @@ static inline mmb_status mmb_ask(mmb_set *set, mmb_batch batch, mmb_answer *answ
 }
 
 /* One key, by way of a batch. */
-mmb_status mmb_ask_key(mmb_set *set, mmb_key key, bool *found, mmb_error *err);
+mmb_key_query mmb_ask_key;
 mmb_value_query mmb_ask_value;
 
 /* Completes an explanation whose cells have their positions. */

@@ -16,21 +16,10 @@
 
 typedef struct mmb_kind_table mmb_kind_table;
 
-typedef mmb_status mmb_key_query(const void *state, mmb_key key, bool *found, mmb_error *err);
-typedef mmb_status mmb_value_query(mmb_set *set, int64_t value, bool *found, mmb_error *err);
-
 struct mmb_set {
-    /* The kind's own. First, so that its address is the handle's: a single query out of cache is
-     * slower by each instruction that it takes. */
-    uint64_t state[12];
+    mmb_direct direct;
     bool writes;
     bool is_transient; /* As by mmb_file_open_transient. */
-
-    /* Once a kind sets `direct_rule` to its key rule, mmb_has jumps to direct[(size - 1) / 16] for
-     * each key of which mmb_is_usual holds. */
-    atomic_int direct_rule;
-    mmb_key_query *const *direct;
-    mmb_value_query *has_int;
     const mmb_kind_table *kind;
 
     mmb_file file;

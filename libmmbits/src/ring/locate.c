@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "ring/snapshot.h"
+#include "simd/kernels.h"
 
 #include <inttypes.h>
 
@@ -110,8 +111,7 @@ __attribute__((flatten)) mmb_status mmb_ring_locate(const mmb_ring *ring, mmb_ke
                                                     uint32_t *node, mmb_error *err)
 {
     const mmb_hasher *hasher = &ring->hasher;
-    if (!ring->state->balanced || !mmb_hashes_directly(hasher, mmb_key_batch(&key, 1)) ||
-        key.size > MMB_MAX_KEY_SIZE)
+    if (!ring->state->balanced || !mmb_keys_are_verbatim(hasher) || key.size > MMB_MAX_KEY_SIZE)
         return locate_one(ring, key, node, err);
 
     key = hasher->rule == MMB_KEYS_TEXT ? mmb_trim(key) : key;

@@ -1,6 +1,6 @@
 /* The calls of change.h. Keys are hashed or parsed before any lock is taken, so that writers hold
  * one only for their stores. */
-#include "core/key_hash.h"
+#include "core/quick_hash.h"
 #include "sets/set.h"
 #include "store/hold.h"
 #include "store/sync.h"
@@ -61,17 +61,35 @@ change(mmb_set *set, mmb_operation operation, mmb_batch batch, mmb_answer *answe
     return MMB_OK;
 }
 
+/* For a kind that has add_hash, and so has been through mmb_bind_hashes. */
+MMB_INLINE bool hash_one(const mmb_set *set, mmb_batch batch, uint64_t *hash)
+{
+    const mmb_quick_hasher *quick = &set->direct.hasher;
+    const mmb_key_rule rule = quick->plain.rule;
+    if (!batch.keys) {
+        *hash = mmb_hash_value(rule, batch.values[0], quick->plain.seed);
+        return mmb_rule_has_values(rule) && mmb_value_fits_rule(rule, batch.values[0]);
+    }
+    /* Under either rule, a key with nothing to trim is its own bytes. */
+    if (mmb_keys_are_verbatim(&quick->plain) &&
+        mmb_hash_quickly(MMB_FORM_TEXT, quick, batch.keys[0], hash))
+        return true;
+    uint64_t unusual = 0;
+    const bool is_valid = mmb_hash_key(&quick->plain, batch.keys[0], &unusual);
+    *hash = unusual;
+    return is_valid;
+}
+
 /* The hash is made inline, and handed over in a register: a key that went through memory would keep
  * the CPU from overlapping one call's cache miss with the next. */
 MMB_INLINE mmb_status change_one(mmb_set *set, mmb_operation operation, mmb_batch batch,
                                  bool *found, mmb_error *err)
 {
-    const mmb_hasher *hasher = &set->file.header.hasher;
     mmb_answer answer = MMB_NO;
     mmb_status status;
     uint64_t hash;
     if (set->writes && set->kind->add_hash && !mmb_is_removal(operation) &&
-        (batch.keys || mmb_rule_has_values(hasher->rule)) && mmb_hash_one(hasher, batch, &hash)) {
+        hash_one(set, batch, &hash)) {
         status = set->kind->add_hash(&set->writer, operation, hash, &answer, err);
         status = status == MMB_OK ? MMB_OK : conclude_change(set, status, err);
     } else {

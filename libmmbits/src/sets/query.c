@@ -1,20 +1,15 @@
 /* The calls that ask about keys and list members. */
-#include "core/key_hash.h"
 #include "core/structs.h"
 #include "sets/set.h"
 
 mmb_status mmb_has(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
 {
-    const int rule = atomic_load_explicit(&set->direct_rule, memory_order_relaxed);
-    const bool is_text = !MMB_UNLIKELY(rule != MMB_KEYS_TEXT);
-    if (is_text ? mmb_is_usual(key, true) : rule && mmb_is_usual(key, false))
-        return set->direct[(key.size - 1) / 16](set->state, key, found, err);
-    return mmb_ask_key(set, key, found, err);
+    return set->direct.has_key(set, key, found, err);
 }
 
 mmb_status mmb_has_int(mmb_set *set, int64_t value, bool *found, mmb_error *err)
 {
-    return set->has_int(set, value, found, err);
+    return set->direct.has_int(set, value, found, err);
 }
 
 mmb_status mmb_has_many(mmb_set *set, const mmb_key *keys, size_t count, mmb_answer *answers,

@@ -49,7 +49,6 @@ mmb_status mmb_set_new(const mmb_open_options *options, mmb_set **out, mmb_error
     set->is_transient = false;
     set->options = *options;
     set->writes = options->flags & MMB_WRITING_FLAGS;
-    atomic_init(&set->direct_rule, 0);
     return MMB_OK;
 }
 
@@ -61,10 +60,15 @@ mmb_status mmb_set_bind(mmb_set *set, mmb_error *err)
     if (options->keys && options->keys != rule)
         return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: holds %s keys, not %s", file->path,
                         mmb_key_rule_name(rule), mmb_key_rule_name(options->keys));
-    if (options->flags & MMB_OPEN_BULK)
-        mmb_file_expect_bulk(file);
     set->kind = mmb_kind_of(&file->header);
-    set->has_int = mmb_ask_value;
+    /* Hashes reach every part of a filter. Values may keep to a corner of their span. */
+    if (options->flags & MMB_OPEN_BULK && set->writes &&
+        !mmb_has_trait(set->kind, MMB_TRAIT_HAS_SPAN))
+        mmb_file_expect_filling(file);
+    else if (options->flags & MMB_OPEN_BULK)
+        mmb_file_expect_bulk(file);
+    set->direct.has_key = mmb_ask_key;
+    set->direct.has_int = mmb_ask_value;
     return set->kind->open ? set->kind->open(set, err) : MMB_OK;
 }
 

@@ -4,8 +4,7 @@
 
 #include "core/bytes.h"
 #include "core/delta.h"
-#include "core/guard.h"
-#include "core/keys.h"
+#include "simd/direct.h"
 #include "simd/packed.h"
 #include "simd/ribbon.h"
 
@@ -45,18 +44,19 @@ static inline uint64_t mmb_probe_pattern(uint64_t word)
     return word * MMB_PATTERN_FACTOR;
 }
 
-/* One of the probes of a Bloom filter of fewer than 2^32 buckets, every one of which may be read.
- */
+/* One of the probes of a Bloom filter, every bucket of which may be read. */
 typedef struct mmb_bloom {
     uint8_t *payload;
     uint64_t buckets;
     uint64_t probe_seed;
-    mmb_hasher hasher;
-
-    /* Only for probe_key, which ends with `overwritten` if the guard does not hold. */
-    mmb_guard guard;
-    mmb_status (*overwritten)(const struct mmb_bloom *bloom, bool *found, mmb_error *err);
 } mmb_bloom;
+
+/* All of them. */
+typedef struct mmb_checked_bloom {
+    mmb_bloom first;
+    const uint8_t *probe_seeds;
+    unsigned probes;
+} mmb_checked_bloom;
 
 static inline mmb_probe mmb_probe_of(const mmb_bloom *bloom, uint64_t hash)
 {
@@ -91,9 +91,27 @@ static inline uint8_t *mmb_grouped_bucket(uint8_t *payload, uint64_t bucket)
 
 #define MMB_KERNEL_BATCH 1024
 
+#define MMB_UNROLLED_PROBES 3
+
+typedef struct mmb_direct_steps {
+    /* These go on to has_hash. There is none for MMB_FORM_PARSED. */
+    mmb_key_query *hash_key[MMB_KEY_FORMS];
+    mmb_value_query *hash_integer;
+    mmb_value_query *hash_address;
+    /* These go on to has_int. */
+    mmb_key_query *parse_integer;
+    mmb_key_query *parse_unsigned;
+    mmb_key_query *parse_address;
+    /* For a state that is an mmb_checked_bloom: with one probe, two, three, and any number. */
+    mmb_hash_query *probe_bloom[MMB_UNROLLED_PROBES + 1];
+    /* For one that is an mmb_ribbon. */
+    mmb_hash_query *probe_ribbon;
+} mmb_direct_steps;
+
 /* Sizes are in bytes, and multiples of 64. */
 typedef struct mmb_kernels {
     const char *name;
+    mmb_direct_steps direct;
     /* XXH3-64 with no seed. */
     uint64_t (*checksum)(const uint8_t *bytes, size_t size);
     /* The nonzero cells, of 1, 2 or 4 bits. */
@@ -109,15 +127,18 @@ typedef struct mmb_kernels {
      * chunks that are not readable: those count as passing. */
     bool (*probe_stages)(const mmb_stage_array *stages, const uint64_t *hashes, size_t count,
                          uint64_t *hits);
-    /* Hashes up to MMB_KERNEL_BATCH keys for which mmb_hashes_directly holds, and tests their
-     * probes. It stops at an invalid key, and returns how many came before. */
-    size_t (*probe_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes, uint8_t *hits);
-    /* The same, but it sets the probes' bits. */
-    size_t (*set_keys)(const mmb_bloom *bloom, mmb_batch batch, uint64_t *hashes);
+    /* Hashes keys up to the first invalid one, and returns how many that was. */
+    size_t (*hash_keys)(const mmb_hasher *hasher, mmb_batch batch, uint64_t *hashes);
+    /* Hashes up to MMB_KERNEL_BATCH keys, and tests their probes in a filter of fewer than 2^32
+     * buckets. It stops at an invalid key, and returns how many came before. */
+    size_t (*probe_keys)(const mmb_bloom *bloom, const mmb_hasher *hasher, mmb_batch batch,
+                         uint64_t *hashes, uint8_t *hits);
+    void (*probe_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count,
+                         uint8_t *hits);
+    /* The same, but they set the probes' bits. The second takes any number. */
+    size_t (*set_keys)(const mmb_bloom *bloom, const mmb_hasher *hasher, mmb_batch batch,
+                       uint64_t *hashes);
     void (*set_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count);
-    /* The probe of one key for which mmb_is_usual holds, under the default seed. The index is
-     * (key.size - 1) / 16. They do all that mmb_has must, so that it can jump to them. */
-    mmb_status (*probe_key[8])(const void *bloom, mmb_key key, bool *found, mmb_error *err);
     void (*set_probes)(const mmb_probe *probes, size_t count);
     /* The same in order, with fresh[i] the bits that probes[i] changed. It counts those in `delta`
      * before it goes on to the next, and writes no other bucket. */
@@ -125,8 +146,6 @@ typedef struct mmb_kernels {
     /* hits[i] becomes 1 if the blocks of probes[i] give its fingerprint, and 0 if not. */
     void (*test_ribbon)(const mmb_ribbon_probe *probes, size_t count, unsigned width,
                         uint8_t *hits);
-    /* As probe_key, for a ribbon that may all be read, under any seed. */
-    mmb_status (*ribbon_key[8])(const void *ribbon, mmb_key key, bool *found, mmb_error *err);
     /* Solves a band, in which the row of each slot is zero or has its lowest coefficient set. */
     void (*substitute)(const mmb_ribbon_row *band, size_t blocks, unsigned width, uint8_t *bytes);
     /* Reads integers or IPv4 addresses, up to the first key that is not one. Returns how many.
@@ -147,6 +166,11 @@ typedef struct mmb_kernels {
 
 /* The best level that the CPU has and MMBITS_SIMD allows. */
 const mmb_kernels *mmb_best_kernels(void);
+
+static inline size_t mmb_hash_batch(const mmb_hasher *hasher, mmb_batch batch, uint64_t *hashes)
+{
+    return mmb_best_kernels()->hash_keys(hasher, batch, hashes);
+}
 
 /* The levels that this CPU can run, from scalar upwards; NULL past the last. */
 const mmb_kernels *mmb_supported_kernels(size_t index);

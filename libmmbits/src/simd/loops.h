@@ -29,6 +29,22 @@ enum {
     PREFETCH_AHEAD = 8,
 };
 
+/* False for a key that is left to mmb_parse_key. */
+MMB_INLINE bool parse_plain_value(mmb_key_rule rule, mmb_key key, int64_t *value)
+{
+#ifdef PARSES_PLAIN_VALUES
+    return rule == MMB_KEYS_IP
+               ? parse_plain_address(key, value)
+               : parse_plain_integer(key, rule == MMB_KEYS_UINT ? UINT64_MAX : INT64_MAX, value);
+#else
+    (void)rule;
+    (void)key;
+    *value = 0;
+    return false;
+#endif
+}
+
+#include "simd/direct_steps.h"
 #include "simd/pipeline.h"
 #include "simd/ribbon_loops.h"
 #include "simd/stages.h"
@@ -146,11 +162,8 @@ static size_t parse_values(mmb_key_rule rule, const mmb_key *keys, size_t count,
                            int64_t *values)
 {
     for (size_t i = 0; i < count; i++) {
-#ifdef PARSES_PLAIN_VALUES
-        if (rule == MMB_KEYS_IP ? parse_plain_address(keys[i], &values[i])
-                                : parse_plain_integer(keys[i], &values[i]))
+        if (parse_plain_value(rule, keys[i], &values[i]))
             continue;
-#endif
         const mmb_key_fault fault = mmb_parse_key(rule, keys[i], &values[i], NULL);
         if (fault == MMB_KEY_IPV6 && passes_ipv6)
             values[i] = INT64_MIN;
@@ -210,20 +223,21 @@ static void combine(uint8_t *out, const uint8_t *bytes, const uint8_t *other, si
 #define MMB_DEFINE_KERNELS(level)                                                                  \
     const mmb_kernels mmb_##level##_kernels = {                                                    \
         .name = #level,                                                                            \
+        .direct = DIRECT_STEPS,                                                                    \
         .checksum = checksum,                                                                      \
         .count_cells = count_cells,                                                                \
         .count_runs = count_runs,                                                                  \
         .list_bits = list_bits,                                                                    \
         .test_probes = test_probes,                                                                \
         .probe_stages = probe_stages,                                                              \
+        .hash_keys = hash_keys,                                                                    \
         .probe_keys = probe_keys,                                                                  \
-        .probe_key = FOR_KEY_SIZES(probe_key),                                                     \
+        .probe_hashes = probe_hashes,                                                              \
         .set_keys = set_keys,                                                                      \
         .set_hashes = set_hashes,                                                                  \
         .set_probes = set_probes,                                                                  \
         .add_probes = add_probes,                                                                  \
         .test_ribbon = test_ribbon,                                                                \
-        .ribbon_key = FOR_KEY_SIZES(ribbon_key),                                                   \
         .substitute = substitute,                                                                  \
         .parse_values = parse_values,                                                              \
         .unpack_offsets = unpack_offsets,                                                          \

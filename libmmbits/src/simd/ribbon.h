@@ -3,9 +3,6 @@
 #define MMB_SIMD_RIBBON_H
 
 #include "core/bytes.h"
-#include "core/guard.h"
-
-#include <mmbits/keys.h>
 
 /* A block has a byte for each bit of the fingerprints, its column, and a slot is one bit of each of
  * those bytes. So the 64 slots of a row lie side by side, and a vector takes many columns at once.
@@ -56,12 +53,7 @@ typedef struct mmb_ribbon {
     uint64_t shards;
     uint64_t block_count;
     size_t width;
-    uint64_t seed;
-
-    /* Only for ribbon_key, which leaves to `ask_slowly` whatever is out of the ordinary. */
     uint32_t column_mask;
-    mmb_guard guard;
-    mmb_status (*ask_slowly)(const void *ribbon, mmb_key key, bool *found, mmb_error *err);
 } mmb_ribbon;
 
 /* The entry of the hash's shard. The next says where that ends. */

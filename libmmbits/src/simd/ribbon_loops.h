@@ -2,7 +2,6 @@
 #ifndef MMB_SIMD_RIBBON_LOOPS_H
 #define MMB_SIMD_RIBBON_LOOPS_H
 
-#include "simd/key_sizes.h"
 #include "simd/ribbon.h"
 
 MMB_INLINE bool row_holds(mmb_ribbon_probe probe, size_t width, uint32_t column_mask)
@@ -17,19 +16,6 @@ static void test_ribbon(const mmb_ribbon_probe *probes, size_t count, unsigned w
     for (size_t i = 0; i < count; i++)
         hits[i] = row_holds(probes[i], width, column_mask);
 }
-
-MMB_INLINE mmb_status ribbon_key(const mmb_ribbon *ribbon, mmb_key key, bool *found, mmb_error *err)
-{
-    mmb_ribbon_probe probe;
-    if (mmb_locate_row(ribbon, XXH3_64bits_withSeed(key.data, key.size, ribbon->seed), &probe)) {
-        *found = row_holds(probe, ribbon->width, ribbon->column_mask);
-        if (mmb_guard_holds(&ribbon->guard))
-            return MMB_OK;
-    }
-    return ribbon->ask_slowly(ribbon, key, found, err);
-}
-
-DEFINE_FOR_KEY_SIZES(ribbon_key)
 
 /* Back substitution. A slot with no row is free, and comes out as zero. */
 static void substitute(const mmb_ribbon_row *band, size_t blocks, unsigned width, uint8_t *bytes)

@@ -55,24 +55,47 @@ MMB_INLINE bool parse_plain_address(mmb_key key, int64_t *value)
     return mask_of(_mm_cmpgt_epi32(octets, _mm_set1_epi32(255))) == 0;
 }
 
-MMB_INLINE bool parse_plain_integer(mmb_key key, int64_t *value)
+/* Of sixteen characters, each less '0'. */
+MMB_INLINE bool join_sixteen(__m128i digits, uint64_t *number)
 {
-    if (key.size < 8 || key.size > 16)
-        return false;
-    const uint8_t *bytes = key.data;
-    const uint64_t zeros = 0x3030303030303030;
-    const size_t half_shift = 4 * (16 - key.size); /* A shift by all 64 bits would be undefined. */
-    const uint64_t first = (mmb_load64(bytes) ^ zeros) << half_shift << half_shift;
-    const uint64_t last = mmb_load64(bytes + key.size - 8) ^ zeros;
-    const __m128i digits = _mm_set_epi64x((long long)last, (long long)first);
-
     /* Neighbours join into numbers of two digits, then four, then eight. */
     const __m128i pairs = _mm_maddubs_epi16(digits, _mm_set1_epi16(1 << 8 | 10));
     const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
     const uint64_t eights = (uint64_t)_mm_cvtsi128_si64(
         _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000)));
-    *value = (int64_t)((eights & UINT32_MAX) * 100000000 + (eights >> 32));
+    *number = (eights & UINT32_MAX) * 100000000 + (eights >> 32);
     return mask_of_digits(digits) == 0xFFFF;
+}
+
+/* Of 17 to 20 digits, as 64-bit IDs have. */
+MMB_INLINE bool parse_wide_integer(mmb_key key, uint64_t most, int64_t *value)
+{
+    const uint8_t *bytes = key.data;
+    const uint32_t head = (mmb_load32(bytes) ^ 0x30303030) << 8 * (20 - key.size);
+    const uint32_t pairs = (head * 10 + (head >> 8)) & 0x00FF00FF;
+    const uint64_t high = (pairs & 0xFF) * 100 + (pairs >> 16);
+    const __m128i tail = _mm_loadu_si128((const __m128i *)(bytes + key.size - 16));
+    uint64_t low;
+    if (!join_sixteen(_mm_xor_si128(tail, _mm_set1_epi8('0')), &low) ||
+        ((head + 0x76767676) | head) & 0x80808080)
+        return false;
+    const __uint128_t number = (__uint128_t)high * 10000000000000000U + low;
+    *value = (int64_t)number;
+    return number <= most;
+}
+
+MMB_INLINE bool parse_plain_integer(mmb_key key, uint64_t most, int64_t *value)
+{
+    if (key.size < 8 || key.size > 20)
+        return false;
+    if (key.size > 16)
+        return parse_wide_integer(key, most, value);
+    const uint8_t *bytes = key.data;
+    const uint64_t zeros = 0x3030303030303030;
+    const size_t half_shift = 4 * (16 - key.size); /* A shift by all 64 bits would be undefined. */
+    const uint64_t first = (mmb_load64(bytes) ^ zeros) << half_shift << half_shift;
+    const uint64_t last = mmb_load64(bytes + key.size - 8) ^ zeros;
+    return join_sixteen(_mm_set_epi64x((long long)last, (long long)first), (uint64_t *)value);
 }
 
 #endif

@@ -260,6 +260,9 @@ static mmb_page_mask noted_holes(const mmb_file *file, uint64_t chunk)
 mmb_status mmb_first_touch_pages(mmb_file *file, uint64_t chunk, mmb_page_mask *zero_pages,
                                  mmb_error *err)
 {
+    *zero_pages = MMB_EVERY_PAGE;
+    if (mmb_is_plainly_empty(file, chunk))
+        return MMB_OK;
     *zero_pages = noted_holes(file, chunk);
     if (*zero_pages && chunk < file->readable_end)
         return MMB_OK;

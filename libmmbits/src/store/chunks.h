@@ -87,6 +87,15 @@ static inline bool mmb_all_readable(const mmb_file *file)
     return atomic_load_explicit(&file->readable_count, memory_order_relaxed) == file->header.chunks;
 }
 
+/* A quick look for what a first touch would find. If it fails, the chunk may be empty or not. */
+static inline bool mmb_is_plainly_empty(const mmb_file *file, uint64_t chunk)
+{
+    const uint64_t state = atomic_load(&file->state->state);
+    return state == file->accepted_state &&
+           (chunk >= mmb_chunks_of_state(state) ||
+            atomic_load(mmb_entry_at(file, chunk)) == mmb_empty_entry(&file->header, chunk));
+}
+
 mmb_status mmb_first_touch(mmb_file *file, uint64_t chunk, bool *has_bytes, mmb_error *err);
 
 /* Every read of the payload comes after this or one of the touches below. Unless *has_bytes, take

@@ -144,10 +144,14 @@ static mmb_status check_embedded(const mmb_file *file, mmb_file_state state, mmb
 
 mmb_status mmb_file_read_state(const mmb_file *file, mmb_file_state *state, mmb_error *err)
 {
-    if (!mmb_state_decode(&file->header, atomic_load(&file->state->state), state))
+    const uint64_t word = atomic_load(&file->state->state);
+    if (!mmb_state_decode(&file->header, word, state))
         return MMB_FAIL(err, MMB_ERR_DAMAGED, "%s: damaged: the state fails its check", file->path);
-    return file->is_embedded ? check_embedded(file, *state, err)
-                             : mmb_file_cover(file, state->chunks, err);
+    MMB_TRY(file->is_embedded ? check_embedded(file, *state, err)
+                              : mmb_file_cover(file, state->chunks, err));
+    if (word != file->accepted_state)
+        ((mmb_file *)file)->accepted_state = word;
+    return MMB_OK;
 }
 
 static mmb_status look_under_lock(const mmb_file *file, mmb_locks *locks, mmb_look *look,
@@ -308,12 +312,17 @@ void mmb_file_close(mmb_file *file)
     *file = (mmb_file){.folder = -1, .fd = -1};
 }
 
+void mmb_file_expect_filling(mmb_file *file)
+{
+    if (!atomic_exchange(&file->bulk, true))
+        advise(file, true);
+}
+
 void mmb_file_expect_bulk(mmb_file *file)
 {
     /* Reading ahead in a sparse file would fill memory with the zeros of its holes. */
-    const bool sparse = file->identity.stx_blocks * S_BLKSIZE < file->identity.stx_size / 4;
-    if (!sparse && !atomic_exchange(&file->bulk, true))
-        advise(file, true);
+    if (file->identity.stx_blocks * S_BLKSIZE >= file->identity.stx_size / 4)
+        mmb_file_expect_filling(file);
 }
 
 mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err)

@@ -38,6 +38,8 @@ typedef struct mmb_file {
     atomic_uint_fast64_t readable_end; /* Past the last such chunk. */
     /* For each chunk, if the handle only reads and must keep out of holes; otherwise NULL. */
     mmb_hole_note *holes;
+    /* A state word that mmb_file_read_state has accepted. Open leaves one there. */
+    mmb_word accepted_state;
     atomic_bool bulk;
     atomic_bool met_damage; /* A query has failed for it. */
 
@@ -62,6 +64,9 @@ void mmb_file_close(mmb_file *file);
 
 /* Says that much of the file will be read. */
 void mmb_file_expect_bulk(mmb_file *file);
+
+/* The same, and that its holes will be filled. */
+void mmb_file_expect_filling(mmb_file *file);
 
 /* Maps this many chunks, and a trailer after them. That changes nothing that a caller can see. An
  * embedded file has all that is in use mapped already. */

@@ -158,7 +158,7 @@ static int change(const struct action *action, struct words operands)
     if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}))
         return EXIT_TROUBLE;
     if (!find_or_create(action, path) || !check_set(action, path) ||
-        !writer_open(&writer, path, settings.creation.wait_milliseconds))
+        !writer_open(&writer, path, settings.creation.wait_milliseconds, settings.input.size))
         return EXIT_TROUBLE;
 
     /* One thread applies nothing that follows a failure. */
@@ -282,8 +282,8 @@ const struct command dedup_command = {
         "Add the key of each input line to FILE, and print the line if the key was\n"
         "new. No key is printed twice, by this or any other dedup on FILE. A filter\n"
         "also drops a few new lines, at its false-positive rate. With --window, a key is\n"
-        "new again once that time has passed since it was printed. Options for the set\n"
-        "must agree with a FILE that exists.\n",
+        "new again once that time, or up to a quarter more, has passed since it was\n"
+        "printed. Options for the set must agree with a FILE that exists.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = options,

@@ -30,8 +30,9 @@ static bool draw(mmb_set *set, const char *path)
                    : complain(
                          "%s: the map of a filter that grows shows its stages, and has no --span",
                          path);
-    if (!check_keeps_keys(set, path, "map"))
-        return false;
+    if (!mmb_kind_has(params.kind, MMB_TRAIT_LISTS))
+        return complain("%s: a %s does not keep its keys, and has no cells that map could draw",
+                        path, mmb_kind_traits(params.kind)->noun);
     if (takes_integers(params.keys))
         return map_ranges(set, path, settings.span);
     if (!is_empty(settings.span.places))

@@ -17,8 +17,9 @@ struct writer {
 extern const struct option_group writer_options;
 
 /* From here on, signals only ask the command to stop. The writer must not move until it is closed.
- */
-bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds);
+ * `input_size` is that of the keys to come, as in struct input. */
+bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds,
+                 uint64_t input_size);
 
 /* True if the changes are on the disk. */
 bool writer_close(struct writer *writer);

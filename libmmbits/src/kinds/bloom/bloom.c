@@ -114,8 +114,8 @@ static bool place(const mmb_header *header, mmb_batch key, mmb_explanation *expl
 
 #define FILTER_OPERATIONS                                                                          \
     .schema.fields = fields, .schema.read_fields = read_fields, .ask = mmb_filter_ask,             \
-    .count_members = mmb_estimate_members, .get_params = get_params, .describe = describe,         \
-    .resolve_params = mmb_resolve_filter, .write_fields = mmb_size_filter,                         \
+    .open = mmb_filter_open, .count_members = mmb_estimate_members, .get_params = get_params,      \
+    .describe = describe, .resolve_params = mmb_resolve_filter, .write_fields = mmb_size_filter,   \
     .build = &mmb_filter_build, .place = place, .change = mmb_filter_change,                       \
     .add_hash = mmb_filter_add_hash, .merge = mmb_filter_merge,                                    \
     .advise_merge = mmb_filter_advise_merge
@@ -128,7 +128,6 @@ const mmb_kind_table mmb_bloom_kind = {
     .explained_traits = MMB_TRAIT_SUBTRACTS,
     .refusal_reason =
         "it merges only by union or intersection; clearing one key's bits would lose other keys",
-    .open = mmb_filter_open,
     FILTER_OPERATIONS,
 };
 

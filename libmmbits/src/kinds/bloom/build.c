@@ -104,8 +104,7 @@ void mmb_filter_build_free(mmb_builder *builder)
 static mmb_bloom copy_of(const mmb_filter_workspace *own, unsigned round)
 {
     const mmb_header *header = &own->build->header;
-    return (mmb_bloom){own->copy, mmb_buckets(header), mmb_probe_seed(header, round),
-                       .hasher = header->hasher};
+    return (mmb_bloom){own->copy, mmb_buckets(header), mmb_probe_seed(header, round)};
 }
 
 /* Makes the probes of each hash, from number `round` on. */
@@ -144,11 +143,11 @@ mmb_status mmb_filter_build_add(mmb_builder *builder, unsigned workspace, mmb_ba
     mmb_error *failure = mmb_workspace_failure(&builder->workspaces, workspace);
     const mmb_hasher hasher = mmb_hasher_of(&builder->params);
     const mmb_batch block = mmb_batch_slice(batch, *at, build->is_sized ? MMB_KERNEL_BATCH : BLOCK);
-    const bool sets_at_once = own->uses_copy && mmb_hashes_directly(&hasher, block);
+    const bool sets_at_once = own->uses_copy;
     const mmb_bloom bloom = copy_of(own, 0);
 
     uint64_t hashes[MMB_KERNEL_BATCH];
-    const size_t count = sets_at_once ? mmb_best_kernels()->set_keys(&bloom, block, hashes)
+    const size_t count = sets_at_once ? mmb_best_kernels()->set_keys(&bloom, &hasher, block, hashes)
                                       : mmb_hash_batch(&hasher, block, hashes);
     if (count == 0)
         return mmb_invalid_key(hasher.rule, batch, *at, err);

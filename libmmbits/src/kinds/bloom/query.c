@@ -1,6 +1,7 @@
 /* Asking a filter. */
 #include "kinds/bloom/query.h"
 
+#include "kinds/bind.h"
 #include "kinds/bloom/bloom.h"
 #include "simd/cells.h"
 
@@ -9,30 +10,10 @@ enum {
     STRIDE = MMB_QUERY_STRIDE,
 };
 
-/* The state of an open Bloom filter, for once all its chunks have been checked. */
-struct checked {
-    mmb_bloom bloom;
-    const char *path;
-};
-
-static mmb_status fail_overwritten(const mmb_bloom *bloom, bool *found, mmb_error *err)
+static const mmb_checked_bloom *checked_bloom_of(const mmb_set *set)
 {
-    *found = false;
-    return mmb_fail_overwritten(((const struct checked *)bloom)->path, err);
-}
-
-mmb_status mmb_filter_open(mmb_set *set, mmb_error *err)
-{
-    const mmb_file *file = &set->file;
-    const mmb_header *header = &file->header;
-    (void)err;
-    _Static_assert(sizeof(struct checked) <= sizeof set->state, "it fits the handle");
-    *(struct checked *)set->state =
-        (struct checked){{file->payload, mmb_buckets(header), mmb_probe_seed(header, 0),
-                          header->hasher, file->mapping.guard, fail_overwritten},
-                         file->path};
-    set->direct = file->kernels->probe_key;
-    return MMB_OK;
+    _Static_assert(sizeof(mmb_checked_bloom) <= sizeof set->direct.state, "it fits the handle");
+    return (const mmb_checked_bloom *)set->direct.state;
 }
 
 static mmb_status test_probes(mmb_file *file, mmb_probe *probes, size_t count, uint8_t *hits,
@@ -101,13 +82,32 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
 static mmb_status ask_checked_block(void *context, mmb_batch block, mmb_answer *answers,
                                     size_t *valid, mmb_error *err)
 {
-    mmb_set *set = context;
-    mmb_file *file = &set->file;
+    (void)err;
+    const mmb_set *set = context;
+    const mmb_header *header = &set->file.header;
+    const mmb_kernels *kernels = set->file.kernels;
+    mmb_bloom bloom = checked_bloom_of(set)->first;
     uint64_t hashes[MMB_KERNEL_BATCH];
-    *valid = file->kernels->probe_keys((const mmb_bloom *)set->state, block, hashes, answers);
-    for (size_t at = 0; at < *valid; at += BLOCK)
-        MMB_TRY(mmb_probe_candidates(&file->header, file->payload, file, 1, hashes + at,
-                                     mmb_min(BLOCK, *valid - at), answers + at, err));
+    *valid = kernels->probe_keys(&bloom, &header->hasher, block, hashes, answers);
+    if (mmb_probes(header) == 1)
+        return MMB_OK;
+
+    /* Nearly all that pass the first probe are members, and so pass the others too. */
+    uint16_t places[MMB_KERNEL_BATCH];
+    size_t count = 0;
+    for (size_t i = 0; i < *valid; i++) {
+        places[count] = (uint16_t)i;
+        hashes[count] = hashes[i];
+        count += answers[i];
+    }
+    for (unsigned round = 1; round < mmb_probes(header); round++) {
+        uint8_t hits[MMB_KERNEL_BATCH];
+        bloom.probe_seed = mmb_probe_seed(header, round);
+        kernels->probe_hashes(&bloom, hashes, count, hits);
+        const uint8_t *end = hits + count;
+        for (const uint8_t *miss = hits; (miss = memchr(miss, 0, (size_t)(end - miss))); miss++)
+            answers[places[miss - hits]] = MMB_NO;
+    }
     return MMB_OK;
 }
 
@@ -116,11 +116,39 @@ mmb_status mmb_filter_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mm
     mmb_file *file = &set->file;
     const mmb_header *header = &file->header;
     const mmb_key_rule rule = header->hasher.rule;
-    if (mmb_has_counters(header) || mmb_buckets(header) > UINT32_MAX || !mmb_all_readable(file) ||
-        !mmb_hashes_directly(&header->hasher, batch))
+    if (mmb_has_counters(header) || mmb_buckets(header) > UINT32_MAX || !mmb_all_readable(file))
         return mmb_ask_blocks(rule, ask_block, file, BLOCK, batch, answers, err);
-
-    if (batch.keys && mmb_probes(header) == 1 && header->hasher.seed == 0)
-        mmb_allow_direct(set);
     return mmb_ask_blocks(rule, ask_checked_block, set, MMB_KERNEL_BATCH, batch, answers, err);
+}
+
+/* A probe that fails spares the later ones their first touches. */
+static mmb_status has_hash(mmb_set *set, uint64_t hash, bool *found, mmb_error *err)
+{
+    mmb_file *file = &set->file;
+    const mmb_header *header = &file->header;
+    const unsigned count = mmb_probes(header);
+    if (!mmb_has_counters(header))
+        mmb_promote_if_checked(
+            set, file->kernels->direct.probe_bloom[mmb_min(count - 1, MMB_UNROLLED_PROBES)]);
+
+    mmb_probe probes[MMB_MAX_PROBES];
+    for (unsigned round = 0; round < count; round++)
+        mmb_locate(header, file->payload, round, &hash, 1, &probes[round], 1);
+    mmb_status status = MMB_OK;
+    uint8_t hit = true;
+    for (unsigned round = 0; round < count && hit && status == MMB_OK; round++)
+        status = test_probes(file, &probes[round], 1, &hit, err);
+    return mmb_conclude_one(set, status, hit, found, err);
+}
+
+mmb_status mmb_filter_open(mmb_set *set, mmb_error *err)
+{
+    (void)err;
+    const mmb_header *header = &set->file.header;
+    *(mmb_checked_bloom *)set->direct.state =
+        (mmb_checked_bloom){{set->file.payload, mmb_buckets(header), mmb_probe_seed(header, 0)},
+                            header->bytes + AT_PROBE_SEEDS,
+                            mmb_probes(header)};
+    mmb_bind_hashes(set, has_hash);
+    return MMB_OK;
 }

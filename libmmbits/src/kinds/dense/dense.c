@@ -105,10 +105,10 @@ static bool place(const mmb_header *header, mmb_batch key, mmb_explanation *expl
 
 #define DENSE_OPERATIONS                                                                           \
     .schema.ends_early = true, .schema.fields = fields, .schema.read_fields = read_fields,         \
-    .schema.span = mmb_span_of, .ask = mmb_dense_ask, .count_members = count_members,              \
-    .get_params = get_params, .resolve_params = resolve_params, .write_fields = write_fields,      \
-    .build = &mmb_dense_build, .list = &mmb_dense_list, .place = place,                            \
-    .change = mmb_dense_change, .merge = mmb_merge_cells
+    .schema.span = mmb_span_of, .ask = mmb_dense_ask, .open = mmb_dense_open,                      \
+    .count_members = count_members, .get_params = get_params, .resolve_params = resolve_params,    \
+    .write_fields = write_fields, .build = &mmb_dense_build, .list = &mmb_dense_list,              \
+    .place = place, .change = mmb_dense_change, .merge = mmb_merge_cells
 
 const mmb_kind_table mmb_bitmap_kind = {
     .schema.traits = {MMB_BITMAP,
@@ -117,7 +117,6 @@ const mmb_kind_table mmb_bitmap_kind = {
                       "bitmap", "bitmap", "exact, with a bit for each value",
                       .default_keys = MMB_KEYS_INT},
     .schema.cell_bits = 1,
-    .open = mmb_bitmap_open,
     .change_range = mmb_bitmap_change_range,
     .count_runs = mmb_bitmap_count_runs,
     DENSE_OPERATIONS,

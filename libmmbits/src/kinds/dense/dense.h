@@ -8,7 +8,7 @@ extern const mmb_kind_table mmb_bitmap_kind;
 extern const mmb_kind_table mmb_tally_kind;
 
 /* Their operations, as in mmb_kind_table. */
-mmb_status mmb_bitmap_open(mmb_set *set, mmb_error *err);
+mmb_status mmb_dense_open(mmb_set *set, mmb_error *err);
 mmb_status mmb_dense_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 mmb_status mmb_dense_tally_of(mmb_file *file, mmb_batch batch, uint8_t *tallies, mmb_error *err);
 mmb_status mmb_dense_change(mmb_writer *writer, mmb_operation operation, mmb_batch batch,

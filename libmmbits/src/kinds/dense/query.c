@@ -1,4 +1,5 @@
 /* Asking a bitmap or tally. */
+#include "kinds/bind.h"
 #include "kinds/dense/dense.h"
 #include "kinds/dense/positions.h"
 #include "simd/cells.h"
@@ -21,14 +22,19 @@ MMB_INLINE mmb_status read_cells(mmb_file *file, unsigned cell_bits, mmb_batch b
     for (size_t done = STRIDE; done == STRIDE; count += done) {
         done =
             mmb_positions_to_ask(header, mmb_batch_slice(block, count, STRIDE), positions + count);
-        for (size_t i = count; i < count + done; i++)
-            mmb_fetch_far(payload + (positions[i] < span ? positions[i] * cell_bits / 8 : 0));
+        /* An empty chunk is not mapped, and the CPU would take long to find that out. */
+        for (size_t i = count; i < count + done; i++) {
+            const uint64_t byte = positions[i] < span ? positions[i] * cell_bits / 8 : 0;
+            mmb_fetch_far(payload +
+                          mmb_choose(mmb_is_readable(file, byte / MMB_CHUNK_SIZE), byte, 0));
+        }
     }
 
     for (size_t i = 0; i < count; i++) {
         const uint64_t position = positions[i];
+        const uint64_t chunk = position / (8 * MMB_CHUNK_SIZE / cell_bits);
         bool has_bytes = false;
-        if (position < span)
+        if (position < span && (mmb_is_readable(file, chunk) || !mmb_is_plainly_empty(file, chunk)))
             MMB_TRY(mmb_touch_page(file, position * cell_bits / 8, &has_bytes, err));
         cells[i] = has_bytes ? (uint8_t)mmb_cell(payload, position, cell_bits) : 0;
     }
@@ -36,8 +42,8 @@ MMB_INLINE mmb_status read_cells(mmb_file *file, unsigned cell_bits, mmb_batch b
     return MMB_OK;
 }
 
-static mmb_status read_block(void *context, mmb_batch block, uint8_t *cells, size_t *valid,
-                             mmb_error *err)
+__attribute__((flatten)) static mmb_status read_block(void *context, mmb_batch block,
+                                                      uint8_t *cells, size_t *valid, mmb_error *err)
 {
     mmb_file *file = context;
     return mmb_is_bitmap(&file->header)
@@ -66,21 +72,48 @@ mmb_status mmb_dense_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb
                           &set->file, BLOCK, batch, answers, err);
 }
 
+/* Out of line, so that a chunk that has bytes needs no registers saved. */
+__attribute__((noinline, flatten)) static mmb_status has_unread_cell(mmb_set *set, int64_t value,
+                                                                     bool *found, mmb_error *err)
+{
+    const mmb_header *header = &set->file.header;
+    const uint64_t position = mmb_position_of(header, value);
+    const bool is_absent = position < header->positions
+                               ? mmb_is_plainly_empty(&set->file, position >> header->chunk_shift)
+                               : mmb_value_fits_rule(header->hasher.rule, value);
+    *found = false;
+    return is_absent && !mmb_file_is_overwritten(&set->file)
+               ? MMB_OK
+               : mmb_ask_value(set, value, found, err);
+}
+
 /* Whatever is out of the ordinary is left to the general path, which also explains it. */
-static mmb_status has_bit(mmb_set *set, int64_t value, bool *found, mmb_error *err)
+MMB_INLINE mmb_status has_cell(mmb_set *set, unsigned cell_bits, int64_t value, bool *found,
+                               mmb_error *err)
 {
     const mmb_header *header = &set->file.header;
     const uint64_t position = mmb_position_of(header, value);
     if (position >= header->positions ||
-        !mmb_is_readable(&set->file, position >> header->chunk_shift))
-        return mmb_ask_value(set, value, found, err);
-    *found = mmb_cell(set->file.payload, position, 1);
+        !mmb_is_readable(&set->file, position / (8 * MMB_CHUNK_SIZE / cell_bits)))
+        return has_unread_cell(set, value, found, err);
+    *found = mmb_cell(set->file.payload, position, cell_bits);
     return mmb_file_is_overwritten(&set->file) ? mmb_ask_value(set, value, found, err) : MMB_OK;
 }
 
-mmb_status mmb_bitmap_open(mmb_set *set, mmb_error *err)
+static mmb_status has_bit(mmb_set *set, int64_t value, bool *found, mmb_error *err)
+{
+    return has_cell(set, 1, value, found, err);
+}
+
+static mmb_status has_tally(mmb_set *set, int64_t value, bool *found, mmb_error *err)
+{
+    return has_cell(set, MMB_TALLY_BITS, value, found, err);
+}
+
+mmb_status mmb_dense_open(mmb_set *set, mmb_error *err)
 {
     (void)err;
-    set->has_int = has_bit;
+    mmb_bind_values(set, mmb_is_bitmap(&set->file.header) ? has_bit : has_tally,
+                    mmb_parse_unusual_key);
     return MMB_OK;
 }

@@ -95,7 +95,7 @@ static mmb_status match_address(const mmb_exact *exact, mmb_key key, mmb_wide_ra
 
 static mmb_status match(mmb_set *set, mmb_key key, mmb_match *match, mmb_error *err)
 {
-    const mmb_exact *exact = (mmb_exact *)set->state;
+    const mmb_exact *exact = (mmb_exact *)set->direct.state;
     const mmb_key_rule rule = mmb_rule_of(exact);
     if (rule == MMB_KEYS_IP)
         return match_address(exact, key, &match->range, err);

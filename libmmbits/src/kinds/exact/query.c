@@ -1,5 +1,6 @@
 #include "kinds/exact/query.h"
 
+#include "kinds/bind.h"
 #include "kinds/exact/exact.h"
 #include "kinds/exact/filter.h"
 #include "kinds/exact/numbers.h"
@@ -13,7 +14,7 @@ enum {
     ROOM = 256,
 };
 
-_Static_assert(sizeof(mmb_exact) <= sizeof((mmb_set){0}.state), "the handle holds it");
+_Static_assert(sizeof(mmb_exact) <= sizeof((mmb_direct){0}.state), "the handle holds it");
 
 static mmb_key ordinal_string(const uint8_t ipv6[MMB_IPV6_SIZE], uint8_t room[MMB_IPV6_SIZE])
 {
@@ -218,7 +219,7 @@ static mmb_status ask(mmb_exact *exact, mmb_batch batch, mmb_answer *answers, mm
 
 mmb_status mmb_exact_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
-    return ask((mmb_exact *)set->state, batch, answers, err);
+    return ask((mmb_exact *)set->direct.state, batch, answers, err);
 }
 
 mmb_status mmb_exact_tally_of(mmb_file *file, mmb_batch batch, uint8_t *tallies, mmb_error *err)
@@ -231,7 +232,7 @@ mmb_status mmb_exact_tally_of(mmb_file *file, mmb_batch batch, uint8_t *tallies,
 /* Whatever is out of the ordinary is left to the general path, which also explains it. */
 static mmb_status has_value(mmb_set *set, int64_t value, bool *found, mmb_error *err)
 {
-    const mmb_exact *exact = (mmb_exact *)set->state;
+    const mmb_exact *exact = (mmb_exact *)set->direct.state;
     const mmb_key_rule rule = mmb_rule_of(exact);
     if (mmb_value_fits_rule(rule, value) &&
         mmb_find_number(exact, (uint64_t)value ^ mmb_number_bias(rule), found, NULL) == MMB_OK &&
@@ -240,9 +241,37 @@ static mmb_status has_value(mmb_set *set, int64_t value, bool *found, mmb_error 
     return mmb_ask_value(set, value, found, err);
 }
 
+static mmb_status has_unusual_address(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
+{
+    int64_t value;
+    uint8_t ipv6[MMB_IPV6_SIZE];
+    const mmb_key_fault fault = mmb_parse_key(MMB_KEYS_IP, key, &value, ipv6);
+    if (fault != MMB_KEY_IPV6)
+        return fault == MMB_KEY_VALID ? has_value(set, value, found, err)
+                                      : mmb_ask_key(set, key, found, err);
+    uint64_t boundaries = 0;
+    const mmb_status status =
+        mmb_rank_address((mmb_exact *)set->direct.state, ipv6, &boundaries, err);
+    return mmb_conclude_one(set, status, boundaries % 2, found, err);
+}
+
+static mmb_status has_string(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
+{
+    mmb_answer answer = MMB_NO;
+    size_t valid = 1;
+    const mmb_status status =
+        ask_strings(set->direct.state, mmb_key_batch(&key, 1), &answer, &valid, err);
+    return valid ? mmb_conclude_one(set, status, answer, found, err)
+                 : mmb_ask_key(set, key, found, err);
+}
+
 mmb_status mmb_exact_open(mmb_set *set, mmb_error *err)
 {
-    if (mmb_rule_has_values(set->file.header.hasher.rule))
-        set->has_int = has_value;
-    return mmb_exact_of(&set->file, (mmb_exact *)set->state, err);
+    const mmb_key_rule rule = set->file.header.hasher.rule;
+    if (mmb_rule_has_values(rule))
+        mmb_bind_values(set, has_value,
+                        rule == MMB_KEYS_IP ? has_unusual_address : mmb_parse_unusual_key);
+    else
+        set->direct.has_key = has_string;
+    return mmb_exact_of(&set->file, (mmb_exact *)set->direct.state, err);
 }

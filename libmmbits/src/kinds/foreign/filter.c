@@ -266,8 +266,9 @@ static const mmb_field_spec fields[] = {
                           MMB_BLOOM},                                                              \
         .schema.fields = fields, .explained_traits = UINT32_MAX,                                   \
         .refusal_reason = "it is another tool's file, which mmbits can only ask about keys",       \
-        .ask = mmb_foreign_ask, .count_members = count_members, .get_params = get_params,          \
-        .describe = describe, .is_overwritten = is_overwritten, .count_cells = count_cells,        \
+        .open = mmb_foreign_bind, .ask = mmb_foreign_ask, .count_members = count_members,          \
+        .get_params = get_params, .describe = describe, .is_overwritten = is_overwritten,          \
+        .count_cells = count_cells,                                                                \
     }
 
 const mmb_kind_table mmb_dcso_kind = FOREIGN_FILTER(MMB_DCSO_FILTER, 0, "dcso", "DCSO filter");

@@ -32,6 +32,8 @@ static inline mmb_foreign_format mmb_format_of_filter(const mmb_header *header)
     return mmb_kind_of(header) == &mmb_dcso_kind ? MMB_DCSO : MMB_GUAVA;
 }
 
+/* Their operations `open` and `ask`. */
+mmb_status mmb_foreign_bind(mmb_set *set, mmb_error *err);
 mmb_status mmb_foreign_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* Asking DCSO and Guava filters. Both are classic filters, in which each of a key's bits is a cache
  * miss of its own, so a block's keys take each step together and drop out at their first zero. */
 #include "core/digest.h"
+#include "kinds/bind.h"
 #include "kinds/foreign/filter.h"
 #include "simd/cells.h"
 
@@ -166,15 +167,45 @@ static mmb_status ask_digests(void *context, mmb_batch block, mmb_answer *answer
 
 mmb_status mmb_foreign_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
-    const mmb_header *header = &set->file.header;
-    const mmb_key_rule rule = header->hasher.rule;
-    struct filter filter = {set->file.payload,
-                            header->positions,
-                            mmb_foreign_field(header, FOREIGN_HASH_COUNT),
-                            rule,
-                            mmb_format_of_filter(header) == MMB_DCSO,
-                            mmb_has_trait(set->kind, MMB_TRAIT_NEEDS_KEY_RULE) &&
-                                !set->options.keys};
-    return mmb_ask_blocks(rule, rule == MMB_KEYS_HEX ? ask_digests : ask_block, &filter,
+    const mmb_key_rule rule = set->file.header.hasher.rule;
+    return mmb_ask_blocks(rule, rule == MMB_KEYS_HEX ? ask_digests : ask_block, set->direct.state,
                           MMB_QUERY_BLOCK, batch, answers, err);
+}
+
+static mmb_status has_bytes(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
+{
+    if (key.size > MMB_MAX_KEY_SIZE)
+        return mmb_ask_key(set, key, found, err);
+    const struct filter *filter = (const struct filter *)set->direct.state;
+    struct candidate candidate = candidate_for(filter, key, 0);
+    bool is_set = true;
+    for (uint64_t round = 0; round < filter->hash_count && is_set; round++)
+        is_set = mmb_cell(filter->words, next_bit(filter, &candidate), 1);
+    return mmb_conclude_one(set, MMB_OK, is_set, found, err);
+}
+
+static mmb_status has_long(mmb_set *set, int64_t value, bool *found, mmb_error *err)
+{
+    return has_bytes(set, (mmb_key){&value, sizeof value}, found, err);
+}
+
+/* A key that has to be asked in several spellings goes by way of a batch. */
+mmb_status mmb_foreign_bind(mmb_set *set, mmb_error *err)
+{
+    (void)err;
+    const mmb_header *header = &set->file.header;
+    struct filter *filter = (struct filter *)set->direct.state;
+    _Static_assert(sizeof *filter <= sizeof set->direct.state, "it fits the handle");
+    *filter =
+        (struct filter){set->file.payload,
+                        header->positions,
+                        mmb_foreign_field(header, FOREIGN_HASH_COUNT),
+                        header->hasher.rule,
+                        mmb_format_of_filter(header) == MMB_DCSO,
+                        mmb_has_trait(set->kind, MMB_TRAIT_NEEDS_KEY_RULE) && !set->options.keys};
+    if (mmb_rule_has_values(filter->rule))
+        mmb_bind_values(set, has_long, mmb_parse_unusual_key);
+    else if (filter->rule != MMB_KEYS_HEX && !filter->funnel_unknown)
+        set->direct.has_key = has_bytes;
+    return MMB_OK;
 }

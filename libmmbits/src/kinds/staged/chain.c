@@ -1,5 +1,6 @@
 #include "kinds/staged/chain.h"
 
+#include "kinds/bind.h"
 #include "kinds/staged/staged.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ struct cache {
 
 static struct cache **cache_of(mmb_set *set)
 {
-    return (struct cache **)set->state;
+    return (struct cache **)set->direct.state;
 }
 
 mmb_status mmb_read_chain(const mmb_file *file, mmb_chain *chain, mmb_error *err)
@@ -98,6 +99,7 @@ mmb_status mmb_staged_open(mmb_set *set, mmb_error *err)
     *cache_of(set) = calloc(1, sizeof(struct cache));
     if (!*cache_of(set))
         return MMB_FAIL_MEMORY(err);
+    mmb_bind_hashes(set, mmb_staged_has_hash);
     mmb_chain chain;
     return mmb_conclude(set, mmb_current_chain(set, &chain, err), err);
 }

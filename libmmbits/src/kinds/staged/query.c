@@ -5,11 +5,13 @@
  * which spares those keys their cache misses in the rest. */
 #include "kinds/staged/query.h"
 
+#include "kinds/bind.h"
 #include "kinds/staged/staged.h"
 
 enum {
     BLOCK = MMB_STAGED_BLOCK,
     FURTHER_PROBES = 256, /* At a time. */
+    PROBES_AT_ONCE = 64,  /* Of one key. */
     NEWEST_STAGES = 2,
     FEW = 16, /* So few keys can overlap their misses only across all the stages. */
 };
@@ -176,4 +178,53 @@ static mmb_status ask_block(void *context, mmb_batch block, mmb_answer *answers,
 mmb_status mmb_staged_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
     return mmb_ask_blocks(set->file.header.hasher.rule, ask_block, set, BLOCK, batch, answers, err);
+}
+
+/* One key has no others to hide its misses behind, so it makes all of its probes at once. False if
+ * one would be a first touch, which it might not need. */
+static bool probe_at_once(mmb_file *file, const mmb_chain *chain, uint64_t hash, mmb_answer *answer)
+{
+    const int64_t now = mmb_time_for(&file->header);
+    mmb_probe probes[PROBES_AT_ONCE];
+    uint64_t starts = 0; /* A bit at the first probe of each stage. */
+    size_t count = 0;
+    for (const mmb_chain_stage *each = chain->stages; each < chain->stages + chain->count; each++) {
+        if (now >= mmb_expiry_of(&file->header, each))
+            continue;
+        if (count + each->probes >= PROBES_AT_ONCE)
+            return false;
+        starts |= (uint64_t)1 << count;
+        for (unsigned round = 0; round < each->probes; round++) {
+            uint64_t chunk;
+            probes[count++] = mmb_locate_in_stage(mmb_round_of(file, each, round), hash, &chunk);
+            if (!mmb_is_readable(file, chunk))
+                return false;
+        }
+    }
+
+    uint8_t hits[PROBES_AT_ONCE];
+    if (count > 0)
+        file->kernels->test_probes(probes, count, hits);
+    mmb_answer in_earlier = MMB_NO;
+    mmb_answer in_this = MMB_NO;
+    for (size_t i = 0; i < count; i++) {
+        if (starts >> i & 1) {
+            in_earlier |= in_this;
+            in_this = MMB_YES;
+        }
+        in_this &= hits[i];
+    }
+    *answer = in_earlier | in_this;
+    return true;
+}
+
+mmb_status mmb_staged_has_hash(mmb_set *set, uint64_t hash, bool *found, mmb_error *err)
+{
+    mmb_chain chain;
+    mmb_answer answer = MMB_NO;
+    mmb_status status = mmb_current_chain(set, &chain, err);
+    if (status == MMB_OK && !(probe_at_once(&set->file, &chain, hash, &answer) &&
+                              mmb_epoch_lasts(&set->file, chain.epoch)))
+        status = mmb_find_hashes(set, &hash, 1, &chain, &answer, err);
+    return mmb_conclude_one(set, status, answer, found, err);
 }

@@ -12,6 +12,7 @@ extern const mmb_kind_table mmb_window_kind;
 /* Their operations, as in mmb_kind_table. */
 mmb_status mmb_staged_open(mmb_set *set, mmb_error *err);
 void mmb_staged_close(mmb_set *set);
+mmb_hash_query mmb_staged_has_hash;
 mmb_status mmb_staged_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err);
 mmb_status mmb_staged_change(mmb_writer *writer, mmb_operation operation, mmb_batch batch,
                              mmb_answer *answers, size_t *done, mmb_error *err);

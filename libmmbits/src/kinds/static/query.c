@@ -1,6 +1,6 @@
 /* Asking a static filter. */
 #include "core/digest.h"
-#include "core/key_hash.h"
+#include "kinds/bind.h"
 #include "kinds/static/static.h"
 
 #include <inttypes.h>
@@ -14,8 +14,8 @@ enum {
 
 static const mmb_ribbon *ribbon_of(const mmb_set *set)
 {
-    _Static_assert(sizeof(mmb_ribbon) <= sizeof set->state, "it fits the handle");
-    return (const mmb_ribbon *)set->state;
+    _Static_assert(sizeof(mmb_ribbon) <= sizeof set->direct.state, "it fits the handle");
+    return (const mmb_ribbon *)set->direct.state;
 }
 
 /* Zero if a key may have any length. */
@@ -139,37 +139,31 @@ static mmb_status fail_length(const mmb_set *set, mmb_batch batch, mmb_error *er
 
 mmb_status mmb_static_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
-    const mmb_hasher *hasher = &set->file.header.hasher;
-    if (mmb_keys_are_verbatim(hasher) && mmb_all_readable(&set->file))
-        mmb_allow_direct(set);
-
     const mmb_status status =
-        mmb_ask_blocks(hasher->rule, ask_block, set, BLOCK, batch, answers, err);
+        mmb_ask_blocks(set->file.header.hasher.rule, ask_block, set, BLOCK, batch, answers, err);
     if (status == MMB_ERR_KEY && err && hex_digits(set) &&
         mmb_check_key(MMB_KEYS_HEX, batch.keys[err->index], NULL) == MMB_OK)
         return fail_length(set, batch, err);
     return status;
 }
 
-/* The ribbon is the start of the handle. */
-static mmb_status ask_slowly(const void *ribbon, mmb_key key, bool *found, mmb_error *err)
+static mmb_status has_hash(mmb_set *set, uint64_t hash, bool *found, mmb_error *err)
 {
-    return mmb_ask_key((mmb_set *)ribbon, key, found, err);
+    const mmb_kernels *kernels = set->file.kernels;
+    mmb_promote_if_checked(set, kernels->direct.probe_ribbon);
+    mmb_ribbon_probe probe;
+    uint8_t hit = false;
+    const mmb_status status = locate_rows(set, &hash, 1, &probe, err);
+    if (status == MMB_OK)
+        kernels->test_ribbon(&probe, 1, (unsigned)ribbon_of(set)->width, &hit);
+    return mmb_conclude_one(set, status, hit, found, err);
 }
 
-/* Whatever is out of the ordinary is left to the general path, which also explains it. */
-static mmb_status has_value(mmb_set *set, int64_t value, bool *found, mmb_error *err)
+static mmb_status has_digest(mmb_set *set, mmb_key key, bool *found, mmb_error *err)
 {
-    const mmb_ribbon *ribbon = ribbon_of(set);
-    const mmb_key_rule rule = set->file.header.hasher.rule;
-    mmb_ribbon_probe probe;
-    if (mmb_all_readable(&set->file) && mmb_value_fits_rule(rule, value) &&
-        mmb_locate_row(ribbon, mmb_hash_value(rule, value, ribbon->seed), &probe)) {
-        set->file.kernels->test_ribbon(&probe, 1, (unsigned)ribbon->width, (uint8_t *)found);
-        if (mmb_guard_holds(&ribbon->guard))
-            return MMB_OK;
-    }
-    return mmb_ask_value(set, value, found, err);
+    return key.size <= MMB_MAX_KEY_SIZE && mmb_count_digits(key) == hex_digits(set)
+               ? set->file.kernels->direct.hash_key[MMB_FORM_HEX](set, key, found, err)
+               : mmb_ask_key(set, key, found, err);
 }
 
 mmb_status mmb_static_open(mmb_set *set, mmb_error *err)
@@ -177,18 +171,16 @@ mmb_status mmb_static_open(mmb_set *set, mmb_error *err)
     mmb_file *file = &set->file;
     const mmb_header *header = &file->header;
     const mmb_static_totals totals = mmb_static_totals_of(header);
-    *(mmb_ribbon *)set->state =
+    *(mmb_ribbon *)set->direct.state =
         (mmb_ribbon){.directory = file->payload,
                      .blocks = file->payload + mmb_blocks_start(totals.shards),
                      .shards = totals.shards,
                      .block_count = totals.blocks,
                      .width = mmb_width(header),
-                     .seed = header->hasher.seed,
-                     .column_mask = mmb_column_mask(mmb_width(header)),
-                     .guard = file->mapping.guard,
-                     .ask_slowly = ask_slowly};
-    set->direct = file->kernels->ribbon_key;
-    if (mmb_rule_has_values(header->hasher.rule))
-        set->has_int = has_value;
+                     .column_mask = mmb_column_mask(mmb_width(header))};
+    if (totals.shards > 0)
+        mmb_bind_hashes(set, has_hash);
+    if (totals.shards > 0 && hex_digits(set))
+        set->direct.has_key = has_digest;
     return mmb_require_sealed(file, err);
 }

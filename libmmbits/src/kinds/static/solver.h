@@ -4,6 +4,8 @@
 
 #include "simd/ribbon.h"
 
+#include <mmbits/base.h>
+
 /* Zero but for the first member, it is ready. It keeps its memory from one shard to the next. */
 typedef struct mmb_solver {
     size_t memory_limit;
