@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(mmbits VERSION 0.1.0 LANGUAGES C
+project(mmbits VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Bitmaps and Bloom filters in memory-mapped files")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux"

@@ -86,7 +86,7 @@ typedef struct mmb_wait {
  * holds the lock, by its id in its own PID namespace. It is valid until the callback returns. */
 MMB_API const char *mmb_wait_cause(void);
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 MMB_API const char *mmb_version(void);
 
 /* The kernels in use: "scalar", "avx2", "avx512" or "neon". Every level gives the same bytes and
