@@ -1,5 +1,6 @@
 /* Times batch and single queries of several filters about the same keys, which are the lines of
- * standard input. The first MEMBERS of those are in every filter. The output is as bloom_query's.
+ * standard input. The first MEMBERS of those are in every filter. The output is as that of
+ * queries.c.
  */
 #include "generate.h"
 

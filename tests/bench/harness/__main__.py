@@ -14,6 +14,7 @@ from pathlib import Path
 
 from . import rows
 from .bench import ROWS, Bench, CannotRun, WrongAnswer
+from .picture import draw
 from .process import run
 from .report import Report
 
@@ -54,6 +55,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="FOLDER",
         help="holds the public lists that docs/performance.md names",
     )
+    add("--picture", type=Path, metavar="SVG", help="draw the main ratios of the rows that ran")
     add("--build-dir", type=Path, default=ROOT / "build/bench", help="also holds the inputs")
     arguments = parser.parse_args()
 
@@ -93,12 +95,13 @@ def main() -> int:
 
     runs = 2 if arguments.tiny else arguments.runs
     kernels = run(["bench_simd_level"]).output
-    print(f"{cpu_name()}, {cpus} CPUs, {kernels} kernels, seed {arguments.seed}")
+    machine = f"{cpu_name()}, {cpus} CPUs, {kernels} kernels"
+    print(f"{machine}, seed {arguments.seed}")
     print(f"Figures are medians of {runs} interleaved runs, with the least and the most.")
 
     report = Report(judge_speed=not arguments.tiny)
     for name in arguments.rows:
-        print(f"\n{name}: {ROWS[name].summary}")
+        print(f"\n{name}: {ROWS[name].summary}", flush=True)
         with tempfile.TemporaryDirectory(dir=build_dir, prefix="inputs-") as folder:
             bench = Bench(
                 build_dir,
@@ -111,6 +114,8 @@ def main() -> int:
                 report,
             )
             ROWS[name].measure(bench)
+    if arguments.picture:
+        arguments.picture.write_text(draw(report.speeds, report.sizes, machine))
     print(f"\n{report.met} targets met, {report.missed} missed")
     return 1 if report.missed else 0
 

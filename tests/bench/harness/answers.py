@@ -38,7 +38,7 @@ class Keys:
     """An answer that is the generator's keys with these numbers."""
 
     def __init__(self, bench: Bench, shape: str, numbers: range) -> None:
-        self.is_ascending = shape == "u32"
+        self.is_ascending = shape in ("u32", "u64")
         self.digest = run(["bench_digest"], stdin=bench.key_ranges(shape, numbers)).output
 
     def check(self, printed: Path) -> None:

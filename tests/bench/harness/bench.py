@@ -77,6 +77,11 @@ class Bench:
         run(generator, stdout=path)
         return path
 
+    def shuffled(self, name: str, generator: Command, lines: int) -> Path:
+        path = self.folder / name
+        run(["shuf", "--random-source", self.key_file("u64le", lines)], generator, path)
+        return path
+
     def interleave(self, *contenders: Callable[[], Run]) -> list[list[Run]]:
         """Gives each contender's runs, taken in turns after one round that warms the caches."""
         results: list[list[Run]] = [[] for _ in contenders]

@@ -19,6 +19,13 @@ class Figures:
             name, measure, value = line.split("\t")
             self.values[name, measure].append(float(value))
 
+    def fastest_peer(self, measure: str, most_room: float = 1.25) -> str:
+        """Of those that take at most this many times our bits, or else of all."""
+        peers = [name for name, each in self.values if each == measure and name != "mmbits"]
+        room = most_room * median(self.values["mmbits", "bits"])
+        fitting = [name for name in peers if median(self.values[name, "bits"]) <= room]
+        return min(fitting or peers, key=lambda name: median(self.values[name, measure]))
+
     def show(self, name: str, measure: str) -> None:
         label = f"{name}, {measure}"
         self.report.figure(label, self.values[name, measure], lambda t: f"{number(t * 1e9)} ns")
@@ -29,6 +36,6 @@ class Figures:
 
     def compare(
         self, above: tuple[str, str], below: tuple[str, str], target: Target | None
-    ) -> None:
+    ) -> float:
         label = f"{above[0]} / {below[0]}, {below[1]}"
-        self.report.time_ratio(label, self.values[above], self.values[below], target)
+        return self.report.time_ratio(label, self.values[above], self.values[below], target)

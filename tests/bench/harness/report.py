@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
+from .picture import Bar
 from .process import Run
 
 
@@ -38,6 +39,8 @@ class Report:
     judge_speed: bool
     met: int = 0
     missed: int = 0
+    speeds: list[Bar] = field(default_factory=list)
+    sizes: list[Bar] = field(default_factory=list)
 
     def figure(
         self,
@@ -74,15 +77,25 @@ class Report:
 
     def ratio(
         self, label: str, above: Sequence[Run], below: Sequence[Run], target: Target | None = None
-    ) -> None:
+    ) -> float:
         """Prints a ratio of times. Each is taken within one round, so that drift cancels."""
-        self.time_ratio(label, [a.seconds for a in above], [b.seconds for b in below], target)
+        seconds = [a.seconds for a in above], [b.seconds for b in below]
+        return self.time_ratio(label, *seconds, target)
 
     def time_ratio(
         self, label: str, above: Sequence[float], below: Sequence[float], target: Target | None
-    ) -> None:
+    ) -> float:
         ratios = [a / b for a, b in zip(above, below, strict=True)]
         self.figure(label, ratios, times, self._speed(target))
+        return median(ratios)
+
+    def plot_speed(self, work: str, peer: str, ratio: float) -> None:
+        """Puts the peer's time over ours in the picture."""
+        self.speeds.append(Bar(work, peer, ratio))
+
+    def plot_size(self, content: str, peer: str, ratio: float) -> None:
+        """Puts the peer's size over ours in the picture."""
+        self.sizes.append(Bar(content, peer, ratio))
 
     def _speed(self, target: Target | None) -> Target | None:
         return target if self.judge_speed else None

@@ -10,8 +10,8 @@ target_compile_options(bench_boost PRIVATE -march=native
 target_include_directories(bench_boost SYSTEM PRIVATE ${MMBITS_PEERS}/include)
 target_link_libraries(bench_boost PRIVATE mmbits)
 
-add_executable(bench_bloom_query bloom_query.c)
-target_link_libraries(bench_bloom_query PRIVATE bench_boost mmbits bloom)
+add_executable(bench_queries queries.c)
+target_link_libraries(bench_queries PRIVATE bench_boost mmbits bloom)
 
 add_executable(bench_bloom_build bloom_build.c)
 target_link_libraries(bench_bloom_build PRIVATE bench_boost mmbits Threads::Threads)

@@ -1,27 +1,37 @@
 /* Builds of one set of keys by each contender, from nothing to a filter that answers. Making the
- * keys is part of every time. The output is as bloom_query's. */
+ * keys is part of every time. The output is as that of queries.c. */
 #include "boost_bloom.h"
-#include "numbered_keys.h"
+#include "key_shapes.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *path;
 static uint64_t members;
 static double fpr;
 static uint64_t seed;
-static struct batch batch;
+static const struct key_shape *shape;
+static struct batch batches[2];
 static mmb_answer answers[BATCH];
+
+static void add_keys(mmb_builder *builder, struct batch *batch, uint64_t first, uint64_t end)
+{
+    mmb_error error;
+    for (; make_run(batch, shape, first, end, seed); first += BATCH)
+        check(mmb_build_add_many(builder, batch->keys, batch->view.count, &error), &error);
+}
 
 static void *add_second_half(void *builder)
 {
-    add_keys(builder, members / 2, members, seed);
+    add_keys(builder, &batches[1], members / 2, members);
     return NULL;
 }
 
-static size_t set_last_keys(void)
+static const struct peer_keys *last_keys(void)
 {
-    return set_keys(&batch, members > BATCH ? members - BATCH : 0, members);
+    make_run(&batches[0], shape, members > BATCH ? members - BATCH : 0, members, seed);
+    return &batches[0].view;
 }
 
 static void report(const char *name, const char *measure, double seconds, size_t answered)
@@ -33,37 +43,46 @@ static void report(const char *name, const char *measure, double seconds, size_t
 
 static void build_ours(unsigned threads)
 {
+    const mmb_params params = {sizeof params, .keys = shape->rule, .capacity = members, .fpr = fpr};
+    const mmb_build_options options = {sizeof options, .threads = threads};
+    mmb_builder *builder;
+    mmb_error error;
+
     const double start = seconds_now();
-    mmb_builder *builder = start_filter(path, members, fpr, threads);
+    check(mmb_build_start(path, &params, &options, &builder, &error), &error);
     pthread_t helper;
     if (threads == 2 && pthread_create(&helper, NULL, add_second_half, builder) != 0)
         errx(2, "cannot start a thread");
-    add_keys(builder, 0, members / threads, seed);
+    add_keys(builder, &batches[0], 0, members / threads);
     if (threads == 2)
         pthread_join(helper, NULL);
-    finish_build(builder);
+    check(mmb_build_finish(builder, &error), &error);
     const double seconds = seconds_now() - start;
 
     mmb_set *set = open_set(path, 0);
-    mmb_error error;
-    const size_t count = set_last_keys();
-    check(mmb_has_many(set, batch.keys, count, answers, &error), &error);
+    const struct peer_keys *keys = last_keys();
+    check(mmb_has_many(set, keys->keys, keys->count, answers, &error), &error);
     close_set(set);
+    struct stat file;
+    if (stat(path, &file) != 0)
+        err(2, "%s", path);
+    printf("mmbits\tbits\t%g\n", 8 * (double)file.st_size / (double)members);
     unlink(path);
-    report("mmbits", threads == 1 ? "one thread" : "two threads", seconds, count);
+    report("mmbits", threads == 1 ? "one thread" : "two threads", seconds, keys->count);
 }
 
 static void build_boost(unsigned variant)
 {
     const double start = seconds_now();
-    struct boost_filter *filter = boost_new(variant, members, fpr);
-    for (uint64_t first = 0, count; (count = set_keys(&batch, first, members)) > 0; first += count)
-        boost_add_many(filter, batch.keys, count);
+    struct boost_filter *filter = boost_new(variant, shape->preparation, members, fpr);
+    for (uint64_t first = 0; make_run(&batches[0], shape, first, members, seed); first += BATCH)
+        boost_add_many(filter, &batches[0].view);
     const double seconds = seconds_now() - start;
 
-    const size_t count = set_last_keys();
-    boost_has_many(filter, batch.keys, count, answers);
-    report(boost_name(filter), "one thread", seconds, count);
+    const struct peer_keys *keys = last_keys();
+    boost_has_many(filter, keys, answers);
+    report(boost_name(filter), "one thread", seconds, keys->count);
+    printf("%s\tbits\t%g\n", boost_name(filter), (double)boost_bits(filter) / (double)members);
     boost_free(filter);
 }
 
@@ -75,7 +94,7 @@ int main(int argc, char **argv)
     members = parse_number(argv[2]);
     fpr = strtod(argv[3], NULL);
     seed = parse_number(argv[5]);
-    prepare_batch(&batch, seed);
+    shape = shape_named("text");
 
     for (uint64_t round = parse_number(argv[4]); round > 0; round--) {
         build_ours(1);

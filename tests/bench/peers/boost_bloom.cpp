@@ -1,6 +1,7 @@
 #include "boost_bloom.h"
 
 #define XXH_INLINE_ALL
+#include <array>
 #include <boost/bloom.hpp>
 #include <cstdlib>
 #include <sys/mman.h>
@@ -10,20 +11,43 @@ struct boost_filter {
     virtual ~boost_filter() = default;
     virtual const char *name() const = 0;
     virtual uint64_t bits() const = 0;
-    virtual void add_many(const mmb_key *keys, size_t count) = 0;
-    virtual void has_many(const mmb_key *keys, size_t count, mmb_answer *answers) const = 0;
-    virtual void has_singly(const mmb_key *keys, size_t count, mmb_answer *answers) const = 0;
+    virtual void add_many(const peer_keys &keys) = 0;
+    virtual void has_many(const peer_keys &keys, mmb_answer *answers) const = 0;
+    virtual void has_singly(const peer_keys &keys, mmb_answer *answers) const = 0;
 };
 
 namespace
 {
 
-struct xxh3 {
+template <preparation Preparation> struct xxh3 {
     using is_avalanching = std::true_type;
+    using key = mmb_key;
 
-    __attribute__((flatten, always_inline)) size_t operator()(const mmb_key &key) const
+    static const key *first_of(const peer_keys &keys)
     {
-        return XXH3_64bits(key.data, key.size);
+        return keys.keys;
+    }
+
+    __attribute__((flatten, always_inline)) size_t operator()(const key &given) const
+    {
+        std::array<char, LONGEST_KEY> room;
+        const mmb_key prepared = prepare_key(Preparation, given, room.data());
+        return XXH3_64bits(prepared.data, prepared.size);
+    }
+};
+
+template <> struct xxh3<VALUES> {
+    using is_avalanching = std::true_type;
+    using key = int64_t;
+
+    static const key *first_of(const peer_keys &keys)
+    {
+        return keys.values;
+    }
+
+    __attribute__((flatten, always_inline)) size_t operator()(const key &value) const
+    {
+        return XXH3_64bits(&value, sizeof value);
     }
 };
 
@@ -61,8 +85,11 @@ template <typename T> struct huge_pages {
     }
 };
 
-template <typename Subfilter> class variant final : public boost_filter
+template <typename Hash, size_t Blocks, typename Subfilter>
+class variant final : public boost_filter
 {
+    using key = typename Hash::key;
+
   public:
     variant(const char *name, uint64_t capacity, double fpr) : m_name(name), m_filter(capacity, fpr)
     {
@@ -77,42 +104,67 @@ template <typename Subfilter> class variant final : public boost_filter
         return m_filter.capacity();
     }
 
-    void add_many(const mmb_key *keys, size_t count) override
+    void add_many(const peer_keys &keys) override
     {
-        m_filter.insert(keys, keys + count);
+        m_filter.insert(Hash::first_of(keys), Hash::first_of(keys) + keys.count);
     }
 
-    void has_many(const mmb_key *keys, size_t count, mmb_answer *answers) const override
+    void has_many(const peer_keys &keys, mmb_answer *answers) const override
     {
-        m_filter.may_contain(keys, keys + count, [&](const mmb_key & /* key */, bool found) {
-            *answers++ = static_cast<mmb_answer>(found);
-        });
+        m_filter.may_contain(Hash::first_of(keys), Hash::first_of(keys) + keys.count,
+                             [&](const key & /* key */, bool found) {
+                                 *answers++ = static_cast<mmb_answer>(found);
+                             });
     }
 
-    void has_singly(const mmb_key *keys, size_t count, mmb_answer *answers) const override
+    void has_singly(const peer_keys &keys, mmb_answer *answers) const override
     {
-        for (size_t i = 0; i < count; i++)
-            answers[i] = static_cast<mmb_answer>(m_filter.may_contain(keys[i]));
+        const key *first = Hash::first_of(keys);
+        for (size_t i = 0, count = keys.count; i < count; i++)
+            answers[i] = static_cast<mmb_answer>(m_filter.may_contain(first[i]));
     }
 
   private:
     const char *m_name;
-    boost::bloom::filter<mmb_key, 1, Subfilter, 0, xxh3, huge_pages<unsigned char>> m_filter;
+    boost::bloom::filter<key, Blocks, Subfilter, 0, Hash, huge_pages<unsigned char>> m_filter;
 };
+
+/* The fastest types read one cache line for a key. At low rates they need much more room than those
+ * which read two, so both sorts take part. */
+template <preparation Preparation>
+boost_filter *new_variant(unsigned number, uint64_t capacity, double fpr)
+{
+    using namespace boost::bloom;
+    using hash = xxh3<Preparation>;
+    const bool is_low = fpr < 5e-4;
+    if (number == 0)
+        return new variant<hash, 1, fast_multiblock64<8>>("fast_multiblock64<8>", capacity, fpr);
+    if (number == 1 && is_low)
+        return new variant<hash, 2, fast_multiblock64<8>>("2 of fast_multiblock64<8>", capacity,
+                                                          fpr);
+    if (number == 1)
+        return new variant<hash, 1, fast_multiblock32<8>>("fast_multiblock32<8>", capacity, fpr);
+    if (is_low)
+        return new variant<hash, 1, fast_multiblock32<16>>("fast_multiblock32<16>", capacity, fpr);
+    return new variant<hash, 1, block<uint64_t, 6>>("block<uint64_t,6>", capacity, fpr);
+}
 
 } // namespace
 
-/* The block types that read one cache line for a key, which are Boost's fastest. */
-boost_filter *boost_new(unsigned variant_number, uint64_t capacity, double fpr)
+boost_filter *boost_new(unsigned variant, preparation preparation, uint64_t capacity, double fpr)
 {
-    using namespace boost::bloom;
-    if (variant_number == 0)
-        return new variant<fast_multiblock32<8>>("fast_multiblock32<8>", capacity, fpr);
-    if (variant_number == 1)
-        return new variant<fast_multiblock64<8>>("fast_multiblock64<8>", capacity, fpr);
-    if (fpr > 0.005)
-        return new variant<block<uint64_t, 5>>("block<uint64_t,5>", capacity, fpr);
-    return new variant<block<uint64_t, 7>>("block<uint64_t,7>", capacity, fpr);
+    switch (preparation) {
+    case VALUES:
+        return new_variant<VALUES>(variant, capacity, fpr);
+    case LOWER_CASE:
+        return new_variant<LOWER_CASE>(variant, capacity, fpr);
+    case PARSE_DECIMAL:
+        return new_variant<PARSE_DECIMAL>(variant, capacity, fpr);
+    case PARSE_IPV4:
+        return new_variant<PARSE_IPV4>(variant, capacity, fpr);
+    default:
+        return new_variant<AS_THEY_ARE>(variant, capacity, fpr);
+    }
 }
 
 void boost_free(boost_filter *filter)
@@ -130,19 +182,17 @@ uint64_t boost_bits(const boost_filter *filter)
     return filter->bits();
 }
 
-void boost_add_many(boost_filter *filter, const mmb_key *keys, size_t count)
+void boost_add_many(boost_filter *filter, const peer_keys *keys)
 {
-    filter->add_many(keys, count);
+    filter->add_many(*keys);
 }
 
-void boost_has_many(const boost_filter *filter, const mmb_key *keys, size_t count,
-                    mmb_answer *answers)
+void boost_has_many(const boost_filter *filter, const peer_keys *keys, mmb_answer *answers)
 {
-    filter->has_many(keys, count, answers);
+    filter->has_many(*keys, answers);
 }
 
-void boost_has_singly(const boost_filter *filter, const mmb_key *keys, size_t count,
-                      mmb_answer *answers)
+void boost_has_singly(const boost_filter *filter, const peer_keys *keys, mmb_answer *answers)
 {
-    filter->has_singly(keys, count, answers);
+    filter->has_singly(*keys, answers);
 }

@@ -1,5 +1,5 @@
 /* Intersects two exact sets, and two Roaring files of the same members, each on one thread. Of each
- * three paths, the last is for the result. The output is as bloom_query's, in seconds a job. */
+ * three paths, the last is for the result. The output is as that of queries.c, in seconds a job. */
 #include "either_roaring.h"
 
 #include <stdio.h>

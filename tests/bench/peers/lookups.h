@@ -1,5 +1,5 @@
 /* Times lookups in an exact set, in batches and singly, and in a peer that has the same members.
- * The output is as bloom_query's. */
+ * The output is as that of queries.c. */
 #ifndef MMBITS_BENCH_LOOKUPS_H
 #define MMBITS_BENCH_LOOKUPS_H
 

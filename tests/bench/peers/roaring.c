@@ -1,5 +1,5 @@
 /* Builds a bitmap of random 32-bit values, and asks it about others, half of them members. Both
- * contenders have one thread and the values in memory. The output is as bloom_query's. */
+ * contenders have one thread and the values in memory. The output is as that of queries.c. */
 #include "../generate.h"
 
 #include <roaring/roaring.h>

@@ -1,12 +1,15 @@
 """Picking a blocklist's clients out of a log, against grepcidr and against counting its lines."""
 
 import random
+from functools import partial
 from ipaddress import IPv4Address
 
 from ..answers import OCTAVES, Log
 from ..bench import Bench, emptied, require, row
-from ..process import run
+from ..process import Run, run
 from ..report import Target
+
+KINDS = ("bitmap", "exact")
 
 
 @row("blocklist", "10 million lines of log by a million addresses, against grepcidr and wc -l")
@@ -20,21 +23,30 @@ def blocklist(bench: Bench) -> None:
     chance = random.Random(bench.seed)
     while len(addresses) < count:
         addresses.add(IPv4Address(chance.getrandbits(32)))
-    listed, bitmap = bench.folder / "blocked.txt", bench.folder / "blocked.mmb"
+    listed = bench.folder / "blocked.txt"
     listed.write_text("".join(f"{address}\n" for address in addresses))
-    run(["mmbits", "build", "--bitmap", "--keys", "ip", "-o", bitmap, listed])
+    for kind in KINDS:
+        run(["mmbits", "build", f"--{kind}", "--keys", "ip", "-o", bench.folder / kind, listed])
 
-    our_output, their_output = bench.folder / "mmbits.out", bench.folder / "grepcidr.out"
-    ours, theirs, counted = bench.interleave(
-        lambda: run(["mmbits", "filter", "--field", 1, bitmap, lines], stdout=emptied(our_output)),
+    def filter_by(kind: str) -> Run:
+        output = emptied(bench.folder / f"{kind}.out")
+        return run(["mmbits", "filter", "--field", 1, bench.folder / kind, lines], stdout=output)
+
+    their_output = bench.folder / "grepcidr.out"
+    theirs, counted, *ours = bench.interleave(
         lambda: run(["grepcidr", "-f", listed, lines], stdout=emptied(their_output)),
         lambda: run(["wc", "-l", lines]),
+        *(partial(filter_by, kind) for kind in KINDS),
     )
-    require(our_output.stat().st_size > 0, "no line matched")
-    run(["cmp", our_output, their_output])
+    require(their_output.stat().st_size > 0, "no line matched")
 
-    bench.report.cost("mmbits filter", ours)
-    bench.report.cost("grepcidr", theirs)
-    bench.report.cost("wc -l", counted)
-    bench.report.ratio("grepcidr / mmbits filter", theirs, ours, Target(low=20))
-    bench.report.ratio("mmbits filter / wc -l", ours, counted, Target(high=3))
+    report = bench.report
+    report.cost("grepcidr", theirs)
+    report.cost("wc -l", counted)
+    for kind, runs in zip(KINDS, ours, strict=True):
+        run(["cmp", bench.folder / f"{kind}.out", their_output])
+        report.cost(f"mmbits filter, {kind}", runs)
+        ratio = report.ratio("  grepcidr / mmbits", theirs, runs, Target(low=25))
+        report.ratio("  mmbits / wc -l", runs, counted, Target(high=3))
+        if kind == "exact":
+            report.plot_speed("A log, filtered by 1M addresses", "grepcidr", ratio)

@@ -8,7 +8,6 @@ from ..process import Run, run
 from ..report import Target, megabytes
 
 FPR = 0.001
-TARGET = Target(low=25)
 
 
 class Filters:
@@ -28,13 +27,18 @@ class Filters:
         self.theirs.unlink(missing_ok=True)
         return run(["bloom", "create", "-p", FPR, "-n", self.count, self.theirs], stdin=self.urls)
 
+    def plot_size(self, bench: Bench, kind: str) -> None:
+        ratio = self.theirs.stat().st_size / self.ours.stat().st_size
+        bench.report.plot_size(f"{kind} filter of 10M URLs at {FPR}", "DCSO bloom", ratio)
+
 
 def check_output(printed: Path, members: Path, non_members: int) -> None:
-    """All members must come first, unchanged, and then only a few of the non-members."""
-    run(["cmp", "--bytes", members.stat().st_size, printed, members])
-    with printed.open("rb") as lines:
-        lines.seek(members.stat().st_size)
-        wrong = sum(1 for _ in lines)
+    """All members must be there, unchanged, and only a few of the non-members."""
+    missing = set(members.read_bytes().splitlines())
+    lines = printed.read_bytes().splitlines()
+    wrong = len(lines) - len(missing)
+    missing.difference_update(lines)
+    require(not missing, f"{printed.name} lacks {len(missing)} members")
     allowed = 1.1 * FPR * non_members
     require(wrong <= allowed + 4 * math.sqrt(allowed), f"{printed.name}: {wrong} false positives")
 
@@ -58,17 +62,22 @@ def build(bench: Bench) -> None:
     report.cost("mmbits build --capacity", sized)
     report.cost("bloom create", theirs)
     report.figure("  file", [filters.theirs.stat().st_size], megabytes)
-    report.ratio("bloom create / mmbits build", theirs, self_sized, TARGET)
-    report.ratio("bloom create / mmbits build --capacity", theirs, sized, TARGET)
+    filters.plot_size(bench, "Bloom")
+    filters.build_ours("--static")
+    report.figure("mmbits build --static, file", [filters.ours.stat().st_size], megabytes)
+    filters.plot_size(bench, "Static")
+    ratio = report.ratio("bloom create / mmbits build", theirs, self_sized, Target(low=25))
+    report.plot_speed("Bloom filter of 10M URLs, built", "DCSO bloom", ratio)
+    report.ratio("bloom create / mmbits build --capacity", theirs, sized, Target(low=25))
 
 
-@row("filter", "10 million URLs, half of them members, against DCSO's bloom check")
+@row("filter", "10 million URLs, half of them members, shuffled, against DCSO's bloom check")
 def filter_urls(bench: Bench) -> None:
     filters = Filters(bench)
     filters.build_ours()
     filters.build_theirs()
     half = filters.count // 2
-    queries = bench.key_file("urls", filters.count, first=half)
+    queries = bench.shuffled("queries", bench.keys("urls", filters.count, half), filters.count)
     members = bench.key_file("urls", half, first=half)
 
     our_output, their_output = bench.folder / "mmbits.out", bench.folder / "bloom.out"
@@ -83,4 +92,5 @@ def filter_urls(bench: Bench) -> None:
 
     bench.report.cost("mmbits filter", ours)
     bench.report.cost("bloom check", theirs)
-    bench.report.ratio("bloom check / mmbits filter", theirs, ours, TARGET)
+    ratio = bench.report.ratio("bloom check / mmbits filter", theirs, ours, Target(low=50))
+    bench.report.plot_speed("10M URLs, filtered", "DCSO bloom", ratio)

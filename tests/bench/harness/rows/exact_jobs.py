@@ -23,8 +23,7 @@ def against_grep(bench: Bench, size: int, lines: int) -> None:
     listed = bench.key_file("urls", size)
     half = lines // 2
     in_order = bench.key_ranges("urls", *[range(size)] * (half // size), range(size, size + half))
-    urls = bench.folder / "urls.txt"
-    run(["shuf", "--random-source", bench.key_file("u64le", lines)], stdin=in_order, stdout=urls)
+    urls = bench.shuffled("urls.txt", in_order, lines)
 
     path = bench.folder / "urls.mmb"
     our_output, their_output = bench.folder / "mmbits.out", bench.folder / "grep.out"

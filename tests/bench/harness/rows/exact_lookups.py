@@ -15,12 +15,14 @@ from ..report import Target, megabytes
 WRITE_MMDB = Path(__file__).resolve().parents[2] / "peers/write-mmdb"
 
 
-def race(bench: Bench, peer: str, command: Command, queries: Path, count: int) -> None:
+def race(bench: Bench, peer: str, command: Command, queries: Path, count: int) -> float:
+    """Returns the ratio for single lookups."""
     figures = Figures(bench, [*command, count, bench.runs], stdin=queries)
     figures.show(peer, "single")
-    for measure, least in (("batch", 4), ("single", 1)):
-        figures.show("mmbits", measure)
-        figures.compare((peer, "single"), ("mmbits", measure), Target(low=least))
+    figures.show("mmbits", "batch")
+    figures.compare((peer, "single"), ("mmbits", "batch"), Target(low=4))
+    figures.show("mmbits", "single")
+    return figures.compare((peer, "single"), ("mmbits", "single"), Target(low=1))
 
 
 def draw_queries(internet: Internet, blocks: list[Block], count: int) -> list[int]:
@@ -54,7 +56,10 @@ def against_maxmind(bench: Bench, name: str, ipv6_share: float, forms: list[str]
     sizes = " against ".join(megabytes(path.stat().st_size) for path in (ours, theirs))
     for form in forms:
         print(f"  -- {name}, {form}; {sizes}")
-        race(bench, "libmaxminddb", ["bench_address_lookups", form, ours, theirs], queries, count)
+        command: Command = ["bench_address_lookups", form, ours, theirs]
+        ratio = race(bench, "libmaxminddb", command, queries, count)
+        if 0 < ipv6_share < 1:
+            bench.report.plot_speed("Address lookups in 300,000 blocks", "libmaxminddb", ratio)
 
 
 @row("exact-ranges", "batch and single lookups among 300,000 ranges, against libmaxminddb")

@@ -11,6 +11,7 @@ from ..process import run
 from ..report import Target, number
 
 MILLION = 1_000_000
+PLOTTED = ("narrow clusters", "long runs")
 
 
 def size_of(path: Path) -> int:
@@ -45,6 +46,7 @@ def random_values(bench: Bench) -> None:
     ours, theirs = size_of(twins.exact) / MILLION, size_of(twins.roaring) / MILLION
     bench.report.figure("random 64-bit values, bytes each", [ours], number, Target(high=6.5))
     bench.report.figure("  Roaring", [theirs])
+    bench.report.plot_size("Exact set of 1M random 64-bit IDs", "Roaring", theirs / ours)
 
 
 def addresses(bench: Bench, feed: Path) -> None:
@@ -70,6 +72,9 @@ def exact_size(bench: Bench) -> None:
     for shape in DENSE + CLUSTERED:
         twins = Twins.build(bench, "shape", shape.bits, shape.generator(bench, count))
         near_roaring(bench, shape.name, twins)
+        if shape.name in PLOTTED:
+            ratio = size_of(twins.roaring) / size_of(twins.exact)
+            bench.report.plot_size(f"Exact set of 1M integers in {shape.name}", "Roaring", ratio)
     random_values(bench)
 
     if census := bench.real_file("census1881.csv68.txt"):

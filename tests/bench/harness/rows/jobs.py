@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..answers import Keys, Log
-from ..bench import Bench, emptied, row
+from ..bench import Bench, emptied, require, row
 from ..duckdb import DuckDB, first_field
 from ..process import Command, Run, run
 from ..report import Target
@@ -25,35 +26,76 @@ class Job:
         return run(command, stdout=output)
 
 
-def top_job(bench: Bench, divisor: int = 1) -> Job:
+@dataclass(frozen=True)
+class Shape:
+    """Keys of the generator, and how each program is told of them."""
+
+    name: str
+    generated: str
+    rule: str
+    sql_type: str
+
+    @property
+    def order(self) -> str:
+        """mmbits prints integers in order, so its peer must too."""
+        return "" if self.rule == "text" else " ORDER BY k"
+
+
+NARROW = Shape("32-bit integers", "u32", "int", "UINTEGER")
+WIDE = Shape("64-bit integers", "u64", "uint", "UBIGINT")
+URLS = Shape("URLs", "urls", "text", "VARCHAR")
+
+
+def select_top(table: str) -> str:
+    return f"SELECT count(*) AS n, k FROM {table} GROUP BY k ORDER BY n DESC, k LIMIT 10"
+
+
+def top_of_log(bench: Bench, divisor: int = 1) -> Job:
     log = Log(bench.seed, lines=bench.size(10_000_000, tiny=50_000) // divisor)
     path = bench.save(f"log-{log.lines}", log.generator())
-    table = first_field(path, "VARCHAR")
-    select = f"SELECT count(*) AS n, k FROM {table} GROUP BY k ORDER BY n DESC, k LIMIT 10"
+    select = select_top(first_field(path, "VARCHAR"))
     return Job("top", ["--keys", "ip", "--field", 1, path], select, log.check_top_ten)
 
 
-def occurs_job(bench: Bench, divisor: int = 1) -> Job:
-    """Of every 18 values, 10 occur once, 4 twice and 4 three times."""
-    unit = bench.size(1_000_000, tiny=2_000) // divisor
+def top_of_list(bench: Bench, shape: Shape) -> Job:
+    """Every key occurs five times, and the first ten from 10 down to 1 more."""
+    distinct = bench.size(2_000_000, tiny=4_000)
+    passes = [range(distinct)] * 5 + [range(count) for count in range(1, 11)]
+    path = bench.save(shape.generated, bench.key_ranges(shape.generated, *passes))
+    first = run(bench.keys(shape.generated, 10)).output.split()
+    expected = "".join(f"{15 - rank}\t{key}\n" for rank, key in enumerate(first))
+
+    def check(printed: Path) -> None:
+        require(printed.read_text() == expected, f"{printed.name} has another top ten")
+
+    return Job(
+        "top", ["--keys", shape.rule, path], select_top(first_field(path, shape.sql_type)), check
+    )
+
+
+def occurs_job(bench: Bench, shape: Shape, divisor: int = 1) -> Job:
+    """Of every 18 keys, 10 occur once, 4 twice and 4 three times."""
+    unit = bench.size(333_334 if shape is URLS else 1_000_000, tiny=2_000) // divisor
     passes = [range(first * unit, 18 * unit) for first in (14, 0, 10)]
-    path = bench.save(f"integers-{unit}", bench.key_ranges("u32", *passes))
-    table = first_field(path, "UINTEGER")
-    select = f"SELECT k FROM {table} GROUP BY k HAVING count(*) = 1 ORDER BY k"
-    once = Keys(bench, "u32", range(10 * unit))
-    return Job("occurs", ["--keys", "int", "--max", 1, path], select, once.check)
+    path = bench.save(f"{shape.generated}-{unit}", bench.key_ranges(shape.generated, *passes))
+    table = first_field(path, shape.sql_type)
+    select = f"SELECT k FROM {table} GROUP BY k HAVING count(*) = 1{shape.order}"
+    once = Keys(bench, shape.generated, range(10 * unit))
+    return Job("occurs", ["--keys", shape.rule, "--max", 1, path], select, once.check)
 
 
-def intersect_job(bench: Bench, divisor: int = 1) -> Job:
+def intersect_job(bench: Bench, shape: Shape, divisor: int = 1) -> Job:
     count = bench.size(10_000_000, tiny=20_000) // divisor
-    paths = [bench.key_file("urls", count, first) for first in (0, count // 2)]
-    select = " INTERSECT ".join(f"SELECT k FROM {first_field(path, 'VARCHAR')}" for path in paths)
-    return Job("intersect", paths, select, Keys(bench, "urls", range(count // 2, count)).check)
+    paths = [bench.key_file(shape.generated, count, first) for first in (0, count // 2)]
+    tables = [first_field(path, shape.sql_type) for path in paths]
+    select = " INTERSECT ".join(f"SELECT k FROM {table}" for table in tables) + shape.order
+    common = Keys(bench, shape.generated, range(count // 2, count))
+    return Job("intersect", ["--keys", shape.rule, *paths], select, common.check)
 
 
-def against_duckdb(bench: Bench, make_job: Callable[[Bench], Job]) -> None:
+def against_duckdb(bench: Bench, label: str, job: Job) -> None:
+    print(f"  -- {label}")
     duckdb = DuckDB(bench)
-    job = make_job(bench)
     our_output, their_output = bench.folder / "mmbits.out", bench.folder / "duckdb.out"
     ours, theirs = bench.interleave(
         lambda: job.run(emptied(our_output)),
@@ -64,22 +106,31 @@ def against_duckdb(bench: Bench, make_job: Callable[[Bench], Job]) -> None:
 
     bench.report.cost(f"mmbits {job.name}", ours, peak=Target(high=1 << 30))
     bench.report.cost(duckdb.name, theirs)
-    bench.report.ratio(f"DuckDB / mmbits {job.name}", theirs, ours, Target(low=6))
+    ratio = bench.report.ratio(f"DuckDB / mmbits {job.name}", theirs, ours, Target(low=6))
+    if label == URLS.name:
+        bench.report.plot_speed(f"{job.name} of 10M URLs, in 1 GB", "DuckDB", ratio)
 
 
-@row("top", "the 10 commonest clients in 10 million lines of log, against DuckDB")
+@row("top", "the 10 commonest keys in 10 million lines, against DuckDB")
 def top(bench: Bench) -> None:
-    against_duckdb(bench, top_job)
+    against_duckdb(bench, "the addresses of a log", top_of_log(bench))
+    for shape in (WIDE, URLS):
+        against_duckdb(bench, shape.name, top_of_list(bench, shape))
 
 
-@row("occurs", "the values that occur once among 30 million integers, against DuckDB")
+@row(
+    "occurs",
+    "the keys that occur once among 30 million integers or 10 million URLs, against DuckDB",
+)
 def occurs(bench: Bench) -> None:
-    against_duckdb(bench, occurs_job)
+    for shape in (NARROW, WIDE, URLS):
+        against_duckdb(bench, shape.name, occurs_job(bench, shape))
 
 
-@row("intersect", "two files of 10 million URLs with half in common, against DuckDB")
+@row("intersect", "two files of 10 million keys with half in common, against DuckDB")
 def intersect(bench: Bench) -> None:
-    against_duckdb(bench, intersect_job)
+    for shape in (NARROW, WIDE, URLS):
+        against_duckdb(bench, shape.name, intersect_job(bench, shape))
 
 
 def against_a_tenth(bench: Bench, whole: Job, tenth: Job) -> None:
@@ -97,5 +148,10 @@ def against_a_tenth(bench: Bench, whole: Job, tenth: Job) -> None:
 
 @row("scaling", "top, occurs and intersect, each against a tenth of its input")
 def scaling(bench: Bench) -> None:
-    for make_job in (top_job, occurs_job, intersect_job):
-        against_a_tenth(bench, make_job(bench), make_job(bench, divisor=10))
+    jobs = (
+        partial(top_of_log, bench),
+        partial(occurs_job, bench, NARROW),
+        partial(intersect_job, bench, URLS),
+    )
+    for make_job in jobs:
+        against_a_tenth(bench, make_job(), make_job(divisor=10))
