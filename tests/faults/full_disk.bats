@@ -40,3 +40,19 @@ overlay='mkdir layers/lower layers/upper layers/work
     mkdir layers
     fill "mount --types ext4 --options loop image layers; $overlay"
 }
+
+@test "a long add, which takes huge pages, stops cleanly at a full ext4" {
+    make_ext4
+    mkdir -p disk
+    seq 12000000 >keys
+    for kind in --capacity=30M --grow; do
+        run "${private[@]}" sh -ec "mount --types ext4 --options loop image disk
+            rm -f disk/set
+            mmbits create disk/set $kind --fpr 1e-6
+            mmbits add disk/set -e first
+            mmbits add disk/set keys || echo \"status \$?\"
+            mmbits verify disk/set
+            mmbits has disk/set first"
+        [[ $status == 0 && $output == *'No space left'*'status 2'* ]] || fail "$kind: $output"
+    done
+}

@@ -221,7 +221,7 @@ Test(single_key, a_bulk_writer_fills_a_filter_as_any_other_does)
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         create_set(paths[i], bloom_params(MMB_KEYS_INT, 3000000, 1e-3));
         mmb_set *set = open_with(paths[i], MMB_OPEN_WRITE | (i ? MMB_OPEN_BULK : 0));
-        cr_assert_eq(set->file.bulk, i);
+        cr_assert_eq(set->file.bulk, i && sysconf(_SC_PAGESIZE) == 4096);
         ASSERT_OK(mmb_add_ints(set, values, KEYS, &last_error));
         close_set(set);
     }

@@ -44,8 +44,9 @@ typedef struct mmb_open_options {
 /* Many queries will follow, so read a cold file in large pieces and map it with huge pages.
  * Without this, a query reads no more from the disk than it needs.
  *
- * A writer that gives it fills a filter in huge pages, which every reader then asks more quickly.
- * That suits a load of many keys: while they are cached, one add has 2 MiB written to the disk. */
+ * A writer that gives it fills a filter in huge pages, if that fits in half of the memory, and
+ * every reader then asks it more quickly. That is for loading many keys: while such a page is
+ * cached, one add has all 2 MiB of it written to the disk. */
 #define MMB_OPEN_BULK 0x1u
 
 /* Allows the calls of change.h, beside any number of other readers and writers. The first writer

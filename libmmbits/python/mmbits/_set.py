@@ -260,7 +260,8 @@ def open(
     """Maps a file, in a time that does not depend on its size.
 
     `write` allows changes, beside any number of other readers and writers. `bulk` says that many
-    queries will follow, so that a cold file is read in large pieces. `timeout` bounds each wait for
+    queries will follow, so that a cold file is read in large pieces. With `write`, it says that so
+    many keys will be added as to fill a filter in huge pages. `timeout` bounds each wait for
     another writer, in seconds.
 
     `follow` moves to a rebuilt file within a second, once that has verified. A bad one is passed

@@ -14,8 +14,8 @@ static inline bool mmb_has_uuid_hyphens(mmb_key key)
            text[18] == '-' && text[23] == '-';
 }
 
-/* If the key has those, copies the rest of it to `digits` and returns that. Any other key comes
- * back as it is. */
+/* If the key has a UUID's size and hyphens, copies the rest of it to `digits` and returns that.
+ * Any other key comes back as it is. */
 static inline mmb_key mmb_without_hyphens(mmb_key key, uint8_t digits[MMB_UUID_DIGITS])
 {
     const uint8_t *text = key.data;

@@ -27,6 +27,7 @@ typedef enum mmb_key_form {
     MMB_FORM_HASHES,
 } mmb_key_form;
 
+/* Under any rule but MMB_KEYS_DOMAIN, which has no hash. */
 static inline mmb_key_form mmb_form_of_keys(const mmb_hasher *hasher)
 {
     switch (hasher->rule) {
@@ -217,11 +218,12 @@ MMB_INLINE bool mmb_hash_in_form(mmb_key_form form, const mmb_quick_hasher *quic
 #define MMB_RETURN_IN_FORM(loop, hasher, batch, ...)                                               \
     do {                                                                                           \
         mmb_quick_hasher quick;                                                                    \
-        mmb_prepare_hasher(&quick, hasher);                                                        \
+        quick.plain = *(hasher);                                                                   \
         if (!(batch).keys)                                                                         \
             return quick.plain.rule == MMB_KEYS_IP                                                 \
                        ? loop(MMB_FORM_ADDRESS_VALUES, &quick, batch, __VA_ARGS__)                 \
                        : loop(MMB_FORM_INTEGER_VALUES, &quick, batch, __VA_ARGS__);                \
+        mmb_prepare_hasher(&quick, hasher);                                                        \
         switch (mmb_form_of_keys(hasher)) {                                                        \
         case MMB_FORM_BYTES:                                                                       \
             return loop(MMB_FORM_BYTES, &quick, batch, __VA_ARGS__);                               \

@@ -141,12 +141,14 @@ static mmb_status emit_numbers(void *context, const uint64_t *numbers, size_t co
     return MMB_OK;
 }
 
-/* Sorting gets as much memory as the workers. A list has half of that, and later the other half. */
+/* Sorting gets as much memory as the workers. A list takes half of that from the sorter, and if it
+ * holds the whole answer, the other half too. Beside narrow addresses, all others are IPv6. */
 static mmb_status prepare_to_sort(struct finish *finish, mmb_error *err)
 {
     const mmb_counter *counter = finish->counter;
     size_t memory = finish->worker_memory;
-    if (common_weight(&counter->options)) {
+    if (common_weight(&counter->options) &&
+        !(counter->narrow && counter->hasher.rule == MMB_KEYS_IP)) {
         memory /= 2;
         MMB_TRY(mmb_number_list_init(&finish->list, memory, err));
     }

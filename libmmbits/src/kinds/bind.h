@@ -10,7 +10,7 @@ void mmb_bind_hashes(mmb_set *set, mmb_hash_query *has_hash);
 /* For a kind that holds values. `has_unusual_key` gets the keys that no kernel parses. */
 void mmb_bind_values(mmb_set *set, mmb_value_query *has_int, mmb_key_query *has_unusual_key);
 
-/* One for a kind that has nothing quicker to say of an IPv6 address. */
+/* A `has_unusual_key` for a kind that has nothing quicker to say of an IPv6 address. */
 mmb_key_query mmb_parse_unusual_key;
 
 /* Once every chunk has been checked, lets single keys take a kernel that looks at none. */

@@ -28,6 +28,8 @@ struct mmb_set {
     mmb_writer writer;
 };
 
+_Static_assert(offsetof(mmb_set, direct) == 0, "the kernels take a handle for its first member");
+
 static inline mmb_set *mmb_set_of(mmb_writer *writer)
 {
     return (mmb_set *)((char *)writer - offsetof(mmb_set, writer));

@@ -61,12 +61,12 @@ mmb_status mmb_set_bind(mmb_set *set, mmb_error *err)
         return MMB_FAIL(err, MMB_ERR_MISMATCH, "%s: holds %s keys, not %s", file->path,
                         mmb_key_rule_name(rule), mmb_key_rule_name(options->keys));
     set->kind = mmb_kind_of(&file->header);
-    /* Hashes reach every part of a filter. Values may keep to a corner of their span. */
-    if (options->flags & MMB_OPEN_BULK && set->writes &&
-        !mmb_has_trait(set->kind, MMB_TRAIT_HAS_SPAN))
-        mmb_file_expect_filling(file);
-    else if (options->flags & MMB_OPEN_BULK)
+    if (options->flags & MMB_OPEN_BULK) {
         mmb_file_expect_bulk(file);
+        /* Hashes reach every part of a filter. Values may keep to a corner of their span. */
+        if (set->writes && !mmb_has_trait(set->kind, MMB_TRAIT_HAS_SPAN))
+            mmb_file_expect_filling(file);
+    }
     set->direct.has_key = mmb_ask_key;
     set->direct.has_int = mmb_ask_value;
     return set->kind->open ? set->kind->open(set, err) : MMB_OK;

@@ -20,11 +20,12 @@ typedef struct mmb_direct {
     mmb_key_query *has_key;
     mmb_value_query *has_int;
 
-    /* The rest of these are for a kind that goes by a key's hash. */
-    _Atomic(mmb_hash_query *) has_hash; /* It becomes a kernel once every chunk has been checked. */
+    /* For a kind that goes by a key's hash. */
+    _Atomic(mmb_hash_query *) has_hash; /* It may become a kernel once every chunk is checked. */
     mmb_guard guard;
-    uint64_t state[12]; /* Any kind's own. */
     mmb_quick_hasher hasher;
+
+    uint64_t state[12]; /* The kind's own. */
 
     /* The kernels leave to these whatever is out of the ordinary. */
     mmb_key_query *has_unusual_key;

@@ -51,7 +51,7 @@ typedef struct mmb_bloom {
     uint64_t probe_seed;
 } mmb_bloom;
 
-/* All of them. */
+/* Every probe of such a filter. */
 typedef struct mmb_checked_bloom {
     mmb_bloom first;
     const uint8_t *probe_seeds;
@@ -135,7 +135,7 @@ typedef struct mmb_kernels {
                          uint64_t *hashes, uint8_t *hits);
     void (*probe_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count,
                          uint8_t *hits);
-    /* The same, but they set the probes' bits. The second takes any number. */
+    /* The same, but they set the probes' bits, and only set_hashes takes more than a batch. */
     size_t (*set_keys)(const mmb_bloom *bloom, const mmb_hasher *hasher, mmb_batch batch,
                        uint64_t *hashes);
     void (*set_hashes)(const mmb_bloom *bloom, const uint64_t *hashes, size_t count);

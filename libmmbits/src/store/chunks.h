@@ -87,7 +87,7 @@ static inline bool mmb_all_readable(const mmb_file *file)
     return atomic_load_explicit(&file->readable_count, memory_order_relaxed) == file->header.chunks;
 }
 
-/* A quick look for what a first touch would find. If it fails, the chunk may be empty or not. */
+/* A quick look for what a first touch would find. After false, the chunk may be empty or not. */
 static inline bool mmb_is_plainly_empty(const mmb_file *file, uint64_t chunk)
 {
     const uint64_t state = atomic_load(&file->state->state);

@@ -92,18 +92,22 @@ mmb_status mmb_read_header(int fd, const char *path, mmb_header *header, mmb_err
     return mmb_header_decode(bytes, size, path, header, err);
 }
 
+/* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe, and for
+ * a reader on tmpfs they would fill the holes. With larger small pages, they would be larger than
+ * the units of space that a writer reserves. */
+static bool suits_huge_pages(const mmb_file *file)
+{
+    return !file->holes && sysconf(_SC_PAGESIZE) == MMB_PAGE_SIZE &&
+           file->mapping.widest->size <= mmb_memory_size() / 2;
+}
+
 static void advise(const mmb_file *file, bool bulk)
 {
     /* Without MADV_RANDOM, one probe of a cold file would read megabytes around it. */
     const mmb_stretch *mapped = file->mapping.widest;
     (void)mmb_mapping_advise(&file->mapping, mapped->bytes, mapped->size,
                              bulk ? MADV_NORMAL : MADV_RANDOM);
-    if (!bulk)
-        return;
-
-    /* Huge pages that cannot all stay in memory would cost megabytes of reading for each probe,
-     * and on tmpfs they would fill the holes. */
-    if (!file->holes && mapped->size >= MMB_HUGE_PAGE && mapped->size <= mmb_memory_size() / 2)
+    if (bulk && mapped->size >= MMB_HUGE_PAGE && suits_huge_pages(file))
         (void)mmb_mapping_advise(&file->mapping, mapped->bytes, mapped->size, MADV_HUGEPAGE);
 }
 
@@ -116,6 +120,8 @@ mmb_status mmb_file_cover(const mmb_file *file, uint64_t chunks, mmb_error *err)
         return MMB_FAIL_SYSTEM(
             err, ENOMEM, "%s: has outgrown the address space that there was for it", file->path);
     MMB_TRY(mmb_mapping_widen((mmb_mapping *)&file->mapping, file->fd, size, err));
+    if (file->is_being_filled && !suits_huge_pages(file))
+        ((mmb_file *)file)->bulk = false;
     advise(file, file->bulk);
     return MMB_OK;
 }
@@ -312,17 +318,19 @@ void mmb_file_close(mmb_file *file)
     *file = (mmb_file){.folder = -1, .fd = -1};
 }
 
-void mmb_file_expect_filling(mmb_file *file)
-{
-    if (!atomic_exchange(&file->bulk, true))
-        advise(file, true);
-}
-
 void mmb_file_expect_bulk(mmb_file *file)
 {
     /* Reading ahead in a sparse file would fill memory with the zeros of its holes. */
-    if (file->identity.stx_blocks * S_BLKSIZE >= file->identity.stx_size / 4)
-        mmb_file_expect_filling(file);
+    const bool sparse = file->identity.stx_blocks * S_BLKSIZE < file->identity.stx_size / 4;
+    if (!sparse && !atomic_exchange(&file->bulk, true))
+        advise(file, true);
+}
+
+void mmb_file_expect_filling(mmb_file *file)
+{
+    file->is_being_filled = suits_huge_pages(file);
+    if (file->is_being_filled && !atomic_exchange(&file->bulk, true))
+        advise(file, true);
 }
 
 mmb_status mmb_file_liveness(const mmb_file *file, mmb_state *liveness, mmb_error *err)

@@ -41,6 +41,7 @@ typedef struct mmb_file {
     /* A state word that mmb_file_read_state has accepted. Open leaves one there. */
     mmb_word accepted_state;
     atomic_bool bulk;
+    bool is_being_filled;
     atomic_bool met_damage; /* A query has failed for it. */
 
     mmb_header header;
@@ -65,7 +66,7 @@ void mmb_file_close(mmb_file *file);
 /* Says that much of the file will be read. */
 void mmb_file_expect_bulk(mmb_file *file);
 
-/* The same, and that its holes will be filled. */
+/* Says, at open, that its holes will be filled. It is in bulk for as long as huge pages suit it. */
 void mmb_file_expect_filling(mmb_file *file);
 
 /* Maps this many chunks, and a trailer after them. That changes nothing that a caller can see. An

@@ -1,5 +1,5 @@
 /* Builds of one set of keys by each contender, from nothing to a filter that answers. Making the
- * keys is part of every time. The output is as that of queries.c. */
+ * keys is left out of the time. The output is as that of queries.c. */
 #include "boost_bloom.h"
 #include "key_shapes.h"
 
@@ -15,16 +15,35 @@ static const struct key_shape *shape;
 static struct batch batches[2];
 static mmb_answer answers[BATCH];
 
-static void add_keys(mmb_builder *builder, struct batch *batch, uint64_t first, uint64_t end)
+/* Each thread has a batch, and counts the time that it spends on making those. */
+static double seconds_of_making[2];
+
+static bool next_batch(unsigned thread, uint64_t first, uint64_t end)
 {
+    const double start = seconds_now();
+    const bool made = make_run(&batches[thread], shape, first, end, seed);
+    seconds_of_making[thread] += seconds_now() - start;
+    return made;
+}
+
+static double seconds_since(double start, unsigned threads)
+{
+    const double making = (seconds_of_making[0] + seconds_of_making[1]) / threads;
+    seconds_of_making[0] = seconds_of_making[1] = 0;
+    return seconds_now() - start - making;
+}
+
+static void add_keys(mmb_builder *builder, unsigned thread, uint64_t first, uint64_t end)
+{
+    const struct batch *batch = &batches[thread];
     mmb_error error;
-    for (; make_run(batch, shape, first, end, seed); first += BATCH)
+    for (; next_batch(thread, first, end); first += BATCH)
         check(mmb_build_add_many(builder, batch->keys, batch->view.count, &error), &error);
 }
 
 static void *add_second_half(void *builder)
 {
-    add_keys(builder, &batches[1], members / 2, members);
+    add_keys(builder, 1, members / 2, members);
     return NULL;
 }
 
@@ -53,11 +72,11 @@ static void build_ours(unsigned threads)
     pthread_t helper;
     if (threads == 2 && pthread_create(&helper, NULL, add_second_half, builder) != 0)
         errx(2, "cannot start a thread");
-    add_keys(builder, &batches[0], 0, members / threads);
+    add_keys(builder, 0, 0, members / threads);
     if (threads == 2)
         pthread_join(helper, NULL);
     check(mmb_build_finish(builder, &error), &error);
-    const double seconds = seconds_now() - start;
+    const double seconds = seconds_since(start, threads);
 
     mmb_set *set = open_set(path, 0);
     const struct peer_keys *keys = last_keys();
@@ -75,9 +94,9 @@ static void build_boost(unsigned variant)
 {
     const double start = seconds_now();
     struct boost_filter *filter = boost_new(variant, shape->preparation, members, fpr);
-    for (uint64_t first = 0; make_run(&batches[0], shape, first, members, seed); first += BATCH)
+    for (uint64_t first = 0; next_batch(0, first, members); first += BATCH)
         boost_add_many(filter, &batches[0].view);
-    const double seconds = seconds_now() - start;
+    const double seconds = seconds_since(start, 1);
 
     const struct peer_keys *keys = last_keys();
     boost_has_many(filter, keys, answers);

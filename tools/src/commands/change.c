@@ -11,11 +11,18 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <mmbits/change.h>
+#include <mmbits/system.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define LEAST_BULK_INPUT ((uint64_t)8 << 20)
+/* Bytes of the filter for each byte of input, which leaves a few keys to each page. */
+#define BULK_FILE_PER_INPUT 16
 
 struct removal {
     bool skip_absent;
@@ -112,15 +119,29 @@ static bool check_changeable(const struct action *action, const char *path, cons
                     path, action == &removing ? "--diff" : "--union", path, path);
 }
 
+/* A change to a huge page has all of it written. So those are for a filter that fits in memory, and
+ * an input whose hashes would reach nearly every small page anyway. */
+static bool suits_huge_pages(const char *path)
+{
+    const uint64_t input_size = settings.input.size;
+    struct stat file;
+
+    return input_size >= LEAST_BULK_INPUT && input_size != INPUT_SIZE_UNKNOWN &&
+           stat(path, &file) == 0 &&
+           (uint64_t)file.st_size <= MIN(input_size * BULK_FILE_PER_INPUT, mmb_memory_size() / 2);
+}
+
 /* A refusal should not wait for a lock. A file that does not open is left for the writer to report.
  */
-static bool check_set(const struct action *action, const char *path)
+static bool check_set(const struct action *action, const char *path, bool *in_bulk)
 {
     mmb_set *set;
 
     if (mmb_open(path, NULL, &set, NULL) != MMB_OK)
         return true;
-    const bool changeable = check_changeable(action, path, mmb_kind_traits(params_of(set).kind));
+    const mmb_traits *kind = mmb_kind_traits(params_of(set).kind);
+    const bool changeable = check_changeable(action, path, kind);
+    *in_bulk = !(kind->flags & MMB_TRAIT_HAS_SPAN) && suits_huge_pages(path);
     mmb_close(set, NULL);
     return changeable;
 }
@@ -154,11 +175,12 @@ static int change(const struct action *action, struct words operands)
 {
     const char *path = operands.items[0];
     struct writer writer;
+    bool in_bulk = false;
 
     if (!input_prepare(&settings.input, (struct words){operands.items + 1, operands.count - 1}))
         return EXIT_TROUBLE;
-    if (!find_or_create(action, path) || !check_set(action, path) ||
-        !writer_open(&writer, path, settings.creation.wait_milliseconds, settings.input.size))
+    if (!find_or_create(action, path) || !check_set(action, path, &in_bulk) ||
+        !writer_open(&writer, path, settings.creation.wait_milliseconds, in_bulk))
         return EXIT_TROUBLE;
 
     /* One thread applies nothing that follows a failure. */

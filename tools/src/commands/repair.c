@@ -34,7 +34,7 @@ static bool seal(const char *path)
 
     if (mmb_mark_abandoned(path, &error) != MMB_OK)
         return complain_of(&error);
-    return writer_open(&writer, path, wait_milliseconds, 0) && writer_close(&writer);
+    return writer_open(&writer, path, wait_milliseconds, false) && writer_close(&writer);
 }
 
 static int run(struct words operands)

@@ -1,6 +1,5 @@
 #include "sets/writer.h"
 
-#include "input/input.h"
 #include "options/resources.h"
 #include "output/message.h"
 #include "process/stop.h"
@@ -9,14 +8,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* After a signal, sealing the file is still worth a wait this long. */
 #define CLOSING_GRACE_MILLISECONDS 5000
-
-#define LEAST_BULK_INPUT ((uint64_t)8 << 20)
-/* In bytes: a few keys. */
-#define BULK_INPUT_PER_PAGE 256
 
 const struct option_group writer_options = {
     "Sharing",
@@ -48,18 +42,7 @@ static void report_recovery(void *context, const mmb_finding *finding)
            writer->path, finding->offset, finding->offset + finding->length - 1, finding->cause);
 }
 
-/* A change to a huge page has all of it written, so those are only for an input that would reach
- * nearly every small one. */
-static bool reaches_every_page(const char *path, uint64_t input_size)
-{
-    struct stat file;
-    return input_size >= LEAST_BULK_INPUT && input_size != INPUT_SIZE_UNKNOWN &&
-           stat(path, &file) == 0 &&
-           input_size / BULK_INPUT_PER_PAGE >= (uint64_t)file.st_size / 4096;
-}
-
-bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds,
-                 uint64_t input_size)
+bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds, bool in_bulk)
 {
     mmb_open_options options = MMB_OPEN_OPTIONS_INIT;
 
@@ -67,7 +50,7 @@ bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseco
     if (!stop_on_signals())
         return complain("cannot handle signals: %s", strerror(errno));
 
-    options.flags = MMB_OPEN_WRITE | (reaches_every_page(path, input_size) ? MMB_OPEN_BULK : 0);
+    options.flags = MMB_OPEN_WRITE | (in_bulk ? MMB_OPEN_BULK : 0);
     options.wait = (mmb_wait){wait_milliseconds, keep_waiting, writer};
     options.report_recovery = report_recovery;
     options.recovery_context = writer;

@@ -17,9 +17,8 @@ struct writer {
 extern const struct option_group writer_options;
 
 /* From here on, signals only ask the command to stop. The writer must not move until it is closed.
- * `input_size` is that of the keys to come, as in struct input. */
-bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds,
-                 uint64_t input_size);
+ */
+bool writer_open(struct writer *writer, const char *path, int64_t wait_milliseconds, bool in_bulk);
 
 /* True if the changes are on the disk. */
 bool writer_close(struct writer *writer);
