@@ -34,14 +34,10 @@ def draw_panel(title: str, bars: Sequence[Bar], top: int) -> list[str]:
 
     bottom = top + ROW_HEIGHT * (len(bars) + 1)
     parts = [text(MARGIN, top + 14, title, attributes='font-weight="bold" font-size="15"')]
-    for power in range(least, most + 1):
-        colour = FAINT if power == 0 else RULE
-        parts.append(
-            f'<path d="M{x_of(power):.0f} {top + ROW_HEIGHT}V{bottom}" stroke="{colour}"/>'
-        )
-        parts.append(
-            text(x_of(power), bottom + 15, f"{2.0**power:g}", FAINT, 'text-anchor="middle"')
-        )
+    for tick in range(least, most + 1):
+        colour = FAINT if tick == 0 else RULE
+        parts.append(f'<path d="M{x_of(tick):.0f} {top + ROW_HEIGHT}V{bottom}" stroke="{colour}"/>')
+        parts.append(text(x_of(tick), bottom + 15, f"{2.0**tick:g}", FAINT, 'text-anchor="middle"'))
 
     for row, (bar, power) in enumerate(
         sorted(zip(bars, powers, strict=True), key=lambda pair: -pair[1])
