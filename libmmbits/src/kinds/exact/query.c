@@ -53,7 +53,7 @@ static void keep_marked(struct wanted *wanted, const uint8_t *marks)
     for (size_t i = 0; i < wanted->count; i++) {
         wanted->strings[kept] = wanted->strings[i];
         wanted->owners[kept] = wanted->owners[i];
-        kept += marks[i];
+        kept += marks[i] != 0;
     }
     wanted->count = kept;
 }
