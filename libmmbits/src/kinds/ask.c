@@ -24,9 +24,8 @@ mmb_status mmb_ask_blocks(mmb_key_rule rule, mmb_block_query *query, void *conte
 static mmb_status ask_one(mmb_set *set, mmb_batch batch, bool *found, mmb_error *err)
 {
     mmb_answer answer = MMB_NO;
-    const mmb_status status = mmb_ask(set, batch, &answer, err);
-    *found = status == MMB_OK && answer == MMB_YES;
-    return status;
+    const mmb_status status = set->kind->ask(set, batch, &answer, err);
+    return mmb_conclude_one(set, status, answer == MMB_YES, found, err);
 }
 
 mmb_status mmb_ask_key(mmb_set *set, mmb_key key, bool *found, mmb_error *err)

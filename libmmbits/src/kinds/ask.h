@@ -35,6 +35,15 @@ static inline mmb_status mmb_conclude(const mmb_set *set, mmb_status status, mmb
     return mmb_set_is_overwritten(set) ? mmb_fail_overwritten(set->file.path, err) : status;
 }
 
+/* The same for a single query, which has its answer or has failed. */
+static inline mmb_status mmb_conclude_one(const mmb_set *set, mmb_status status, bool answer,
+                                          bool *found, mmb_error *err)
+{
+    status = mmb_conclude(set, status, err);
+    *found = (status == MMB_OK) & answer;
+    return status;
+}
+
 static inline mmb_status mmb_ask(mmb_set *set, mmb_batch batch, mmb_answer *answers, mmb_error *err)
 {
     return mmb_conclude(set, set->kind->ask(set, batch, answers, err), err);

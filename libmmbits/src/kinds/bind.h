@@ -22,13 +22,4 @@ static inline void mmb_promote_if_checked(mmb_set *set, mmb_hash_query *kernel)
         atomic_store_explicit(&set->direct.has_hash, kernel, memory_order_relaxed);
 }
 
-/* The end of a step that has its answer, or has failed. */
-static inline mmb_status mmb_conclude_one(const mmb_set *set, mmb_status status, bool answer,
-                                          bool *found, mmb_error *err)
-{
-    status = mmb_conclude(set, status, err);
-    *found = (status == MMB_OK) & answer;
-    return status;
-}
-
 #endif
