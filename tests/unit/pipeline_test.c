@@ -3,21 +3,14 @@
 #include "core/hash.h"
 #include "levels.h"
 #include "simd/kernels.h"
+#include "support.h"
 
-#include <criterion/criterion.h>
 #include <stdio.h>
 
 enum {
     LINES = 1021,
     LONGEST = 300,
 };
-
-static uint64_t state = 1;
-
-static uint64_t below(uint64_t limit)
-{
-    return mmb_next_random(&state) % limit;
-}
 
 static mmb_key keys[MMB_KERNEL_BATCH];
 static int64_t values[MMB_KERNEL_BATCH];
@@ -31,13 +24,14 @@ static mmb_batch random_batch(mmb_key_rule rule, size_t count)
 {
     static uint8_t text[4 * LONGEST];
     for (size_t i = 0; i < sizeof text; i++)
-        text[i] = below(8) ? (uint8_t)below(256) : ' ';
+        text[i] = random_below(8) ? (uint8_t)random_below(256) : ' ';
     for (size_t i = 0; i < count; i++) {
-        keys[i] = (mmb_key){text + below(sizeof text - LONGEST), below(below(2) ? 40 : LONGEST)};
-        values[i] = (int64_t)below((uint64_t)1 << 32);
+        keys[i] = (mmb_key){text + random_below(sizeof text - LONGEST),
+                            random_below(random_below(2) ? 40 : LONGEST)};
+        values[i] = (int64_t)random_below((uint64_t)1 << 32);
     }
-    if (count > 0 && below(3) == 0) {
-        const size_t at = below(count);
+    if (count > 0 && random_below(3) == 0) {
+        const size_t at = random_below(count);
         keys[at].size = MMB_MAX_KEY_SIZE + 1;
         values[at] = -1;
     }
@@ -128,7 +122,7 @@ static void check_single_probes(const mmb_kernels *kernels, unsigned probes)
 {
     uint64_t seeds[6];
     for (size_t i = 0; i < MMB_LENGTH(seeds); i++)
-        seeds[i] = below(UINT64_MAX);
+        seeds[i] = random_below(UINT64_MAX);
     mmb_direct direct = {.guard = {&guard_words[0], &guard_words[1]},
                          .has_unusual_hash = fail_overwritten};
     const mmb_checked_bloom filter = {{payload, LINES, seeds[0]}, (const uint8_t *)seeds, probes};
@@ -155,7 +149,7 @@ static void check_single_probes(const mmb_kernels *kernels, unsigned probes)
 Test(pipeline, a_single_hash_makes_all_its_probes_and_fails_once_the_guard_does)
 {
     for (size_t i = 0; i < sizeof payload; i++)
-        payload[i] = model[i] = (uint8_t) ~(below(4) ? 0 : 1U << below(8));
+        payload[i] = model[i] = (uint8_t) ~(random_below(4) ? 0 : 1U << random_below(8));
     for (size_t i = 0; level(i); i++)
         for (unsigned probes = 1; probes <= 6; probes++)
             check_single_probes(level(i), probes);
@@ -168,7 +162,7 @@ Test(pipeline, batches_of_every_shape_match_one_step_at_a_time)
     for (size_t i = 0; level(i); i++)
         for (size_t kind = 0; kind < 2 * MMB_LENGTH(rules); kind++)
             for (size_t c = 0; c < MMB_LENGTH(counts); c++) {
-                const mmb_bloom bloom = {payload, LINES, below(UINT64_MAX)};
+                const mmb_bloom bloom = {payload, LINES, random_below(UINT64_MAX)};
                 const mmb_hasher hasher = {rules[kind / 2], false, kind % 2 * 99};
                 check_adds(level(i), &bloom, hasher, counts[c]);
                 check_queries(level(i), &bloom, hasher, counts[c]);
@@ -180,14 +174,15 @@ static size_t random_spelling(mmb_key_rule rule, char *text, size_t room)
 {
     size_t size = 0;
     if (rule != MMB_KEYS_IP)
-        for (size_t digits = 1 + below(21); size < digits;)
-            text[size++] = (char)('0' + below(10));
+        for (size_t digits = 1 + random_below(21); size < digits;)
+            text[size++] = (char)('0' + random_below(10));
     for (int octet = 0; rule == MMB_KEYS_IP && octet < 4; octet++)
         size += (size_t)snprintf(text + size, room - size, "%s%.*u", octet ? "." : "",
-                                 below(8) ? 1 : (int)below(5), (unsigned)below(270) >> below(8));
+                                 random_below(8) ? 1 : (int)random_below(5),
+                                 (unsigned)random_below(270) >> random_below(8));
     static const char slips[] = "./:- +0\0\xAE\xB0";
-    if (below(3) == 0)
-        text[below(size)] = slips[below(sizeof slips - 1)];
+    if (random_below(3) == 0)
+        text[random_below(size)] = slips[random_below(sizeof slips - 1)];
     return size;
 }
 

@@ -10,32 +10,25 @@ enum {
     ROUNDS = 30000,
 };
 
-static uint64_t state = 1;
-
-static uint64_t below(uint64_t limit)
-{
-    return next_random(&state) % limit;
-}
-
 /* A key that is often one slip away from valid. It has its own allocation, so that a sanitizer sees
  * any read past either end. The caller frees it. */
 static mmb_key random_key(mmb_key_rule rule)
 {
     static const char slips[] = ". \t-_/:@[`{GgAZ\0\x80\xC1\xE1\x10\x19";
     const char *letters = rule == MMB_KEYS_HEX ? "0189afAF" : "az09-_AZ";
-    const size_t choices = below(2) ? 6 : 8;
-    const bool is_uuid = rule == MMB_KEYS_HEX && below(4) == 0;
-    const size_t size = is_uuid ? 36 : 1 + below(below(2) ? 40 : LONGEST);
+    const size_t choices = random_below(2) ? 6 : 8;
+    const bool is_uuid = rule == MMB_KEYS_HEX && random_below(4) == 0;
+    const size_t size = is_uuid ? 36 : 1 + random_below(random_below(2) ? 40 : LONGEST);
     char *text = malloc(size);
     for (size_t i = 0; i < size; i++) {
-        text[i] = letters[below(choices)];
-        if (rule == MMB_KEYS_HOST && below(16) == 0)
+        text[i] = letters[random_below(choices)];
+        if (rule == MMB_KEYS_HOST && random_below(16) == 0)
             text[i] = '.';
         if (is_uuid && i >= 8 && i <= 23 && i % 5 == 3)
             text[i] = '-';
     }
-    if (below(3) == 0)
-        text[below(size)] = slips[below(sizeof slips - 1)];
+    if (random_below(3) == 0)
+        text[random_below(size)] = slips[random_below(sizeof slips - 1)];
     return (mmb_key){text, size};
 }
 
@@ -96,7 +89,7 @@ static void check_rule(mmb_key_rule rule, bool ignore_case)
     size_t taken = 0;
     size_t malformed = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        const mmb_hasher hasher = {rule, ignore_case, round % 2 ? next_random(&state) : 0};
+        const mmb_hasher hasher = {rule, ignore_case, round % 2 ? random_below(UINT64_MAX) : 0};
         mmb_direct direct = {.has_hash = note_hash, .has_unusual_key = note_unusual};
         mmb_prepare_hasher(&direct.hasher, &hasher);
 

@@ -24,6 +24,12 @@ void assert_message_has(const char *text);
 
 /* SplitMix64: the same state gives the same numbers, and none repeats. */
 uint64_t next_random(uint64_t *state);
+/* From a sequence that starts alike in every test. */
+static inline uint64_t random_below(uint64_t limit)
+{
+    static uint64_t state = 1;
+    return next_random(&state) % limit;
+}
 /* The caller frees the result. */
 int64_t *random_ints(uint64_t seed, size_t count);
 
