@@ -32,10 +32,12 @@ class Filters:
         bench.report.plot_size(f"{kind} filter of 10M URLs at {FPR}", "DCSO bloom", ratio)
 
 
-def check_output(printed: Path, members: Path, non_members: int) -> None:
-    """All members must be there, unchanged, and only a few of the non-members."""
+def check_output(printed: Path, asked: Path, members: Path, non_members: int) -> None:
+    """All members must be there, unchanged and in order, and only a few of the non-members."""
     missing = set(members.read_bytes().splitlines())
     lines = printed.read_bytes().splitlines()
+    later = iter(asked.read_bytes().splitlines())
+    require(all(line in later for line in lines), f"{printed.name} is not in the input's order")
     wrong = len(lines) - len(missing)
     missing.difference_update(lines)
     require(not missing, f"{printed.name} lacks {len(missing)} members")
@@ -54,7 +56,7 @@ def build(bench: Bench) -> None:
     require(count_matches(filters.ours, filters.urls) == filters.count, "mmbits lost a URL")
     printed = bench.folder / "bloom.out"
     run(["bloom", "check", filters.theirs], stdin=filters.urls, stdout=printed)
-    check_output(printed, filters.urls, non_members=0)
+    check_output(printed, filters.urls, filters.urls, non_members=0)
 
     report = bench.report
     report.cost("mmbits build", self_sized)
@@ -87,8 +89,8 @@ def filter_urls(bench: Bench) -> None:
             ["bloom", "check", filters.theirs], stdin=queries, stdout=emptied(their_output)
         ),
     )
-    check_output(our_output, members, non_members=half)
-    check_output(their_output, members, non_members=half)
+    check_output(our_output, queries, members, non_members=half)
+    check_output(their_output, queries, members, non_members=half)
 
     bench.report.cost("mmbits filter", ours)
     bench.report.cost("bloom check", theirs)
